@@ -1,0 +1,17 @@
+# What the broker may do in its Gardener project's namespace: less than a project member may.
+# It cannot read Secrets, so cloud credentials stay out of its reach.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: trellis-project
+rules:
+  - apiGroups: [core.gardener.cloud]
+    resources: [shoots]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [core.gardener.cloud]
+    resources: [shoots/adminkubeconfig]
+    verbs: [create]
+  # A Shoot's OIDC settings live in a ConfigMap beside it.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, create, update, delete]

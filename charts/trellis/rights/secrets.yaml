@@ -1,0 +1,9 @@
+# What the broker may do in the management cluster, in the one namespace of --secret-namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: trellis-secrets
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, create, update, delete]
