@@ -1,0 +1,77 @@
+package testenv
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Fault says which requests a Proxy disturbs, and how.
+type Fault struct {
+	// Method must equal the request's, and Path be a part of its path. Empty matches all.
+	Method, Path string
+	// Times is how many requests are disturbed; 0 means all until the fault is lifted.
+	Times int
+
+	// Status answers with a Kubernetes Status of this code and Message, and forwards nothing.
+	// A 429 carries Retry-After, on which client-go retries by itself.
+	Status  int
+	Message string
+	// DropReply forwards the request, then cuts the connection instead of answering.
+	DropReply bool
+	// Block holds the request until it is closed. The request then goes on even if its client has
+	// left, like a write that was delayed in the network.
+	Block <-chan struct{}
+}
+
+// Inject adds a fault. Of several that match a request, the oldest applies.
+func (p *Proxy) Inject(fault Fault) (lift func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.faults = append(p.faults, &fault)
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.faults = slices.DeleteFunc(p.faults, func(f *Fault) bool { return f == &fault })
+	}
+}
+
+// takeFault uses up one turn of the first fault that matches. The caller holds the lock.
+func (p *Proxy) takeFault(request Request) Fault {
+	for i, f := range p.faults {
+		if f.Method != "" && f.Method != request.Method || !strings.Contains(request.Path, f.Path) {
+			continue
+		}
+		if f.Times == 1 {
+			p.faults = slices.Delete(p.faults, i, i+1)
+		} else if f.Times > 1 {
+			f.Times--
+		}
+		return *f
+	}
+	return Fault{}
+}
+
+func (f Fault) answer(w http.ResponseWriter) {
+	code := int32(f.Status) //nolint:gosec // an HTTP status has three digits
+	status := metav1.Status{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
+		Status:   metav1.StatusFailure,
+		Code:     code,
+		Reason:   apierrors.NewGenericServerResponse(f.Status, "", schema.GroupResource{}, "", "", 0, false).Status().Reason,
+		Message:  cmp.Or(f.Message, http.StatusText(f.Status)),
+	}
+	if f.Status == http.StatusTooManyRequests {
+		status.Details = &metav1.StatusDetails{RetryAfterSeconds: 1}
+		w.Header().Set("Retry-After", "1")
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(f.Status)
+	_ = json.NewEncoder(w).Encode(status) // the client may have left
+}

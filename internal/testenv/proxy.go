@@ -1,0 +1,191 @@
+package testenv
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+)
+
+// Request is a request that reached a Proxy, whether or not it was forwarded.
+type Request struct {
+	Method, Path string
+	Watch        bool
+}
+
+// Proxy stands between a client and a Kubernetes API server, and fails on demand. It speaks plain
+// HTTP on loopback and adds the upstream's credentials.
+type Proxy struct {
+	url        string
+	kubeconfig string
+	forward    *httputil.ReverseProxy
+	lifetime   context.Context
+
+	mu       sync.Mutex
+	down     bool
+	faults   []*Fault
+	requests []Request
+	conns    map[net.Conn]bool // true while it carries a watch
+}
+
+type connKey struct{}
+
+// NewProxy starts a proxy to upstream that lasts until the test ends.
+func NewProxy(t testing.TB, upstream *rest.Config) *Proxy {
+	t.Helper()
+	target, _, err := rest.DefaultServerUrlFor(upstream)
+	require.NoError(t, err)
+	transport, err := rest.TransportFor(upstream)
+	require.NoError(t, err)
+
+	// The test's context ends before its cleanups run, and those may still need the proxy.
+	lifetime, end := context.WithCancel(context.WithoutCancel(t.Context()))
+	p := &Proxy{kubeconfig: filepath.Join(t.TempDir(), "kubeconfig"), lifetime: lifetime, conns: map[net.Conn]bool{}}
+	p.forward = &httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(target)
+			r.Out.Header.Del("Authorization") // or the transport would not add its own
+		},
+		Transport:     transport,
+		FlushInterval: -1,
+		ErrorLog:      log.New(io.Discard, "", 0),
+	}
+	server := httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
+	server.Config.ConnState = p.track
+	server.Config.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
+		return context.WithValue(ctx, connKey{}, conn)
+	}
+	server.Start()
+	t.Cleanup(func() {
+		end()
+		p.Down()
+		server.Close()
+	})
+
+	p.url = server.URL
+	require.NoError(t, clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"proxy": {Server: p.url}},
+		Contexts:       map[string]*clientcmdapi.Context{"proxy": {Cluster: "proxy"}},
+		CurrentContext: "proxy",
+	}, p.kubeconfig))
+	return p
+}
+
+// Config reaches the upstream through the proxy, in JSON and without a client-side rate limit.
+func (p *Proxy) Config() *rest.Config {
+	return &rest.Config{Host: p.url, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: "application/json"}}
+}
+
+// Kubeconfig returns the path of a kubeconfig for the proxy, to give to a child process.
+func (p *Proxy) Kubeconfig() string { return p.kubeconfig }
+
+// Requests returns every request so far, oldest first. A blocked one is listed while it waits.
+func (p *Proxy) Requests() []Request {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.requests)
+}
+
+// Down cuts every connection and resets new ones until Up.
+func (p *Proxy) Down() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.down = true
+	for conn := range p.conns {
+		reset(conn)
+	}
+}
+
+// Up accepts connections again.
+func (p *Proxy) Up() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.down = false
+}
+
+// CutWatches cuts the watches that are open now, and nothing else.
+func (p *Proxy) CutWatches() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for conn, watching := range p.conns {
+		if watching {
+			reset(conn)
+		}
+	}
+}
+
+func (p *Proxy) track(conn net.Conn, state http.ConnState) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case state == http.StateClosed || state == http.StateHijacked:
+		delete(p.conns, conn)
+	case p.down:
+		reset(conn)
+	default:
+		p.conns[conn] = false
+	}
+}
+
+func reset(conn net.Conn) {
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		_ = tcp.SetLinger(0) // RST rather than FIN, as from a host that has gone
+	}
+	conn.Close()
+}
+
+func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
+	// Read now, since a blocked request is forwarded even after its client has left.
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+
+	watch, _ := strconv.ParseBool(r.URL.Query().Get("watch"))
+	fault := p.admit(Request{Method: r.Method, Path: r.URL.Path, Watch: watch}, r.Context().Value(connKey{}).(net.Conn))
+	if fault.Block != nil {
+		select {
+		case <-fault.Block:
+		case <-p.lifetime.Done():
+			panic(http.ErrAbortHandler)
+		}
+		if !watch {
+			r = r.WithContext(p.lifetime)
+		}
+	}
+	switch {
+	case fault.Status != 0:
+		fault.answer(w)
+	case fault.DropReply:
+		if !watch { // which changes nothing upstream, and would never end
+			p.forward.ServeHTTP(httptest.NewRecorder(), r)
+		}
+		panic(http.ErrAbortHandler)
+	default:
+		p.forward.ServeHTTP(w, r)
+	}
+}
+
+// admit records a request and returns its fault, which is zero for most.
+func (p *Proxy) admit(request Request, conn net.Conn) Fault {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.requests = append(p.requests, request)
+	p.conns[conn] = request.Watch
+	return p.takeFault(request)
+}
