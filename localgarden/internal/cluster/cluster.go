@@ -1,0 +1,197 @@
+// Package cluster keeps the Shoots' control planes running: one for each Shoot, or one for all.
+// It knows a Shoot by name and UID only, and never talks to the garden.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	rbacapply "k8s.io/client-go/applyconfigurations/rbac/v1"
+	"k8s.io/klog/v2"
+
+	"github.com/trellis-broker/trellis/localgarden/internal/etcd"
+	"github.com/trellis-broker/trellis/localgarden/internal/kube"
+	"github.com/trellis-broker/trellis/localgarden/internal/pki"
+	"github.com/trellis-broker/trellis/localgarden/internal/ports"
+)
+
+const (
+	firstRestartDelay = 500 * time.Millisecond
+	lastRestartDelay  = 30 * time.Second
+)
+
+var errStopped = errors.New("the cluster has been stopped")
+
+// Host is what all clusters share.
+type Host struct {
+	dir   string
+	etcd  *etcd.Server
+	ports *ports.Book
+	// starting limits how many API servers start at once: one that is starved of CPU gives up.
+	starting chan struct{}
+}
+
+// NewHost returns a host that keeps its clusters' files under dir.
+func NewHost(dir string, store *etcd.Server, book *ports.Book) *Host {
+	return &Host{dir: dir, etcd: store, ports: book, starting: make(chan struct{}, max(2, runtime.NumCPU()/2))}
+}
+
+// State is how a cluster is doing. The zero State is a cluster that is starting for the first time.
+type State struct {
+	// URL is the API server's address while it is up.
+	URL string
+	// Err says why it is down. It is being restarted meanwhile.
+	Err error
+}
+
+// Cluster is a control plane that is restarted whenever it stops.
+type Cluster struct {
+	Keys *kube.Keys
+
+	host *Host
+	// id is the cluster's directory, its etcd prefix and its name in the port book.
+	id       string
+	onChange func()
+	cancel   context.CancelFunc
+	done     chan struct{}
+
+	mu      sync.Mutex
+	state   State
+	changed chan struct{}
+}
+
+func (h *Host) path(id string, elements ...string) string {
+	return filepath.Join(h.dir, id, filepath.Join(elements...))
+}
+
+func etcdPrefix(id string) string { return "/" + id }
+
+// start returns at once. The cluster calls onChange each time it comes up or goes down.
+func (h *Host) start(id string, onChange func()) (*Cluster, error) {
+	keys, err := kube.LoadKeys(h.path(id, "pki"), pki.RSA)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(klog.NewContext(context.Background(), klog.Background().WithValues("cluster", id)))
+	c := &Cluster{
+		Keys: keys, host: h, id: id, onChange: onChange,
+		cancel: cancel, done: make(chan struct{}), changed: make(chan struct{}),
+	}
+	go c.supervise(ctx)
+	return c, nil
+}
+
+// State returns how the cluster is doing now.
+func (c *Cluster) State() State {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.state
+}
+
+// Await returns the API server's address once it is up, or the reason why it is down.
+func (c *Cluster) Await(ctx context.Context) (string, error) {
+	for {
+		c.mu.Lock()
+		state, changed := c.state, c.changed
+		c.mu.Unlock()
+		if state.URL != "" || state.Err != nil {
+			return state.URL, state.Err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return "", ctx.Err()
+		}
+	}
+}
+
+func (c *Cluster) set(state State) {
+	c.mu.Lock()
+	c.state = state
+	close(c.changed)
+	c.changed = make(chan struct{})
+	c.mu.Unlock()
+	c.onChange()
+}
+
+func (c *Cluster) stop() {
+	c.cancel()
+	<-c.done
+}
+
+func (c *Cluster) supervise(ctx context.Context) {
+	defer close(c.done)
+	defer c.set(State{Err: errStopped})
+	for delay := firstRestartDelay; ; delay = min(2*delay, lastRestartDelay) {
+		err := c.run(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		if c.State().URL != "" {
+			delay = firstRestartDelay // it had come up, so the next start should work too
+		}
+		klog.FromContext(ctx).Error(err, "Restarting the API server", "after", delay)
+		c.set(State{Err: err})
+		select {
+		case <-time.After(delay):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// run takes the API server through one life, and returns what ended it.
+func (c *Cluster) run(ctx context.Context) error {
+	server, err := c.startServer(ctx)
+	if err != nil {
+		return err
+	}
+	defer server.Stop()
+	if err := admitAdministrators(ctx, server); err != nil {
+		return err
+	}
+	c.set(State{URL: server.Admin.URL})
+	select {
+	case <-server.Exited():
+		return server.Err()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (c *Cluster) startServer(ctx context.Context) (*kube.Server, error) {
+	select {
+	case c.host.starting <- struct{}{}:
+		defer func() { <-c.host.starting }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	port, err := c.host.ports.Claim(c.id)
+	if err != nil {
+		return nil, err
+	}
+	return kube.Start(ctx, kube.Config{
+		Keys:    c.Keys,
+		Port:    port,
+		Flags:   c.host.etcd.Flags(etcdPrefix(c.id)),
+		LogPath: c.host.path(c.id, "kube-apiserver.log"),
+	})
+}
+
+// admitAdministrators gives full rights to the groups that Gardener puts in an admin kubeconfig.
+func admitAdministrators(ctx context.Context, server *kube.Server) error {
+	binding := rbacapply.ClusterRoleBinding("gardener.cloud:admins").
+		WithRoleRef(rbacapply.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("ClusterRole").WithName("cluster-admin"))
+	for _, group := range []string{constants.ShootSystemAdminsGroupName, constants.ShootProjectAdminsGroupName} {
+		binding.WithSubjects(rbacapply.Subject().WithAPIGroup(rbacv1.GroupName).WithKind(rbacv1.GroupKind).WithName(group))
+	}
+	_, err := server.Client.RbacV1().ClusterRoleBindings().Apply(ctx, binding, metav1.ApplyOptions{FieldManager: "localgarden", Force: true})
+	return err
+}

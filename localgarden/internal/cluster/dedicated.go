@@ -1,0 +1,179 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/trellis-broker/trellis/localgarden/internal/atomicfile"
+)
+
+const (
+	clustersDir = "clusters"
+	// ownerFile holds the Shoot's UID. It is written first and removed first, so a directory
+	// without it is the rest of an interrupted removal.
+	ownerFile = "shoot-uid"
+)
+
+// FullError says that a pool has as many clusters as it may.
+type FullError struct{ Limit int }
+
+func (e FullError) Error() string {
+	return fmt.Sprintf("the local garden's quota of clusters (%d) is used up; delete a Shoot or raise --max-clusters", e.Limit)
+}
+
+// dedicated gives each Shoot a cluster of its own.
+type dedicated struct {
+	signal
+	host  *Host
+	limit int
+
+	mu    sync.Mutex
+	slots map[string]slot
+}
+
+// slot counts against the limit. Its cluster is nil until the keys have been made.
+type slot struct {
+	uid     types.UID
+	cluster *Cluster
+}
+
+func idOf(shoot string) string { return path.Join(clustersDir, shoot) }
+
+// Dedicated returns a pool of at most limit clusters, and starts those of earlier runs, even if
+// they are more.
+func Dedicated(ctx context.Context, host *Host, limit int) (Pool, error) {
+	entries, err := os.ReadDir(host.path(clustersDir))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	d := &dedicated{signal: newSignal(), host: host, limit: limit, slots: map[string]slot{}}
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		if err := d.resume(ctx, entry.Name()); err != nil {
+			d.Stop()
+			return nil, fmt.Errorf("resume the cluster of Shoot %s: %w", entry.Name(), err)
+		}
+	}
+	return d, nil
+}
+
+func (d *dedicated) resume(ctx context.Context, shoot string) error {
+	uid, err := os.ReadFile(d.host.path(idOf(shoot), ownerFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return d.erase(ctx, shoot)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = d.start(shoot, types.UID(uid))
+	return err
+}
+
+func (d *dedicated) Ensure(ctx context.Context, shoot string, uid types.UID) (*Cluster, error) {
+	if cluster := d.Find(shoot, uid); cluster != nil {
+		return cluster, nil
+	}
+	// An earlier Shoot of this name may have lost its finalizer, and left a cluster.
+	if err := d.Remove(ctx, shoot); err != nil {
+		return nil, err
+	}
+	if err := d.reserve(shoot); err != nil {
+		return nil, err
+	}
+	if err := atomicfile.Write(d.host.path(idOf(shoot), ownerFile), []byte(uid)); err != nil {
+		return nil, err
+	}
+	return d.start(shoot, uid)
+}
+
+func (d *dedicated) reserve(shoot string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(d.slots) >= d.limit {
+		return FullError{Limit: d.limit}
+	}
+	d.slots[shoot] = slot{}
+	return nil
+}
+
+func (d *dedicated) start(shoot string, uid types.UID) (*Cluster, error) {
+	cluster, err := d.host.start(idOf(shoot), d.raise)
+	if err != nil {
+		return nil, err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.slots[shoot] = slot{uid: uid, cluster: cluster}
+	return cluster, nil
+}
+
+func (d *dedicated) Find(shoot string, uid types.UID) *Cluster {
+	if s, ok := d.snapshot()[shoot]; ok && s.uid == uid {
+		return s.cluster
+	}
+	return nil
+}
+
+func (d *dedicated) Remove(ctx context.Context, shoot string) error {
+	s, ok := d.snapshot()[shoot]
+	if !ok {
+		return nil
+	}
+	if s.cluster != nil {
+		s.cluster.stop()
+	}
+	if err := d.erase(ctx, shoot); err != nil {
+		return err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.slots, shoot)
+	return nil
+}
+
+func (d *dedicated) erase(ctx context.Context, shoot string) error {
+	id := idOf(shoot)
+	if err := os.RemoveAll(d.host.path(id, ownerFile)); err != nil {
+		return err
+	}
+	if err := errors.Join(d.host.etcd.Erase(ctx, etcdPrefix(id)), d.host.ports.Release(id)); err != nil {
+		return err
+	}
+	return os.RemoveAll(d.host.path(id))
+}
+
+func (d *dedicated) Owners() []string { return slices.Sorted(maps.Keys(d.snapshot())) }
+
+func (d *dedicated) Await(ctx context.Context) {
+	// A cluster that fails shows that on its Shoot, and must not keep the garden from starting.
+	d.each(func(c *Cluster) { _, _ = c.Await(ctx) })
+}
+
+func (d *dedicated) Stop() { d.each((*Cluster).stop) }
+
+func (d *dedicated) each(do func(*Cluster)) {
+	var group sync.WaitGroup
+	for _, s := range d.snapshot() {
+		if s.cluster != nil {
+			group.Go(func() { do(s.cluster) })
+		}
+	}
+	group.Wait()
+}
+
+func (d *dedicated) snapshot() map[string]slot {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return maps.Clone(d.slots)
+}

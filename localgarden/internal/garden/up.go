@@ -1,0 +1,221 @@
+// Package garden starts the parts of a local garden in order, and stops them in reverse.
+package garden
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+
+	"github.com/gardener/gardener/pkg/client/kubernetes"
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/trellis-broker/trellis/charts"
+	"github.com/trellis-broker/trellis/internal/landscape"
+	"github.com/trellis-broker/trellis/localgarden/internal/child"
+	"github.com/trellis-broker/trellis/localgarden/internal/cluster"
+	"github.com/trellis-broker/trellis/localgarden/internal/etcd"
+	"github.com/trellis-broker/trellis/localgarden/internal/furnish"
+	"github.com/trellis-broker/trellis/localgarden/internal/gardenlet"
+	"github.com/trellis-broker/trellis/localgarden/internal/kube"
+	"github.com/trellis-broker/trellis/localgarden/internal/pki"
+	"github.com/trellis-broker/trellis/localgarden/internal/ports"
+)
+
+// Options are the flags of `localgarden up`.
+type Options struct {
+	Dir                string
+	SharedControlPlane bool
+	MaxClusters        int
+}
+
+func (o Options) validate() error {
+	if o.Dir == "" {
+		return errors.New("--dir is required: name a directory for the garden's state")
+	}
+	if o.MaxClusters < 1 {
+		return fmt.Errorf("--max-clusters is %d, and must be at least 1", o.MaxClusters)
+	}
+	return nil
+}
+
+// garden gathers the parts as they start.
+type garden struct {
+	options Options
+	dir     *directory
+	// abort ends the run because a part has failed.
+	abort context.CancelCauseFunc
+	stops []func()
+
+	ports    *ports.Book
+	etcd     *etcd.Server
+	keys     *kube.Keys
+	kube     *kube.Server
+	client   client.Client
+	clusters cluster.Pool
+}
+
+// Up runs a garden until ctx ends, which is no error, or until one of its own servers stops. It
+// writes one line to out, when the garden can be used. No process outlives it.
+func Up(ctx context.Context, options Options, out io.Writer) error {
+	if err := options.validate(); err != nil {
+		return err
+	}
+	dir, err := openDirectory(options)
+	if err != nil {
+		return err
+	}
+	defer dir.lock.Close()
+
+	running, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	g := &garden{options: options, dir: dir, abort: abort}
+	if err := g.start(running); err != nil {
+		abort(err)
+	} else {
+		fmt.Fprintf(out, "The local garden is ready at %s; its kubeconfigs are in %s\n", g.kube.Admin.URL, dir.root)
+	}
+
+	<-running.Done()
+	var failure error
+	if ctx.Err() == nil {
+		failure = context.Cause(running)
+	}
+	failure = errors.Join(failure, dir.removeKubeconfigs())
+	for _, stop := range slices.Backward(g.stops) {
+		stop()
+	}
+	return failure
+}
+
+func (g *garden) start(ctx context.Context) error {
+	for _, step := range []func(context.Context) error{
+		g.startLog,
+		g.startEtcd,
+		g.startKubernetes,
+		g.startGardener,
+		g.startClusters,
+		g.furnish,
+		g.startGardenlet,
+		g.writeKubeconfigs,
+	} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// server is a process without which there is no garden.
+type server interface {
+	Exited() <-chan struct{}
+	Err() error
+	Stop()
+}
+
+func (g *garden) adopt(s server) {
+	g.stops = append(g.stops, s.Stop)
+	go func() {
+		<-s.Exited()
+		g.abort(s.Err())
+	}()
+}
+
+// startLog sends this process's own log to a file, which stays open for whatever logs last.
+func (g *garden) startLog(context.Context) error {
+	file, err := child.CreateLog(g.dir.log("gardenlet"))
+	if err != nil {
+		return err
+	}
+	logger := logr.FromSlogHandler(slog.NewTextHandler(file, nil))
+	klog.SetLoggerWithOptions(logger, klog.ContextualLogger(true))
+	log.SetLogger(logger)
+	return nil
+}
+
+func (g *garden) startEtcd(ctx context.Context) (err error) {
+	if g.ports, err = ports.Open(g.dir.path("ports.json")); err != nil {
+		return err
+	}
+	if g.etcd, err = etcd.Start(ctx, g.dir.path("etcd"), g.dir.log("etcd"), g.ports); err != nil {
+		return err
+	}
+	g.adopt(g.etcd)
+	return nil
+}
+
+func (g *garden) startKubernetes(ctx context.Context) error {
+	port, err := g.ports.Claim("garden")
+	if err != nil {
+		return err
+	}
+	if g.keys, err = kube.LoadKeys(g.dir.path("garden", "pki"), pki.ECDSA); err != nil {
+		return err
+	}
+	g.kube, err = kube.Start(ctx, kube.Config{Keys: g.keys, Port: port, Flags: g.etcd.Flags("/garden"), LogPath: g.dir.log("kube-apiserver")})
+	if err != nil {
+		return err
+	}
+	g.adopt(g.kube)
+	g.client, err = client.New(g.kube.Admin.Config(), client.Options{Scheme: kubernetes.GardenScheme})
+	return err
+}
+
+func (g *garden) startClusters(ctx context.Context) (err error) {
+	host := cluster.NewHost(g.dir.root, g.etcd, g.ports)
+	if g.options.SharedControlPlane {
+		g.clusters, err = cluster.Shared(host)
+	} else {
+		g.clusters, err = cluster.Dedicated(ctx, host, g.options.MaxClusters)
+	}
+	if err != nil {
+		return err
+	}
+	g.stops = append(g.stops, g.clusters.Stop)
+	return nil
+}
+
+func (g *garden) furnish(ctx context.Context) error {
+	if err := furnish.Landscape(ctx, g.client, g.dir.Identity); err != nil {
+		return err
+	}
+	return furnish.Rights(ctx, g.client, charts.Rights)
+}
+
+func (g *garden) startGardenlet(ctx context.Context) error {
+	shoots, err := gardenlet.New(g.kube.Admin.Config(), g.clusters)
+	if err != nil {
+		return fmt.Errorf("start the gardenlet: %w", err)
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if err := shoots.Run(ctx); err != nil {
+			g.abort(fmt.Errorf("the gardenlet stopped: %w", err))
+		}
+	}()
+	g.stops = append(g.stops, func() { <-done })
+	return nil
+}
+
+// writeKubeconfigs announces the garden, so it first waits for the clusters of earlier runs.
+func (g *garden) writeKubeconfigs(ctx context.Context) error {
+	g.clusters.Await(ctx)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	broker := g.kube.Admin
+	var err error
+	if broker.User, err = g.keys.ClientCA.Client(furnish.BrokerUser); err != nil {
+		return err
+	}
+	return errors.Join(
+		g.kube.Admin.WriteKubeconfig(g.dir.path(adminKubeconfig), landscape.Namespace),
+		broker.WriteKubeconfig(g.dir.path(brokerKubeconfig), landscape.Namespace),
+	)
+}

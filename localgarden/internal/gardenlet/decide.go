@@ -1,0 +1,66 @@
+package gardenlet
+
+import (
+	"slices"
+	"strconv"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// action is what a Shoot needs next.
+type action int
+
+const (
+	leaveAlone action = iota
+	schedule
+	build
+	observe
+	tearDown
+	release
+)
+
+func decide(shoot *gardener.Shoot, namespace *corev1.Namespace) action {
+	last := shoot.Status.LastOperation
+	deleting := shoot.DeletionTimestamp != nil
+	switch {
+	case held(shoot, namespace), deleting && !slices.Contains(shoot.Finalizers, gardener.GardenerName):
+		return leaveAlone
+	case deleting && (!finished(shoot) || last.Type != gardener.LastOperationTypeDelete):
+		return tearDown
+	case deleting && last.State == gardener.LastOperationStateSucceeded:
+		return release
+	case finished(shoot):
+		// Before scheduling, which would raise the generation and so undo a status written by hand.
+		return observe
+	case shoot.Spec.SeedName == nil:
+		return schedule
+	default:
+		return build
+	}
+}
+
+func held(shoot *gardener.Shoot, namespace *corev1.Namespace) bool {
+	return slices.ContainsFunc([]map[string]string{shoot.Annotations, namespace.Annotations, namespace.Labels},
+		func(marks map[string]string) bool {
+			ignore, _ := strconv.ParseBool(marks[constants.ShootIgnore])
+			return ignore
+		})
+}
+
+// finished reports whether the Shoot's current generation has had its last word.
+func finished(shoot *gardener.Shoot) bool {
+	last := shoot.Status.LastOperation
+	return last != nil && shoot.Status.ObservedGeneration == shoot.Generation &&
+		(last.State == gardener.LastOperationStateSucceeded || last.State == gardener.LastOperationStateFailed)
+}
+
+// buildType is Create until a creation has succeeded, and Reconcile from then on.
+func buildType(shoot *gardener.Shoot) gardener.LastOperationType {
+	last := shoot.Status.LastOperation
+	if last == nil || (last.Type == gardener.LastOperationTypeCreate && last.State != gardener.LastOperationStateSucceeded) {
+		return gardener.LastOperationTypeCreate
+	}
+	return gardener.LastOperationTypeReconcile
+}

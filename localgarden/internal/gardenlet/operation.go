@@ -1,0 +1,136 @@
+package gardenlet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/trellis-broker/trellis/localgarden/internal/cluster"
+)
+
+// interruptCheck is how often a running operation looks whether its Shoot was held or deleted.
+const interruptCheck = 250 * time.Millisecond
+
+var errInterrupted = errors.New("the Shoot no longer needs this operation")
+
+// step is one part of a flow. It may wait for as long as its context lasts, and it can run twice.
+type step struct {
+	description string
+	run         func(*operation, context.Context) error
+}
+
+// operation is one run of a flow for one generation of a Shoot.
+type operation struct {
+	*Gardenlet
+	key        client.ObjectKey
+	uid        types.UID
+	generation int64
+	action     action
+	kind       gardener.LastOperationType
+
+	// shoot is the Shoot as the operation found it.
+	shoot *gardener.Shoot
+	// cluster is set by the step that makes it.
+	cluster *cluster.Cluster
+}
+
+// operate runs a flow, and keeps the Shoot's last operation up to date.
+func (g *Gardenlet) operate(ctx context.Context, shoot *gardener.Shoot, action action, kind gardener.LastOperationType, flow []step) error {
+	o := &operation{
+		Gardenlet: g, key: client.ObjectKeyFromObject(shoot), uid: shoot.UID, generation: shoot.Generation,
+		action: action, kind: kind, shoot: shoot,
+	}
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	go wait.UntilWithContext(ctx, func(ctx context.Context) {
+		// The cache may be older than the operation, so its suspicion is checked.
+		if _, err := o.current(ctx, o.cached); errors.Is(err, errInterrupted) {
+			if _, err := o.current(ctx, o.live); errors.Is(err, errInterrupted) {
+				interrupt(err)
+			}
+		}
+	}, interruptCheck)
+
+	err := o.run(ctx, flow)
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (o *operation) run(ctx context.Context, flow []step) error {
+	// An operation that is tried again stays in Error until it gets past that. Otherwise each
+	// attempt's own writes would queue the next attempt, with no pause between them.
+	failedAt := int32(-1)
+	if last := o.shoot.Status.LastOperation; last != nil && last.State == gardener.LastOperationStateError &&
+		o.shoot.Status.ObservedGeneration == o.generation {
+		failedAt = last.Progress
+	}
+
+	for i, step := range flow {
+		progress := int32(100 * i / len(flow)) //nolint:gosec // a percentage
+		if progress > failedAt {
+			if err := o.report(ctx, func(shoot *gardener.Shoot) {
+				setLastOperation(shoot, o.kind, gardener.LastOperationStateProcessing, progress, step.description)
+			}); err != nil {
+				return err
+			}
+		}
+		if err := step.run(o, ctx); err != nil {
+			return o.fail(ctx, progress, fmt.Errorf("%s: %w", step.description, err))
+		}
+	}
+
+	log.FromContext(ctx).Info("Operation succeeded", "type", o.kind, "generation", o.generation)
+	return o.report(ctx, func(shoot *gardener.Shoot) {
+		setSucceeded(shoot, o.kind)
+		if o.cluster != nil {
+			setHealth(shoot, o.cluster.State())
+		}
+	})
+}
+
+// fail records an error, and returns it if the operation should be tried again.
+func (o *operation) fail(ctx context.Context, progress int32, cause error) error {
+	if err := o.report(ctx, func(shoot *gardener.Shoot) { setError(shoot, o.kind, progress, cause) }); err != nil {
+		return errors.Join(cause, err)
+	}
+	if state, _ := classify(cause); state == gardener.LastOperationStateFailed {
+		log.FromContext(ctx).Error(cause, "Operation failed", "type", o.kind, "generation", o.generation)
+		return nil
+	}
+	return cause
+}
+
+// report edits the status, unless the operation has been overtaken.
+func (o *operation) report(ctx context.Context, edit func(*gardener.Shoot)) error {
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		shoot, err := o.current(ctx, o.live)
+		if err != nil {
+			return err
+		}
+		return o.patchStatus(ctx, shoot, func(shoot *gardener.Shoot) {
+			setIdentity(shoot, o.generation)
+			edit(shoot)
+		})
+	})
+}
+
+// current returns the Shoot, or errInterrupted if it needs something else by now. A new generation
+// does not interrupt: as in Gardener, it gets the next operation.
+func (o *operation) current(ctx context.Context, from client.Reader) (*gardener.Shoot, error) {
+	shoot, next, err := read(ctx, from, o.key)
+	if apierrors.IsNotFound(err) || (err == nil && (shoot.UID != o.uid || next != o.action)) {
+		return nil, errInterrupted
+	}
+	return shoot, err
+}

@@ -1,0 +1,109 @@
+package gardenlet
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	gardenerutils "github.com/gardener/gardener/pkg/utils/gardener"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trellis-broker/trellis/internal/landscape"
+	"github.com/trellis-broker/trellis/localgarden/internal/cluster"
+	"github.com/trellis-broker/trellis/localgarden/internal/versions"
+)
+
+// setIdentity says who is working on which generation of the Shoot, and where.
+func setIdentity(shoot *gardener.Shoot, generation int64) {
+	status := &shoot.Status
+	status.ObservedGeneration = generation
+	status.Gardener = gardener.Gardener{ID: "localgarden", Name: "localgarden", Version: versions.Gardener()}
+	status.TechnicalID = gardenerutils.ComputeTechnicalID(landscape.Project, shoot)
+	status.SeedName = shoot.Spec.SeedName
+	if status.UID == "" {
+		status.UID = shoot.UID
+	}
+}
+
+// setLastOperation keeps the old timestamp when there is no news, so that there is nothing to write.
+func setLastOperation(shoot *gardener.Shoot, kind gardener.LastOperationType, state gardener.LastOperationState, progress int32, description string) {
+	last := shoot.Status.LastOperation
+	if last != nil && last.Type == kind && last.State == state && last.Progress == progress && last.Description == description {
+		return
+	}
+	shoot.Status.LastOperation = &gardener.LastOperation{
+		Type: kind, State: state, Progress: progress, Description: description, LastUpdateTime: metav1.Now(),
+	}
+}
+
+func setSucceeded(shoot *gardener.Shoot, kind gardener.LastOperationType) {
+	description := "The cluster is reconciled."
+	if kind == gardener.LastOperationTypeDelete {
+		description = "The cluster is deleted."
+	}
+	setLastOperation(shoot, kind, gardener.LastOperationStateSucceeded, 100, description)
+	shoot.Status.LastErrors = nil
+}
+
+func setError(shoot *gardener.Shoot, kind gardener.LastOperationType, progress int32, cause error) {
+	state, codes := classify(cause)
+	description := summary(cause)
+	setLastOperation(shoot, kind, state, progress, description)
+	shoot.Status.LastErrors = []gardener.LastError{{
+		Description: description, Codes: codes, LastUpdateTime: &shoot.Status.LastOperation.LastUpdateTime,
+	}}
+}
+
+// classify tells errors that end an operation (Failed) from those that are tried again (Error).
+func classify(err error) (gardener.LastOperationState, []gardener.ErrorCode) {
+	if _, full := errors.AsType[cluster.FullError](err); full {
+		return gardener.LastOperationStateFailed, []gardener.ErrorCode{gardener.ErrorInfraQuotaExceeded}
+	}
+	return gardener.LastOperationStateError, nil
+}
+
+// summary leaves out the lines of a log that follow a process's error.
+func summary(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
+}
+
+// refreshHealth follows a cluster between operations. A Shoot with no address has never had a
+// running cluster, whatever its status claims.
+func (g *Gardenlet) refreshHealth(shoot *gardener.Shoot) {
+	if c := g.clusters.Find(shoot.Name, shoot.UID); c != nil && len(shoot.Status.AdvertisedAddresses) > 0 {
+		setHealth(shoot, c.State())
+	}
+}
+
+// setHealth writes the API server's address and the conditions. While the server is down its last
+// address stays, since that is where it will come back.
+func setHealth(shoot *gardener.Shoot, state cluster.State) {
+	var health gardener.Condition
+	switch {
+	case state.URL != "":
+		shoot.Status.AdvertisedAddresses = []gardener.ShootAdvertisedAddress{{Name: constants.AdvertisedAddressExternal, URL: state.URL}}
+		health = gardener.Condition{Status: gardener.ConditionTrue, Reason: "APIServerRunning", Message: "The API server is running."}
+	case state.Err != nil:
+		health = gardener.Condition{Status: gardener.ConditionFalse, Reason: "APIServerDown", Message: summary(state.Err)}
+	default:
+		return
+	}
+	for _, health.Type = range []gardener.ConditionType{gardener.ShootAPIServerAvailable, gardener.ShootControlPlaneHealthy} {
+		setCondition(&shoot.Status, health)
+	}
+}
+
+func setCondition(status *gardener.ShootStatus, condition gardener.Condition) {
+	condition.LastUpdateTime = metav1.Now()
+	condition.LastTransitionTime = condition.LastUpdateTime
+	i := slices.IndexFunc(status.Conditions, func(c gardener.Condition) bool { return c.Type == condition.Type })
+	switch {
+	case i < 0:
+		status.Conditions = append(status.Conditions, condition)
+	case status.Conditions[i].Status != condition.Status:
+		status.Conditions[i] = condition
+	}
+}

@@ -1,0 +1,119 @@
+// Package ports gives each server a loopback port, and the same one after a restart, so that
+// kubeconfigs issued earlier keep working.
+package ports
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/trellis-broker/trellis/localgarden/internal/atomicfile"
+)
+
+// span is a range of ports, with both ends in it.
+type span struct{ first, last int }
+
+// usual lies below the ephemeral ranges of Linux and macOS, and below Kubernetes' node ports.
+var usual = span{20000, 29999}
+
+// Book remembers which server has which port.
+type Book struct {
+	path string
+	from span
+
+	mu    sync.Mutex
+	ports map[string]int
+}
+
+// Open reads the book at path, or starts one.
+func Open(path string) (*Book, error) {
+	data, err := atomicfile.ReadOrCreate(path, func() ([]byte, error) { return []byte("{}"), nil })
+	if err != nil {
+		return nil, err
+	}
+	var remembered map[string]int
+	if err := json.Unmarshal(data, &remembered); err != nil {
+		return nil, fmt.Errorf("%s is damaged; remove it to get new ports: %w", path, err)
+	}
+	book := &Book{path: path, from: outside(ephemeral()), ports: map[string]int{}}
+	maps.Copy(book.ports, remembered)
+	return book, nil
+}
+
+// Claim returns a free port for a server that is not running: its last one if possible.
+func (b *Book) Claim(server string) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if port, ok := b.ports[server]; ok && free(port) {
+		return port, nil
+	}
+	// A stopped server's port is free, but promised.
+	promised := slices.Collect(maps.Values(b.ports))
+	// In random order, because gardens that start together cannot see each other's choice.
+	for _, offset := range rand.Perm(b.from.last - b.from.first + 1) {
+		if port := b.from.first + offset; !slices.Contains(promised, port) && free(port) {
+			b.ports[server] = port
+			return port, b.save()
+		}
+	}
+	return 0, fmt.Errorf("no loopback port from %d to %d is free for %s", b.from.first, b.from.last, server)
+}
+
+// Release forgets a server's port.
+func (b *Book) Release(server string) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.ports, server)
+	return b.save()
+}
+
+func (b *Book) save() error {
+	data, err := json.MarshalIndent(b.ports, "", "  ")
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(b.path, data)
+}
+
+// URL returns the address of a TLS server on a loopback port.
+func URL(port int) string { return "https://" + address(port) }
+
+func address(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
+
+func free(port int) bool {
+	listener, err := net.Listen("tcp", address(port))
+	return err == nil && listener.Close() == nil
+}
+
+// ephemeral returns the ports that the kernel lends to outgoing connections. One of those could be
+// lent out just when its server wants it back.
+func ephemeral() span {
+	var s span
+	if data, err := os.ReadFile("/proc/sys/net/ipv4/ip_local_port_range"); err == nil {
+		if _, err := fmt.Sscan(string(data), &s.first, &s.last); err == nil {
+			return s
+		}
+	}
+	return span{49152, 65535}
+}
+
+// outside returns a range that avoids the given one, or the usual range if there is no room.
+func outside(avoid span) span {
+	const lowest, highest, enough = 1024, 65535, 1000
+	switch {
+	case avoid.first > usual.last || avoid.last < usual.first:
+		return usual
+	case highest-avoid.last >= enough:
+		return span{avoid.last + 1, highest}
+	case avoid.first-lowest >= enough:
+		return span{lowest, avoid.first - 1}
+	default:
+		return usual
+	}
+}
