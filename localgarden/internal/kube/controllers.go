@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -30,7 +29,7 @@ func (s *Server) startControllers(ctx context.Context) error {
 
 	roles := clusterroleaggregation.NewClusterRoleAggregation(factory.Rbac().V1().ClusterRoles(), s.Client.RbacV1())
 	namespaces := namespace.NewNamespaceController(ctx, s.Client, metadataClient,
-		s.Client.Discovery().ServerPreferredNamespacedResources, core.Namespaces(), 5*time.Minute, corev1.FinalizerKubernetes)
+		s.Client.Discovery().ServerPreferredNamespacedResources, core.Namespaces(), 0, corev1.FinalizerKubernetes)
 	accounts, err := serviceaccount.NewServiceAccountsController(klog.FromContext(ctx),
 		core.ServiceAccounts(), core.Namespaces(), s.Client, serviceaccount.DefaultServiceAccountsControllerOptions())
 	if err != nil {

@@ -1,9 +1,11 @@
+# The smallest Shoot with workers that the local garden admits.
 apiVersion: core.gardener.cloud/v1beta1
 kind: Shoot
 metadata:
   name: demo
   namespace: garden-dev
   annotations:
+    # Gardener refuses to delete a Shoot without this.
     confirmation.gardener.cloud/deletion: "true"
 spec:
   cloudProfile: {name: aws}
