@@ -65,30 +65,33 @@ func (g *gardenlet) run() {
 	}
 }
 
+// visit makes the write that a Shoot needs, if it is time, and arranges the next visit.
 func (g *gardenlet) visit(key kubeapi.Key) {
 	var next action
-	wait := time.Until(g.due[key])
+	var due time.Time
 	err := g.shoots.Modify(key, func(object kubeapi.Object) error {
 		shoot := object.(*gardener.Shoot)
-		if next = nextAction(shoot); held(shoot) || g.projectHeld() {
+		next, due = nextAction(shoot), g.due[key]
+		if held(shoot) || g.projectHeld() {
 			next = actionNone
 		}
-		if next == actionNone || next == actionProceed && wait > 0 {
+		if next == actionNone || next == actionProceed && time.Now().Before(due) {
 			return kubeapi.ErrUnchanged
 		}
 		g.perform(next, shoot)
+		if next != actionRelease { // after which one more visit finds the Shoot gone
+			next, due = nextAction(shoot), time.Now().Add(g.interval)
+		}
 		return nil
 	})
+	delete(g.due, key)
 	switch {
 	case err != nil: // only a Shoot that is gone cannot be read
-		delete(g.due, key)
 		g.runtimes.forget(key)
-	case next == actionNone:
-		delete(g.due, key)
-	case next == actionProceed && wait > 0:
-		g.queue.AddAfter(key, wait)
-	default:
-		g.due[key] = time.Now().Add(g.interval)
+	case next == actionProceed:
+		g.due[key] = due
+		g.queue.AddAfter(key, time.Until(due))
+	case next != actionNone:
 		g.queue.Add(key)
 	}
 }
