@@ -27,7 +27,7 @@ func nextAction(shoot *gardener.Shoot) action {
 	op, deleting := shoot.Status.LastOperation, shoot.DeletionTimestamp != nil
 	observed := op != nil && shoot.Status.ObservedGeneration == shoot.Generation
 	switch {
-	case observed && op.State == gardener.LastOperationStateFailed:
+	case observed && op.State == gardener.LastOperationStateFailed && (!deleting || op.Type == gardener.LastOperationTypeDelete):
 		return actionNone
 	case deleting && lastOperationIs(shoot, gardener.LastOperationTypeDelete, gardener.LastOperationStateSucceeded):
 		if slices.Contains(shoot.Finalizers, gardener.GardenerName) {

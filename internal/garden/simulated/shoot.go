@@ -58,6 +58,7 @@ func (r references) admitShoot(change kubeapi.Change) error {
 	if err := r.admitSpec(shoot, old); err != nil {
 		return err
 	}
+	// As in Gardener, a change of the spec leaves the annotation for the next write to act on.
 	if rollsOut(shoot, old) || takeOperation(shoot) {
 		shoot.Generation++
 	}
@@ -71,10 +72,14 @@ func (r references) admitSpec(shoot, old *gardener.Shoot) error {
 	}
 	profile, err := r.profileOf(shoot)
 	if err != nil {
-		return forbidden(shoot, err)
+		// Gardener answers this lasting mistake with a 500.
+		return apierrors.NewInternalError(fmt.Errorf("could not find referenced cloud profile: %w", err))
 	}
 	if errs := complete(shoot, old, profile); len(errs) > 0 {
 		return forbidden(shoot, errs.ToAggregate())
+	}
+	if err := r.checkSeedExists(shoot); err != nil {
+		return err
 	}
 	if err := errors.Join(r.checkReferences(shoot, old), checkExtensions(shoot), checkSeedKept(shoot, old)); err != nil {
 		return forbidden(shoot, err)
@@ -85,6 +90,9 @@ func (r references) admitSpec(shoot, old *gardener.Shoot) error {
 func (r references) admitBinding(shoot, old *gardener.Shoot) error {
 	if !specChanged(shoot, old) {
 		return nil
+	}
+	if err := r.checkSeedExists(shoot); err != nil {
+		return err
 	}
 	if err := r.checkBinding(shoot, old); err != nil {
 		return forbidden(shoot, err)

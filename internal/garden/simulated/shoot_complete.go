@@ -31,7 +31,7 @@ func complete(shoot, old *gardener.Shoot, profile *gardener.CloudProfile) field.
 	for i := range shoot.Spec.Provider.Workers {
 		worker := &shoot.Spec.Provider.Workers[i]
 		if !completeMachine(&worker.Machine, workerNamed(old, worker.Name), profile) {
-			errs = append(errs, field.Invalid(workersPath.Index(i).Child("machine", "image"), worker.Machine.Image, "couldn't find a suitable machine image"))
+			errs = append(errs, field.Invalid(workersPath.Index(i), worker.Machine.Image.Name, "image is not supported"))
 		}
 	}
 	return errs

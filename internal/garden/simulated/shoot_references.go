@@ -8,12 +8,13 @@ import (
 	"github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/trellis-broker/trellis/internal/garden/simulated/kubeapi"
 	"github.com/trellis-broker/trellis/internal/landscape"
 )
 
-// Gardener makes these checks in admission plugins, so what they find is a 403 and not a 422.
+// Gardener makes these checks in admission plugins, so what they find is a 403 or a 500, never a 422.
 
 func (r references) profileOf(shoot *gardener.Shoot) (*gardener.CloudProfile, error) {
 	if shoot.Spec.CloudProfile == nil {
@@ -24,6 +25,16 @@ func (r references) profileOf(shoot *gardener.Shoot) (*gardener.CloudProfile, er
 		return nil, err
 	}
 	return profile.(*gardener.CloudProfile), nil
+}
+
+func (r references) checkSeedExists(shoot *gardener.Shoot) error {
+	if shoot.Spec.SeedName == nil {
+		return nil
+	}
+	if _, err := r.seeds.Get(kubeapi.Key{Name: *shoot.Spec.SeedName}); err != nil {
+		return apierrors.NewInternalError(fmt.Errorf("could not find referenced seed: %w", err))
+	}
+	return nil
 }
 
 // checkReferences looks only at what is newly named, so that a lost object does not block updates.
@@ -43,7 +54,6 @@ func (r references) checkReferences(shoot, old *gardener.Shoot) error {
 	}
 	return errors.Join(
 		exists(r.bindings, shoot.Namespace, text(shoot.Spec.CredentialsBindingName), text(old.Spec.CredentialsBindingName)),
-		exists(r.seeds, "", text(shoot.Spec.SeedName), text(old.Spec.SeedName)),
 		exists(r.configMaps, shoot.Namespace, authentication(shoot), authentication(old)),
 	)
 }
@@ -83,8 +93,7 @@ func (r references) checkBinding(shoot, old *gardener.Shoot) error {
 		return fmt.Errorf("spec.seedName is already set to '%s' and cannot be changed to 'nil'", text(old.Spec.SeedName))
 	}
 	if old.Spec.SeedName == nil {
-		_, err := r.seeds.Get(kubeapi.Key{Name: *shoot.Spec.SeedName})
-		return err
+		return nil
 	}
 	for _, name := range []string{*old.Spec.SeedName, *shoot.Spec.SeedName} {
 		seed, err := r.seeds.Get(kubeapi.Key{Name: name})

@@ -72,6 +72,7 @@ func validateName(name string) field.ErrorList {
 
 func validateUpdate(shoot, old *gardener.Shoot) field.ErrorList {
 	errs := apivalidation.ValidateImmutableField(shoot.Spec.Region, old.Spec.Region, specPath.Child("region"))
+	errs = append(errs, validateNetworksKept(shoot.Spec.Networking, old.Spec.Networking)...)
 	if shoot.DeletionTimestamp != nil && specChanged(shoot, old) {
 		errs = append(errs, field.Forbidden(specPath, "cannot update shoot spec when deletion timestamp is set"))
 	}
@@ -90,6 +91,16 @@ func validateUpdate(shoot, old *gardener.Shoot) field.ErrorList {
 		errs = append(errs, field.Forbidden(versionPath, "kubernetes version upgrade cannot skip a minor version"))
 	}
 	return errs
+}
+
+func validateNetworksKept(networks, old *gardener.Networking) field.ErrorList {
+	kept := func(name string, value, was *string) field.ErrorList {
+		if was == nil {
+			return nil
+		}
+		return apivalidation.ValidateImmutableField(value, was, specPath.Child("networking", name))
+	}
+	return slices.Concat(kept("type", networks.Type, old.Type), kept("pods", networks.Pods, old.Pods), kept("services", networks.Services, old.Services))
 }
 
 func validateWorker(worker gardener.Worker, path *field.Path) field.ErrorList {
@@ -120,9 +131,6 @@ func validateOffer(worker gardener.Worker, old *gardener.Worker, profile *garden
 	if worker.Volume != nil && worker.Volume.Type != nil {
 		errs = append(errs, oneOf(path.Child("volume", "type"), *worker.Volume.Type,
 			names(profile.Spec.VolumeTypes, func(v gardener.VolumeType) string { return v.Name }))...)
-	}
-	if len(zones) > 0 && len(worker.Zones) == 0 {
-		errs = append(errs, field.Required(path.Child("zones"), "at least one zone must be specified"))
 	}
 	for i, zone := range worker.Zones {
 		errs = append(errs, oneOf(path.Child("zones").Index(i), zone, zones)...)

@@ -1,0 +1,17 @@
+package contract
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/trellis-broker/trellis/internal/garden/simulated"
+)
+
+func TestSimulatedGarden(t *testing.T) {
+	g, err := simulated.Start(simulated.Options{Pace: 20 * time.Millisecond})
+	require.NoError(t, err)
+	t.Cleanup(g.Close)
+	runContract(t, g.Config())
+}
