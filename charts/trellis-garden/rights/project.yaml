@@ -15,3 +15,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get, create, update, delete]
+  # In a Role this covers the project's own namespace alone. It lets a wrong --project be named at start.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]

@@ -1,0 +1,52 @@
+# One set of flags for every build, so that both modules share the compiler's cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+
+# In CI a test that is skipped for want of a program fails.
+ifdef CI
+export TRELLIS_TEST_NO_SKIP := 1
+endif
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+TAGS := e2e,chaos,bench
+LINT_VERSION := v2.15.0
+LINT := .local/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+.DEFAULT_GOAL := help
+.PHONY: help build run test test-quick lint vet clean bin/trellis bin/localgarden
+.NOTPARALLEL:
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+run: build ## Start the local garden and the broker, with their state in .local/
+	@exec scripts/run.sh
+
+build: bin/trellis bin/localgarden ## Build bin/trellis and bin/localgarden
+
+bin/trellis:
+	go build -ldflags='-s -w -X main.version=$(VERSION)' -o $@ ./cmd/trellis
+
+bin/localgarden:
+	@test -e $@ || echo "Building Kubernetes and Gardener; the first time takes about ten minutes on two cores."
+	cd localgarden && go build -ldflags='-s -w' -o ../$@ .
+
+test: build ## Run every test: with the race detector, PostgreSQL and the local garden
+	go run ./test/withpostgres scripts/test.sh
+
+test-quick: ## Run the tests that need only Go
+	go test ./...
+
+lint: $(LINT) vet ## Run golangci-lint and go vet on both modules, tests included
+	$(LINT) run ./...
+	cd localgarden && ../$(LINT) run ./...
+
+vet:
+	go vet -tags $(TAGS) ./...
+	cd localgarden && go vet -tags $(TAGS) ./...
+
+$(LINT):
+	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+clean: ## Remove what was built; the clusters in .local/ stay
+	rm -rf bin dist

@@ -1,0 +1,123 @@
+package broker
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"unicode/utf8"
+
+	"github.com/pivotal-cf/brokerapi/v10/domain"
+
+	"github.com/trellis-broker/trellis/internal/schema"
+)
+
+const (
+	maxBody  = 256 << 10
+	maxDepth = 32
+)
+
+var errTooLarge = failure(http.StatusRequestEntityTooLarge, "", "the body is larger than 256 KiB; send fewer or shorter parameters")
+
+// envelope is every field of a request body that brokerapi or Trellis reads. A body that decodes
+// into it cannot draw one of brokerapi's own errors.
+type envelope struct {
+	domain.BindDetails
+	OrganizationGUID string                  `json:"organization_guid"`
+	SpaceGUID        string                  `json:"space_guid"`
+	MaintenanceInfo  *domain.MaintenanceInfo `json:"maintenance_info"`
+	PreviousValues   domain.PreviousValues   `json:"previous_values"`
+	PredecessorID    string                  `json:"predecessor_binding_id"`
+}
+
+// checked refuses what one of brokerapi's handlers would let through or answer wrongly.
+func (b *broker) checked(library http.HandlerFunc) http.HandlerFunc {
+	return b.answer(func(w http.ResponseWriter, r *http.Request) error {
+		if _, err := pathOf(r.Context()); err != nil {
+			return err
+		}
+		if err := b.checkPlan(r); err != nil {
+			return err
+		}
+		// With curl's default content type, brokerapi would read the body as a form.
+		r.Header.Set("Content-Type", "application/json")
+		library(w, r)
+		return nil
+	})
+}
+
+func (b *broker) checkPlan(r *http.Request) error {
+	if r.Method == http.MethodDelete {
+		// Any plan will do: a deletion must work whatever has become of the catalog.
+		if query := r.URL.Query(); query.Get("service_id") == "" || query.Get("plan_id") == "" {
+			return badRequest("the query lacks service_id or plan_id; send both")
+		}
+		return nil
+	}
+	body, err := readBody(r)
+	if err != nil {
+		return err
+	}
+	shelf := b.service.Shop.Current()
+	if r.Method == http.MethodPatch && body.PlanID == "" {
+		err = shelf.CheckService(body.ServiceID)
+	} else {
+		_, err = shelf.Plan(body.ServiceID, body.PlanID)
+	}
+	if err != nil {
+		return badRequest(err.Error())
+	}
+	return nil
+}
+
+// readBody checks and decodes a request's body, and leaves it to be read again.
+func readBody(r *http.Request) (envelope, error) {
+	if r.ContentLength > maxBody {
+		return envelope{}, errTooLarge
+	}
+	raw, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
+	if err != nil {
+		return envelope{}, badRequest("the body did not arrive whole; repeat the request")
+	}
+	if len(raw) > maxBody {
+		return envelope{}, errTooLarge
+	}
+	raw = bytes.TrimPrefix(raw, []byte("\ufeff"))
+	r.Body = io.NopCloser(bytes.NewReader(raw))
+	body, err := parseBody(raw)
+	if err != nil {
+		return envelope{}, badRequest(err.Error())
+	}
+	return body, nil
+}
+
+func parseBody(raw []byte) (body envelope, err error) {
+	if !utf8.Valid(raw) {
+		return body, errors.New("the body is not UTF-8; send JSON in that encoding")
+	}
+	if !bytes.HasPrefix(bytes.TrimSpace(raw), []byte("{")) {
+		return body, errors.New("the body must be a JSON object")
+	}
+	if err := schema.CheckJSON(raw, maxDepth); err != nil {
+		return body, fmt.Errorf("the body %w", err)
+	}
+	if err := json.Unmarshal(raw, &body); err != nil {
+		return body, wrongType("", err)
+	}
+	for name, value := range map[string]json.RawMessage{"context": body.RawContext, "parameters": body.RawParameters} {
+		if len(value) > 0 && value[0] != '{' && string(value) != "null" {
+			return body, fmt.Errorf("%s must be a JSON object", name)
+		}
+	}
+	return body, nil
+}
+
+// wrongType names the field that did not decode, and never its value.
+func wrongType(within string, err error) error {
+	if mismatch, is := errors.AsType[*json.UnmarshalTypeError](err); is {
+		return fmt.Errorf("%s%s has the wrong JSON type; send what the Open Service Broker API specifies", within, mismatch.Field)
+	}
+	return err
+}

@@ -1,0 +1,49 @@
+// Package broker serves the Open Service Broker API, one file a verb.
+//
+// brokerapi's handlers serve the verbs whose answers it can express. The others, which need
+// Retry-After, an ETag or fields of OSB 2.15 to 2.17, have handlers here that use its types.
+package broker
+
+import (
+	"log/slog"
+	"net/http"
+	"sync/atomic"
+
+	"code.cloudfoundry.org/lager/v3"
+	"github.com/go-chi/chi/v5"
+	"github.com/pivotal-cf/brokerapi/v10/domain"
+	"github.com/pivotal-cf/brokerapi/v10/handlers"
+
+	"github.com/trellis-broker/trellis/internal/lifecycle"
+)
+
+type broker struct {
+	// ServiceBroker stands in for the methods of the brokerapi handlers that are not routed to.
+	domain.ServiceBroker
+
+	service       *lifecycle.Service
+	authenticated func(*http.Request) bool
+	logger        *slog.Logger
+	published     atomic.Pointer[publication]
+}
+
+// New returns the handler for /v2, /oauth/v2 and /oauth/{region}/v2.
+func New(service *lifecycle.Service, authenticated func(*http.Request) bool, logger *slog.Logger) http.Handler {
+	b := &broker{service: service, authenticated: authenticated, logger: logger}
+	// A logger with no sink: brokerapi would log whole requests, secrets and all.
+	library := handlers.NewApiHandler(b, lager.NewLogger(""))
+
+	router := chi.NewRouter()
+	router.Use(b.frame)
+	router.NotFound(b.answer(unknownRoute))
+	router.MethodNotAllowed(b.answer(unknownMethod))
+	for _, prefix := range []string{"/v2", "/oauth/v2", "/oauth/{region}/v2"} {
+		instance := prefix + "/service_instances/{instance_id}"
+		router.Get(prefix+"/catalog", b.catalog)
+		router.Put(instance, b.checked(library.Provision))
+		router.Get(instance, b.answer(b.fetch))
+		router.Delete(instance, b.checked(library.Deprovision))
+		router.Get(instance+"/last_operation", b.answer(b.lastOperation))
+	}
+	return router
+}

@@ -1,0 +1,161 @@
+package broker
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/pivotal-cf/brokerapi/v10/domain"
+
+	"github.com/trellis-broker/trellis/internal/catalog"
+)
+
+// publication is one state of the catalog, encoded ahead of any request.
+type publication struct {
+	shelf *catalog.Shelf
+	// documents has an entry for each platform region that a plan names, and "" for all others.
+	documents map[string]document
+	// ids is all that brokerapi needs to check a provision.
+	ids []domain.Service
+}
+
+type document struct {
+	body         []byte
+	etag, length string
+}
+
+// catalog serves the prebuilt document.
+func (b *broker) catalog(w http.ResponseWriter, r *http.Request) {
+	path, err := pathOf(r.Context())
+	if err != nil {
+		b.fail(w, err)
+		return
+	}
+	documents := b.publication().documents
+	document, named := documents[path.region]
+	if !named {
+		document = documents[""]
+	}
+	w.Header().Set("Etag", document.etag)
+	if strings.Contains(r.Header.Get("If-None-Match"), document.etag) {
+		w.WriteHeader(http.StatusNotModified)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", document.length)
+	w.WriteHeader(http.StatusOK)
+	_, _ = w.Write(document.body) //nolint:gosec // JSON from the operator's catalog, served as JSON
+}
+
+// Services is asked by brokerapi before each provision.
+func (b *broker) Services(context.Context) ([]domain.Service, error) { return b.publication().ids, nil }
+
+func (b *broker) publication() *publication {
+	shelf := b.service.Shop.Current()
+	if current := b.published.Load(); current != nil && current.shelf == shelf {
+		return current
+	}
+	fresh := &publication{shelf: shelf, documents: map[string]document{}}
+	for _, region := range append(shelf.PlatformRegions(), "") {
+		body, err := json.Marshal(catalogFor(shelf, region))
+		if err != nil {
+			panic(err) // everything in it was decoded from JSON
+		}
+		sum := sha256.Sum256(body)
+		fresh.documents[region] = document{body, fmt.Sprintf(`"%x"`, sum[:16]), strconv.Itoa(len(body))}
+	}
+	for _, offer := range shelf.Offers {
+		fresh.ids = append(fresh.ids, domain.Service{ID: offer.Service.ID, Plans: []domain.ServicePlan{{ID: offer.ID}}})
+	}
+	b.published.Store(fresh)
+	return fresh
+}
+
+type catalogResponse struct {
+	Services []serviceEntry `json:"services"`
+}
+
+type serviceEntry struct {
+	domain.Service
+	Plans []planEntry `json:"plans"`
+}
+
+type planEntry struct {
+	domain.ServicePlan
+	BindingRotatable bool `json:"binding_rotatable"`
+	Schemas          struct {
+		Instance struct {
+			Create schemaEntry `json:"create"`
+			Update schemaEntry `json:"update"`
+		} `json:"service_instance"`
+		Binding struct {
+			Create schemaEntry `json:"create"`
+		} `json:"service_binding"`
+	} `json:"schemas"`
+}
+
+type schemaEntry struct {
+	Parameters json.RawMessage `json:"parameters"`
+}
+
+func catalogFor(shelf *catalog.Shelf, region string) catalogResponse {
+	response := catalogResponse{Services: []serviceEntry{}}
+	for _, offer := range shelf.Offers {
+		if !offer.SoldIn(region) {
+			continue
+		}
+		if n := len(response.Services); n == 0 || response.Services[n-1].ID != offer.Service.ID {
+			response.Services = append(response.Services, serviceFor(offer.Service))
+		}
+		service := &response.Services[len(response.Services)-1]
+		service.Plans = append(service.Plans, planFor(offer))
+	}
+	return response
+}
+
+func serviceFor(service *catalog.Service) serviceEntry {
+	return serviceEntry{Service: domain.Service{
+		ID:                   service.ID,
+		Name:                 service.Name,
+		Description:          service.Description,
+		Tags:                 service.Tags,
+		Bindable:             true,
+		InstancesRetrievable: true,
+		BindingsRetrievable:  true,
+		AllowContextUpdates:  true,
+		Metadata: &domain.ServiceMetadata{
+			DisplayName:         service.DisplayName,
+			LongDescription:     service.LongDescription,
+			ProviderDisplayName: service.ProviderDisplayName,
+			ImageUrl:            service.ImageURL,
+			DocumentationUrl:    service.DocumentationURL,
+			SupportUrl:          service.SupportURL,
+		},
+	}}
+}
+
+// planFor declares no maximum_polling_duration, because a platform deletes the instance when that passes.
+func planFor(offer *catalog.Offer) planEntry {
+	plan := planEntry{BindingRotatable: true, ServicePlan: domain.ServicePlan{
+		ID:            offer.ID,
+		Name:          offer.Name,
+		Description:   offer.Description,
+		Free:          &offer.Free,
+		PlanUpdatable: new(len(offer.Upgrades) > 0),
+		Metadata:      &domain.ServicePlanMetadata{DisplayName: offer.DisplayName, Bullets: offer.Bullets},
+	}}
+	for _, cost := range offer.Costs {
+		plan.Metadata.Costs = append(plan.Metadata.Costs, domain.ServicePlanCost(cost))
+	}
+	if info := offer.MaintenanceInfo; info.Version != "" {
+		plan.MaintenanceInfo = &domain.MaintenanceInfo{Version: info.Version, Description: info.Description}
+	}
+	plan.Schemas.Instance.Create.Parameters = offer.CreateSchema.Published()
+	plan.Schemas.Instance.Update.Parameters = offer.UpdateSchema.Published()
+	plan.Schemas.Binding.Create.Parameters = offer.BindSchema.Published()
+	return plan
+}

@@ -1,0 +1,24 @@
+package broker
+
+import (
+	"context"
+
+	"github.com/pivotal-cf/brokerapi/v10/domain"
+)
+
+// Deprovision serves DELETE on an instance.
+func (b *broker) Deprovision(ctx context.Context, _ string, _ domain.DeprovisionDetails, async bool) (domain.DeprovisionServiceSpec, error) {
+	none := domain.DeprovisionServiceSpec{}
+	if !async {
+		return none, errAsyncRequired
+	}
+	path, err := pathOf(ctx)
+	if err != nil {
+		return none, b.translate(err)
+	}
+	accepted, err := b.service.Deprovision(ctx, path.instanceID, caller(ctx))
+	if err != nil {
+		return none, b.translate(err)
+	}
+	return domain.DeprovisionServiceSpec{IsAsync: true, OperationData: accepted.OperationID}, nil
+}

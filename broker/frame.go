@@ -1,0 +1,104 @@
+package broker
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/pivotal-cf/brokerapi/v10/middlewares"
+
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+const (
+	requestIdentityHeader = "X-Broker-Api-Request-Identity"
+	// answerWithin is below the ten seconds that Service Manager waits for the headers.
+	answerWithin = 9 * time.Second
+	// oldestMinor is the version that Service Manager sends. It is served like any later one.
+	oldestMinor = 13
+)
+
+// frame does what every request needs: authentication, the version check, a deadline and a log line.
+func (b *broker) frame(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		reply, start := &recorder{ResponseWriter: w}, time.Now()
+		identity := r.Header.Get(requestIdentityHeader)
+		if identity != "" {
+			w.Header().Set(requestIdentityHeader, identity)
+		}
+		defer func() {
+			if cause := recover(); cause != nil {
+				b.fail(reply, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+			}
+			b.log(r, reply.status, time.Since(start))
+		}()
+		if err := b.admit(r); err != nil {
+			b.fail(reply, err)
+			return
+		}
+		// Routing on the escaped path lets an id hold a slash, and leaves every id escaped once.
+		chi.RouteContext(r.Context()).RoutePath = r.URL.EscapedPath()
+
+		ctx, cancel := context.WithTimeout(r.Context(), answerWithin)
+		defer cancel()
+		if r.Method != http.MethodGet {
+			ctx = context.WithValue(ctx, middlewares.RequestIdentityKey, identity)
+			ctx = context.WithValue(ctx, callerKey{}, callerOf(r))
+		}
+		next.ServeHTTP(reply, r.WithContext(ctx))
+	})
+}
+
+type callerKey struct{}
+
+func caller(ctx context.Context) model.Caller { return ctx.Value(callerKey{}).(model.Caller) }
+
+func (b *broker) admit(r *http.Request) error {
+	if !b.authenticated(r) {
+		return failure(http.StatusUnauthorized, "", "the credentials are missing or wrong; register the broker with those that its operator gave you")
+	}
+	version := r.Header.Get("X-Broker-Api-Version")
+	text, isTwo := strings.CutPrefix(version, "2.")
+	if minor, err := strconv.Atoi(text); !isTwo || err != nil || minor < oldestMinor {
+		return failure(http.StatusPreconditionFailed, "",
+			fmt.Sprintf("the header X-Broker-API-Version is %.20q; send 2.%d or a later 2.x", version, oldestMinor))
+	}
+	return nil
+}
+
+// log leaves out reads that went well, since platforms poll without pause.
+func (b *broker) log(r *http.Request, status int, took time.Duration) {
+	level := slog.LevelInfo
+	if r.Method == http.MethodGet && status < http.StatusBadRequest {
+		level = slog.LevelDebug
+	}
+	if b.logger.Enabled(r.Context(), level) {
+		b.logger.Log(r.Context(), level, "OSB request", "method", r.Method, "path", clip(r.URL.EscapedPath(), 1000),
+			"status", status, "seconds", took.Seconds(), "request", clip(r.Header.Get(requestIdentityHeader), maxID))
+	}
+}
+
+// recorder notes the status, and adds the headers that go with it whoever wrote it.
+type recorder struct {
+	http.ResponseWriter
+	status int
+}
+
+func (r *recorder) WriteHeader(status int) {
+	r.status = status
+	switch status {
+	case http.StatusServiceUnavailable:
+		r.Header().Set("Retry-After", retryAfter)
+	case http.StatusUnauthorized:
+		r.Header().Set("WWW-Authenticate", `Basic realm="trellis"`)
+	case http.StatusRequestEntityTooLarge:
+		r.Header().Set("Connection", "close") // or the server would read the rest of the body
+	}
+	r.ResponseWriter.WriteHeader(status)
+}

@@ -1,0 +1,47 @@
+package broker
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/pivotal-cf/brokerapi/v10/domain"
+
+	"github.com/trellis-broker/trellis/internal/lifecycle"
+)
+
+// Provision serves PUT on an instance.
+func (b *broker) Provision(ctx context.Context, _ string, details domain.ProvisionDetails, async bool) (domain.ProvisionedServiceSpec, error) {
+	none := domain.ProvisionedServiceSpec{}
+	if !async {
+		return none, errAsyncRequired
+	}
+	if details.OrganizationGUID == "" || details.SpaceGUID == "" {
+		return none, badRequest(`organization_guid and space_guid must not be empty; a platform that has neither sends "-"`)
+	}
+	request, err := requestOf(ctx, details.RawContext, details.MaintenanceInfo, details.OrganizationGUID, details.SpaceGUID)
+	if err != nil {
+		return none, b.translate(err)
+	}
+	request.ServiceID, request.PlanID, request.Parameters = details.ServiceID, details.PlanID, details.RawParameters
+
+	accepted, err := b.service.Provision(ctx, request)
+	if err != nil {
+		return none, b.translate(err)
+	}
+	running := accepted.OperationID != ""
+	return domain.ProvisionedServiceSpec{IsAsync: running, AlreadyExists: !running, OperationData: accepted.OperationID}, nil
+}
+
+// requestOf reads what a provision and an update have in common.
+func requestOf(ctx context.Context, raw json.RawMessage, maintenance *domain.MaintenanceInfo, organization, space string) (lifecycle.Request, error) {
+	path, err := pathOf(ctx)
+	if err != nil {
+		return lifecycle.Request{}, err
+	}
+	request := lifecycle.Request{InstanceID: path.instanceID, Caller: caller(ctx)}
+	if maintenance != nil {
+		request.MaintenanceVersion = maintenance.Version
+	}
+	request.Context, err = contextOf(raw, path.region, organization, space)
+	return request, err
+}

@@ -1,0 +1,112 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+const maxID = 255
+
+// path is the variable parts of a request's path, unescaped.
+type path struct{ region, instanceID, bindingID string }
+
+func pathOf(ctx context.Context) (path, error) {
+	var p path
+	for _, part := range []struct {
+		name string
+		into *string
+	}{{"region", &p.region}, {"instance_id", &p.instanceID}, {"binding_id", &p.bindingID}} {
+		text, err := url.PathUnescape(chi.URLParamFromCtx(ctx, part.name))
+		if err != nil {
+			return p, badRequest(part.name + " is not percent-encoded correctly")
+		}
+		if err := checkID(part.name, text); err != nil {
+			return p, err
+		}
+		*part.into = text
+	}
+	return p, nil
+}
+
+// checkID refuses only what a database cannot store or index. An id may otherwise be anything.
+func checkID(name, id string) error {
+	if len(id) > maxID {
+		return badRequest(fmt.Sprintf("%s is %d bytes long; the limit is %d", name, len(id), maxID))
+	}
+	if !utf8.ValidString(id) || strings.ContainsRune(id, 0) {
+		return badRequest(name + " must be UTF-8 without NUL characters")
+	}
+	return nil
+}
+
+// clip makes text that is merely informative fit to be stored and logged.
+func clip(text string, limit int) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), limit)], "\x00", ""), "")
+}
+
+// platformContext is the fields of an OSB context that Trellis uses.
+type platformContext struct {
+	Platform         string `json:"platform"`
+	InstanceName     string `json:"instance_name"`
+	OrganizationGUID string `json:"organization_guid"`
+	SpaceGUID        string `json:"space_guid"`
+	SubaccountID     string `json:"subaccount_id"`
+	UserID           string `json:"user_id"`
+	// BTP spells it both ways.
+	GlobalAccountID  string `json:"global_account_id"`
+	GlobalAccountID2 string `json:"globalaccount_id"`
+}
+
+// contextOf reads a request's context. The organisation and space beside it stand in for its own.
+func contextOf(raw json.RawMessage, region, organization, space string) (model.Context, error) {
+	var sent platformContext
+	if len(raw) > 0 {
+		if err := json.Unmarshal(raw, &sent); err != nil {
+			return model.Context{}, badRequest(wrongType("context.", err).Error())
+		}
+	}
+	kept := model.Context{
+		Platform:         clip(sent.Platform, maxID),
+		PlatformRegion:   region,
+		InstanceName:     clip(sent.InstanceName, maxID),
+		GlobalAccountID:  cmp.Or(sent.GlobalAccountID, sent.GlobalAccountID2),
+		SubaccountID:     sent.SubaccountID,
+		OrganizationGUID: cmp.Or(sent.OrganizationGUID, organization),
+		SpaceGUID:        cmp.Or(sent.SpaceGUID, space),
+		UserID:           sent.UserID,
+	}
+	return kept, cmp.Or(
+		checkID("context.global_account_id", kept.GlobalAccountID),
+		checkID("context.subaccount_id", kept.SubaccountID),
+		checkID("organization_guid", kept.OrganizationGUID),
+		checkID("space_guid", kept.SpaceGUID),
+		checkID("context.user_id", kept.UserID),
+	)
+}
+
+// callerOf reads who is behind a request. The headers are optional, so a malformed one is ignored.
+func callerOf(r *http.Request) model.Caller {
+	caller := model.Caller{Origin: model.Platform, RequestID: clip(r.Header.Get(requestIdentityHeader), maxID)}
+	platform, encoded, _ := strings.Cut(r.Header.Get("X-Broker-Api-Originating-Identity"), " ")
+	var identity struct {
+		UserID   string `json:"user_id"`
+		Username string `json:"username"`
+	}
+	if decoded, err := base64.StdEncoding.DecodeString(encoded); err == nil && json.Unmarshal(decoded, &identity) == nil {
+		if user := cmp.Or(identity.Username, identity.UserID); user != "" {
+			caller.User = clip(platform+"/"+user, maxID)
+		}
+	}
+	return caller
+}

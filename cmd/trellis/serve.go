@@ -1,0 +1,85 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/klog/v2"
+
+	"github.com/trellis-broker/trellis/internal/app"
+)
+
+func serveCommand() *cobra.Command {
+	config, logLevel, logFormat := app.Defaults(), "info", "json"
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the broker",
+		Long: `Run the broker: the OSB API, the admin API and the workers.
+
+It needs these variables, each of which may instead name a file when _FILE is added:
+  TRELLIS_BROKER_USERNAME, TRELLIS_BROKER_PASSWORD   what platforms authenticate with
+  TRELLIS_ADMIN_TOKEN                                the bearer token of the admin API
+  TRELLIS_ENCRYPTION_KEYS                            NAME:BASE64 of 32 bytes, comma-separated; the first encrypts`,
+		Args: exactly(0),
+		RunE: func(command *cobra.Command, _ []string) (err error) {
+			if config.Secrets, err = app.LoadSecrets(); err != nil {
+				return err
+			}
+			var generated []string
+			if config.Simulate {
+				generated = config.Secrets.Generate()
+			}
+			broker, err := app.New(command.Context(), config, newLogger(command.ErrOrStderr(), logLevel, logFormat))
+			if err != nil {
+				return err
+			}
+			if len(generated) > 0 {
+				fmt.Fprintf(command.OutOrStdout(), "Generated for this simulation; paste into another terminal:\n\n  export %s\n"+
+					"  export TRELLIS_BROKER_URL=%s TRELLIS_ADMIN_URL=%s\n  trellis client provision demo --plan aws --wait\n\n",
+					strings.Join(generated, "\n  export "), broker.BrokerURL(), broker.AdminURL())
+			}
+			return broker.Run(command.Context())
+		},
+	}
+	serveFlags(command.Flags(), &config)
+	command.Flags().Var(choice{&logLevel, []string{"debug", "info", "warn", "error"}}, "log-level", "the least that is logged")
+	command.Flags().Var(choice{&logFormat, []string{"json", "text"}}, "log-format", "how the log on standard error is written")
+	return command
+}
+
+func serveFlags(flags *pflag.FlagSet, c *app.Config) {
+	flags.SortFlags = false
+	flags.StringVar(&c.Listen, "listen", c.Listen, "address of the OSB API")
+	flags.StringVar(&c.AdminListen, "admin-listen", c.AdminListen, "address of the admin API and the probes")
+	flags.StringVar(&c.DatabaseURL, "database-url", "", "postgres://… or sqlite:FILE (default "+app.DefaultDatabaseURL+")")
+	flags.StringVar(&c.Catalog, "catalog", "", "catalog file (default: built in)")
+	flags.StringVar(&c.GardenKubeconfig, "garden-kubeconfig", "", "kubeconfig of the garden")
+	flags.StringVar(&c.Project, "project", "", "Gardener project that the Shoots go in")
+	flags.StringVar(&c.ProjectNamespace, "project-namespace", "", "the project's namespace (default garden-PROJECT)")
+	flags.Float32Var(&c.GardenQPS, "garden-qps", c.GardenQPS, "most requests a second to the garden, and to the management cluster")
+	flags.StringVar(&c.ManagementKubeconfig, "management-kubeconfig", "", "kubeconfig of the management cluster (default: in-cluster)")
+	flags.StringVar(&c.SecretNamespace, "secret-namespace", c.SecretNamespace, "namespace of the kubeconfig Secrets")
+	flags.DurationVar(&c.KubeconfigLifetime, "kubeconfig-lifetime", c.KubeconfigLifetime, "lifetime to ask for the kubeconfig in each Secret")
+	flags.IntVar(&c.Workers, "workers", c.Workers, "how many runtimes are worked on at once; 0 only serves")
+	flags.Var(durations{&c.StepLimits}, "step-limit", "how long a step may wait or retry, in place of its own limit")
+	flags.Var(durations{&c.StepIntervals}, "step-interval", "longest pause between a step's runs, in place of its own")
+	flags.DurationVar(&c.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving after SIGTERM has turned readiness off")
+	flags.BoolVar(&c.Simulate, "simulate", false, "use an in-memory garden that makes no clusters and, unless one is named, a throw-away database")
+	flags.DurationVar(&c.SimulatePace, "simulate-pace", c.SimulatePace, "how long the simulated garden takes over a Shoot")
+}
+
+func newLogger(to io.Writer, levelName, format string) *slog.Logger {
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(levelName)) // the flag takes only valid names
+	// client-go would log each failed reconnection; the watches report an outage once.
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
+	options := &slog.HandlerOptions{Level: level}
+	if format == "text" {
+		return slog.New(slog.NewTextHandler(to, options))
+	}
+	return slog.New(slog.NewJSONHandler(to, options))
+}

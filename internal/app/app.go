@@ -1,0 +1,122 @@
+// Package app puts the broker together from its settings, and runs it. It is apart from
+// cmd/trellis so that tests run the very same wiring.
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/trellis-broker/trellis/broker"
+	"github.com/trellis-broker/trellis/internal/admin"
+	"github.com/trellis-broker/trellis/internal/auth"
+	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/keyring"
+	"github.com/trellis-broker/trellis/internal/lifecycle"
+	"github.com/trellis-broker/trellis/internal/process"
+	"github.com/trellis-broker/trellis/internal/steps"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// App is a broker whose settings have all been tried.
+type App struct {
+	config Config
+	logger *slog.Logger
+
+	catalog *catalog.Catalog
+	keys    *keyring.Keyring
+	store   *storage.Store
+	deps    steps.Deps
+	shop    *catalog.Shop
+	engine  *process.Engine
+
+	brokerPort, adminPort *port
+	draining              chan struct{}
+	closers               []func() error
+}
+
+// New tries every setting, and returns an error that names the first that does not work.
+func New(ctx context.Context, config Config, logger *slog.Logger) (*App, error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	a := &App{config: config, logger: logger, draining: make(chan struct{})}
+	for _, stage := range []func(context.Context) error{
+		a.readFiles, a.makeClients, a.openStore, a.meetGarden, a.stockShop, a.meetManagement, a.makeEngine, a.openPorts,
+	} {
+		if err := stage(ctx); err != nil {
+			return nil, errors.Join(err, a.close())
+		}
+	}
+	return a, nil
+}
+
+func (a *App) readFiles(context.Context) (err error) {
+	if a.keys, err = keyring.Parse(a.config.Secrets.EncryptionKeys); err != nil {
+		return fmt.Errorf("%s: %w", envEncryptionKeys, err)
+	}
+	if a.catalog, err = catalog.Load(a.config.Catalog); err != nil {
+		return fmt.Errorf("--catalog: %w", err)
+	}
+	flows := steps.Flows(steps.Deps{})
+	if err := process.CheckStepNames(flows, slices.Collect(maps.Keys(a.config.StepLimits))); err != nil {
+		return fmt.Errorf("--step-limit: %w", err)
+	}
+	if err := process.CheckStepNames(flows, slices.Collect(maps.Keys(a.config.StepIntervals))); err != nil {
+		return fmt.Errorf("--step-interval: %w", err)
+	}
+	return nil
+}
+
+func (a *App) openStore(ctx context.Context) (err error) {
+	if a.store, err = storage.Open(ctx, cmp.Or(a.config.DatabaseURL, DefaultDatabaseURL)); err != nil {
+		return fmt.Errorf("--database-url: %w", err)
+	}
+	a.closers = append(a.closers, a.store.Close)
+	return nil
+}
+
+func (a *App) makeEngine(context.Context) (err error) {
+	timings := map[string]process.Timing{}
+	for _, settings := range []map[string]time.Duration{a.config.StepLimits, a.config.StepIntervals} {
+		for name := range settings {
+			timings[name] = process.Timing{Limit: a.config.StepLimits[name], Interval: a.config.StepIntervals[name]}
+		}
+	}
+	a.engine, err = process.New(a.store, process.Config{
+		Flows: steps.Flows(a.deps), Upkeep: steps.Upkeep(a.deps), Workers: a.config.Workers, Timings: timings, Logger: a.logger,
+	})
+	return err
+}
+
+func (a *App) openPorts(context.Context) (err error) {
+	secrets := a.config.Secrets
+	service := &lifecycle.Service{Store: a.store, Engine: a.engine, Shop: a.shop, Progress: a.deps.Progress, Logger: a.logger}
+	api := &admin.API{
+		Service: service, Watched: a.deps.Garden.Watched, Authorized: auth.Token(secrets.AdminToken), Draining: a.draining, Logger: a.logger,
+	}
+	if a.brokerPort, err = a.listen("--listen", a.config.Listen, broker.New(service, auth.Basic(secrets.Username, secrets.Password), a.logger)); err != nil {
+		return err
+	}
+	a.adminPort, err = a.listen("--admin-listen", a.config.AdminListen, api.Handler())
+	return err
+}
+
+// BrokerURL returns where the OSB API is served.
+func (a *App) BrokerURL() string { return a.brokerPort.url }
+
+// AdminURL returns where the admin API is served.
+func (a *App) AdminURL() string { return a.adminPort.url }
+
+func (a *App) close() error {
+	var errs []error
+	for _, release := range slices.Backward(a.closers) {
+		errs = append(errs, release())
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,162 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
+
+	"github.com/trellis-broker/trellis/internal/garden"
+	"github.com/trellis-broker/trellis/internal/garden/simulated"
+	"github.com/trellis-broker/trellis/internal/kube"
+	"github.com/trellis-broker/trellis/internal/landscape"
+	"github.com/trellis-broker/trellis/internal/management"
+)
+
+// startupPatience is how long a cluster has to answer when the broker starts.
+const startupPatience = 10 * time.Second
+
+// What the database remembers of its surroundings.
+const (
+	factGarden           = "garden"
+	factGardenServer     = "garden-server"
+	factManagementServer = "management-server"
+	factProfile          = "cloud-profile/"
+)
+
+func (a *App) makeClients(context.Context) error {
+	load := a.loadKubeconfigs
+	if a.config.Simulate {
+		load = a.simulate
+	}
+	gardenConfig, managementConfig, err := load()
+	if err != nil {
+		return err
+	}
+	namespace := cmp.Or(a.config.ProjectNamespace, "garden-"+a.config.Project)
+	a.deps.KubeconfigLifetime = a.config.KubeconfigLifetime
+	if a.deps.Garden, err = garden.New(kube.Tuned(gardenConfig, a.config.GardenQPS), a.config.Project, namespace, a.logger); err != nil {
+		return fmt.Errorf("--garden-kubeconfig: %w", err)
+	}
+	if a.deps.Management, err = management.New(kube.Tuned(managementConfig, a.config.GardenQPS), a.config.SecretNamespace); err != nil {
+		return fmt.Errorf("--management-kubeconfig: %w", err)
+	}
+	return nil
+}
+
+func (a *App) loadKubeconfigs() (gardenConfig, managementConfig *rest.Config, err error) {
+	if gardenConfig, err = kube.Load(a.config.GardenKubeconfig); err != nil {
+		return nil, nil, fmt.Errorf("--garden-kubeconfig: %w", err)
+	}
+	if a.config.ManagementKubeconfig != "" {
+		managementConfig, err = kube.Load(a.config.ManagementKubeconfig)
+	} else if managementConfig, err = rest.InClusterConfig(); errors.Is(err, rest.ErrNotInCluster) {
+		err = errors.New("it is not set, and the broker is not running in a cluster; name the cluster that the kubeconfig Secrets go to")
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("--management-kubeconfig: %w", err)
+	}
+	return gardenConfig, managementConfig, nil
+}
+
+// simulate starts the in-memory garden, which is the management cluster too.
+func (a *App) simulate() (gardenConfig, managementConfig *rest.Config, err error) {
+	simulation, err := simulated.Start(simulated.Options{Pace: a.config.SimulatePace})
+	if err != nil {
+		return nil, nil, err
+	}
+	a.closers = append(a.closers, func() error { simulation.Close(); return nil })
+	if a.config.DatabaseURL == "" {
+		dir, err := os.MkdirTemp("", "trellis-simulated-")
+		if err != nil {
+			return nil, nil, err
+		}
+		a.closers = append(a.closers, func() error { return os.RemoveAll(dir) })
+		a.config.DatabaseURL = "sqlite:" + filepath.Join(dir, "trellis.db")
+	}
+	a.config.Project, a.config.ProjectNamespace, a.config.SecretNamespace = landscape.Project, landscape.Namespace, landscape.SecretNamespace
+	a.config.GardenQPS = -1
+	a.catalog.MarkSimulated()
+	a.logger.Warn("the garden is simulated: no cluster will be made, and its Shoots end with this process")
+	return simulation.Config(), simulation.Config(), nil
+}
+
+// home is the garden and project that a database belongs to.
+type home struct {
+	Identity string `json:"identity"`
+	Project  string `json:"project"`
+}
+
+// meetGarden ties the database to its garden at first sight, and refuses any other ever after.
+func (a *App) meetGarden(ctx context.Context) error {
+	client, here := a.deps.Garden, home{Project: a.config.Project}
+	up, err := a.try(ctx, factGardenServer, client.Server(), func(ctx context.Context) (err error) {
+		if here.Identity, err = client.Identify(ctx); err != nil {
+			return fmt.Errorf("--garden-kubeconfig: %w", err)
+		}
+		if err := client.CheckProject(ctx); err != nil {
+			return fmt.Errorf("--project %s cannot be used with --garden-kubeconfig: %w", a.config.Project, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	encoded, err := json.Marshal(here)
+	if err != nil {
+		return err
+	}
+	// Only a garden that has answered before may be down, so nothing empty is ever pinned.
+	pinned, err := a.store.PinFact(ctx, factGarden, string(encoded))
+	var known home
+	if err := errors.Join(err, json.Unmarshal([]byte(pinned), &known)); err != nil {
+		return fmt.Errorf("--database-url: %w", err)
+	}
+	if known.Project != here.Project || up && known.Identity != here.Identity {
+		return fmt.Errorf("the database belongs to project %q of garden %q, but --project and --garden-kubeconfig (or --simulate) lead to "+
+			"project %q of garden %q, where all its Shoots would look deleted; correct them, or name another --database-url",
+			known.Project, known.Identity, here.Project, here.Identity)
+	}
+	client.Expect(known.Identity)
+	return a.store.SetFact(ctx, factGardenServer, client.Server())
+}
+
+func (a *App) meetManagement(ctx context.Context) error {
+	client := a.deps.Management
+	place := client.Server() + " " + a.config.SecretNamespace
+	_, err := a.try(ctx, factManagementServer, place, func(ctx context.Context) error {
+		if err := client.Check(ctx); err != nil {
+			return fmt.Errorf("--management-kubeconfig cannot create Secrets in --secret-namespace %s: %w", a.config.SecretNamespace, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return a.store.SetFact(ctx, factManagementServer, place)
+}
+
+// try tells a wrong setting from an outage. A server that has worked for this database before, and
+// now fails without refusing us, is down: the broker starts all the same, because platforms that
+// cannot poll it give up on their clusters.
+func (a *App) try(ctx context.Context, fact, server string, check func(context.Context) error) (up bool, err error) {
+	bounded, cancel := context.WithTimeout(ctx, startupPatience)
+	defer cancel()
+	failure := check(bounded)
+	if failure == nil {
+		return true, nil
+	}
+	proven, err := a.store.Fact(ctx, fact)
+	if err != nil || proven != server || !kube.Down(failure) && !apierrors.IsInternalError(failure) {
+		return false, failure
+	}
+	a.logger.Warn("starting without a cluster that is down; work resumes when it is back", "error", failure)
+	return false, nil
+}

@@ -1,0 +1,81 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// port is a listening socket and the server that will take it over.
+type port struct {
+	url      string
+	listener net.Listener
+	server   *http.Server
+}
+
+func (a *App) listen(flag, address string, handler http.Handler) (*port, error) {
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return nil, fmt.Errorf("%s must be HOST:PORT or :PORT, not %q", flag, address)
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	a.closers = append(a.closers, func() error {
+		_ = listener.Close() // the server has closed it already, if it ever ran
+		return nil
+	})
+	return &port{url: "http://" + listener.Addr().String(), listener: listener, server: &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 5 * time.Second,
+		ReadTimeout:       10 * time.Second,
+		WriteTimeout:      30 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(a.logger.Handler(), slog.LevelDebug),
+	}}, nil
+}
+
+func (p *port) serve() error {
+	if err := p.server.Serve(p.listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// Run serves and works until ctx ends. It then turns readiness off, answers the requests that it
+// has begun, and hands its work over before it returns.
+func (a *App) Run(ctx context.Context) error {
+	group, stopping := errgroup.WithContext(ctx)
+	// The watches and workers outlast ctx, since polls are answered from them while we drain.
+	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopWork()
+	survey := func() { group.Go(func() error { a.engine.Survey(working); return nil }) }
+
+	group.Go(func() error { return a.deps.Garden.WatchShoots(working, survey, a.engine.Nudge) })
+	group.Go(func() error { return a.followProfiles(working) })
+	group.Go(func() error { return a.engine.Run(working) })
+	group.Go(a.brokerPort.serve)
+	group.Go(a.adminPort.serve)
+	a.logger.Info("serving", "broker", a.BrokerURL(), "admin", a.AdminURL(), "workers", a.config.Workers)
+
+	<-stopping.Done()
+	a.logger.Info("stopping")
+	close(a.draining)
+	time.Sleep(a.config.ShutdownDelay)
+	for _, p := range []*port{a.brokerPort, a.adminPort} {
+		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+		if p.server.Shutdown(patience) != nil {
+			_ = p.server.Close() // whoever is still connected has had their time
+		}
+		cancel()
+	}
+	stopWork()
+	return errors.Join(group.Wait(), a.close())
+}

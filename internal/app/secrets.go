@@ -1,0 +1,104 @@
+package app
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/trellis-broker/trellis/internal/keyring"
+)
+
+//nolint:gosec // these are the variables' names
+const (
+	envUsername       = "TRELLIS_BROKER_USERNAME"
+	envPassword       = "TRELLIS_BROKER_PASSWORD"
+	envAdminToken     = "TRELLIS_ADMIN_TOKEN"
+	envEncryptionKeys = "TRELLIS_ENCRYPTION_KEYS"
+)
+
+// Secrets come from the environment and never from flags, which every user of a machine can see.
+type Secrets struct {
+	Username, Password string
+	AdminToken         string
+	EncryptionKeys     string
+}
+
+type variable struct {
+	name  string
+	value *string
+	// generate makes a value for a trial run. A variable without it is optional.
+	generate func() string
+}
+
+func (s *Secrets) variables() []variable {
+	return []variable{
+		{envUsername, &s.Username, func() string { return "trellis" }},
+		{envPassword, &s.Password, rand.Text},
+		{envAdminToken, &s.AdminToken, rand.Text},
+		{envEncryptionKeys, &s.EncryptionKeys, func() string { return keyring.Generate("generated") }},
+	}
+}
+
+// LoadSecrets reads each secret from its variable, or from the file that NAME_FILE names.
+func LoadSecrets() (secrets Secrets, err error) {
+	for _, v := range secrets.variables() {
+		if *v.value, err = FromEnvironment(v.name); err != nil {
+			return Secrets{}, err
+		}
+	}
+	return secrets, nil
+}
+
+// FromEnvironment returns a variable, or what the file that NAME_FILE names holds, less the line
+// end and byte-order mark that editors add.
+func FromEnvironment(name string) (string, error) {
+	value, path := os.Getenv(name), os.Getenv(name+"_FILE")
+	if path == "" {
+		return value, nil
+	}
+	if value != "" {
+		return "", fmt.Errorf("%s and %s_FILE are both set; keep one", name, name)
+	}
+	content, err := os.ReadFile(path) //nolint:gosec // the operator names the file
+	if err != nil {
+		return "", fmt.Errorf("%s_FILE: %w", name, err)
+	}
+	value = strings.TrimRight(strings.TrimPrefix(string(content), "\ufeff"), "\r\n")
+	if value == "" {
+		return "", fmt.Errorf("%s_FILE: %s is empty", name, path)
+	}
+	return value, nil
+}
+
+// Generate fills in the secrets that are needed and not set, and returns those as NAME=value.
+func (s *Secrets) Generate() (generated []string) {
+	for _, v := range s.variables() {
+		if *v.value == "" && v.generate != nil {
+			*v.value = v.generate()
+			generated = append(generated, v.name+"="+*v.value)
+		}
+	}
+	return generated
+}
+
+// Adopt fills in secrets that are not set from NAME=value lines.
+func (s *Secrets) Adopt(lines string) {
+	for line := range strings.Lines(lines) {
+		name, value, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(line, "export ")), "=")
+		for _, v := range s.variables() {
+			if v.name == name && *v.value == "" {
+				*v.value = value
+			}
+		}
+	}
+}
+
+func (s *Secrets) missing() (names []string) {
+	for _, v := range s.variables() {
+		if *v.value == "" && v.generate != nil {
+			names = append(names, v.name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,96 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/trellis-broker/trellis/internal/catalog"
+)
+
+// expiryCheck is how soon a version that has expired leaves the catalog.
+const expiryCheck = 10 * time.Minute
+
+// stockShop takes each cloud profile from the garden, or else as the database last saw it.
+func (a *App) stockShop(ctx context.Context) error {
+	bounded, cancel := context.WithTimeout(ctx, startupPatience)
+	defer cancel()
+	profiles := catalog.Profiles{}
+	for _, name := range a.catalog.CloudProfiles() {
+		profile, failure := a.deps.Garden.CloudProfile(bounded, name)
+		if failure == nil {
+			a.rememberProfile(ctx, name, profile)
+		} else if known, err := a.store.Fact(ctx, factProfile+name); err != nil || json.Unmarshal([]byte(known), &profile) != nil {
+			return fmt.Errorf("--catalog names the cloud profile %q, which cannot be read from the garden: %w", name, failure)
+		}
+		profiles[name] = profile
+	}
+	var err error
+	if a.shop, err = catalog.NewShop(a.catalog, profiles); err != nil {
+		return fmt.Errorf("--catalog: %w", err)
+	}
+	a.voiceDoubts()
+	return a.checkPlansInUse(ctx)
+}
+
+func (a *App) checkPlansInUse(ctx context.Context) error {
+	uses, err := a.store.PlansInUse(ctx)
+	if err != nil {
+		return fmt.Errorf("--database-url: %w", err)
+	}
+	var vanished []error
+	for _, use := range uses {
+		if a.shop.Current().ByID(use.PlanID) == nil {
+			vanished = append(vanished, fmt.Errorf("--catalog lacks plan %s (id %s), which still has instances (%d); "+
+				"put it back, with `retired: true` to take it off sale", use.PlanName, use.PlanID, use.Instances))
+		}
+	}
+	return errors.Join(vanished...)
+}
+
+// followProfiles keeps the shop in step with the garden, and with the calendar, until ctx ends.
+func (a *App) followProfiles(ctx context.Context) error {
+	restock := func(changed catalog.Profiles) {
+		if err := a.shop.Restock(changed); err != nil {
+			a.logger.Error("the catalog stays as it was", "error", err)
+		}
+	}
+	var clock sync.WaitGroup
+	defer clock.Wait()
+	clock.Go(func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(expiryCheck):
+				restock(nil)
+				a.voiceDoubts()
+			}
+		}
+	})
+	return a.deps.Garden.WatchProfiles(ctx, a.catalog.CloudProfiles(), func(name string, profile *gardener.CloudProfileSpec) {
+		restock(catalog.Profiles{name: profile})
+		a.rememberProfile(ctx, name, profile)
+	})
+}
+
+func (a *App) rememberProfile(ctx context.Context, name string, profile *gardener.CloudProfileSpec) {
+	encoded, err := json.Marshal(profile)
+	if err == nil {
+		err = a.store.SetFact(ctx, factProfile+name, string(encoded))
+	}
+	if err != nil && ctx.Err() == nil {
+		a.logger.Warn("a cloud profile could not be saved for the next start", "profile", name, "error", err)
+	}
+}
+
+func (a *App) voiceDoubts() {
+	if err := a.shop.Current().Doubts(); err != nil {
+		a.logger.Warn("some plans' defaults do not fit the garden's cloud profiles; mend the catalog", "error", err)
+	}
+}

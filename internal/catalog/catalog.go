@@ -1,0 +1,150 @@
+// Package catalog knows what is for sale. It reads the operator's file, narrows the garden's cloud
+// profiles by each plan, and turns a customer's parameters into a spec or a list of problems.
+package catalog
+
+import (
+	"encoding/json"
+	"slices"
+)
+
+// Catalog is the operator's file. Its keys are public; docs/catalog.md describes them.
+type Catalog struct {
+	// EgressRanges are the addresses from which the broker and the management cluster reach runtimes.
+	EgressRanges []string   `json:"egressRanges,omitempty"`
+	Services     []*Service `json:"services"`
+}
+
+// Service is one entry in a marketplace.
+type Service struct {
+	ID                  string   `json:"id"`
+	Name                string   `json:"name"`
+	Description         string   `json:"description"`
+	Tags                []string `json:"tags,omitempty"`
+	DisplayName         string   `json:"displayName,omitempty"`
+	LongDescription     string   `json:"longDescription,omitempty"`
+	ProviderDisplayName string   `json:"providerDisplayName,omitempty"`
+	ImageURL            string   `json:"imageUrl,omitempty"`
+	DocumentationURL    string   `json:"documentationUrl,omitempty"`
+	SupportURL          string   `json:"supportUrl,omitempty"`
+	Plans               []*Plan  `json:"plans"`
+}
+
+// Plan is one kind of cluster.
+type Plan struct {
+	ID          string   `json:"id"`
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	DisplayName string   `json:"displayName,omitempty"`
+	Bullets     []string `json:"bullets,omitempty"`
+	Free        bool     `json:"free,omitempty"`
+	Costs       []Cost   `json:"costs,omitempty"`
+	// Retired takes a plan off sale while its instances live on.
+	Retired         bool     `json:"retired,omitempty"`
+	PlatformRegions []string `json:"platformRegions,omitempty"`
+
+	Provider     string    `json:"provider"`
+	CloudProfile string    `json:"cloudProfile"`
+	Account      Account   `json:"account"`
+	Purpose      string    `json:"purpose,omitempty"`
+	NetworkType  string    `json:"networkType,omitempty"`
+	MachineImage string    `json:"machineImage,omitempty"`
+	VolumeType   string    `json:"volumeType,omitempty"`
+	ZoneCount    int       `json:"zoneCount,omitempty"`
+	OpenStack    OpenStack `json:"openstack,omitzero"`
+
+	// Each of these narrows what the cloud profile has. An empty one narrows nothing.
+	Regions            []string `json:"regions,omitempty"`
+	MachineTypes       []string `json:"machineTypes,omitempty"`
+	KubernetesVersions []string `json:"kubernetesVersions,omitempty"`
+
+	// Defaults has the shape of a customer's parameters. Fixed names those a customer cannot set.
+	Defaults   Values      `json:"defaults,omitempty"`
+	Fixed      []string    `json:"fixed,omitempty"`
+	Limits     Limits      `json:"limits,omitzero"`
+	Extensions []Extension `json:"extensions,omitempty"`
+	Bindings   Lifetimes   `json:"bindings,omitzero"`
+
+	// Upgrades names the plans of the same service that an instance may change to.
+	Upgrades        []string        `json:"upgrades,omitempty"`
+	MaintenanceInfo MaintenanceInfo `json:"maintenanceInfo,omitzero"`
+}
+
+// Cost is a price for the marketplace to show.
+type Cost struct {
+	Amount map[string]float64 `json:"amount"`
+	Unit   string             `json:"unit"`
+}
+
+// Account says which cloud account a plan's clusters run in.
+type Account struct {
+	CredentialsBinding string `json:"credentialsBinding"`
+}
+
+// OpenStack holds what an OpenStack installation calls its own things.
+type OpenStack struct {
+	FloatingPool         string `json:"floatingPool"`
+	LoadBalancerProvider string `json:"loadBalancerProvider"`
+}
+
+// Limits bounds what a customer may ask for.
+type Limits struct {
+	MinNodes        int32 `json:"minNodes,omitempty"`
+	MaxNodes        int32 `json:"maxNodes,omitempty"`
+	MaxPools        int   `json:"maxPools,omitempty"`
+	MinVolumeSizeGi int32 `json:"minVolumeSizeGi,omitempty"`
+	MaxVolumeSizeGi int32 `json:"maxVolumeSizeGi,omitempty"`
+}
+
+// Extension is a Gardener extension that a plan's Shoots name.
+type Extension struct {
+	Type       string `json:"type"`
+	Enabled    bool   `json:"enabled"`
+	Switchable bool   `json:"switchable,omitempty"`
+	// ProviderConfig is passed to Gardener. A customer can replace it only with what
+	// ProviderConfigSchema allows, and not at all without one.
+	ProviderConfig       json.RawMessage `json:"providerConfig,omitempty"`
+	ProviderConfigSchema json.RawMessage `json:"providerConfigSchema,omitempty"`
+}
+
+// Lifetimes bounds how long a binding lasts.
+type Lifetimes struct {
+	DefaultSeconds int32 `json:"defaultSeconds,omitempty"`
+	MinSeconds     int32 `json:"minSeconds,omitempty"`
+	MaxSeconds     int32 `json:"maxSeconds,omitempty"`
+}
+
+// MaintenanceInfo is the upgrade that a platform offers to instances of an older version.
+type MaintenanceInfo struct {
+	Version             string `json:"version"`
+	Description         string `json:"description,omitempty"`
+	KubernetesVersion   string `json:"kubernetesVersion,omitempty"`
+	MachineImageVersion string `json:"machineImageVersion,omitempty"`
+}
+
+// SoldIn reports whether a platform region sees the plan. A plan that names no regions is seen by
+// all, and by a platform that names none.
+func (p *Plan) SoldIn(platformRegion string) bool {
+	return !p.Retired && (len(p.PlatformRegions) == 0 || slices.Contains(p.PlatformRegions, platformRegion))
+}
+
+// CloudProfiles names the profiles that the plans draw on.
+func (c *Catalog) CloudProfiles() (names []string) {
+	for _, service := range c.Services {
+		for _, plan := range service.Plans {
+			names = append(names, plan.CloudProfile)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// MarkSimulated tells the customer, in each description, that no cluster will be made.
+func (c *Catalog) MarkSimulated() {
+	const mark = "[Simulated: this broker makes no clusters] "
+	for _, service := range c.Services {
+		service.Description = mark + service.Description
+		for _, plan := range service.Plans {
+			plan.Description = mark + plan.Description
+		}
+	}
+}

@@ -1,0 +1,171 @@
+package catalog
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/trellis-broker/trellis/internal/schema"
+)
+
+// Builtin is the text of the catalog that serves when the operator names none.
+//
+//go:embed builtin.yaml
+var Builtin string
+
+var fileSchema = sync.OnceValues(func() (*schema.Document, error) {
+	return schema.Compile(schema.For(reflect.TypeFor[Catalog]()))
+})
+
+// Load reads and checks a catalog file, or the built-in catalog if path is empty.
+func Load(path string) (*Catalog, error) {
+	if path == "" {
+		return Parse("the built-in catalog", []byte(Builtin))
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, text)
+}
+
+// Parse reads a catalog in YAML or JSON. Its error has a line, name:number: cause, for each problem.
+func Parse(name string, text []byte) (*Catalog, error) {
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	root, encoded, err := toJSON(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %s", name, strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " "))
+	}
+	document, err := fileSchema()
+	if err != nil {
+		return nil, err
+	}
+	var catalog Catalog
+	problems := document.Check(encoded)
+	if len(problems) == 0 {
+		if err := json.Unmarshal(encoded, &catalog); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		problems = catalog.complete()
+	}
+	if len(problems) == 0 {
+		return &catalog, nil
+	}
+	slices.SortStableFunc(problems, func(a, b schema.Problem) int { return cmp.Compare(lineOf(root, a.Path), lineOf(root, b.Path)) })
+	lines := make([]string, len(problems))
+	for i, problem := range problems {
+		lines[i] = fmt.Sprintf("%s:%d: %s", name, lineOf(root, problem.Path), problem)
+	}
+	return nil, errors.New(strings.Join(lines, "\n"))
+}
+
+// toJSON returns a file's tree, for line numbers, and its content with anchors resolved.
+func toJSON(text []byte) (*yaml.Node, json.RawMessage, error) {
+	var content any
+	root, err := parseYAML(text)
+	if json.Valid(text) {
+		// JSON has escapes that YAML lacks, so its tree is only good for line numbers, if that.
+		if err = schema.CheckJSON(text, 100); err == nil {
+			err = json.Unmarshal(text, &content)
+		}
+	} else if err == nil {
+		err = root.Decode(&content)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if top, is := content.(map[string]any); is {
+		maps.DeleteFunc(top, func(key string, _ any) bool { return strings.HasPrefix(key, "x-") })
+	}
+	encoded, err := json.Marshal(prune(content, func(value any) bool { return value == nil }))
+	return root, encoded, err
+}
+
+func parseYAML(text []byte) (*yaml.Node, error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	var root yaml.Node
+	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+		return &root, errors.New("the file is empty; `trellis catalog default` prints one to start from")
+	} else if err != nil {
+		return &root, err
+	}
+	for {
+		var next yaml.Node
+		switch err := decoder.Decode(&next); {
+		case errors.Is(err, io.EOF):
+			keepAsText(&root)
+			return root.Content[0], nil
+		case err != nil:
+			return &root, err
+		case next.Content[0].ShortTag() != "!!null":
+			return &root, fmt.Errorf("line %d: a second document begins; a catalog is one", next.Line)
+		}
+	}
+}
+
+// keepAsText stops YAML from reading keys as numbers, and values as dates.
+func keepAsText(node *yaml.Node) {
+	for i, child := range node.Content {
+		isKey := node.Kind == yaml.MappingNode && i%2 == 0
+		if child.Kind == yaml.ScalarNode && child.ShortTag() != "!!merge" && (isKey || child.ShortTag() == "!!timestamp") {
+			child.Tag = "!!str"
+		}
+		keepAsText(child)
+	}
+}
+
+// lineOf returns the line of the value at path, or of the nearest thing around it that is written.
+func lineOf(node *yaml.Node, path []string) int {
+	line := max(node.Line, 1)
+	for _, step := range path {
+		var at *yaml.Node
+		if at, node = child(node, step); node == nil {
+			break
+		}
+		line = at.Line
+	}
+	return line
+}
+
+// child follows one key or index, through aliases and merges. It returns where that is written, and its value.
+func child(node *yaml.Node, step string) (at, value *yaml.Node) {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	if node.Kind == yaml.SequenceNode {
+		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(node.Content) {
+			return node.Content[i], node.Content[i]
+		}
+		return nil, nil
+	}
+	var merged []*yaml.Node
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		switch key, value := node.Content[i], node.Content[i+1]; {
+		case key.Value == step:
+			return key, value
+		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		case key.ShortTag() == "!!merge":
+			merged = append(merged, value)
+		}
+	}
+	for _, source := range merged {
+		if at, value = child(source, step); value != nil {
+			return at, value
+		}
+	}
+	return nil, nil
+}

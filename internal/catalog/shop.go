@@ -1,0 +1,120 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/trellis-broker/trellis/internal/schema"
+)
+
+// Profiles is cloud profiles by name.
+type Profiles map[string]*gardener.CloudProfileSpec
+
+// Shop keeps what is for sale in step with the garden's cloud profiles. Requests read it without
+// a lock, and never wait for the garden.
+type Shop struct {
+	catalog  *Catalog
+	mu       sync.Mutex
+	profiles Profiles
+	shelf    atomic.Pointer[Shelf]
+}
+
+// NewShop needs every profile that the catalog names.
+func NewShop(catalog *Catalog, profiles Profiles) (*Shop, error) {
+	shop := &Shop{catalog: catalog, profiles: Profiles{}}
+	return shop, shop.Restock(profiles)
+}
+
+// Current returns what is for sale now. It does not change.
+func (s *Shop) Current() *Shelf { return s.shelf.Load() }
+
+// Restock takes in the given profiles, keeps the last known of any other, and drops versions that
+// have expired. After an error the shop is as it was.
+func (s *Shop) Restock(changed Profiles) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	profiles, shelf := maps.Clone(s.profiles), &Shelf{}
+	maps.Copy(profiles, changed)
+	for _, service := range s.catalog.Services {
+		for _, plan := range service.Plans {
+			profile := profiles[plan.CloudProfile]
+			if profile == nil {
+				return fmt.Errorf("plan %s needs the cloud profile %q, which the garden does not have", plan.Name, plan.CloudProfile)
+			}
+			if profile.Type != plan.Provider {
+				return fmt.Errorf("plan %s is for %s, but its cloud profile %q is for %s", plan.Name, plan.Provider, plan.CloudProfile, profile.Type)
+			}
+			offer, err := newOffer(s.catalog, service, plan, profile)
+			if err != nil {
+				return fmt.Errorf("plan %s: %w", plan.Name, err)
+			}
+			shelf.Offers = append(shelf.Offers, offer)
+		}
+	}
+	s.profiles = profiles
+	s.shelf.Store(shelf)
+	return nil
+}
+
+// Shelf is every plan at one moment, in the file's order.
+type Shelf struct{ Offers []*Offer }
+
+// CheckService returns an error for the caller unless there is such a service.
+func (s *Shelf) CheckService(serviceID string) error {
+	var ids []string
+	for _, offer := range s.Offers {
+		ids = append(ids, offer.Service.ID)
+	}
+	if !slices.Contains(ids, serviceID) {
+		return fmt.Errorf("service_id %s is not in the catalog%s", schema.Quote(serviceID), schema.Alternatives(serviceID, slices.Compact(ids)))
+	}
+	return nil
+}
+
+// Plan returns a plan of a service, retired or not, or an error for the caller.
+func (s *Shelf) Plan(serviceID, planID string) (*Offer, error) {
+	if offer := s.ByID(planID); offer != nil && offer.Service.ID == serviceID {
+		return offer, nil
+	}
+	if err := s.CheckService(serviceID); err != nil {
+		return nil, err
+	}
+	return nil, fmt.Errorf("plan_id %s is not a plan of this service; use the id, not the name, of one in GET /v2/catalog", schema.Quote(planID))
+}
+
+// ByID returns a plan, or nil.
+func (s *Shelf) ByID(planID string) *Offer {
+	for _, offer := range s.Offers {
+		if offer.ID == planID {
+			return offer
+		}
+	}
+	return nil
+}
+
+// PlatformRegions lists the platform regions that some plan names.
+func (s *Shelf) PlatformRegions() (regions []string) {
+	for _, offer := range s.Offers {
+		regions = append(regions, offer.PlatformRegions...)
+	}
+	slices.Sort(regions)
+	return slices.Compact(regions)
+}
+
+// Doubts returns why a plan on sale cannot be provisioned without parameters, for each that cannot.
+// That is no reason to stop: the garden changes by itself, and running instances need their broker.
+func (s *Shelf) Doubts() error {
+	var doubts []error
+	for _, offer := range s.Offers {
+		if problems := offer.defaultProblems(); len(problems) > 0 && !offer.Retired {
+			doubts = append(doubts, fmt.Errorf("plan %s: %s", offer.Name, problems))
+		}
+	}
+	return errors.Join(doubts...)
+}

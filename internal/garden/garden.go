@@ -1,0 +1,116 @@
+// Package garden is Trellis's client of Gardener: the Shoots of one project, and a watch on them.
+package garden
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	gardenerclient "github.com/gardener/gardener/pkg/client/core/clientset/versioned/typed/core/v1beta1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/trellis-broker/trellis/internal/kube"
+)
+
+// UnreachableError is the error of a call that the garden could not take at all.
+type UnreachableError struct{ Cause error }
+
+func (e *UnreachableError) Error() string { return "the garden cannot be reached: " + e.Cause.Error() }
+func (e *UnreachableError) Unwrap() error { return e.Cause }
+
+// Outage tells the engine that this error must never fail an operation.
+func (e *UnreachableError) Outage() {}
+
+// Client works in one project of one garden.
+type Client struct {
+	config    *rest.Config
+	project   string
+	namespace string
+	gardener  *gardenerclient.CoreV1beta1Client
+	core      *coreclient.CoreV1Client
+	logger    *slog.Logger
+
+	// identity is the garden that the database belongs to; distrust says why this one may not be it.
+	identity string
+	distrust atomic.Pointer[error]
+
+	shoots *kube.Mirror[*gardener.Shoot]
+}
+
+// New returns a client that refuses all work until a watch has confirmed the identity given to Expect.
+func New(config *rest.Config, project, namespace string, logger *slog.Logger) (*Client, error) {
+	c := &Client{config: config, project: project, namespace: namespace, logger: logger}
+	c.distrust.Store(new(errors.New("it has not answered since the broker started")))
+	c.shoots = &kube.Mirror[*gardener.Shoot]{What: "Shoots", Trim: trimShoot, Reconnecting: c.verify, Logger: logger}
+	var err error
+	if c.gardener, err = gardenerclient.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	c.core, err = coreclient.NewForConfig(config)
+	return c, err
+}
+
+// Server returns the garden's address.
+func (c *Client) Server() string { return c.config.Host }
+
+// Identify returns the garden's cluster identity.
+func (c *Client) Identify(ctx context.Context) (string, error) {
+	configMap, err := c.core.ConfigMaps(metav1.NamespaceSystem).Get(ctx, constants.ClusterIdentity, metav1.GetOptions{})
+	if err != nil {
+		return "", fmt.Errorf("reading kube-system/cluster-identity, which every garden has: %w", err)
+	}
+	identity := configMap.Data[constants.ClusterIdentity]
+	if identity == "" {
+		return "", errors.New("kube-system/cluster-identity is empty")
+	}
+	return identity, nil
+}
+
+// CheckProject returns an error unless the project exists and its Shoots can be listed.
+func (c *Client) CheckProject(ctx context.Context) error {
+	namespace, err := c.core.Namespaces().Get(ctx, c.namespace, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	if owner := namespace.Labels[constants.ProjectName]; owner != c.project {
+		return apierrors.NewBadRequest(fmt.Sprintf("namespace %s belongs to project %q", c.namespace, owner))
+	}
+	_, err = c.gardener.Shoots(c.namespace).List(ctx, metav1.ListOptions{Limit: 1})
+	return err
+}
+
+// Expect names the only garden that the client may work in. It is called once, before any watch.
+func (c *Client) Expect(identity string) { c.identity = identity }
+
+// verify checks that this is still the database's garden. In any other, every Shoot looks deleted.
+func (c *Client) verify(ctx context.Context) error {
+	identity, err := c.Identify(ctx)
+	if err != nil {
+		return err
+	}
+	if identity != c.identity {
+		err = fmt.Errorf("its address now leads to garden %q, but the database belongs to %q", identity, c.identity)
+		c.distrust.Store(&err)
+		return err
+	}
+	c.distrust.Store(nil)
+	return nil
+}
+
+// call makes one request, unless the garden is in doubt, and marks an outage as one.
+func call[T any](c *Client, request func() (T, error)) (result T, err error) {
+	if doubt := c.distrust.Load(); doubt != nil {
+		return result, &UnreachableError{*doubt}
+	}
+	if result, err = request(); kube.Unavailable(err) {
+		return result, &UnreachableError{err}
+	}
+	return result, err
+}

@@ -1,0 +1,116 @@
+package garden
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"time"
+
+	authentication "github.com/gardener/gardener/pkg/apis/authentication/v1alpha1"
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/trellis-broker/trellis/internal/kube"
+)
+
+// ErrGone means that the database's own garden has said that the Shoot does not exist.
+var ErrGone = errors.New("the Shoot does not exist in the garden")
+
+// Shoot asks the garden for a Shoot.
+func (c *Client) Shoot(ctx context.Context, name string) (*gardener.Shoot, error) {
+	shoot, err := call(c, func() (*gardener.Shoot, error) {
+		return c.gardener.Shoots(c.namespace).Get(ctx, name, metav1.GetOptions{})
+	})
+	if !kube.Gone(err) {
+		return shoot, err
+	}
+	if err := c.verify(ctx); err != nil {
+		return nil, &UnreachableError{err}
+	}
+	return nil, ErrGone
+}
+
+// CreateShoot returns the Shoot as the garden stored it.
+func (c *Client) CreateShoot(ctx context.Context, shoot *gardener.Shoot) (*gardener.Shoot, error) {
+	return call(c, func() (*gardener.Shoot, error) {
+		return c.gardener.Shoots(c.namespace).Create(ctx, shoot, metav1.CreateOptions{})
+	})
+}
+
+// PatchShoot applies a JSON merge patch.
+func (c *Client) PatchShoot(ctx context.Context, name string, patch []byte) (*gardener.Shoot, error) {
+	return call(c, func() (*gardener.Shoot, error) {
+		return c.gardener.Shoots(c.namespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+	})
+}
+
+// RetryShoot has Gardener take up a Shoot that it has given up on.
+func (c *Client) RetryShoot(ctx context.Context, shoot *gardener.Shoot) (*gardener.Shoot, error) {
+	return c.annotate(ctx, shoot, constants.GardenerOperation, constants.ShootOperationRetry)
+}
+
+// DeleteShoot confirms and requests the deletion of this very Shoot, and of no successor of its name.
+func (c *Client) DeleteShoot(ctx context.Context, shoot *gardener.Shoot) error {
+	if _, err := c.annotate(ctx, shoot, constants.ConfirmationDeletion, "true"); err != nil {
+		return err
+	}
+	_, err := call(c, func() (struct{}, error) {
+		options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &shoot.UID}}
+		return struct{}{}, c.gardener.Shoots(c.namespace).Delete(ctx, shoot.Name, options)
+	})
+	return err
+}
+
+func (c *Client) annotate(ctx context.Context, shoot *gardener.Shoot, key, value string) (*gardener.Shoot, error) {
+	patch, err := json.Marshal(metav1.PartialObjectMetadata{
+		ObjectMeta: metav1.ObjectMeta{UID: shoot.UID, Annotations: map[string]string{key: value}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.PatchShoot(ctx, shoot.Name, patch)
+}
+
+// Kubeconfig is access to a cluster that ends at a known time.
+type Kubeconfig struct {
+	Data      []byte
+	ExpiresAt time.Time
+}
+
+// AdminKubeconfig issues a kubeconfig with every right in a Shoot's cluster. It can take seconds,
+// and the garden may grant less than lifetime.
+func (c *Client) AdminKubeconfig(ctx context.Context, name string, lifetime time.Duration) (Kubeconfig, error) {
+	exchange := authentication.AdminKubeconfigRequest{
+		TypeMeta: metav1.TypeMeta{APIVersion: authentication.SchemeGroupVersion.String(), Kind: "AdminKubeconfigRequest"},
+		Spec:     authentication.AdminKubeconfigRequestSpec{ExpirationSeconds: new(int64(lifetime.Seconds()))},
+	}
+	if err := c.subresource(ctx, http.MethodPost, name, "adminkubeconfig", &exchange); err != nil {
+		return Kubeconfig{}, err
+	}
+	if len(exchange.Status.Kubeconfig) == 0 {
+		return Kubeconfig{}, errors.New("the garden issued an empty kubeconfig")
+	}
+	return Kubeconfig{Data: exchange.Status.Kubeconfig, ExpiresAt: exchange.Status.ExpirationTimestamp.Time}, nil
+}
+
+// subresource sends an object to a subresource that Gardener's client lacks, and reads the reply into it.
+func (c *Client) subresource(ctx context.Context, method, name, subresource string, object runtime.Object) error {
+	body, err := json.Marshal(object)
+	if err != nil {
+		return err
+	}
+	reply, err := call(c, func() ([]byte, error) {
+		result := c.gardener.RESTClient().Verb(method).Namespace(c.namespace).Resource("shoots").Name(name).
+			SubResource(subresource).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(ctx)
+		reply, _ := result.Raw() // Error has the same error, with the garden's own words
+		return reply, result.Error()
+	})
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(reply, object)
+}

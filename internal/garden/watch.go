@@ -1,0 +1,72 @@
+package garden
+
+import (
+	"context"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	gardenerclient "github.com/gardener/gardener/pkg/client/core/clientset/versioned/typed/core/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/shoot"
+)
+
+// WatchShoots follows Trellis's Shoots until ctx ends. It calls listed once it knows them all, and
+// wake when one changes in a way that a step may be waiting for. Progress alone wakes nobody.
+func (c *Client) WatchShoots(ctx context.Context, listed func(), wake func(runtimeID string)) error {
+	client, err := gardenerclient.NewForConfig(c.shoots.Observe(c.config))
+	if err != nil {
+		return err
+	}
+	c.shoots.Listed = listed
+	c.shoots.Changed = func(before, after *gardener.Shoot) {
+		switch {
+		case after == nil:
+			wake(before.Labels[label.RuntimeID])
+		case before == nil || shoot.Notable(before, after):
+			wake(after.Labels[label.RuntimeID])
+		}
+	}
+	ours := func(options *metav1.ListOptions) { options.LabelSelector = label.RuntimeID }
+	c.shoots.Run(ctx, cache.NewFilteredListWatchFromClient(client.RESTClient(), "shoots", c.namespace, ours), &gardener.Shoot{})
+	return nil
+}
+
+// Watched returns what the watch knows of a runtime's Shoot, or nil, at no cost to the garden.
+// Only the fields that trimShoot keeps are set. With an error, the Shoot may be out of date.
+func (c *Client) Watched(runtimeID, name string) (*gardener.Shoot, error) {
+	watched, err := c.shoots.Get(name)
+	if watched != nil && !label.Owns(runtimeID, watched) {
+		watched = nil
+	}
+	if err != nil {
+		return watched, &UnreachableError{err}
+	}
+	return watched, nil
+}
+
+func trimShoot(full *gardener.Shoot) *gardener.Shoot {
+	return &gardener.Shoot{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:              full.Name,
+			UID:               full.UID,
+			ResourceVersion:   full.ResourceVersion,
+			Generation:        full.Generation,
+			DeletionTimestamp: full.DeletionTimestamp,
+			Labels:            map[string]string{label.RuntimeID: full.Labels[label.RuntimeID]},
+		},
+		Spec: gardener.ShootSpec{
+			DNS:        full.Spec.DNS,
+			Kubernetes: gardener.Kubernetes{Version: full.Spec.Kubernetes.Version},
+			SeedName:   full.Spec.SeedName,
+		},
+		Status: gardener.ShootStatus{
+			IsHibernated:       full.Status.IsHibernated,
+			LastErrors:         full.Status.LastErrors,
+			LastOperation:      full.Status.LastOperation,
+			ObservedGeneration: full.Status.ObservedGeneration,
+			SeedName:           full.Status.SeedName,
+		},
+	}
+}

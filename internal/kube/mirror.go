@@ -1,0 +1,174 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+)
+
+// Object is a pointer to a Kubernetes object.
+type Object interface {
+	comparable
+	runtime.Object
+	metav1.Object
+}
+
+// Mirror keeps a copy of one kind of object, by name, for as long as it runs. Unlike an informer
+// it knows whether the copy is current, and it reconnects within seconds.
+type Mirror[T Object] struct {
+	// What names the objects in the log.
+	What string
+	// Trim drops what nobody reads, to save memory. It must be repeatable.
+	Trim func(T) T
+	// Changed is called after each change but the first listing. A nil side did not exist.
+	Changed func(before, after T)
+	// Listed is called after the first listing.
+	Listed func()
+	// Reconnecting is called before the first request and after each outage; its error prolongs the outage.
+	Reconnecting func(context.Context) error
+	Logger       *slog.Logger
+
+	mu      sync.RWMutex
+	objects map[string]T
+	outage  error
+}
+
+var errNotListed = errors.New("the watch has not started yet")
+
+// Get returns the named object, or nil. With an error, what it returns may be out of date.
+// The object is shared, and must not be changed.
+func (m *Mirror[T]) Get(name string) (T, error) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.objects[name], m.problem()
+}
+
+func (m *Mirror[T]) problem() error {
+	if m.outage == nil && m.objects == nil {
+		return errNotListed
+	}
+	return m.outage
+}
+
+// Observe returns a copy of config for the mirror's own client. It takes the connection's health
+// from the transport, because client-go hides a watch's network errors from its caller.
+func (m *Mirror[T]) Observe(config *rest.Config) *rest.Config {
+	config = rest.CopyConfig(config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(request *http.Request) (*http.Response, error) { return m.roundTrip(next, request) })
+	})
+	return config
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
+
+func (m *Mirror[T]) roundTrip(next http.RoundTripper, request *http.Request) (response *http.Response, err error) {
+	ctx := request.Context()
+	if _, stale := m.Get(""); stale != nil && m.Reconnecting != nil {
+		err = m.Reconnecting(ctx)
+	}
+	if err == nil {
+		response, err = next.RoundTrip(request)
+	}
+	switch {
+	case ctx.Err() != nil:
+	case err != nil:
+		m.setOutage(err)
+	case response.StatusCode == http.StatusOK:
+		m.setOutage(nil)
+	case response.StatusCode != http.StatusGone: // an expired watch is listed afresh at once
+		m.setOutage(fmt.Errorf("watching %s is answered with %s", m.What, response.Status))
+	}
+	return response, err
+}
+
+func (m *Mirror[T]) setOutage(err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch {
+	case err != nil && m.outage == nil:
+		m.Logger.Warn("lost a watch; reconnecting", "objects", m.What, "error", err)
+	case err == nil && m.outage != nil:
+		m.Logger.Info("a watch is back", "objects", m.What)
+	}
+	m.outage = err
+}
+
+// Run mirrors source, whose client was made from Observe's config, until ctx ends.
+func (m *Mirror[T]) Run(ctx context.Context, source *cache.ListWatch, example T) {
+	cache.NewReflectorWithOptions(source, example, sink[T]{m}, cache.ReflectorOptions{
+		Name:    m.What,
+		Backoff: &wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 5, Cap: 3 * time.Second},
+	}).RunWithContext(ctx)
+}
+
+// sink is the mirror as the reflector sees it.
+type sink[T Object] struct{ *Mirror[T] }
+
+func (s sink[T]) Add(object any) error { return s.Update(object) }
+func (s sink[T]) Resync() error        { return nil }
+
+func (s sink[T]) Transformer() cache.TransformFunc {
+	return func(object any) (any, error) { return s.Trim(object.(T)), nil }
+}
+
+func (s sink[T]) Update(object any) error {
+	after := s.Trim(object.(T))
+	s.mu.Lock()
+	before := s.objects[after.GetName()]
+	s.objects[after.GetName()] = after
+	s.mu.Unlock()
+	s.Changed(before, after)
+	return nil
+}
+
+func (s sink[T]) Delete(object any) error {
+	var none T
+	before := object.(T)
+	s.mu.Lock()
+	delete(s.objects, before.GetName())
+	s.mu.Unlock()
+	s.Changed(before, none)
+	return nil
+}
+
+// Replace takes a fresh listing, and reports how it differs from what was known, so that a watch
+// that broke or expired loses no event.
+func (s sink[T]) Replace(list []any, _ string) error {
+	var none T
+	fresh := make(map[string]T, len(list))
+	for _, object := range list {
+		fresh[object.(T).GetName()] = s.Trim(object.(T))
+	}
+	s.mu.Lock()
+	known := s.objects
+	s.objects = fresh
+	s.mu.Unlock()
+	if known == nil {
+		s.Listed()
+		return nil
+	}
+	for name, after := range fresh {
+		if before := known[name]; before == none || before.GetResourceVersion() != after.GetResourceVersion() {
+			s.Changed(before, after)
+		}
+	}
+	for name, before := range known {
+		if fresh[name] == none {
+			s.Changed(before, none)
+		}
+	}
+	return nil
+}

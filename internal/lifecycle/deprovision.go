@@ -1,0 +1,25 @@
+package lifecycle
+
+import (
+	"context"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// Deprovision starts the deletion of a runtime, whatever else is happening to it.
+func (s *Service) Deprovision(ctx context.Context, instanceID string, caller model.Caller) (accepted Accepted, err error) {
+	err = s.decide(ctx, func(tx *storage.Tx) error {
+		instance, err := tx.LockInstance(instanceID)
+		if err := exists(instanceID, instance, err, Gone); err != nil {
+			return err
+		}
+		if instance.State == model.Deprovisioning {
+			accepted = Accepted{OperationID: instance.LatestOperationID}
+			return nil
+		}
+		accepted, err = s.begin(ctx, tx, instance, model.Operation{Kind: model.Deprovision, Caller: caller})
+		return err
+	})
+	return accepted, err
+}

@@ -1,0 +1,68 @@
+// Package lifecycle holds the use cases that the OSB and admin APIs share. Each decides in one
+// transaction whether a request may go ahead, and stores the operation that carries it out.
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/process"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// Service runs the use cases. Its methods return a *RefusalError for a request that is at fault, and
+// any other error when the broker is.
+type Service struct {
+	Store  *storage.Store
+	Engine *process.Engine
+	Shop   *catalog.Shop
+	// Progress returns what the watch says of Gardener's work on a generation of the runtime's
+	// Shoot, or an error while the garden is unreachable. It must not wait on anything.
+	Progress func(instance *model.Instance, generation int64) (string, error)
+	Logger   *slog.Logger
+}
+
+// Accepted is the answer to a request for a change.
+type Accepted struct {
+	// OperationID is empty when there was nothing left to do.
+	OperationID string
+}
+
+// decide runs a use case's transaction. Two requests can both find that an id is free; the
+// database then lets only one insert it, and the other decides again in the light of the first.
+func (s *Service) decide(ctx context.Context, decision func(*storage.Tx) error) error {
+	err := s.Store.Transact(ctx, decision)
+	for try := 0; try < 2 && errors.Is(err, storage.ErrDuplicate); try++ {
+		err = s.Store.Transact(ctx, decision)
+	}
+	return err
+}
+
+// begin stores a new operation for a locked instance, in place of any that is running.
+func (s *Service) begin(ctx context.Context, tx *storage.Tx, instance *model.Instance, op model.Operation) (Accepted, error) {
+	if instance.Busy() {
+		running, err := tx.Operation(ctx, instance.LatestOperationID)
+		if err != nil {
+			return Accepted{}, err
+		}
+		instance.Finish(running, model.Superseded, "superseded by a request to "+string(op.Kind)+" the instance", tx.Now)
+		if err := tx.SaveOperation(running); err != nil {
+			return Accepted{}, err
+		}
+	}
+	instance.Begin(&op, tx.Now)
+	if err := tx.SaveInstance(instance); err != nil {
+		return Accepted{}, err
+	}
+	return s.queue(ctx, tx, &op)
+}
+
+func (s *Service) queue(ctx context.Context, tx *storage.Tx, op *model.Operation) (Accepted, error) {
+	if err := tx.CreateOperation(op); err != nil {
+		return Accepted{}, err
+	}
+	return Accepted{OperationID: op.ID}, s.Engine.Wake(ctx, tx, op.RuntimeID)
+}

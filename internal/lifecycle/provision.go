@@ -1,0 +1,122 @@
+package lifecycle
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// Request is what a platform sends to create or change an instance.
+type Request struct {
+	InstanceID         string
+	ServiceID, PlanID  string
+	MaintenanceVersion string
+	Parameters         json.RawMessage
+	Context            model.Context
+	Caller             model.Caller
+}
+
+// Provision starts the creation of a runtime, or recognises a request that it has seen before.
+func (s *Service) Provision(ctx context.Context, request Request) (accepted Accepted, err error) {
+	plan, err := s.plan(request.ServiceID, request.PlanID)
+	if err != nil {
+		return Accepted{}, err
+	}
+	if err := checkMaintenance(plan, request.MaintenanceVersion); err != nil {
+		return Accepted{}, err
+	}
+	// A repeat is answered as such even if the catalog no longer allows what it asks for.
+	desired, invalid := plan.Create(request.InstanceID, request.Parameters, request.Context)
+	if invalid != nil {
+		invalid = refuse(Invalid, "%v", invalid)
+	}
+	op := model.Operation{Kind: model.Provision, Caller: request.Caller, Desired: desired}
+
+	err = s.decide(ctx, func(tx *storage.Tx) error {
+		instance, err := tx.LockInstance(request.InstanceID)
+		switch {
+		case err != nil && !errors.Is(err, storage.ErrNotFound):
+		case err == nil && instance.State != model.Deleted:
+			accepted, err = s.provisionAgain(ctx, tx, instance, request, op, invalid)
+		case invalid != nil:
+			err = invalid
+		default:
+			accepted, err = s.create(ctx, tx, request.InstanceID, instance, op)
+		}
+		return err
+	})
+	return accepted, err
+}
+
+func (s *Service) create(ctx context.Context, tx *storage.Tx, id string, tombstone *model.Instance, op model.Operation) (Accepted, error) {
+	if tombstone != nil {
+		tombstone.Replaced = true
+		if err := tx.SaveInstance(tombstone); err != nil {
+			return Accepted{}, err
+		}
+	}
+	instance := model.NewInstance(id, tx.Now)
+	instance.Begin(&op, tx.Now)
+	if err := tx.CreateInstance(instance); err != nil {
+		return Accepted{}, err
+	}
+	return s.queue(ctx, tx, &op)
+}
+
+func (s *Service) provisionAgain(
+	ctx context.Context, tx *storage.Tx, instance *model.Instance, request Request, op model.Operation, invalid error,
+) (Accepted, error) {
+	difference := differs(instance, request)
+	switch {
+	case instance.State == model.Deprovisioning || instance.Notes.Doomed:
+		return Accepted{}, busy(instance)
+	case difference != "" && invalid != nil:
+		return Accepted{}, invalid
+	case difference != "":
+		return Accepted{}, refuse(Conflict, "instance %q exists with %s; choose another id, or update that instance", instance.ID, difference)
+	case instance.State == model.Provisioning:
+		return Accepted{OperationID: instance.LatestOperationID}, nil
+	case instance.BusyForPlatform():
+		return Accepted{}, busy(instance)
+	case instance.Provisioned:
+		return Accepted{}, nil
+	}
+	if instance.Notes.ShootUID != "" || invalid != nil {
+		// A new attempt goes on with the Shoot as it was made. Without one it gains from a mended catalog.
+		op.Desired = instance.Config
+	}
+	return s.begin(ctx, tx, instance, op)
+}
+
+// differs names what a request has that the instance has not, or returns "".
+func differs(instance *model.Instance, request Request) string {
+	switch {
+	case instance.PlanID != request.PlanID:
+		return "another plan"
+	case instance.Tenant != request.Context.Tenant():
+		return "another tenant"
+	case !catalog.SameParameters(instance.Parameters, request.Parameters):
+		return "other parameters"
+	}
+	return ""
+}
+
+func (s *Service) plan(serviceID, planID string) (*catalog.Offer, error) {
+	plan, err := s.Shop.Current().Plan(serviceID, planID)
+	if err != nil {
+		return nil, refuse(Invalid, "%v", err)
+	}
+	return plan, nil
+}
+
+func checkMaintenance(plan *catalog.Offer, version string) error {
+	if version == "" || version == plan.MaintenanceInfo.Version {
+		return nil
+	}
+	return refuse(StaleMaintenance, "maintenance_info.version is %q, but plan %s is at %q; have the platform fetch the catalog again",
+		version, plan.Name, plan.MaintenanceInfo.Version)
+}

@@ -1,0 +1,57 @@
+package lifecycle
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// Reason is why a request is refused. Each API maps it to a status in one place.
+type Reason int
+
+const (
+	// Invalid requests are wrong in themselves.
+	Invalid Reason = iota + 1
+	// NotFound and Gone both mean that there is no such thing; Gone answers a deletion.
+	NotFound
+	Gone
+	// Conflict means that the id is taken by something else.
+	Conflict
+	// Busy requests may work once the running operation has ended.
+	Busy
+	// Impossible requests are well-formed, but cannot be done to this instance.
+	Impossible
+	// StaleMaintenance means that the platform's copy of the catalog is out of date.
+	StaleMaintenance
+	// Unreachable means that a cluster that the request needs does not answer.
+	Unreachable
+)
+
+// RefusalError is an error whose message is meant for the caller, and names the cause and the remedy.
+type RefusalError struct {
+	Reason  Reason
+	Message string
+}
+
+func (r *RefusalError) Error() string { return r.Message }
+
+func refuse(reason Reason, format string, args ...any) error {
+	return &RefusalError{reason, fmt.Sprintf(format, args...)}
+}
+
+// exists turns the absence of an instance, or its tombstone, into a refusal.
+func exists(instanceID string, instance *model.Instance, err error, absent Reason) error {
+	if errors.Is(err, storage.ErrNotFound) || err == nil && instance.State == model.Deleted {
+		return refuse(absent, "there is no instance %q; check the id, or create the instance", instanceID)
+	}
+	return err
+}
+
+func busy(instance *model.Instance) error {
+	if instance.Notes.Doomed && !instance.Busy() {
+		return refuse(Busy, "the deletion of instance %q has begun and did not finish; delete it again", instance.ID)
+	}
+	return refuse(Busy, "instance %q is %s; wait until that has ended, then repeat the request", instance.ID, instance.State)
+}

@@ -1,0 +1,78 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// Status is what a platform's poll learns.
+type Status struct {
+	Kind        model.Kind
+	State       model.OperationState
+	Description string
+	// Usable is whether the cluster still works after a failure.
+	Usable bool
+}
+
+// Poll reports on one of the platform's operations, or on its latest if operationID is not one.
+func (s *Service) Poll(ctx context.Context, instanceID, operationID string) (Status, error) {
+	instance, op, err := s.Store.Poll(ctx, instanceID, operationID)
+	if errors.Is(err, storage.ErrNotFound) {
+		return Status{}, exists(instanceID, nil, err, NotFound)
+	}
+	if err != nil {
+		return Status{}, err
+	}
+	usable := instance.Usable() && op.State != model.Superseded
+	return Status{Kind: op.Kind, State: op.State, Description: s.Describe(instance, op), Usable: usable}, nil
+}
+
+// Fetch returns an instance whose provisioning has succeeded.
+func (s *Service) Fetch(ctx context.Context, instanceID string) (*model.Instance, error) {
+	instance, err := s.Store.Instance(ctx, instanceID)
+	if err := exists(instanceID, instance, err, NotFound); err != nil {
+		return nil, err
+	}
+	if !instance.Provisioned {
+		return nil, refuse(NotFound, "instance %q has not been provisioned yet; its last_operation says why", instanceID)
+	}
+	return instance, nil
+}
+
+// Describe says in a sentence how an operation stands. Gardener's progress comes from the watch,
+// so it is current without ever being stored.
+func (s *Service) Describe(instance *model.Instance, op *model.Operation) string {
+	switch op.State {
+	case model.Succeeded:
+		return string(op.Kind) + " succeeded"
+	case model.InProgress:
+	default:
+		return op.Error
+	}
+	progress, outage := s.Progress(instance, op.Generation)
+	step := op.Current()
+	if step == nil {
+		if outage != nil {
+			return "accepted; waiting, because " + outage.Error()
+		}
+		return "accepted; waiting for a worker"
+	}
+	detail := "running"
+	switch {
+	case outage != nil:
+		detail = "waiting, because " + outage.Error()
+	case step.State == model.StepBlocked:
+		detail = "waiting, because " + step.Error
+	case step.State == model.StepRetrying:
+		detail = "trying again after an error: " + step.Error
+	case step.State == model.StepWaiting:
+		detail = cmp.Or(progress, step.Reason)
+	}
+	place, of := s.Engine.Position(op.Kind, step.Name)
+	return fmt.Sprintf("%s (step %d of %d): %s", step.Name, place, of, detail)
+}

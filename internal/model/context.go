@@ -1,0 +1,32 @@
+package model
+
+import "cmp"
+
+// Context is the part of a platform's OSB context that Trellis uses. The rest may hold secrets,
+// and is never stored.
+type Context struct {
+	Platform string `json:"platform,omitempty"`
+	// PlatformRegion comes from the request's path, /oauth/{region}.
+	PlatformRegion   string `json:"platform_region,omitempty"`
+	InstanceName     string `json:"instance_name,omitempty"`
+	GlobalAccountID  string `json:"global_account_id,omitempty"`
+	SubaccountID     string `json:"subaccount_id,omitempty"`
+	OrganizationGUID string `json:"organization_guid,omitempty"`
+	SpaceGUID        string `json:"space_guid,omitempty"`
+	UserID           string `json:"user_id,omitempty"`
+}
+
+// Tenant is who an instance belongs to: BTP's global account and subaccount, or else Cloud
+// Foundry's organisation and space.
+type Tenant struct {
+	Account    string `json:"account,omitempty"`
+	Subaccount string `json:"subaccount,omitempty"`
+}
+
+// Tenant returns the tenant that the context names.
+func (c Context) Tenant() Tenant {
+	if c.GlobalAccountID != "" || c.SubaccountID != "" {
+		return Tenant{Account: cmp.Or(c.GlobalAccountID, c.SubaccountID), Subaccount: c.SubaccountID}
+	}
+	return Tenant{Account: c.OrganizationGUID, Subaccount: c.SpaceGUID}
+}

@@ -1,0 +1,119 @@
+// Package model holds what Trellis stores, instances and their operations, and the rules by which
+// they change state. Its JSON and column names are a storage format: add to them, never rename.
+package model
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// InstanceState sums up an instance for an operator.
+type InstanceState string
+
+const (
+	Provisioning   InstanceState = "provisioning"
+	Ready          InstanceState = "ready"
+	Deprovisioning InstanceState = "deprovisioning"
+	// Broken means that provisioning failed, or a deletion was left half done.
+	Broken  InstanceState = "failed"
+	Deleted InstanceState = "deleted"
+)
+
+// Instance is one service instance and the runtime behind it. An instance id that is used again
+// after deletion gets a new Instance with a new runtime id; the old one stays as a tombstone.
+type Instance struct {
+	RuntimeID string `gorm:"primaryKey"`
+	ID        string `gorm:"column:instance_id"`
+	ShootName string
+	State     InstanceState
+	// Provisioned is whether a provisioning has ever succeeded.
+	Provisioned bool
+	// Replaced marks a tombstone whose instance id now belongs to a newer runtime.
+	Replaced bool
+
+	Config `gorm:"embedded"`
+	Notes  Notes `gorm:"serializer:json"`
+
+	// LatestOperationID is the newest operation of any origin, PlatformOperationID the newest that
+	// OSB polls may see.
+	LatestOperationID   string
+	PlatformOperationID string
+
+	CreatedAt time.Time `gorm:"autoCreateTime:false"`
+	DeletedAt *time.Time
+}
+
+// Config is what a customer asked for. An operation carries the Config that it works towards,
+// which becomes the instance's when the operation succeeds.
+type Config struct {
+	ServiceID          string `json:"service_id"`
+	PlanID             string `json:"plan_id"`
+	PlanName           string `json:"plan_name"`
+	MaintenanceVersion string `json:"maintenance_version,omitempty"`
+	// Parameters are as the customer sent them, with no defaults added.
+	Parameters json.RawMessage `json:"parameters,omitempty" gorm:"serializer:json"`
+	Context    Context         `json:"context" gorm:"serializer:json"`
+	Tenant     Tenant          `json:"tenant" gorm:"embedded;embeddedPrefix:tenant_"`
+	Spec       Spec            `json:"spec" gorm:"serializer:json"`
+}
+
+// NewInstance returns an instance with a fresh runtime id and Shoot name.
+func NewInstance(id string, now time.Time) *Instance {
+	return &Instance{RuntimeID: uuid.NewString(), ID: id, ShootName: NewShootName(), CreatedAt: now}
+}
+
+// NewShootName returns a random name of ten characters, which fits beside the longest project
+// name in Gardener's limit of 21.
+func NewShootName() string {
+	return "c" + strings.ToLower(rand.Text()[:9])
+}
+
+// Begin starts op, of which the request has set Kind, Caller and Desired, as the instance's latest.
+func (i *Instance) Begin(op *Operation, now time.Time) {
+	// Time-ordered ids keep inserts at the end of the index.
+	op.ID = uuid.Must(uuid.NewV7()).String()
+	op.RuntimeID, op.State, op.CreatedAt = i.RuntimeID, InProgress, now
+	i.LatestOperationID = op.ID
+	if op.Caller.Origin == Platform {
+		i.PlatformOperationID = op.ID
+	}
+	switch op.Kind {
+	case Provision:
+		i.State, i.Config = Provisioning, op.Desired
+	case Deprovision:
+		i.State = Deprovisioning
+	}
+}
+
+// Finish ends op in the given state and draws the consequences for the instance.
+func (i *Instance) Finish(op *Operation, state OperationState, cause string, now time.Time) {
+	op.finish(state, cause, now)
+	switch {
+	case state != Succeeded && i.Usable():
+		i.State = Ready
+	case state != Succeeded:
+		i.State = Broken
+	case op.Kind == Deprovision:
+		i.State, i.DeletedAt = Deleted, &now
+		i.Parameters, i.Context, i.Spec = nil, Context{}, Spec{Provider: i.Spec.Provider, Region: i.Spec.Region}
+	default:
+		i.State, i.Provisioned, i.Config = Ready, true, op.Desired
+	}
+}
+
+// Usable reports whether the instance has a cluster whose deletion has not begun.
+func (i *Instance) Usable() bool { return i.Provisioned && !i.Notes.Doomed }
+
+// Busy reports whether the instance has an unfinished operation.
+func (i *Instance) Busy() bool {
+	return i.State != Ready && i.State != Broken && i.State != Deleted
+}
+
+// BusyForPlatform reports whether the unfinished operation is one that the platform knows of.
+func (i *Instance) BusyForPlatform() bool {
+	return i.Busy() && i.LatestOperationID == i.PlatformOperationID
+}

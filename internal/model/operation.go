@@ -1,0 +1,108 @@
+package model
+
+import "time"
+
+// Kind says which flow an operation runs.
+type Kind string
+
+const (
+	Provision   Kind = "provision"
+	Deprovision Kind = "deprovision"
+)
+
+// OperationState is where an operation stands. Every state but InProgress is final.
+type OperationState string
+
+const (
+	InProgress OperationState = "in progress"
+	Succeeded  OperationState = "succeeded"
+	Failed     OperationState = "failed"
+	// Superseded means that a later request took the instance over.
+	Superseded OperationState = "superseded"
+)
+
+// Origin says who began an operation. OSB polls see only the platform's.
+type Origin string
+
+const (
+	Platform Origin = "platform"
+	Operator Origin = "operator"
+)
+
+// Caller is who asked for an operation.
+type Caller struct {
+	Origin Origin
+	// User is the originating identity that the platform passed on, if any.
+	User string `gorm:"column:requested_by"`
+	// RequestID is the platform's request identity, if any.
+	RequestID string
+}
+
+// Operation is one run of a flow for one runtime.
+type Operation struct {
+	ID        string `gorm:"primaryKey"`
+	RuntimeID string
+	Kind      Kind
+	Caller    Caller `gorm:"embedded"`
+	State     OperationState
+	Desired   Config `gorm:"serializer:json"`
+	// Steps holds the steps that have begun, in order; the last is the current one.
+	Steps []StepRecord `gorm:"serializer:json"`
+	// Generation is the Shoot's generation after our write. Gardener's verdict on an earlier one
+	// says nothing about this operation.
+	Generation int64
+	// Error says why the operation did not succeed, in words fit for the customer.
+	Error string
+
+	CreatedAt  time.Time `gorm:"autoCreateTime:false"`
+	FinishedAt *time.Time
+}
+
+// StepState is where one step of an operation stands.
+type StepState string
+
+const (
+	StepRunning  StepState = "running"
+	StepWaiting  StepState = "waiting"
+	StepRetrying StepState = "retrying"
+	// StepBlocked means that the garden cannot be reached; the step's clock stands still.
+	StepBlocked StepState = "blocked"
+	StepDone    StepState = "done"
+	StepSkipped StepState = "skipped"
+	StepFailed  StepState = "failed"
+	// StepAbandoned means that the operation was ended from outside while this step was current.
+	StepAbandoned StepState = "abandoned"
+)
+
+// StepRecord is the history of one step in one operation.
+type StepRecord struct {
+	Name      string    `json:"name"`
+	State     StepState `json:"state"`
+	StartedAt time.Time `json:"started_at"`
+	EndedAt   time.Time `json:"ended_at,omitzero"`
+	LastRunAt time.Time `json:"last_run_at"`
+	Attempts  int       `json:"attempts"`
+	// Failures counts the attempts that have failed in a row, and sets the back-off.
+	Failures int `json:"failures,omitempty"`
+	// Reason is what the step waits for; Error is its latest error, kept after it has succeeded.
+	Reason string `json:"reason,omitempty"`
+	Error  string `json:"error,omitempty"`
+	// Blocked counts against no limit, and Waited against no limit on retries.
+	Blocked time.Duration `json:"blocked_ns,omitempty"`
+	Waited  time.Duration `json:"waited_ns,omitempty"`
+}
+
+// Current returns the step that began last, or nil before the first.
+func (o *Operation) Current() *StepRecord {
+	if len(o.Steps) == 0 {
+		return nil
+	}
+	return &o.Steps[len(o.Steps)-1]
+}
+
+func (o *Operation) finish(state OperationState, cause string, now time.Time) {
+	o.State, o.Error, o.FinishedAt = state, cause, &now
+	if step := o.Current(); step != nil && step.EndedAt.IsZero() {
+		step.State, step.EndedAt = StepAbandoned, now
+	}
+}

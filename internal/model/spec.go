@@ -1,0 +1,113 @@
+package model
+
+import "encoding/json"
+
+// Spec is a cluster with every choice made: the customer's parameters over the plan's defaults.
+// It is fixed when a request is accepted, so steps need no catalog, and a changed default never
+// changes a cluster that exists.
+type Spec struct {
+	Name         string `json:"name,omitempty"`
+	Provider     string `json:"provider,omitempty"`
+	CloudProfile string `json:"cloud_profile,omitempty"`
+	// Account names the CredentialsBinding of the cloud account.
+	Account   string    `json:"account,omitempty"`
+	Purpose   string    `json:"purpose,omitempty"`
+	OpenStack OpenStack `json:"openstack,omitzero"`
+
+	Region string `json:"region,omitempty"`
+	// Zones only ever grows at its end, because a zone's place decides its address ranges.
+	Zones    []string `json:"zones,omitempty"`
+	Networks Networks `json:"networks,omitzero"`
+
+	KubernetesVersion string `json:"kubernetes_version,omitempty"`
+	// HighAvailability is "node", "zone" or empty.
+	HighAvailability  string `json:"high_availability,omitempty"`
+	MaintenanceWindow Window `json:"maintenance_window,omitzero"`
+
+	Image        Image  `json:"image,omitzero"`
+	VolumeType   string `json:"volume_type,omitempty"`
+	VolumeSizeGi int32  `json:"volume_size_gi,omitempty"`
+	MainPool     Pool   `json:"main_pool,omitzero"`
+	Pools        []Pool `json:"pools,omitempty"`
+
+	Administrators []string `json:"administrators,omitempty"`
+	OIDC           []OIDC   `json:"oidc,omitempty"`
+	// AllowedCIDRs is empty for an open API server, and otherwise includes the broker's own ranges.
+	AllowedCIDRs     []string    `json:"allowed_cidrs,omitempty"`
+	IngressFiltering bool        `json:"ingress_filtering,omitempty"`
+	Extensions       []Extension `json:"extensions,omitempty"`
+}
+
+// The names that Kyma Environment Broker's clusters have, and its users know.
+const (
+	MainPoolName    = "cpu-worker-0"
+	FilterExtension = "shoot-networking-filter"
+	ACLExtension    = "acl"
+)
+
+// OpenStack holds the names that differ from one OpenStack installation to the next.
+type OpenStack struct {
+	FloatingPool         string `json:"floating_pool"`
+	LoadBalancerProvider string `json:"load_balancer_provider"`
+}
+
+// Networks holds a cluster's network plug-in and address ranges.
+type Networks struct {
+	Type     string `json:"type"`
+	Nodes    string `json:"nodes"`
+	Pods     string `json:"pods"`
+	Services string `json:"services"`
+}
+
+// Window is a daily span of time, in Gardener's form: 220000+0100.
+type Window struct {
+	Begin string `json:"begin"`
+	End   string `json:"end"`
+}
+
+// Image is the nodes' operating system. Without a version Gardener takes the newest.
+type Image struct {
+	Name    string `json:"name"`
+	Version string `json:"version,omitempty"`
+}
+
+// Pool is a group of like nodes.
+type Pool struct {
+	Name         string `json:"name"`
+	MachineType  string `json:"machine_type"`
+	Architecture string `json:"architecture,omitempty"`
+	Min          int32  `json:"min"`
+	Max          int32  `json:"max"`
+	// OneZone keeps the pool in the cluster's first zone.
+	OneZone     bool              `json:"one_zone,omitempty"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+	Taints      []Taint           `json:"taints,omitempty"`
+}
+
+// Taint keeps pods off a pool's nodes.
+type Taint struct {
+	Key    string `json:"key"`
+	Value  string `json:"value,omitempty"`
+	Effect string `json:"effect"`
+}
+
+// OIDC is an issuer whose tokens the cluster accepts.
+type OIDC struct {
+	IssuerURL            string `json:"issuer_url"`
+	ClientID             string `json:"client_id"`
+	CertificateAuthority string `json:"certificate_authority,omitempty"`
+	UsernameClaim        string `json:"username_claim"`
+	UsernamePrefix       string `json:"username_prefix,omitempty"`
+	GroupsClaim          string `json:"groups_claim"`
+	GroupsPrefix         string `json:"groups_prefix,omitempty"`
+	// RequiredClaims are written claim=value.
+	RequiredClaims []string `json:"required_claims,omitempty"`
+}
+
+// Extension is a Gardener extension's place in a Shoot.
+type Extension struct {
+	Type           string          `json:"type"`
+	Enabled        bool            `json:"enabled"`
+	ProviderConfig json.RawMessage `json:"provider_config,omitempty"`
+}

@@ -1,0 +1,93 @@
+package process
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+const (
+	// backstop is how long a waiting step sleeps if nothing wakes it.
+	backstop = 5 * time.Minute
+	// outageInterval caps the back-off during an outage, so that work resumes soon after it.
+	outageInterval = 10 * time.Second
+)
+
+// beginRun notes that the named step is about to run, as a new step or once more.
+func beginRun(op *model.Operation, name string, now time.Time) {
+	step := op.Current()
+	if step == nil || step.Name != name {
+		op.Steps = append(op.Steps, model.StepRecord{Name: name, State: model.StepRunning, StartedAt: now})
+		step = op.Current()
+	}
+	switch step.State {
+	case model.StepBlocked:
+		step.Blocked += now.Sub(step.LastRunAt)
+	case model.StepWaiting:
+		step.Waited += now.Sub(step.LastRunAt)
+	}
+	step.Attempts++
+	step.LastRunAt = now
+}
+
+// endRun enters a run's result in the step's record. If the step has not ended it returns when to
+// run it again.
+func endRun(step *model.StepRecord, result Result, now time.Time) (again time.Time) {
+	end := func(state model.StepState) time.Time {
+		step.State, step.EndedAt, step.Reason = state, now, ""
+		return time.Time{}
+	}
+	if result.err != nil {
+		step.Error = result.text()
+		step.Failures++
+	} else {
+		step.Failures = 0
+	}
+	deadline := step.StartedAt.Add(result.Limit + step.Blocked)
+	if result.verdict != wait {
+		deadline = deadline.Add(step.Waited)
+	}
+	// Only a run that began after the deadline may trip it, so a step always gets a last look.
+	expired := !step.LastRunAt.Before(deadline)
+
+	switch {
+	case result.verdict == done:
+		return end(model.StepDone)
+	case result.verdict == fail:
+		return end(model.StepFailed)
+	case result.blocked():
+		step.State = model.StepBlocked
+		return now.Add(backoff(step.Failures, min(result.Interval, outageInterval)))
+	case expired && result.verdict == retryWithoutFail:
+		return end(model.StepSkipped)
+	case expired:
+		step.Error = fmt.Sprintf("gave up after %s: %s", result.Limit, result.text())
+		return end(model.StepFailed)
+	case result.verdict == wait:
+		step.State, step.Reason = model.StepWaiting, result.text()
+		return earliest(now.Add(jitter(result.Interval)), deadline)
+	default:
+		step.State = model.StepRetrying
+		return earliest(now.Add(backoff(step.Failures, result.Interval)), deadline)
+	}
+}
+
+// backoff doubles from one second with each failure in a row, up to ceiling.
+func backoff(failures int, ceiling time.Duration) time.Duration {
+	return jitter(min(time.Second<<min(max(failures-1, 0), 20), ceiling))
+}
+
+// jitter shortens d by up to a quarter, so that what failed together does not return together.
+func jitter(d time.Duration) time.Duration {
+	return d - rand.N(d/4+1) //nolint:gosec // spreading load needs no secret randomness
+}
+
+// earliest returns the earlier of two times, where zero means never.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
+		return b
+	}
+	return a
+}

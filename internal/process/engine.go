@@ -1,0 +1,139 @@
+package process
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+const (
+	// defaultLease is how long a dead worker's runtime waits for another.
+	defaultLease = 30 * time.Second
+	// drainTime is how long running steps may take to finish when the engine stops.
+	drainTime = 5 * time.Second
+)
+
+// Config says what an Engine runs.
+type Config struct {
+	Flows  map[model.Kind]Flow
+	Upkeep Upkeep
+	// Workers is how many runtimes are advanced at once. With none the engine only queues work.
+	Workers int
+	// Timings replaces, by step name, the interval or limit that a step asks for. Zero keeps it.
+	Timings map[string]Timing
+	// Lease defaults to 30 seconds. One run of a step may take two thirds of it.
+	Lease  time.Duration
+	Logger *slog.Logger
+}
+
+// Engine is the worker pool.
+type Engine struct {
+	config   Config
+	store    *storage.Store
+	queue    *river.Client[*sql.Tx]
+	nudges   *nudges
+	stopping atomic.Bool
+}
+
+// New returns an engine that does nothing until it is Run.
+func New(store *storage.Store, config Config) (*Engine, error) {
+	if config.Lease == 0 {
+		config.Lease = defaultLease
+	}
+	e := &Engine{config: config, store: store, nudges: newNudges()}
+	queue := &river.Config{
+		Logger:        slog.New(warnings{config.Logger.Handler()}),
+		FetchCooldown: 5 * time.Millisecond,
+		// River drops a notification that follows another closely; the poll bounds what that costs.
+		FetchPollInterval: 200 * time.Millisecond,
+		// The rows are the truth and bring a runtime back, so a job is never retried or kept.
+		MaxAttempts:                 1,
+		JobTimeout:                  5 * time.Minute,
+		RescueStuckJobsAfter:        10 * time.Minute,
+		CompletedJobRetentionPeriod: time.Second,
+		DiscardedJobRetentionPeriod: time.Minute,
+		SoftStopTimeout:             drainTime,
+	}
+	if config.Workers > 0 {
+		queue.Queues = map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: config.Workers}}
+		queue.Workers = river.NewWorkers()
+		river.AddWorker(queue.Workers, river.WorkFunc(e.work))
+	}
+	var err error
+	e.queue, err = river.NewClient(store.QueueDriver(), queue)
+	return e, err
+}
+
+// Run works until ctx ends, then lets running steps finish and hands their runtimes over.
+func (e *Engine) Run(ctx context.Context) error {
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	if e.config.Workers > 0 {
+		context.AfterFunc(ctx, func() { e.stopping.Store(true) })
+		if err := e.queue.Start(ctx); err != nil && ctx.Err() == nil {
+			return fmt.Errorf("starting the workers: %w", err)
+		}
+		loops.Go(func() { <-e.queue.Stopped() })
+		loops.Go(func() { e.wakeDue(ctx) })
+	}
+	e.deliverNudges(ctx)
+	return nil
+}
+
+// Position returns a step's place in its flow, counted from one, and the flow's length.
+func (e *Engine) Position(kind model.Kind, step string) (place, of int) {
+	flow := e.config.Flows[kind]
+	return flow.index(step) + 1, len(flow)
+}
+
+// CheckStepNames returns an error unless every name is that of a step in some flow.
+func CheckStepNames(flows map[model.Kind]Flow, names []string) error {
+	known := map[string]bool{}
+	for _, flow := range flows {
+		for _, step := range flow {
+			known[step.Name()] = true
+		}
+	}
+	for _, name := range names {
+		if !known[name] {
+			return fmt.Errorf("there is no step %q; the steps are %s", name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+		}
+	}
+	return nil
+}
+
+// advance is the only job: look at this runtime. Its kind and field are stored, so they never change.
+type advance struct {
+	RuntimeID string `json:"runtime_id"`
+}
+
+func (advance) Kind() string { return "advance" }
+
+func (e *Engine) work(ctx context.Context, job *river.Job[advance]) error {
+	err := (&turn{Engine: e, runtimeID: job.Args.RuntimeID}).take(ctx)
+	if err != nil && !errors.Is(err, context.Canceled) {
+		e.config.Logger.Warn("a worker could not record its work; the runtime will be taken up again",
+			"runtime", job.Args.RuntimeID, "error", err)
+	}
+	return nil
+}
+
+// warnings keeps River's running commentary out of the log.
+type warnings struct{ slog.Handler }
+
+func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && w.Handler.Enabled(ctx, level)
+}

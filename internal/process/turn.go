@@ -1,0 +1,197 @@
+package process
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"time"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// turn is one worker's time with one runtime: take the lease, advance the operation as far as it
+// goes, do the upkeep, and say when to come back.
+type turn struct {
+	*Engine
+	runtimeID string
+	lease     *storage.Lease
+	task      Task
+	// next is the operation's step to run now, if any.
+	next Step
+	// due is when the runtime needs a worker again; zero is never.
+	due time.Time
+}
+
+func (t *turn) take(ctx context.Context) error {
+	if err := t.transact(ctx, t.begin); err != nil || t.lease == nil {
+		return err
+	}
+	err := t.advance(ctx)
+	if err == nil {
+		err = t.upkeep(ctx)
+	}
+	if errors.Is(err, errInterrupted) {
+		t.due = t.task.Now
+	} else if err != nil {
+		return err
+	}
+	return t.transact(context.WithoutCancel(ctx), t.release)
+}
+
+func (t *turn) begin(ctx context.Context, tx *storage.Tx) (err error) {
+	t.task.Now = tx.Now
+	if t.task.Instance, err = tx.LockRuntime(t.runtimeID); err != nil {
+		return err
+	}
+	if t.lease, err = tx.Acquire(t.runtimeID, t.config.Lease); err != nil || t.lease == nil || !t.task.Instance.Busy() {
+		return err
+	}
+	op, err := tx.Operation(ctx, t.task.Instance.LatestOperationID)
+	if err != nil {
+		return err
+	}
+	flow, at := t.config.Flows[op.Kind], 0
+	if current := op.Current(); current != nil {
+		at = flow.index(current.Name)
+	}
+	if at < 0 || len(flow) == 0 {
+		// During a rolling upgrade a newer replica may have begun something that only it knows.
+		t.config.Logger.Warn("leaving an operation that this release does not know to another replica", "operation", op.ID)
+		t.due = tx.Now.Add(jitter(outageInterval))
+		return nil
+	}
+	t.task.Operation, t.next = op, flow[at]
+	beginRun(op, t.next.Name(), tx.Now)
+	return tx.SaveOperation(op)
+}
+
+func (t *turn) advance(ctx context.Context) error {
+	for t.next != nil {
+		step := t.next
+		result, err := t.run(ctx, step)
+		if err != nil {
+			return err
+		}
+		op := t.task.Operation
+		at := len(op.Steps) - 1
+		if err := t.commit(ctx, func(tx *storage.Tx) error { return t.record(tx, result) }); err != nil {
+			return err
+		}
+		t.logRun(op.Steps[at], result)
+	}
+	t.task.Operation = nil
+	return nil
+}
+
+// record stores a step's result, and chooses what follows from it.
+func (t *turn) record(tx *storage.Tx, result Result) error {
+	instance, op := t.task.Instance, t.task.Operation
+	t.next = nil
+	if !instance.Busy() || instance.LatestOperationID != op.ID {
+		return nil // superseded while the step ran; whoever did that has woken the runtime
+	}
+	step := op.Current()
+	t.due = endRun(step, result, tx.Now)
+	switch step.State {
+	case model.StepFailed:
+		instance.Finish(op, model.Failed, step.Name+": "+step.Error, tx.Now)
+	case model.StepSkipped:
+		instance.Notes.Skip(step.Name, step.Error, tx.Now)
+		t.proceed(tx.Now)
+	case model.StepDone:
+		instance.Notes.Settle(step.Name)
+		t.proceed(tx.Now)
+	}
+	return tx.SaveOperation(op)
+}
+
+func (t *turn) proceed(now time.Time) {
+	op := t.task.Operation
+	flow := t.config.Flows[op.Kind]
+	if at := flow.index(op.Current().Name) + 1; at < len(flow) {
+		t.next = flow[at]
+		beginRun(op, t.next.Name(), now)
+	} else {
+		t.task.Instance.Finish(op, model.Succeeded, "", now)
+	}
+}
+
+// errInterrupted means that the engine is stopping, and what is left belongs to another replica.
+var errInterrupted = errors.New("the engine is stopping")
+
+// run runs a step once. A step that panics fails its own operation and nothing else.
+func (t *turn) run(ctx context.Context, step Step) (result Result, err error) {
+	if t.stopping.Load() {
+		return Result{}, errInterrupted
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			t.logger(step.Name()).Error("a step panicked", "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
+			result = Fail(errors.New("the broker met an internal error; its operator finds the details in the log"))
+		}
+	}()
+	bounded, cancel := context.WithTimeout(ctx, t.config.Lease*2/3)
+	defer cancel()
+	result = step.Run(bounded, &t.task)
+	if ctx.Err() != nil {
+		return Result{}, errInterrupted
+	}
+	timing := t.config.Timings[step.Name()]
+	result.Interval, result.Limit = cmp.Or(timing.Interval, result.Interval), cmp.Or(timing.Limit, result.Limit)
+	return result, nil
+}
+
+// commit stores what the last step changed, and then change, unless the lease is lost. It reads
+// the instance afresh, since a request may have changed it while the step ran.
+func (t *turn) commit(ctx context.Context, change func(*storage.Tx) error) error {
+	return t.transact(context.WithoutCancel(ctx), func(_ context.Context, tx *storage.Tx) error {
+		instance, err := tx.LockRuntime(t.runtimeID)
+		if err != nil {
+			return err
+		}
+		if err := tx.Renew(t.lease, t.config.Lease); err != nil {
+			return err
+		}
+		instance.Notes, instance.ShootName = t.task.Instance.Notes, t.task.Instance.ShootName
+		t.task.Instance, t.task.Now = instance, tx.Now
+		if err := change(tx); err != nil {
+			return err
+		}
+		return tx.SaveInstance(instance)
+	})
+}
+
+func (t *turn) release(ctx context.Context, tx *storage.Tx) error {
+	woken, err := tx.Release(t.lease, t.due)
+	if err != nil || !woken {
+		return err
+	}
+	return t.enqueue(ctx, tx, t.runtimeID)
+}
+
+func (t *turn) logger(step string) *slog.Logger {
+	logger := t.config.Logger.With("instance", t.task.Instance.ID, "runtime", t.runtimeID, "step", step)
+	if op := t.task.Operation; op != nil {
+		logger = logger.With("operation", op.ID, "kind", op.Kind, "request", op.Caller.RequestID)
+	}
+	return logger
+}
+
+func (t *turn) logRun(step model.StepRecord, result Result) {
+	op := t.task.Operation
+	switch {
+	case op.State == model.Failed:
+		t.logger(step.Name).Error("operation failed", "error", op.Error)
+	case result.err != nil:
+		t.logger(step.Name).Warn("step did not succeed", "state", step.State, "attempt", step.Attempts, "error", step.Error)
+	case t.config.Logger.Enabled(context.Background(), slog.LevelDebug):
+		t.logger(step.Name).Debug("step ran", "state", step.State, "attempt", step.Attempts)
+	}
+	if op.State == model.Succeeded {
+		t.logger(step.Name).Info("operation succeeded", "seconds", op.FinishedAt.Sub(op.CreatedAt).Seconds())
+	}
+}

@@ -1,0 +1,64 @@
+package process
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+func (c Chore) pending(instance *model.Instance, now time.Time) bool {
+	return instance.Notes.Owes(c.Step.Name()) || (!c.Due.IsZero() && !c.Due.After(now))
+}
+
+// upkeep runs each pending chore once. Chores have no limit: one that does not succeed stays owed,
+// shows in the runtime's status, and is tried again.
+func (t *turn) upkeep(ctx context.Context) error {
+	for _, chore := range t.config.Upkeep(t.task.Instance, t.task.Now) {
+		if !chore.pending(t.task.Instance, t.task.Now) {
+			continue
+		}
+		result, err := t.run(ctx, chore.Step)
+		if err != nil {
+			return err
+		}
+		name := chore.Step.Name()
+		if result.err != nil {
+			t.logger(name).Warn("upkeep did not succeed", "error", result.text())
+		}
+		err = t.commit(ctx, func(tx *storage.Tx) error {
+			t.recordChore(name, result, tx.Now)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	// What the chores did has moved their due times.
+	for _, chore := range t.config.Upkeep(t.task.Instance, t.task.Now) {
+		if !chore.Due.IsZero() && !t.task.Instance.Notes.Owes(chore.Step.Name()) {
+			t.due = earliest(t.due, notBefore(chore.Due, t.task.Now.Add(time.Second)))
+		}
+	}
+	return nil
+}
+
+func (t *turn) recordChore(name string, result Result, now time.Time) {
+	notes := &t.task.Instance.Notes
+	if result.verdict == done {
+		notes.Settle(name)
+		return
+	}
+	owed := notes.Skip(name, result.text(), now)
+	t.due = earliest(t.due, now.Add(backoff(owed.Failures, cmp.Or(result.Interval, backstop))))
+}
+
+// notBefore keeps a chore that still looks due, because a watch lags behind it, from spinning.
+func notBefore(due, floor time.Time) time.Time {
+	if due.Before(floor) {
+		return floor
+	}
+	return due
+}

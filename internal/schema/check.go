@@ -1,0 +1,114 @@
+package schema
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+// Check returns every way in which a JSON value departs from the schema.
+func (d *Document) Check(encoded json.RawMessage) Problems {
+	var value any
+	if err := json.Unmarshal(encoded, &value); err != nil {
+		return Problems{{Message: "a number is too large"}}
+	}
+	var problems Problems
+	if failure, failed := errors.AsType[*jsonschema.ValidationError](d.compiled.Validate(value)); failed {
+		d.collect(failure, &problems)
+	}
+	// The validator visits keys in no fixed order.
+	slices.SortStableFunc(problems, func(a, b Problem) int { return slices.Compare(a.Path, b.Path) })
+	return problems
+}
+
+func (d *Document) collect(failure *jsonschema.ValidationError, problems *Problems) {
+	path := failure.InstanceLocation
+	described := d.at(path)
+	switch cause := failure.ErrorKind.(type) {
+	case *kind.Schema, *kind.Group:
+		for _, inner := range failure.Causes {
+			d.collect(inner, problems)
+		}
+	case *kind.AdditionalProperties:
+		for _, key := range cause.Properties {
+			problems.Add(append(slices.Clone(path), key), "is not a known key%s", described.keys(key))
+		}
+	case *kind.Required:
+		for _, key := range cause.Missing {
+			problems.Add(append(slices.Clone(path), key), "is required")
+		}
+	default:
+		problems.Add(path, "%s", explain(cause, described))
+	}
+}
+
+func (s *Schema) keys(unknown string) string {
+	if s == nil {
+		return ""
+	}
+	return Alternatives(unknown, s.Order)
+}
+
+var typeNames = map[string]string{
+	"string": "a string", "integer": "a whole number", "number": "a number", "boolean": "true or false",
+	"array": "a list", "object": "an object", "null": "null",
+}
+
+func explain(cause jsonschema.ErrorKind, described *Schema) string {
+	switch cause := cause.(type) {
+	case *kind.Type:
+		return wrongType(cause)
+	case *kind.Enum:
+		allowed := make([]string, len(cause.Want))
+		for i, value := range cause.Want {
+			allowed[i] = fmt.Sprint(value)
+		}
+		return NotOffered(fmt.Sprint(cause.Got), "", allowed)
+	case *kind.Minimum, *kind.Maximum:
+		if described != nil && described.Minimum != nil && described.Maximum != nil {
+			return fmt.Sprintf("must be from %d to %d", *described.Minimum, *described.Maximum)
+		}
+	case *kind.MinLength:
+		if cause.Want == 1 {
+			return "must not be empty"
+		}
+	case *kind.MinItems:
+		return fmt.Sprintf("must have at least %d entries", cause.Want)
+	case *kind.MaxLength:
+		return fmt.Sprintf("has %d characters; the limit is %d", cause.Got, cause.Want)
+	case *kind.MaxItems:
+		return fmt.Sprintf("has %d entries; the limit is %d", cause.Got, cause.Want)
+	case *kind.UniqueItems:
+		return fmt.Sprintf("entries %d and %d are the same; give each once", cause.Duplicates[0], cause.Duplicates[1])
+	case *kind.Pattern:
+		if described != nil && described.Shape != "" {
+			return Quote(cause.Got) + " must be " + described.Shape
+		}
+	}
+	return cause.LocalizedString(message.NewPrinter(language.English))
+}
+
+func wrongType(cause *kind.Type) string {
+	wanted := make([]string, len(cause.Want))
+	for i, name := range cause.Want {
+		wanted[i] = typeNames[name]
+	}
+	text := "must be " + strings.Join(wanted, " or ")
+	switch want := cause.Want[0]; {
+	case want == "integer" && cause.Got == "number":
+		return text
+	case want == "string" && (cause.Got == "number" || cause.Got == "boolean"):
+		return text + "; put it in quotes"
+	case cause.Got == "string" && want != "array" && want != "object":
+		return text + ", without quotes"
+	default:
+		return text + ", not " + typeNames[cause.Got]
+	}
+}

@@ -1,0 +1,158 @@
+// Package schema describes JSON documents in draft-04, the one draft that Cloud Controller takes,
+// and says in plain words where a document departs from its description.
+package schema
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+)
+
+// Schema is the part of draft-04 that Trellis writes, with the form hints of BTP's cockpit.
+type Schema struct {
+	Draft       string          `json:"$schema,omitempty"`
+	Type        string          `json:"type,omitempty"`
+	Title       string          `json:"title,omitempty"`
+	Description string          `json:"description,omitempty"`
+	Default     json.RawMessage `json:"default,omitempty"`
+
+	Enum      []string          `json:"enum,omitempty"`
+	EnumNames map[string]string `json:"_enumDisplayName,omitempty"`
+	Minimum   *int32            `json:"minimum,omitempty"`
+	Maximum   *int32            `json:"maximum,omitempty"`
+	MinLength int               `json:"minLength,omitempty"`
+	MaxLength int               `json:"maxLength,omitempty"`
+	Pattern   string            `json:"pattern,omitempty"`
+	// Shape says in an error what Pattern asks for.
+	Shape string `json:"-"`
+
+	Items       *Schema `json:"items,omitempty"`
+	MinItems    int     `json:"minItems,omitempty"`
+	MaxItems    int     `json:"maxItems,omitempty"`
+	UniqueItems bool    `json:"uniqueItems,omitempty"`
+
+	// An object with Properties takes no other keys. One with Values takes any key.
+	Properties map[string]*Schema `json:"properties,omitzero"`
+	Order      []string           `json:"_controlsOrder,omitempty"`
+	Required   []string           `json:"required,omitempty"`
+	Values     *Schema            `json:"additionalProperties,omitempty"`
+	ShowForm   bool               `json:"_show_form_view,omitempty"`
+
+	// Verbatim is an operator's own schema, which stands in for all of the above.
+	Verbatim json.RawMessage `json:"-"`
+}
+
+// MarshalJSON writes the schema as draft-04.
+func (s *Schema) MarshalJSON() ([]byte, error) {
+	type fields Schema
+	switch {
+	case s.Verbatim != nil:
+		return s.Verbatim, nil
+	case s.Properties != nil:
+		return json.Marshal(struct {
+			*fields
+			Open bool `json:"additionalProperties"`
+		}{fields: (*fields)(s)})
+	default:
+		return json.Marshal((*fields)(s))
+	}
+}
+
+// Object returns the schema of an object that has no keys yet.
+func Object(description string) *Schema {
+	return &Schema{Type: "object", Description: description, Properties: map[string]*Schema{}}
+}
+
+// With adds a key to an object's schema, after those it has. A nil property adds nothing.
+func (s *Schema) With(name string, property *Schema) *Schema {
+	if property != nil {
+		s.Properties[name] = property
+		s.Order = append(s.Order, name)
+	}
+	return s
+}
+
+// Needs marks keys of an object as required.
+func (s *Schema) Needs(names ...string) *Schema {
+	s.Required = append(s.Required, names...)
+	return s
+}
+
+// Text returns the schema of a string that is not empty.
+func Text(description string, maxLength int) *Schema {
+	return &Schema{Type: "string", Description: description, MinLength: 1, MaxLength: maxLength}
+}
+
+// Like narrows a string to a pattern, which shape puts into words.
+func (s *Schema) Like(pattern, shape string) *Schema {
+	s.Pattern, s.Shape = pattern, shape
+	return s
+}
+
+// Choice returns the schema of one of the given strings, or of any if none are given.
+func Choice(description string, values ...string) *Schema {
+	return &Schema{Type: "string", Description: description, Enum: values}
+}
+
+// Between returns the schema of a whole number, both ends included.
+func Between(description string, minimum, maximum int32) *Schema {
+	return &Schema{Type: "integer", Description: description, Minimum: &minimum, Maximum: &maximum}
+}
+
+// Flag returns the schema of a boolean.
+func Flag(description string) *Schema { return &Schema{Type: "boolean", Description: description} }
+
+// List returns the schema of an array without repeats.
+func List(description string, items *Schema, maxItems int) *Schema {
+	return &Schema{Type: "array", Description: description, Items: items, MaxItems: maxItems, UniqueItems: true}
+}
+
+// For derives a schema from a Go type's json tags. A field without omitempty or omitzero is required.
+func For(t reflect.Type) *Schema {
+	if t == reflect.TypeFor[json.RawMessage]() {
+		return &Schema{}
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return For(t.Elem())
+	case reflect.Struct:
+		object := Object("")
+		for field := range t.Fields() {
+			if name, options, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+				object.With(name, For(field.Type))
+				if options == "" {
+					object.Needs(name)
+				}
+			}
+		}
+		return object
+	case reflect.Map:
+		return &Schema{Type: "object", Values: For(t.Elem())}
+	case reflect.Slice:
+		return &Schema{Type: "array", Items: For(t.Elem())}
+	case reflect.Bool:
+		return Flag("")
+	case reflect.Int, reflect.Int32:
+		return Between("", 0, 1<<31-1)
+	case reflect.Float64:
+		return &Schema{Type: "number"}
+	default:
+		return &Schema{Type: "string", MinLength: 1}
+	}
+}
+
+// at returns the schema of the value at path, or nil inside a verbatim or unknown one.
+func (s *Schema) at(path []string) *Schema {
+	switch {
+	case s == nil || s.Verbatim != nil:
+		return nil
+	case len(path) == 0:
+		return s
+	case s.Items != nil:
+		return s.Items.at(path[1:])
+	case s.Values != nil:
+		return s.Values.at(path[1:])
+	default:
+		return s.Properties[path[0]].at(path[1:])
+	}
+}

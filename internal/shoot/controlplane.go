@@ -1,0 +1,67 @@
+package shoot
+
+import (
+	"fmt"
+
+	"github.com/Masterminds/semver/v3"
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+func setPurpose(shoot *gardener.Shoot, spec model.Spec) error {
+	shoot.Spec.Purpose = new(gardener.ShootPurpose(spec.Purpose))
+	return nil
+}
+
+// setName keeps the customer's name in an annotation. The Shoot's own name is random, so that
+// customers cannot collide and a rename is no more than this.
+func setName(shoot *gardener.Shoot, spec model.Spec) error {
+	annotate(shoot, label.Name, spec.Name)
+	return nil
+}
+
+func annotate(shoot *gardener.Shoot, key, value string) {
+	if value == "" {
+		delete(shoot.Annotations, key)
+	} else {
+		metav1.SetMetaDataAnnotation(&shoot.ObjectMeta, key, value)
+	}
+}
+
+// setKubernetesVersion never goes back from where Gardener's maintenance has taken a Shoot, and
+// never further than the next minor version, which Gardener completes to its newest patch.
+func setKubernetesVersion(shoot *gardener.Shoot, spec model.Spec) error {
+	target, err := semver.NewVersion(spec.KubernetesVersion)
+	if err != nil {
+		return fmt.Errorf("the Kubernetes version %q: %w", spec.KubernetesVersion, err)
+	}
+	switch live, err := semver.NewVersion(shoot.Spec.Kubernetes.Version); {
+	case err == nil && target.Minor() > live.Minor()+1:
+		shoot.Spec.Kubernetes.Version = fmt.Sprintf("%d.%d", live.Major(), live.Minor()+1)
+	case err != nil || target.GreaterThan(live):
+		shoot.Spec.Kubernetes.Version = spec.KubernetesVersion
+	}
+	return nil
+}
+
+// setHighAvailability only ever adds, since Gardener cannot take high availability back.
+func setHighAvailability(shoot *gardener.Shoot, spec model.Spec) error {
+	if spec.HighAvailability != "" {
+		availability := ensure(&ensure(&shoot.Spec.ControlPlane).HighAvailability)
+		availability.FailureTolerance.Type = gardener.FailureToleranceType(spec.HighAvailability)
+	}
+	return nil
+}
+
+// setMaintenanceWindow leaves Gardener to choose a window if the spec has none.
+func setMaintenanceWindow(shoot *gardener.Shoot, spec model.Spec) error {
+	if window := spec.MaintenanceWindow; window != (model.Window{}) {
+		ensure(&shoot.Spec.Maintenance).TimeWindow = &gardener.MaintenanceTimeWindow{Begin: window.Begin, End: window.End}
+	} else if shoot.Spec.Maintenance != nil {
+		shoot.Spec.Maintenance.TimeWindow = nil
+	}
+	return nil
+}

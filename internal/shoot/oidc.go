@@ -1,0 +1,81 @@
+package shoot
+
+import (
+	"strings"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+// The fields of Kubernetes' AuthenticationConfiguration that Trellis writes.
+type (
+	authenticationConfiguration struct {
+		metav1.TypeMeta
+		JWT []jwtAuthenticator `json:"jwt"`
+	}
+	jwtAuthenticator struct {
+		Issuer struct {
+			URL                  string   `json:"url"`
+			Audiences            []string `json:"audiences"`
+			CertificateAuthority string   `json:"certificateAuthority,omitempty"`
+		} `json:"issuer"`
+		Rules    []claimRule `json:"claimValidationRules,omitempty"`
+		Mappings struct {
+			Username prefixedClaim `json:"username"`
+			Groups   prefixedClaim `json:"groups"`
+		} `json:"claimMappings"`
+	}
+	claimRule struct {
+		Claim         string `json:"claim"`
+		RequiredValue string `json:"requiredValue"`
+	}
+	prefixedClaim struct {
+		Claim  string `json:"claim"`
+		Prefix string `json:"prefix"`
+	}
+)
+
+// OIDCConfigMapName returns the name of the ConfigMap that holds a Shoot's OIDC settings.
+func OIDCConfigMapName(shootName string) string { return shootName + "-oidc" }
+
+// OIDCConfigMap returns the ConfigMap that must exist before a Shoot with OIDC issuers is written.
+func OIDCConfigMap(instance *model.Instance, config model.Config) (*corev1.ConfigMap, error) {
+	authentication := authenticationConfiguration{
+		TypeMeta: metav1.TypeMeta{APIVersion: "apiserver.config.k8s.io/v1beta1", Kind: "AuthenticationConfiguration"},
+	}
+	for _, oidc := range config.Spec.OIDC {
+		var jwt jwtAuthenticator
+		jwt.Issuer.URL, jwt.Issuer.Audiences = oidc.IssuerURL, []string{oidc.ClientID}
+		jwt.Issuer.CertificateAuthority = oidc.CertificateAuthority
+		jwt.Mappings.Username = prefixedClaim{oidc.UsernameClaim, oidc.UsernamePrefix}
+		jwt.Mappings.Groups = prefixedClaim{oidc.GroupsClaim, oidc.GroupsPrefix}
+		for _, required := range oidc.RequiredClaims {
+			claim, value, _ := strings.Cut(required, "=")
+			jwt.Rules = append(jwt.Rules, claimRule{claim, value})
+		}
+		authentication.JWT = append(authentication.JWT, jwt)
+	}
+	encoded, err := yaml.Marshal(authentication)
+	configMap := &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: OIDCConfigMapName(instance.ShootName)},
+		Data:       map[string]string{"config.yaml": string(encoded)},
+	}
+	label.Garden(instance, config).Apply(configMap)
+	return configMap, err
+}
+
+func setOIDC(shoot *gardener.Shoot, spec model.Spec) error {
+	ours := gardener.StructuredAuthentication{ConfigMapName: OIDCConfigMapName(shoot.Name)}
+	if len(spec.OIDC) > 0 {
+		ensure(&shoot.Spec.Kubernetes.KubeAPIServer).StructuredAuthentication = &ours
+	} else if server := shoot.Spec.Kubernetes.KubeAPIServer; server != nil && server.StructuredAuthentication != nil &&
+		*server.StructuredAuthentication == ours {
+		server.StructuredAuthentication = nil
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package shoot
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+// subnet returns block number index of the 2^bits equal blocks in an IPv4 range.
+func subnet(whole netip.Prefix, bits, index int) netip.Prefix {
+	length := whole.Bits() + bits
+	address := whole.Masked().Addr().As4()
+	offset := uint32(index) << (32 - length) //nolint:gosec // an index is below 2^bits
+	binary.BigEndian.PutUint32(address[:], binary.BigEndian.Uint32(address[:])+offset)
+	return netip.PrefixFrom(netip.AddrFrom4(address), length)
+}
+
+// zoneEntry is an element of networks.zones, on a cloud whose zones have networks of their own.
+type zoneEntry interface {
+	zone() string
+	ranges() []netip.Prefix
+}
+
+type zoneList[T any] struct {
+	Networks struct {
+		Zones []T `json:"zones"`
+	} `json:"networks"`
+}
+
+// addZoneEntries appends an entry for each of the spec's zones that has none. The entries that are
+// there stay byte for byte, with whatever fields someone has added to them.
+func addZoneEntries[Z zoneEntry](
+	config *runtime.RawExtension, spec model.Spec, room int, entry func(nodes netip.Prefix, place int, zone string) (Z, error),
+) error {
+	nodes, err := netip.ParsePrefix(spec.Networks.Nodes)
+	if err != nil || !nodes.Addr().Is4() || config == nil {
+		return errors.New("the Shoot needs an IPv4 node range and an infrastructure config")
+	}
+	var live zoneList[Z]
+	var kept zoneList[json.RawMessage]
+	if err := errors.Join(json.Unmarshal(config.Raw, &live), json.Unmarshal(config.Raw, &kept)); err != nil {
+		return fmt.Errorf("reading the Shoot's infrastructure config: %w", err)
+	}
+	for place, zone := range spec.Zones {
+		if place >= room {
+			return fmt.Errorf("the node range %s has no room for zone %s: it holds %d zones on %s", nodes, zone, room, spec.Provider)
+		}
+		wanted, err := entry(nodes, place, zone)
+		if err != nil {
+			return err
+		}
+		present, err := hasEntry(live.Networks.Zones, wanted)
+		if err != nil {
+			return err
+		}
+		if !present {
+			kept.Networks.Zones = append(kept.Networks.Zones, raw(wanted).Raw)
+		}
+	}
+	config.Raw, err = jsonpatch.MergePatch(config.Raw, raw(kept).Raw)
+	return err
+}
+
+// hasEntry reports whether wanted is among the live entries, and is an error if it clashes with one.
+func hasEntry[Z zoneEntry](live []Z, wanted Z) (bool, error) {
+	for _, other := range live {
+		if other.zone() == wanted.zone() {
+			if !slices.Equal(other.ranges(), wanted.ranges()) {
+				return false, fmt.Errorf("zone %s has the networks %v, which cannot be changed to %v", other.zone(), other.ranges(), wanted.ranges())
+			}
+			return true, nil
+		}
+		for _, taken := range other.ranges() {
+			if slices.ContainsFunc(wanted.ranges(), taken.Overlaps) {
+				return false, fmt.Errorf("there is no range for zone %s: zone %s has taken %s", wanted.zone(), other.zone(), taken)
+			}
+		}
+	}
+	return false, nil
+}
+
+// sharedNetwork is for clouds on which all zones use the one worker network.
+type sharedNetwork struct{}
+
+type workerNetwork struct {
+	Workers string `json:"workers"`
+}
+
+func (sharedNetwork) maxZones() int { return 8 }
+
+func (sharedNetwork) addZones(config *runtime.RawExtension, spec model.Spec) error {
+	var live struct {
+		Networks workerNetwork `json:"networks"`
+	}
+	if config != nil {
+		if err := json.Unmarshal(config.Raw, &live); err != nil {
+			return fmt.Errorf("reading the Shoot's infrastructure config: %w", err)
+		}
+	}
+	if live.Networks.Workers != spec.Networks.Nodes {
+		return fmt.Errorf("the zones have the network %q, which cannot be changed to %s", live.Networks.Workers, spec.Networks.Nodes)
+	}
+	return nil
+}

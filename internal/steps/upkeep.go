@@ -1,0 +1,30 @@
+package steps
+
+import (
+	"time"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/process"
+)
+
+// Upkeep returns the chores that make the world match a runtime's row between operations.
+func Upkeep(d Deps) process.Upkeep {
+	return func(instance *model.Instance, now time.Time) []process.Chore {
+		if instance.State != model.Deleted {
+			return nil
+		}
+		// A create call that was delayed on its way may arrive after the deletion has ended.
+		late, _ := d.Garden.Watched(instance.RuntimeID, instance.ShootName)
+		return []process.Chore{
+			{Step: deleteShoot{d}, Due: when(late != nil && late.DeletionTimestamp == nil, now)},
+			{Step: deleteKubeconfig{d}},
+		}
+	}
+}
+
+func when(due bool, now time.Time) time.Time {
+	if due {
+		return now
+	}
+	return time.Time{}
+}

@@ -1,0 +1,37 @@
+package steps
+
+import (
+	"context"
+	"errors"
+
+	"github.com/trellis-broker/trellis/internal/garden"
+	"github.com/trellis-broker/trellis/internal/process"
+	"github.com/trellis-broker/trellis/internal/shoot"
+)
+
+// waitForShootDeletion waits until the garden itself says that the Shoot is gone. A status of
+// Delete/Succeeded is not enough.
+type waitForShootDeletion struct{ Deps }
+
+func (waitForShootDeletion) Name() string { return "Wait_For_Shoot_Deletion" }
+
+func (s waitForShootDeletion) Run(ctx context.Context, task *process.Task) process.Result {
+	watched, err := s.watchedShoot(ctx, task.Instance)
+	switch {
+	case errors.Is(err, garden.ErrGone):
+		return process.Done()
+	case err != nil:
+		return gardenError(err)
+	case watched.DeletionTimestamp == nil:
+		// Either the watch is behind, or a delayed create call has arrived since Delete_Shoot looked.
+		if result := (deleteShoot{s.Deps}).Run(ctx, task); !result.IsDone() {
+			return result
+		}
+		return process.Wait("waiting for Gardener to take up the deletion", changeLimit)
+	}
+	verdict := shoot.Judge(watched, task.Operation.Generation)
+	if verdict.Outcome == shoot.Failed {
+		return process.Fail(errors.New(verdict.Description))
+	}
+	return process.Wait(verdict.Description, changeLimit)
+}

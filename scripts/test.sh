@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# The body of `make test`, which builds the programs and provides PostgreSQL.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+export TRELLIS_TEST_LOCALGARDEN="$PWD/bin/localgarden"
+
+skipped=
+if command -v "$(go env CC)" >/dev/null; then
+	CGO_ENABLED=1 go test -race -count=1 ./...
+else
+	skipped="the race detector, which needs a C compiler"
+	go test -count=1 ./...
+fi
+
+# One package at a time, since each runs a garden of its own. `make vet` does the vetting.
+go test -vet=off -count=1 -p 1 -timeout 30m -tags e2e ./test/...
+(cd localgarden && go test -vet=off -count=1 -p 1 -timeout 30m -tags e2e ./...)
+
+if [ -n "$skipped" ]; then
+	echo "Skipped: $skipped."
+	[ -z "${TRELLIS_TEST_NO_SKIP:-}" ]
+fi

@@ -1,0 +1,77 @@
+package storage
+
+import (
+	"context"
+
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+const byInstanceID = "instance_id = ? AND NOT replaced"
+
+// Instance returns the newest runtime of an instance id, which may be a tombstone.
+func (q queries) Instance(ctx context.Context, instanceID string) (*model.Instance, error) {
+	return take[model.Instance](q.db.WithContext(ctx).Where(byInstanceID, instanceID))
+}
+
+// Runtime returns the instance that has the given runtime id.
+func (q queries) Runtime(ctx context.Context, runtimeID string) (*model.Instance, error) {
+	return take[model.Instance](q.db.WithContext(ctx).Where("runtime_id = ?", runtimeID))
+}
+
+// Page selects instances in the order of their runtime ids.
+type Page struct {
+	// After is the runtime id that the previous page ended with.
+	After string
+	Size  int
+	// Deleted includes tombstones.
+	Deleted bool
+}
+
+// Instances returns one page of instances.
+func (q queries) Instances(ctx context.Context, page Page) ([]*model.Instance, error) {
+	query := q.db.WithContext(ctx).Where("runtime_id > ?", page.After)
+	if !page.Deleted {
+		query = query.Where("deleted_at IS NULL")
+	}
+	var instances []*model.Instance
+	err := query.Order("runtime_id").Limit(page.Size).Find(&instances).Error
+	return instances, err
+}
+
+// LockInstance is Instance, and keeps others from changing the runtime until the transaction ends.
+func (tx *Tx) LockInstance(instanceID string) (*model.Instance, error) {
+	return take[model.Instance](tx.forUpdate().Where(byInstanceID, instanceID))
+}
+
+// LockRuntime is Runtime, and keeps others from changing it until the transaction ends.
+func (tx *Tx) LockRuntime(runtimeID string) (*model.Instance, error) {
+	return take[model.Instance](tx.forUpdate().Where("runtime_id = ?", runtimeID))
+}
+
+// CreateInstance stores a new instance. It returns ErrDuplicate if the instance id is in use.
+func (tx *Tx) CreateInstance(instance *model.Instance) error {
+	if err := tx.db.Create(instance).Error; err != nil {
+		return err
+	}
+	return tx.db.Create(&lease{RuntimeID: instance.RuntimeID}).Error
+}
+
+// SaveInstance stores the changes to an instance that this transaction has locked.
+func (tx *Tx) SaveInstance(instance *model.Instance) error {
+	return tx.db.Select("*").Updates(instance).Error
+}
+
+// PlanUse is how many instances a plan has.
+type PlanUse struct {
+	PlanID    string
+	PlanName  string
+	Instances int
+}
+
+// PlansInUse returns the plans of the instances that are not deleted.
+func (s *Store) PlansInUse(ctx context.Context) ([]PlanUse, error) {
+	var uses []PlanUse
+	err := s.db.WithContext(ctx).Model(&model.Instance{}).Where("deleted_at IS NULL").
+		Select("plan_id, max(plan_name) AS plan_name, count(*) AS instances").Group("plan_id").Order("plan_id").Scan(&uses).Error
+	return uses, err
+}

@@ -1,0 +1,101 @@
+// Package storage keeps instances, operations and leases in PostgreSQL or SQLite.
+//
+// Transactions that change a runtime lock its instance row first, then anything else, so they
+// queue up instead of deadlocking.
+package storage
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/rivermigrate"
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+
+	"github.com/trellis-broker/trellis/migrations"
+)
+
+var (
+	// ErrNotFound means that the database answered, and has no such row.
+	ErrNotFound = gorm.ErrRecordNotFound
+	// ErrDuplicate means that a concurrent transaction stored the same thing first.
+	ErrDuplicate = gorm.ErrDuplicatedKey
+)
+
+// Store is an open database.
+type Store struct {
+	queries
+	sql     *sql.DB
+	driver  riverdriver.Driver[*sql.Tx]
+	closers []func() error
+}
+
+// queries holds the reads that a Store and a Tx both offer.
+type queries struct {
+	db      *gorm.DB
+	dialect migrations.Dialect
+}
+
+// Open connects to postgres://… or sqlite:FILE and migrates it. Its errors never quote a password.
+func Open(ctx context.Context, url string) (*Store, error) {
+	s := &Store{}
+	var err error
+	switch scheme, rest, _ := strings.Cut(url, ":"); scheme {
+	case "postgres", "postgresql":
+		err = s.openPostgres(ctx, url)
+	case "sqlite":
+		err = s.openSQLite(ctx, strings.TrimPrefix(rest, "//"))
+	default:
+		err = errors.New("it must be postgres://USER:PASSWORD@HOST/DATABASE or sqlite:FILE")
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Store) openGORM(dialector gorm.Dialector) (err error) {
+	s.db, err = gorm.Open(dialector, &gorm.Config{
+		Logger:                 logger.Discard, // it would log the values of failing statements
+		TranslateError:         true,
+		SkipDefaultTransaction: true,
+		DisableAutomaticPing:   true,
+	})
+	return err
+}
+
+func (s *Store) migrate(ctx context.Context) error {
+	if err := migrations.Apply(ctx, s.sql, s.dialect); err != nil {
+		return err
+	}
+	migrator, err := rivermigrate.New(s.driver, &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err == nil {
+		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	}
+	if err != nil {
+		return fmt.Errorf("migrating the job queue: %w", err)
+	}
+	return nil
+}
+
+// QueueDriver returns the driver through which River keeps its jobs in this database.
+func (s *Store) QueueDriver() riverdriver.Driver[*sql.Tx] { return s.driver }
+
+// Ping reports whether the database answers.
+func (s *Store) Ping(ctx context.Context) error { return s.sql.PingContext(ctx) }
+
+// Close releases the connections.
+func (s *Store) Close() error {
+	var errs []error
+	for _, release := range slices.Backward(s.closers) {
+		errs = append(errs, release())
+	}
+	s.closers = nil
+	return errors.Join(errs...)
+}

@@ -1,0 +1,49 @@
+package storage
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/trellis-broker/trellis/migrations"
+)
+
+// Tx is a transaction. No call to another system may happen inside one, and none to the Store.
+type Tx struct {
+	queries
+	// Now is the database's time when the transaction began, so replicas agree whatever their clocks say.
+	Now time.Time
+}
+
+// Transact runs work in a transaction, and commits unless it returns an error.
+func (s *Store) Transact(ctx context.Context, work func(*Tx) error) error {
+	return s.db.WithContext(ctx).Transaction(func(db *gorm.DB) error {
+		tx := &Tx{queries: queries{db: db, dialect: s.dialect}, Now: time.Now()}
+		if s.dialect == migrations.Postgres {
+			if err := tx.SQL().QueryRowContext(ctx, "SELECT now()").Scan(&tx.Now); err != nil {
+				return err
+			}
+		}
+		tx.Now = tx.Now.UTC().Truncate(time.Microsecond)
+		return work(tx)
+	})
+}
+
+// SQL returns the underlying transaction, for River to insert its jobs in.
+func (tx *Tx) SQL() *sql.Tx { return tx.db.Statement.ConnPool.(*sql.Tx) }
+
+// forUpdate locks the rows that a query reads. SQLite's dialect leaves the clause out.
+func (tx *Tx) forUpdate() *gorm.DB {
+	return tx.db.Clauses(clause.Locking{Strength: "NO KEY UPDATE"})
+}
+
+func take[T any](query *gorm.DB) (*T, error) {
+	var row T
+	if err := query.Take(&row).Error; err != nil {
+		return nil, err
+	}
+	return &row, nil
+}
