@@ -107,7 +107,7 @@ func apiServices(port int, ca []byte) []client.Object {
 				Service:              &apiregistration.ServiceReference{Namespace: service.Namespace, Name: service.Name, Port: new(int32(port))}, //nolint:gosec // a port
 				CABundle:             ca,
 				GroupPriorityMinimum: 10000,
-				VersionPriority:      int32(100 - i), //nolint:gosec // a handful
+				VersionPriority:      int32(100 - i),
 			},
 		})
 	}

@@ -56,7 +56,7 @@ func (b *Book) Claim(server string) (int, error) {
 	// A stopped server's port is free, but promised.
 	promised := slices.Collect(maps.Values(b.ports))
 	// In random order, because gardens that start together cannot see each other's choice.
-	for _, offset := range rand.Perm(b.from.last - b.from.first + 1) {
+	for _, offset := range rand.Perm(b.from.last - b.from.first + 1) { //nolint:gosec // a port is no secret
 		if port := b.from.first + offset; !slices.Contains(promised, port) && free(port) {
 			b.ports[server] = port
 			return port, b.save()

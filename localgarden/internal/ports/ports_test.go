@@ -10,26 +10,26 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func claim(t *testing.T, path, server string) int {
+func claim(t *testing.T, path string) int {
 	t.Helper()
 	book, err := Open(path)
 	require.NoError(t, err)
-	port, err := book.Claim(server)
+	port, err := book.Claim("garden")
 	require.NoError(t, err)
 	return port
 }
 
 func TestAPortIsKeptUntilSomeoneTakesIt(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "ports.json")
-	first := claim(t, path, "garden")
-	assert.Equal(t, first, claim(t, path, "garden"))
+	first := claim(t, path)
+	assert.Equal(t, first, claim(t, path))
 
 	listener, err := net.Listen("tcp", address(first))
 	require.NoError(t, err)
-	second := claim(t, path, "garden")
+	second := claim(t, path)
 	assert.NotEqual(t, first, second)
 	require.NoError(t, listener.Close())
-	assert.Equal(t, second, claim(t, path, "garden"))
+	assert.Equal(t, second, claim(t, path))
 }
 
 func TestAPromisedPortGoesToNobodyElse(t *testing.T) {

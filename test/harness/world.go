@@ -1,0 +1,120 @@
+package harness
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trellis-broker/trellis/internal/app"
+	"github.com/trellis-broker/trellis/internal/landscape"
+	"github.com/trellis-broker/trellis/internal/testenv"
+)
+
+// World is a broker in the test's own process, with a proxy that can fail before each cluster.
+type World struct {
+	Platform
+	Garden                       Garden
+	GardenProxy, ManagementProxy *testenv.Proxy
+	// Config is read by each Start.
+	Config app.Config
+	// ID is an instance id that no other test has.
+	ID string
+
+	log  logBuffer
+	stop func()
+}
+
+// NewWorld prepares a broker that has not started yet.
+func NewWorld(t testing.TB, access Access, databaseURL string) *World {
+	t.Helper()
+	w := &World{
+		Platform: Platform{T: t}, Garden: Inspect(t, access.Admin), Config: app.Defaults(), ID: NewID(), stop: func() {},
+		GardenProxy: testenv.NewProxy(t, access.Broker), ManagementProxy: testenv.NewProxy(t, access.Broker),
+	}
+	c := &w.Config
+	c.Listen, c.AdminListen, c.DatabaseURL, c.Secrets = "127.0.0.1:0", "127.0.0.1:0", databaseURL, Secrets
+	c.GardenKubeconfig, c.ManagementKubeconfig, c.Project = w.GardenProxy.Kubeconfig(), w.ManagementProxy.Kubeconfig(), landscape.Project
+	c.GardenQPS, c.StepLimits, c.StepIntervals = 1000, map[string]time.Duration{}, map[string]time.Duration{}
+	t.Cleanup(func() {
+		w.Stop()
+		if t.Failed() {
+			t.Log("the broker's log:\n" + w.Log())
+		}
+	})
+	return w
+}
+
+// NewID returns a random id.
+func NewID() string { return strings.ToLower(rand.Text()[:16]) }
+
+// Hurry gives steps a short limit, and has them retry without pause.
+func (w *World) Hurry(limit time.Duration, steps ...string) *World {
+	for _, step := range steps {
+		w.Config.StepLimits[step], w.Config.StepIntervals[step] = limit, 50*time.Millisecond
+	}
+	return w
+}
+
+// UseCatalog has the next Start read the given catalog.
+func (w *World) UseCatalog(text string) *World {
+	w.Config.Catalog = filepath.Join(w.T.TempDir(), "catalog.yaml")
+	require.NoError(w.T, os.WriteFile(w.Config.Catalog, []byte(text), 0o600))
+	return w
+}
+
+// Start starts the broker, in place of any that is running.
+func (w *World) Start() *World {
+	w.T.Helper()
+	require.NoError(w.T, w.TryStart())
+	return w
+}
+
+// TryStart is Start for settings that may be wrong.
+func (w *World) TryStart() error {
+	w.Stop()
+	logger := slog.New(slog.NewTextHandler(&w.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	broker, err := app.New(w.T.Context(), w.Config, logger)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	ended := make(chan error, 1)
+	go func() { ended <- broker.Run(ctx) }()
+	w.BrokerURL, w.AdminURL = broker.BrokerURL(), broker.AdminURL()
+	w.stop = sync.OnceFunc(func() {
+		client.CloseIdleConnections() // a server waits five seconds for one that has never been used
+		cancel()
+		assert.NoError(w.T, <-ended)
+	})
+	return nil
+}
+
+// Stop stops the broker as SIGTERM would.
+func (w *World) Stop() { w.stop() }
+
+// Log returns all that the broker has logged, at every level.
+func (w *World) Log() string {
+	w.log.mu.Lock()
+	defer w.log.mu.Unlock()
+	return w.log.text.String()
+}
+
+type logBuffer struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (b *logBuffer) Write(line []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(line)
+}

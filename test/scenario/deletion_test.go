@@ -1,0 +1,161 @@
+package scenario
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/testenv"
+	"github.com/trellis-broker/trellis/test/harness"
+)
+
+func TestDeleteBeforeTheCreateCallMakesNoShoot(t *testing.T) {
+	w := newWorld(t)
+	w.Config.Workers = 0
+	w.Start()
+	provision := w.Accepted(w.Put(w.ID, "aws", ""))
+	w.Accepted(w.Delete(w.ID))
+	w.Config.Workers = 2
+	w.Start()
+	before := len(w.ManagementProxy.Requests())
+	w.Ends(w.ID, "succeeded")
+	assert.Zero(t, count(w.GardenProxy, http.MethodPost, "/shoots"))
+	for _, request := range w.ManagementProxy.Requests()[before:] {
+		assert.NotContains(t, request.Path, "kubeconfig-", "no Secret was ever due")
+	}
+	assert.Contains(t, w.Poll(w.ID, provision).Description, "superseded")
+}
+
+// blockCreate asks for the world's instance, and holds its create call on the way to the garden.
+func blockCreate(w *harness.World) (release func()) {
+	block := make(chan struct{})
+	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Times: 1, Block: block})
+	w.Accepted(w.Put(w.ID, "aws", ""))
+	harness.Until(w.T, "the create call is on its way", func() bool { return count(w.GardenProxy, http.MethodPost, "/shoots") == 1 })
+	return func() { close(block) }
+}
+
+func TestDeleteDuringTheCreateCallLeavesNoShoot(t *testing.T) {
+	w := newWorld(t).Start()
+	release := blockCreate(w)
+	w.Accepted(w.Delete(w.ID))
+	release()
+	w.Ends(w.ID, "succeeded")
+	assert.Empty(t, w.Garden.ShootsOf(w.ID))
+	assert.Equal(t, 1, count(w.GardenProxy, http.MethodDelete, w.Runtime(w.ID).Shoot.Name))
+}
+
+func TestAShootThatAppearsAfterTheDeletionIsRemoved(t *testing.T) {
+	w := newWorld(t).Start()
+	release := blockCreate(w)
+	w.Start() // the first broker gives its call up, but the network still has it
+	w.Deprovision(w.ID)
+
+	release()
+	shoot := w.Runtime(w.ID).Shoot.Name
+	harness.Until(t, "the late Shoot is deleted", func() bool { return count(w.GardenProxy, http.MethodDelete, shoot) > 0 })
+	w.Garden.WaitUntilGone(shoot)
+}
+
+func TestDeleteWhileGardenerBuildsRemovesTheShoot(t *testing.T) {
+	w := newWorld(t).Start()
+	held(w)
+	w.Accepted(w.Delete(w.ID))
+	w.Garden.ReleaseProject()
+	w.Ends(w.ID, "succeeded")
+	assert.Empty(t, w.Garden.ShootsOf(w.ID))
+}
+
+func TestDeleteSucceedsWhenThereIsNoShoot(t *testing.T) {
+	w := newWorld(t).Start()
+	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Times: 1, Status: http.StatusUnprocessableEntity, Message: "no"})
+	w.Accepted(w.Put(w.ID, "aws", ""))
+	w.Ends(w.ID, "failed")
+	w.Deprovision(w.ID)
+
+	runtime := w.Provision(w.ID, "aws", "")
+	w.Garden.Delete(runtime.Shoot.Name)
+	w.Garden.WaitUntilGone(runtime.Shoot.Name)
+	w.Deprovision(w.ID)
+	assert.Nil(t, w.Garden.SecretOf(runtime.RuntimeID))
+}
+
+func TestAProvisioningThatTimedOutStaysFailedAndTracked(t *testing.T) {
+	w := newWorld(t).Hurry(time.Second, "Wait_For_Shoot").Start()
+	shoot := held(w)
+	assert.Contains(t, w.Ends(w.ID, "failed").Description, "gave up after 1s")
+	w.Garden.ReleaseProject()
+	harness.Until(t, "the broker has seen the Shoot succeed", func() bool { return w.Runtime(w.ID).Shoot.Status == "Create Succeeded" })
+	assert.Equal(t, "failed", w.Poll(w.ID, "").State)
+
+	w.Deprovision(w.ID)
+	assert.Empty(t, w.Garden.ShootsOf(w.ID), shoot)
+}
+
+// deleting provisions the world's instance and begins a deletion that the gardenlet ignores.
+func deleting(w *harness.World) (shoot string) {
+	shoot = w.Provision(w.ID, "aws", "").Shoot.Name
+	w.Garden.HoldShoot(shoot)
+	w.Accepted(w.Delete(w.ID))
+	w.Says(w.ID, "Wait_For_Shoot_Deletion")
+	return shoot
+}
+
+func TestDeletionEndsOnlyWhenTheGardenSaysTheShootIsGone(t *testing.T) {
+	w := newWorld(t).Hurry(time.Minute, "Wait_For_Shoot_Deletion").Start()
+	shoot := deleting(w)
+	w.Garden.SetStatus(shoot, status{Type: gardener.LastOperationTypeDelete, State: succeeded, Description: "all gone"})
+	attempts := w.Step(w.ID, "Wait_For_Shoot_Deletion").Attempts
+	harness.Until(t, "the step has looked again", func() bool { return w.Step(w.ID, "Wait_For_Shoot_Deletion").Attempts > attempts+1 })
+	assert.Equal(t, "in progress", w.Poll(w.ID, "").State)
+
+	// A 404 that does not name the Shoot may be a proxy's, or that of an API that is not being served.
+	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodGet, Path: shoot, Status: http.StatusNotFound, Message: "no such route"})
+	w.Garden.SetStatus(shoot, status{State: processing})
+	w.Garden.ReleaseShoot(shoot)
+	w.Says(w.ID, "no such route")
+	lift()
+	w.Ends(w.ID, "succeeded")
+}
+
+func TestADeletionThatGardenerGaveUpOnIsResumedByTheNextDelete(t *testing.T) {
+	w := newWorld(t).Start()
+	shoot := deleting(w)
+	w.Garden.SetStatus(shoot, status{Type: gardener.LastOperationTypeDelete, State: failed, Description: "the VPC has dependencies"})
+	reply := w.Ends(w.ID, "failed")
+	assert.Contains(t, reply.Description, "the VPC has dependencies")
+	assert.Equal(t, new(false), reply.InstanceUsable)
+	assert.Equal(t, "ConcurrencyError", w.Put(w.ID, "aws", "").Error)
+
+	w.Garden.ReleaseShoot(shoot)
+	w.Deprovision(w.ID)
+	assert.Empty(t, w.Garden.ShootsOf(w.ID))
+}
+
+func TestASecondDeleteHasALimitOfItsOwn(t *testing.T) {
+	w := newWorld(t).Hurry(time.Second, "Delete_Shoot").Start()
+	w.Provision(w.ID, "aws", "")
+	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden, Message: "not allowed"})
+	first := w.Accepted(w.Delete(w.ID))
+	assert.Equal(t, new(true), w.Ends(w.ID, "failed").InstanceUsable, "Gardener never began")
+	assert.Equal(t, model.Ready, w.Runtime(w.ID).State)
+
+	lift()
+	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Times: 1, Status: http.StatusConflict, Message: "once more"})
+	require.NotEqual(t, first, w.Accepted(w.Delete(w.ID)))
+	w.Ends(w.ID, "succeeded")
+}
+
+func TestAShootThatLostOurLabelIsNeitherDeletedNorForgotten(t *testing.T) {
+	w := newWorld(t).Start()
+	runtime := w.Provision(w.ID, "aws", "")
+	w.Garden.Patch(runtime.Shoot.Name, `{"metadata":{"labels":{"trellis-broker.github.io/runtime-id":null}}}`)
+	w.Accepted(w.Delete(w.ID))
+	assert.Contains(t, w.Ends(w.ID, "failed").Description, "lost its label")
+	assert.Nil(t, w.Garden.Get(runtime.Shoot.Name).DeletionTimestamp)
+}

@@ -1,0 +1,80 @@
+package scenario
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/trellis-broker/trellis/internal/testenv"
+	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
+	"github.com/trellis-broker/trellis/test/harness"
+)
+
+type status = gardentest.Status
+
+const (
+	processing = gardener.LastOperationStateProcessing
+	succeeded  = gardener.LastOperationStateSucceeded
+	erred      = gardener.LastOperationStateError
+	failed     = gardener.LastOperationStateFailed
+)
+
+func codes(codes ...gardener.ErrorCode) []gardener.ErrorCode { return codes }
+
+// held asks for the world's instance while the gardenlet looks away, and returns its Shoot's name
+// once the broker waits for it.
+func held(w *harness.World) string {
+	w.Garden.HoldProject()
+	w.Accepted(w.Put(w.ID, "aws", ""))
+	w.Says(w.ID, "Wait_For_Shoot")
+	return w.Garden.ShootOf(w.ID).Name
+}
+
+// build lets the gardenlet really build a held Shoot, whatever status a test has written.
+func build(w *harness.World, shoot string) {
+	w.Garden.SetStatus(shoot, status{State: processing})
+	w.Garden.ReleaseProject()
+}
+
+// atOnce sends n requests at the same moment.
+func atOnce(n int, send func(i int) harness.Reply) []harness.Reply {
+	replies, start := make([]harness.Reply, n), make(chan struct{})
+	var senders sync.WaitGroup
+	for i := range n {
+		senders.Go(func() {
+			<-start
+			replies[i] = send(i)
+		})
+	}
+	close(start)
+	senders.Wait()
+	return replies
+}
+
+func statuses(replies []harness.Reply) (sorted []int) {
+	for _, reply := range replies {
+		sorted = append(sorted, reply.Status)
+	}
+	slices.Sort(sorted)
+	return sorted
+}
+
+// count returns how many requests of a method, to a path that ends so, have reached a proxy.
+func count(proxy *testenv.Proxy, method, suffix string) (n int) {
+	for _, request := range proxy.Requests() {
+		if request.Method == method && strings.HasSuffix(request.Path, suffix) && !request.Watch {
+			n++
+		}
+	}
+	return n
+}
+
+// edited replaces text that must be there.
+func edited(text, old, replacement string) string {
+	if !strings.Contains(text, old) {
+		panic("nothing to replace: " + old)
+	}
+	return strings.ReplaceAll(text, old, replacement)
+}

@@ -1,0 +1,87 @@
+package scenario
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/testenv"
+	"github.com/trellis-broker/trellis/test/harness"
+)
+
+func TestAnUnreachableGardenFailsNothing(t *testing.T) {
+	const limit = 2 * time.Second
+	w := newWorld(t).Hurry(limit, "Create_Shoot").Start()
+	w.GardenProxy.Down()
+	w.Accepted(w.Put(w.ID, "aws", ""))
+	w.Says(w.ID, "the garden cannot be reached")
+	harness.Until(t, "the step is past its limit", func() bool {
+		step := w.Step(w.ID, "Create_Shoot")
+		return step.State == model.StepBlocked && time.Since(step.StartedAt) > limit+time.Second
+	})
+	// Had the outage used up the limit, this would be the end.
+	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Times: 1, Status: http.StatusForbidden, Message: "warming up"})
+	w.GardenProxy.Up()
+	w.Ends(w.ID, "succeeded")
+}
+
+func TestTheBrokerStartsAndSellsWhileItsGardenIsDown(t *testing.T) {
+	w := newWorld(t).Hurry(time.Minute, "Create_Shoot").Start()
+	catalog := w.Do(http.MethodGet, "/v2/catalog", "").Body
+	lift := w.GardenProxy.Inject(testenv.Fault{Status: http.StatusServiceUnavailable, Message: "down for maintenance"})
+	w.Start()
+	assert.JSONEq(t, catalog, w.Do(http.MethodGet, "/v2/catalog", "").Body)
+	w.Accepted(w.Put(w.ID, "aws", ""))
+	w.Says(w.ID, "down for maintenance")
+	lift()
+	w.Ends(w.ID, "succeeded")
+}
+
+func TestWhatHappensWhileNobodyWatchesIsNotLost(t *testing.T) {
+	for name, c := range map[string]struct{ blind, see func(*harness.World) }{
+		"a broken watch":   {func(w *harness.World) { w.GardenProxy.Down() }, func(w *harness.World) { w.GardenProxy.Up() }},
+		"a stopped broker": {(*harness.World).Stop, func(w *harness.World) { w.Start() }},
+		"an expired watch": {func(w *harness.World) { w.GardenProxy.Down() }, func(w *harness.World) {
+			w.GardenProxy.Inject(testenv.Fault{Method: http.MethodGet, Path: "/shoots", Times: 1, Status: http.StatusGone, Message: "too old"})
+			w.GardenProxy.Up()
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t).Start()
+			doomed := harness.NewID()
+			gone := w.Provision(doomed, "aws", "").Shoot.Name
+			built := held(w)
+			w.Accepted(w.Delete(doomed))
+			w.Says(doomed, "Wait_For_Shoot_Deletion")
+
+			c.blind(w)
+			w.Garden.ReleaseProject()
+			w.Garden.WaitUntilSucceeded(built)
+			w.Garden.WaitUntilGone(gone)
+			c.see(w)
+			w.Ends(w.ID, "succeeded")
+			w.Ends(doomed, "succeeded")
+		})
+	}
+}
+
+func TestWaitingOperationsHoldNoWorker(t *testing.T) {
+	w := newWorld(t)
+	w.Config.Workers = 2
+	w.Start()
+	w.Garden.HoldProject()
+	for i := range 50 {
+		w.Accepted(w.Put(fmt.Sprint(w.ID, i), "aws", ""))
+	}
+	for i := range 50 {
+		w.Says(fmt.Sprint(w.ID, i), "Wait_For_Shoot")
+		w.Garden.HoldShoot(w.Runtime(fmt.Sprint(w.ID, i)).Shoot.Name)
+	}
+	w.Garden.ReleaseProject()
+	w.Provision(w.ID, "aws", "")
+	assert.Equal(t, "in progress", w.Poll(w.ID+"0", "").State)
+}

@@ -1,0 +1,72 @@
+package scenario
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/testenv"
+)
+
+func TestErrorsAndRateLimitsThatGardenerRetriesNeverFail(t *testing.T) {
+	w := newWorld(t).Start()
+	shoot := held(w)
+	w.Garden.SetStatus(shoot, status{State: erred, Progress: 20, Description: "no capacity just now"})
+	w.Says(w.ID, "trying again: no capacity just now")
+	w.Garden.SetStatus(shoot, status{State: failed, Description: "slow down", Codes: codes(gardener.ErrorInfraRateLimitsExceeded)})
+	w.Says(w.ID, "rate-limiting")
+	w.Start() // which has the step look at that status
+	w.Says(w.ID, "rate-limiting")
+	assert.Zero(t, count(w.GardenProxy, http.MethodPatch, shoot), "retrying sooner would make it worse")
+	build(w, shoot)
+	w.Ends(w.ID, "succeeded")
+}
+
+func TestAnUnauthorizedFailureIsToldWithItsReason(t *testing.T) {
+	w := newWorld(t).Start()
+	w.Garden.SetStatus(held(w), status{State: failed, Description: "not allowed to create a VPC", Codes: codes(gardener.ErrorInfraUnauthorized)})
+	description := w.Ends(w.ID, "failed").Description
+	assert.Contains(t, description, "not allowed to create a VPC [ERR_INFRA_UNAUTHORIZED]")
+	assert.Contains(t, description, "the operator's problem")
+	assert.Equal(t, http.StatusNotFound, w.Get(w.ID).Status)
+}
+
+func TestAWriteThatGardenerRefusesForGoodFailsAtOnce(t *testing.T) {
+	for name, c := range map[string]struct{ old, new, want string }{
+		"invalid":                {"volumeType: gp3", "volumeType: gp9", "volume"},
+		"unregistered extension": {"shoot-dns-service", "no-such-extension", "no-such-extension"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t).UseCatalog(edited(catalog.Builtin, c.old, c.new)).Start()
+			w.Accepted(w.Put(w.ID, "aws", ""))
+			assert.Contains(t, w.Ends(w.ID, "failed").Description, c.want)
+			assert.Equal(t, 1, count(w.GardenProxy, http.MethodPost, "/shoots"))
+
+			w.Config.Catalog = ""
+			w.Start().Provision(w.ID, "aws", "") // the same request gains from the mended catalog
+		})
+	}
+}
+
+func TestPassingRefusalsAreRiddenOutAndALastingOneIsTold(t *testing.T) {
+	w := newWorld(t).Hurry(3*time.Second, "Create_Shoot").Start()
+	for _, code := range []int{http.StatusConflict, http.StatusForbidden} {
+		w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Times: 1, Status: code, Message: "not now"})
+	}
+	w.Provision(w.ID, "aws", "")
+
+	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusForbidden, Message: "the project is locked"})
+	w.Accepted(w.Put(w.ID+"-2", "aws", ""))
+	w.Says(w.ID+"-2", "the project is locked")
+	assert.Contains(t, w.Ends(w.ID+"-2", "failed").Description, "gave up after 3s: the project is locked")
+}
+
+func TestAShootRemovedWhileWeWaitFailsTheProvisioning(t *testing.T) {
+	w := newWorld(t).Start()
+	w.Garden.Delete(held(w))
+	assert.Regexp(t, "does not exist|deleting the Shoot", w.Ends(w.ID, "failed").Description)
+}
