@@ -148,6 +148,12 @@ func (p *Plan) check(here report) {
 			here.at("defaults", string(needed)).add("is required, so that a customer need give no parameter")
 		}
 	}
+	for key, names := range map[string][]string{"regions": p.Regions, "machineTypes": p.MachineTypes} {
+		seen := map[string]bool{}
+		for i, name := range names {
+			here.item(key, i).once(seen, name)
+		}
+	}
 	for i, name := range p.Fixed {
 		here.item("fixed", i).oneOf(name, parameterNames())
 	}
@@ -166,10 +172,14 @@ func (p *Plan) check(here report) {
 	if _, err := semver.StrictNewVersion(info.Version); info.Version != "" && err != nil {
 		here.at("maintenanceInfo", "version").add("%s must be a semantic version such as 1.2.0", schema.Quote(info.Version))
 	}
-	for key, version := range map[string]string{"kubernetesVersion": info.KubernetesVersion, "machineImageVersion": info.MachineImageVersion} {
-		if _, err := semver.NewVersion(version); version != "" && err != nil {
-			here.at("maintenanceInfo", key).add("%s is not a version", schema.Quote(version))
-		}
+	if version := info.KubernetesVersion; version != "" && !versionNumber.MatchString(version) {
+		here.at("maintenanceInfo", "kubernetesVersion").add(`%s must be a version such as "1.35"`, schema.Quote(version))
+	}
+	if _, err := semver.NewVersion(info.MachineImageVersion); info.MachineImageVersion != "" && err != nil {
+		here.at("maintenanceInfo", "machineImageVersion").add("%s is not a version", schema.Quote(info.MachineImageVersion))
+	}
+	if len(info.Description) > maxDescription {
+		here.at("maintenanceInfo", "description").add("is longer than %d bytes", maxDescription)
 	}
 }
 

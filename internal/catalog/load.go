@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +26,11 @@ import (
 //
 //go:embed builtin.yaml
 var Builtin string
+
+var (
+	notFinite    = regexp.MustCompile(`(?i)^[-+]?\.(inf|nan)$`)
+	leadingZeros = regexp.MustCompile(`^0+(\d+)$`)
+)
 
 var fileSchema = sync.OnceValues(func() (*schema.Document, error) {
 	return schema.Compile(schema.For(reflect.TypeFor[Catalog]()))
@@ -47,7 +53,7 @@ func Parse(name string, text []byte) (*Catalog, error) {
 	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	root, encoded, err := toJSON(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %s", name, strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " "))
+		return nil, syntaxError(name, err)
 	}
 	document, err := fileSchema()
 	if err != nil {
@@ -72,6 +78,23 @@ func Parse(name string, text []byte) (*Catalog, error) {
 	return nil, errors.New(strings.Join(lines, "\n"))
 }
 
+// syntaxError puts the YAML reader's complaints in the form of all the others.
+func syntaxError(name string, err error) error {
+	causes := []string{strings.TrimPrefix(err.Error(), "yaml: ")}
+	if several, is := errors.AsType[*yaml.TypeError](err); is {
+		causes = several.Errors
+	}
+	var lines []error
+	for _, cause := range causes {
+		place, numbered := strings.CutPrefix(cause, "line ")
+		if !numbered {
+			place = " " + cause
+		}
+		lines = append(lines, fmt.Errorf("%s:%s", name, place))
+	}
+	return errors.Join(lines...)
+}
+
 // toJSON returns a file's tree, for line numbers, and its content with anchors resolved.
 func toJSON(text []byte) (*yaml.Node, json.RawMessage, error) {
 	var content any
@@ -80,6 +103,8 @@ func toJSON(text []byte) (*yaml.Node, json.RawMessage, error) {
 		// JSON has escapes that YAML lacks, so its tree is only good for line numbers, if that.
 		if err = schema.CheckJSON(text, 100); err == nil {
 			err = json.Unmarshal(text, &content)
+		} else if repeated, is := errors.AsType[*yaml.TypeError](root.Decode(&content)); is {
+			err = repeated // which has the line
 		}
 	} else if err == nil {
 		err = root.Decode(&content)
@@ -116,12 +141,16 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 	}
 }
 
-// keepAsText stops YAML from reading keys as numbers, and values as dates.
+// keepAsText stops YAML from reading keys as numbers, values as dates or as numbers that JSON
+// lacks, and 0100 as sixty-four.
 func keepAsText(node *yaml.Node) {
 	for i, child := range node.Content {
 		isKey := node.Kind == yaml.MappingNode && i%2 == 0
-		if child.Kind == yaml.ScalarNode && child.ShortTag() != "!!merge" && (isKey || child.ShortTag() == "!!timestamp") {
+		if child.Kind == yaml.ScalarNode && child.ShortTag() != "!!merge" && (isKey || child.ShortTag() == "!!timestamp" || notFinite.MatchString(child.Value)) {
 			child.Tag = "!!str"
+		}
+		if child.ShortTag() == "!!int" {
+			child.Value = leadingZeros.ReplaceAllString(child.Value, "$1")
 		}
 		keepAsText(child)
 	}

@@ -123,6 +123,25 @@ func (o *Offer) checkShape(values Values) (problems schema.Problems) {
 	return append(problems, o.CreateSchema.Check(encode(offered))...)
 }
 
+// supplyProblems is what the plan itself names and its cloud profile lacks.
+func (o *Offer) supplyProblems() (problems schema.Problems) {
+	if !slices.ContainsFunc(o.profile.MachineImages, func(i gardener.MachineImage) bool { return i.Name == o.MachineImage }) {
+		problems.Add([]string{"machineImage"}, "%s is not in the cloud profile", schema.Quote(o.MachineImage))
+	} else if wanted := o.MaintenanceInfo.MachineImageVersion; wanted != "" && newest(o.images, wanted) == "" {
+		problems.Add([]string{"maintenanceInfo", "machineImageVersion"}, "%s", schema.NotOffered(wanted, "", choices(o.images)))
+	}
+	var volumeTypes []string
+	for _, volume := range o.profile.VolumeTypes {
+		if volume.Usable == nil || *volume.Usable {
+			volumeTypes = append(volumeTypes, volume.Name)
+		}
+	}
+	if o.VolumeType != "" && !slices.Contains(volumeTypes, o.VolumeType) {
+		problems.Add([]string{"volumeType"}, "%s", schema.NotOffered(o.VolumeType, "", volumeTypes))
+	}
+	return problems
+}
+
 // defaultProblems is what a request without parameters would be told.
 func (o *Offer) defaultProblems() schema.Problems {
 	problems := o.anySchema.Check(encode(o.Defaults))

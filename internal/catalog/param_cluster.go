@@ -54,7 +54,10 @@ func resolveZones(d *draft, path at) {
 		return
 	}
 	wanted := value[[]string](d, path)
-	if len(wanted) == 0 {
+	// A plan's default zones lie in its default region, and say nothing about any other.
+	region := field(model.FieldRegion)
+	elsewhere := d.given[path[0]] == nil && d.spec.Region != decode[string](d, region, d.Defaults[region[0]])
+	if len(wanted) == 0 || elsewhere {
 		d.chooseZones()
 		return
 	}
@@ -98,7 +101,25 @@ func kubernetesSchema(o *Offer) *schema.Schema {
 }
 
 func resolveKubernetes(d *draft, path at) {
+	if d.profile == nil {
+		d.checkVersionAgainstPlan(path)
+	}
 	d.resolveVersion(path, d.kubernetes, &d.spec.KubernetesVersion)
+}
+
+// checkVersionAgainstPlan is as much as can be said of a default without a cloud profile.
+func (d *draft) checkVersionAgainstPlan(path at) {
+	wanted := value[string](d, path)
+	fits := func(allowed string) bool {
+		return strings.HasPrefix(wanted+".", allowed+".") || strings.HasPrefix(allowed, wanted+".")
+	}
+	switch {
+	case d.values[path[0]] == nil:
+	case !versionNumber.MatchString(wanted):
+		d.problems.Add(path, `%s must be a version such as "1.35"`, schema.Quote(wanted))
+	case len(d.KubernetesVersions) > 0 && !slices.ContainsFunc(d.KubernetesVersions, fits):
+		d.problems.Add(path, "%s", schema.NotOffered(wanted, "", d.KubernetesVersions))
+	}
 }
 
 // resolveVersion moves a version forward. A default, or a minor version, that the cluster has

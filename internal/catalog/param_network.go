@@ -72,6 +72,21 @@ func resolveNetworking(d *draft, path at) {
 	}
 }
 
+// checkPodRangeHoldsNodes applies Gardener's rule that each node that must exist gets a /24 for its pods.
+func checkPodRangeHoldsNodes(d *draft) {
+	pods, err := netip.ParsePrefix(d.spec.Networks.Pods)
+	if err != nil {
+		return
+	}
+	nodes := int64(d.spec.MainPool.Min)
+	for _, pool := range d.spec.Pools {
+		nodes += int64(pool.Min)
+	}
+	if room := int64(1) << max(0, 24-pods.Bits()); nodes > room {
+		d.problems.Add(field(model.FieldMinNodes), "comes to %d nodes over all pools, but the pod range %s has room for %d", nodes, pods, room)
+	}
+}
+
 // prefix parses an address range, or notes the problem and returns an invalid one.
 func (d *draft) prefix(path at, cidr string) netip.Prefix {
 	prefix, err := netip.ParsePrefix(cidr)

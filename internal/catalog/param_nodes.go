@@ -100,6 +100,11 @@ func resolvePools(d *draft, path at) {
 			}
 			pool.OneZone = existing[j].OneZone
 		}
+		// The schema has not seen a default, which may have left the cloud profile.
+		kept := slices.ContainsFunc(existing, func(p model.Pool) bool { return p.Name == pool.Name && p.MachineType == pool.MachineType })
+		if d.profile != nil && !kept && !slices.Contains(d.machineTypes, pool.MachineType) {
+			d.problems.Add(here.key("machineType"), "%s", schema.NotOffered(pool.MachineType, "", d.machineTypes))
+		}
 		d.checkRange(here, pool)
 		d.checkNodeMarks(here, pool)
 		d.spec.Pools = append(d.spec.Pools, pool)

@@ -47,6 +47,7 @@ var rules = []struct {
 	{[]model.Field{model.FieldMaxNodes, model.FieldZones}, checkMainPoolSpread},
 	{[]model.Field{model.FieldMachineType, model.FieldRegion, model.FieldZones}, checkMainPoolMachine},
 	{[]model.Field{model.FieldPools, model.FieldRegion, model.FieldZones}, checkPoolPlacement},
+	{[]model.Field{model.FieldMinNodes, model.FieldPools, model.FieldNetworking}, checkPodRangeHoldsNodes},
 	{[]model.Field{model.FieldIngressFiltering, model.FieldExtensions}, checkIngressHasFilter},
 }
 

@@ -23,7 +23,8 @@ type stock struct {
 
 type version struct {
 	*semver.Version
-	deprecated bool
+	// avoided marks a deprecated or preview version, which is chosen only if no other fits.
+	avoided bool
 }
 
 func (v version) minor() string { return fmt.Sprintf("%d.%d", v.Major(), v.Minor()) }
@@ -69,7 +70,7 @@ func versionsOf(listed []gardener.ExpirableVersion, allowed []string) (versions 
 		if err != nil || !helper.VersionIsActive(entry) {
 			continue
 		}
-		v := version{parsed, helper.VersionIsDeprecated(entry)}
+		v := version{parsed, helper.VersionIsDeprecated(entry) || helper.VersionIsPreview(entry)}
 		if slices.Contains(allowed, entry.Version) || slices.Contains(allowed, v.minor()) || len(allowed) == 0 && !helper.VersionIsPreview(entry) {
 			versions = append(versions, v)
 		}
@@ -89,12 +90,11 @@ func choices(versions []version) (names []string) {
 	return names
 }
 
-// newest completes a version, or chooses one if wanted is empty. It avoids deprecated ones where
-// it can, and returns "" if nothing fits.
+// newest completes a version, or chooses one if wanted is empty. It returns "" if nothing fits.
 func newest(versions []version, wanted string) (found string) {
 	for _, v := range versions {
 		if wanted == "" || wanted == v.Original() || strings.HasPrefix(v.Original(), wanted+".") {
-			if !v.deprecated {
+			if !v.avoided {
 				return v.Original()
 			}
 			found = cmp.Or(found, v.Original())

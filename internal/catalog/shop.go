@@ -112,7 +112,7 @@ func (s *Shelf) PlatformRegions() (regions []string) {
 func (s *Shelf) Doubts() error {
 	var doubts []error
 	for _, offer := range s.Offers {
-		if problems := offer.defaultProblems(); len(problems) > 0 && !offer.Retired {
+		if problems := append(offer.defaultProblems(), offer.supplyProblems()...); len(problems) > 0 && !offer.Retired {
 			doubts = append(doubts, fmt.Errorf("plan %s: %s", offer.Name, problems))
 		}
 	}

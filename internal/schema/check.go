@@ -17,7 +17,7 @@ import (
 func (d *Document) Check(encoded json.RawMessage) Problems {
 	var value any
 	if err := json.Unmarshal(encoded, &value); err != nil {
-		return Problems{{Message: "a number is too large"}}
+		return Problems{{Message: "with a number that is too large"}}
 	}
 	var problems Problems
 	if failure, failed := errors.AsType[*jsonschema.ValidationError](d.compiled.Validate(value)); failed {
@@ -32,7 +32,7 @@ func (d *Document) collect(failure *jsonschema.ValidationError, problems *Proble
 	path := failure.InstanceLocation
 	described := d.at(path)
 	switch cause := failure.ErrorKind.(type) {
-	case *kind.Schema, *kind.Group:
+	case *kind.Schema, *kind.Group, *kind.AllOf:
 		for _, inner := range failure.Causes {
 			d.collect(inner, problems)
 		}
@@ -50,7 +50,7 @@ func (d *Document) collect(failure *jsonschema.ValidationError, problems *Proble
 }
 
 func (s *Schema) keys(unknown string) string {
-	if s == nil {
+	if s == nil || s.Properties == nil {
 		return ""
 	}
 	return Alternatives(unknown, s.Order)
@@ -80,6 +80,9 @@ func explain(cause jsonschema.ErrorKind, described *Schema) string {
 			return "must not be empty"
 		}
 	case *kind.MinItems:
+		if cause.Want == 1 {
+			return "must not be empty"
+		}
 		return fmt.Sprintf("must have at least %d entries", cause.Want)
 	case *kind.MaxLength:
 		return fmt.Sprintf("has %d characters; the limit is %d", cause.Got, cause.Want)

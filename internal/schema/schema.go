@@ -4,7 +4,9 @@ package schema
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -91,7 +93,14 @@ func (s *Schema) Like(pattern, shape string) *Schema {
 
 // Choice returns the schema of one of the given strings, or of any if none are given.
 func Choice(description string, values ...string) *Schema {
-	return &Schema{Type: "string", Description: description, Enum: values}
+	choice, seen := &Schema{Type: "string", Description: description}, map[string]bool{}
+	for _, value := range values {
+		// Draft-04 forbids an enum with repeats.
+		if !seen[value] {
+			choice.Enum, seen[value] = append(choice.Enum, value), true
+		}
+	}
+	return choice
 }
 
 // Between returns the schema of a whole number, both ends included.
@@ -108,6 +117,8 @@ func List(description string, items *Schema, maxItems int) *Schema {
 }
 
 // For derives a schema from a Go type's json tags. A field without omitempty or omitzero is required.
+// Strings must not be empty and whole numbers must be positive, since a zero value would be taken
+// for one that was left out.
 func For(t reflect.Type) *Schema {
 	if t == reflect.TypeFor[json.RawMessage]() {
 		return &Schema{}
@@ -133,7 +144,7 @@ func For(t reflect.Type) *Schema {
 	case reflect.Bool:
 		return Flag("")
 	case reflect.Int, reflect.Int32:
-		return Between("", 0, 1<<31-1)
+		return Between("", 1, 1<<31-1)
 	case reflect.Float64:
 		return &Schema{Type: "number"}
 	default:
@@ -141,11 +152,13 @@ func For(t reflect.Type) *Schema {
 	}
 }
 
-// at returns the schema of the value at path, or nil inside a verbatim or unknown one.
+// at returns the schema of the value at path, or nil if it is not known.
 func (s *Schema) at(path []string) *Schema {
 	switch {
-	case s == nil || s.Verbatim != nil:
+	case s == nil:
 		return nil
+	case s.Verbatim != nil:
+		return outline(s.Verbatim).at(path)
 	case len(path) == 0:
 		return s
 	case s.Items != nil:
@@ -155,4 +168,23 @@ func (s *Schema) at(path []string) *Schema {
 	default:
 		return s.Properties[path[0]].at(path[1:])
 	}
+}
+
+// outline reads from an operator's schema the keys that it names, for the sake of near misses.
+func outline(verbatim json.RawMessage) *Schema {
+	var parts struct {
+		Properties map[string]json.RawMessage `json:"properties"`
+		Items      json.RawMessage            `json:"items"`
+	}
+	if json.Unmarshal(verbatim, &parts) != nil {
+		return nil
+	}
+	if parts.Items != nil {
+		return &Schema{Items: &Schema{Verbatim: parts.Items}}
+	}
+	object := Object("")
+	for _, name := range slices.Sorted(maps.Keys(parts.Properties)) {
+		object.With(name, &Schema{Verbatim: parts.Properties[name]})
+	}
+	return object
 }

@@ -3,6 +3,7 @@
 package shoot
 
 import (
+	"errors"
 	"slices"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -39,6 +40,9 @@ func Render(instance *model.Instance, config model.Config) (*gardener.Shoot, err
 	cloud, err := providerFor(spec.Provider)
 	if err != nil {
 		return nil, err
+	}
+	if len(spec.Zones) == 0 {
+		return nil, errors.New("the Shoot needs at least one zone")
 	}
 	main := gardener.Worker{Name: model.MainPoolName, Machine: gardener.Machine{Image: &gardener.ShootMachineImage{Name: spec.Image.Name}}}
 	if spec.Image.Version != "" {

@@ -14,6 +14,9 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
+// narrowestNodes is the longest prefix that still splits into the sixteen blocks that AWS needs.
+const narrowestNodes = 28
+
 // subnet returns block number index of the 2^bits equal blocks in an IPv4 range.
 func subnet(whole netip.Prefix, bits, index int) netip.Prefix {
 	length := whole.Bits() + bits
@@ -41,8 +44,8 @@ func addZoneEntries[Z zoneEntry](
 	config *runtime.RawExtension, spec model.Spec, room int, entry func(nodes netip.Prefix, place int, zone string) (Z, error),
 ) error {
 	nodes, err := netip.ParsePrefix(spec.Networks.Nodes)
-	if err != nil || !nodes.Addr().Is4() || config == nil {
-		return errors.New("the Shoot needs an IPv4 node range and an infrastructure config")
+	if err != nil || !nodes.Addr().Is4() || nodes.Bits() > narrowestNodes || config == nil {
+		return errors.New("the Shoot needs an IPv4 node range of /28 or wider, and an infrastructure config")
 	}
 	var live zoneList[Z]
 	var kept zoneList[json.RawMessage]

@@ -1,0 +1,87 @@
+package catalog
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
+)
+
+func TestEveryFormOfAFileLoadsTheSame(t *testing.T) {
+	want, err := Load("")
+	require.NoError(t, err)
+	asJSON, err := yaml.YAMLToJSON([]byte(Builtin))
+	require.NoError(t, err)
+	plain, err := yaml.JSONToYAML(asJSON)
+	require.NoError(t, err)
+	for name, text := range map[string]string{
+		"byte-order mark":        "\ufeff" + Builtin,
+		"CRLF":                   strings.ReplaceAll(Builtin, "\n", "\r\n"),
+		"document marks":         "---\n" + Builtin + "---\n# the end\n",
+		"leading zeros":          strings.ReplaceAll(Builtin, "3600", "03600"),
+		"no anchors or comments": string(plain),
+		"JSON":                   "\ufeff" + string(asJSON),
+	} {
+		got, err := Parse("f", []byte(text))
+		require.NoError(t, err, name)
+		assert.Equal(t, want, got, name)
+	}
+}
+
+var badFiles = map[string]string{
+	"":                                                          "f: the file is empty",
+	"services: [null]":                                          "f:1: services[0]: must be an object, not null",
+	"a: 1\n---\nb: 2":                                           "f:2: a second document begins",
+	"a: 1\n\tb: 2":                                              "f:2: found a tab",
+	"{\"a\": 1,\n\"a\": 2}":                                     `f:2: mapping key "a" already defined at line 1`,
+	planWith("name: again"):                                     `f:13: mapping key "name" already defined at line 7`,
+	planWith("regoins: [a]"):                                    `f:13: services[0].plans[0].regoins: is not a known key; did you mean "regions"?`,
+	planWith("zoneCount: three"):                                "f:13: services[0].plans[0].zoneCount: must be a whole number",
+	planWith("zoneCount: .inf"):                                 "f:13: services[0].plans[0].zoneCount: must be a whole number",
+	planWith("limits: {maxPools: 0}"):                           "f:13: services[0].plans[0].limits.maxPools: must be from 1",
+	planWith("extensions: [null]"):                              "f:13: services[0].plans[0].extensions[0]: must be an object",
+	planWith("free: true"):                                      "f:6: services[0].plans[0].defaults.region: is required",
+	planWith(usual, "zoneCount: 5"):                             "f:14: services[0].plans[0].zoneCount: must be at most 4 on aws",
+	planWith(usual, "regions: [a, a]"):                          `f:14: services[0].plans[0].regions[1]: "a" is used twice`,
+	planWith(usual, "fixed: [regoin]"):                          `did you mean "region"?`,
+	planWith(usual, "upgrades: [gone]"):                         `upgrades[0]: "gone" is not known`,
+	planWith(usual, "regions: [eu-west-2]"):                     `f:13: services[0].plans[0].defaults.region: "eu-central-1" is not offered`,
+	planWith(usual, "bindings: {minSeconds: 60}"):               "bindings: needs 600",
+	planWith(usual, "maintenanceInfo: {version: v1}"):           "must be a semantic version",
+	planWith(usual, "extensions: [{type: acl, enabled: true}]"): "acl is set through the parameter",
+	planWith(defaultsWith("autoScalerMax: 999")):                "f:13: services[0].plans[0].defaults.autoScalerMax: must be from 1 to 300",
+	planWith(defaultsWith("kubernetesVersion: latest")):         `defaults.kubernetesVersion: "latest" must be a version`,
+	planWith(defaultsWith("kubernetesVersion: '1.34'"), "kubernetesVersions: ['1.35']"): `defaults.kubernetesVersion: "1.34" is not offered`,
+	"x-a: &a\n  purpose: fun\n" + planWith(usual, "<<: *a"):                             `f:2: services[0].plans[0].purpose: "fun" is not known`,
+	"egressRanges: [192.0.2.1]\n" + planWith(usual):                                     `f:1: egressRanges[0]: "192.0.2.1" must be an address range`,
+}
+
+func TestAMistakeGivesItsLineAndCause(t *testing.T) {
+	for text, says := range badFiles {
+		_, err := Parse("f", []byte(text))
+		assert.ErrorContains(t, err, says, text)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(Builtin)
+	f.Add(configurable)
+	for text := range badFiles {
+		f.Add(text)
+	}
+	profiles := sampleProfiles()
+	f.Fuzz(func(t *testing.T, text string) {
+		file, err := Parse("f", []byte(text))
+		if err != nil {
+			require.Regexp(t, "^f:", err.Error())
+			return
+		}
+		if shop, err := NewShop(file, profiles); err == nil {
+			for _, offer := range shop.Current().Offers {
+				rendersOrRefuses(t, offer, "")
+			}
+		}
+	})
+}

@@ -1,0 +1,207 @@
+package catalog
+
+import (
+	"encoding/json"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/shoot"
+)
+
+func TestEachParameterSetsItsValueAndNoOther(t *testing.T) {
+	offer := firstOffer(t, Builtin+egress)
+	for given, change := range map[string]func(*model.Spec){
+		`{"name":null,"oidc":{"list":[]},"highAvailability":"none","accessControlList":{"allowedCIDRs":[]}}`: func(s *model.Spec) {
+			s.Name, s.Administrators, s.KubernetesVersion = "mine", []string{"ada"}, "1.36.5"
+		},
+		`{"name":"ü"}`: func(s *model.Spec) { s.Name = "ü" },
+		`{"region":"eu-west-2"}`: func(s *model.Spec) {
+			s.Region, s.Zones = "eu-west-2", []string{"eu-west-2a", "eu-west-2b", "eu-west-2c"}
+		},
+		`{"machineType":"c7i.xlarge"}`:                          func(s *model.Spec) { s.MainPool.MachineType = "c7i.xlarge" },
+		`{"zones":["eu-central-1c","eu-central-1a"]}`:           func(s *model.Spec) { s.Zones = []string{"eu-central-1c", "eu-central-1a"} },
+		`{"autoScalerMin":4.0,"autoScalerMax":1e1}`:             func(s *model.Spec) { s.MainPool.Min, s.MainPool.Max = 4, 10 },
+		`{"volumeSizeGi":50}`:                                   func(s *model.Spec) { s.VolumeSizeGi = 50 },
+		`{"kubernetesVersion":"1.35"}`:                          func(s *model.Spec) { s.KubernetesVersion = "1.35.4" },
+		`{"kubernetesVersion":"1.35.3"}`:                        func(s *model.Spec) { s.KubernetesVersion = "1.35.3" },
+		`{"highAvailability":"node"}`:                           func(s *model.Spec) { s.HighAvailability = "node" },
+		`{"networking":{"nodes":"10.1.0.0/23"}}`:                func(s *model.Spec) { s.Networks.Nodes = "10.1.0.0/23" },
+		`{"administrators":[]}`:                                 func(s *model.Spec) { s.Administrators = []string{} },
+		`{"ingressFiltering":true}`:                             func(s *model.Spec) { s.IngressFiltering = true },
+		`{"extensions":{"shoot-dns-service":{"enabled":true}}}`: func(s *model.Spec) { s.Extensions[1].Enabled = true },
+		`{"maintenanceWindow":{"begin":"23:45","end":"22:00-03:00"}}`: func(s *model.Spec) {
+			s.MaintenanceWindow = model.Window{Begin: "234500+0000", End: "220000-0300"}
+		},
+		`{"accessControlList":{"allowedCIDRs":["203.0.113.0/24"]}}`: func(s *model.Spec) {
+			s.AllowedCIDRs = []string{"192.0.2.0/28", "203.0.113.0/24"}
+		},
+		`{"additionalWorkerNodePools":[{"name":"a"}]}`: func(s *model.Spec) {
+			s.Pools = []model.Pool{{Name: "a", MachineType: "m6i.large", Architecture: "amd64", Min: 1, Max: 20}}
+		},
+		`{"oidc":{"list":[{"clientID":"c","issuerURL":"https://a.example","groupsPrefix":"-"}]}}`: func(s *model.Spec) {
+			s.OIDC = []model.OIDC{{ClientID: "c", IssuerURL: "https://a.example", UsernameClaim: "sub", GroupsClaim: "groups"}}
+		},
+	} {
+		want := specOf(t, offer, "")
+		change(&want)
+		assert.Equal(t, want, specOf(t, offer, given), given)
+	}
+}
+
+func pools(list string) string { return `{"additionalWorkerNodePools":[` + list + `]}` }
+
+var badParameters = map[string]string{
+	`[]`:                                         "parameters must be a JSON object",
+	`{"machinetype":"m6i.large"}`:                `machinetype: is not a known key; did you mean "machineType"?`,
+	`{"name":"a\u0000"}`:                         `name: "a\x00" must be free of control characters`,
+	`{"region":"eu-central1"}`:                   `did you mean "eu-central-1"? Allowed: eu-central-1, eu-west-2, us-east-1`,
+	`{"machineType":"m6.large"}`:                 `machineType: "m6.large" is not offered; did you mean "m6i.large"?`,
+	`{"zones":[]}`:                               "zones: must not be empty",
+	`{"zones":[null]}`:                           "zones[0]: must be a string, not null",
+	`{"zones":["us-east-1a"]}`:                   `zones[0]: "us-east-1a" is not offered in eu-central-1`,
+	`{"autoScalerMin":21}`:                       "autoScalerMin: is 21, above autoScalerMax, which is 20",
+	`{"autoScalerMax":3000000000}`:               "autoScalerMax: must be from 1 to 300",
+	`{"volumeSizeGi":"80"}`:                      "volumeSizeGi: must be a whole number, without quotes",
+	`{"kubernetesVersion":1.35}`:                 "kubernetesVersion: must be a string; put it in quotes",
+	`{"kubernetesVersion":"1.37"}`:               `kubernetesVersion: "1.37" is not offered`,
+	`{"highAvailability":"zones"}`:               `did you mean "zone"? Allowed: none, node, zone`,
+	`{"administrators":[""]}`:                    "administrators[0]: must not be empty",
+	`{"oidc":{"issuerURL":"https://a.example"}}`: "oidc.clientID: is required",
+	`{"oidc":{"clientID":"c","issuerURL":"http://a.example"}}`:                             "oidc.issuerURL: must be an https URL",
+	`{"oidc":{"clientID":"c","list":[]}}`:                                                  "oidc: has both",
+	`{"oidc":{"list":[null]}}`:                                                             "oidc.list[0]: must be an object, not null",
+	`{"maintenanceWindow":{"begin":"22:00","end":"22:10"}}`:                                "maintenanceWindow: lasts 10m0s",
+	`{"maintenanceWindow":{"begin":"24:00","end":"02:00"}}`:                                `maintenanceWindow.begin: "24:00" must be a time`,
+	`{"networking":{"nodes":"10.250.0.0/24"}}`:                                             "networking.nodes: 10.250.0.0/24 must be an IPv4 range from /16 to /23",
+	`{"networking":{"nodes":"10.250.1.0/16"}}`:                                             `did you mean "10.250.0.0/16"?`,
+	`{"networking":{"nodes":"10.96.0.0/16"}}`:                                              "overlaps nodes, 10.96.0.0/16",
+	`{"networking":{"pods":"240.0.0.0/12"}}`:                                               "overlaps the reserved range",
+	`{"networking":{"pods":"10.96.0.0/20"},"autoScalerMin":17}`:                            "17 nodes over all pools, but the pod range 10.96.0.0/20 has room for 16",
+	`{"accessControlList":{"allowedCIDRs":["203.0.113.7"]}}`:                               `did you mean "203.0.113.7/32"?`,
+	`{"extensions":{"shoot-dns-service":{"providerConfig":{}}}}`:                           "providerConfig: is not a known key; allowed: enabled",
+	`{"ingressFiltering":true,"extensions":{"shoot-networking-filter":{"enabled":false}}}`: "ingressFiltering: needs the extension",
+	pools(`null`):                                "additionalWorkerNodePools[0]: must be an object, not null",
+	pools(`{"name":"cpu-worker-0"}`):             `[0].name: "cpu-worker-0" is taken`,
+	pools(`{"name":"a","autoScalerMax":2}`):      "[0].autoScalerMax: is 2, but a pool across 3 zones",
+	pools(`{"name":"a","labels":{"a b":"c"}}`):   `[0].labels: "a b" is not valid in Kubernetes`,
+	pools(`{"name":"a","taints":[{"key":"k"}]}`): "[0].taints[0].effect: is required",
+}
+
+func TestEachMistakeIsReportedOnce(t *testing.T) {
+	offer := firstOffer(t, Builtin+egress)
+	for given, says := range badParameters {
+		message := refusal(t, offer, given)
+		assert.Contains(t, message, says, given)
+		assert.NotContains(t, message, "\n", given)
+	}
+}
+
+func TestEveryProblemIsListedAtOnce(t *testing.T) {
+	assert.Regexp(t, `^the parameters have 4 problems:\nnmae: .*\nregion: .*\nnetworking.pods: .*\nautoScalerMin: .*$`,
+		refusal(t, firstOffer(t, Builtin), `{"nmae":"a","region":"mars","networking":{"pods":"x"},"autoScalerMin":30}`))
+}
+
+func TestWhatAPlanFixesOrLacksIsNeitherPublishedNorTaken(t *testing.T) {
+	offers := shopOf(t, Builtin, sampleProfiles()).Current().Offers
+	for name, offer := range map[string]*Offer{"accessControlList": offers[0], "volumeSizeGi": offers[3], "autoScalerMax": offers[4], "extensions": offers[4]} {
+		assert.Equal(t, "invalid parameter "+name+": cannot be set in plan "+offer.Name+"; leave it out", refusal(t, offer, `{"`+name+`":1}`))
+		assert.NotContains(t, offer.CreateSchema.Properties, name)
+		assert.NotContains(t, offer.UpdateSchema.Properties, name)
+	}
+}
+
+var configurable = planWith(usual, "extensions:", "  - {type: fixed, enabled: true, providerConfig: {a: 1}}",
+	"  - {type: shoot-networking-filter, enabled: true, providerConfigSchema: {}}",
+	"  - {type: open, enabled: true, providerConfig: {size: 1}, providerConfigSchema: {properties: {size: {type: integer}}, additionalProperties: false}}")
+
+func TestProviderConfigPassesOnlyThroughThePlansSchema(t *testing.T) {
+	offer := firstOffer(t, configurable)
+	assert.JSONEq(t, `{"size":1}`, string(specOf(t, offer, "").Extensions[2].ProviderConfig))
+	extensions := specOf(t, offer, `{"extensions":{"open":{"providerConfig":{"size":2}}}}`).Extensions
+	assert.JSONEq(t, `{"a":1}`, string(extensions[0].ProviderConfig))
+	assert.JSONEq(t, `{"size":2}`, string(extensions[2].ProviderConfig))
+	for given, says := range map[string]string{
+		`"fixed":{"enabled":false}`:            "extensions.fixed: is not a known key",
+		`"open":{"enabled":false}`:             "extensions.open.enabled: is not a known key",
+		`"open":{"providerConfig":{"sise":2}}`: `providerConfig.sise: is not a known key; did you mean "size"?`,
+		`"open":{"providerConfig":null}`:       "providerConfig: must be an object",
+	} {
+		assert.Contains(t, refusal(t, offer, `{"extensions":{`+given+`}}`), says)
+	}
+}
+
+func TestDefaultZonesHoldOnlyInTheDefaultRegion(t *testing.T) {
+	offer := firstOffer(t, planWith(defaultsWith("zones: [eu-central-1b]")))
+	assert.Equal(t, []string{"eu-central-1b"}, specOf(t, offer, "").Zones)
+	assert.Equal(t, []string{"eu-west-2a", "eu-west-2b", "eu-west-2c"}, specOf(t, offer, `{"region":"eu-west-2"}`).Zones)
+}
+
+func TestGrant(t *testing.T) {
+	offer := firstOffer(t, Builtin)
+	for given, want := range map[string]model.Grant{
+		``:              {Role: "cluster-admin", Seconds: 3600},
+		`{"role":null}`: {Role: "cluster-admin", Seconds: 3600},
+		`{"role":"view","namespace":"a-1","expiration_seconds":6e2}`: {Role: "view", Namespace: "a-1", Seconds: 600},
+	} {
+		grant, err := offer.Grant(json.RawMessage(given))
+		require.NoError(t, err)
+		assert.Equal(t, want, grant)
+	}
+	for given, says := range map[string]string{
+		`{"role":"viewer"}`:          `did you mean "view"?`,
+		`{"namespace":"A"}`:          `namespace: "A" must be lower-case`,
+		`{"expiration_seconds":599}`: "must be from 600 to 2592000",
+		`{"expirationSeconds":600}`:  `did you mean "expiration_seconds"?`,
+	} {
+		_, err := offer.Grant(json.RawMessage(given))
+		assert.ErrorContains(t, err, says)
+	}
+}
+
+func TestSameParameters(t *testing.T) {
+	for pair, same := range map[[2]string]bool{
+		{``, `{}`}: true, {`null`, `{"a":[],"b":{"c":null}}`}: true, {`{"a":1,"b":2}`, `{"b":2.0,"a":1}`}: true,
+		{`{"a":[1,2]}`, `{"a":[2,1]}`}: false, {`{"a":false}`, `{}`}: false, {`{"a":1}`, `{"a":"1"}`}: false, {`{`, `{`}: false,
+	} {
+		assert.Equal(t, same, SameParameters(json.RawMessage(pair[0]), json.RawMessage(pair[1])), pair)
+	}
+}
+
+func FuzzParameters(f *testing.F) {
+	every, err := os.ReadFile("../shoot/testdata/every-parameter.json")
+	require.NoError(f, err)
+	f.Add(string(every))
+	f.Add(`{"role":"view"}`)
+	f.Add(`{"ingressFiltering":true,"extensions":{"shoot-networking-filter":{"providerConfig":{"egressFilter":null,"a":[null]}}}}`)
+	for given := range badParameters {
+		f.Add(given)
+	}
+	offers := append(shopOf(f, Builtin+egress, sampleProfiles()).Current().Offers, firstOffer(f, configurable))
+	f.Fuzz(func(t *testing.T, given string) {
+		for _, offer := range offers {
+			rendersOrRefuses(t, offer, given)
+		}
+		if grant, err := offers[0].Grant(json.RawMessage(given)); err == nil {
+			assert.GreaterOrEqual(t, grant.Seconds, int32(minTokenSeconds))
+		}
+	})
+}
+
+func rendersOrRefuses(t *testing.T, offer *Offer, given string) {
+	t.Helper()
+	config, err := offer.Create("id", json.RawMessage(given), model.Context{})
+	if err != nil {
+		require.ErrorAs(t, err, new(*ParameterError))
+		return
+	}
+	rendered, err := shoot.Render(&model.Instance{}, config)
+	require.NoError(t, err)
+	_, err = json.Marshal(rendered)
+	require.NoError(t, err)
+	_, err = shoot.OIDCConfigMap(&model.Instance{}, config)
+	require.NoError(t, err)
+}

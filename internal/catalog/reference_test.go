@@ -1,0 +1,139 @@
+package catalog
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trellis-broker/trellis/internal/schema"
+)
+
+var update = flag.Bool("update", false, "rewrite docs/parameters.md")
+
+const (
+	exampleRequest = `{"region": "eu-west-2", "machineType": "m6i.xlarge", "autoScalerMax": 6}`
+	exampleMistake = `{"region": "eu-west2", "autoScalerMax": "6"}`
+	referencePage  = `<!-- Generated from the schemas: go test ./internal/catalog -run TestParameterReference -update -->
+
+# Parameters
+
+No parameter is required, and null at the top level stands for the default.
+
+~~~sh
+cf create-service kubernetes aws my-cluster -c '%s'
+~~~
+
+Bad parameters get a 400 that lists the problems, and nothing is stored. For ~%s~:
+
+~~~text
+%s
+~~~
+
+## Instances
+
+Defaults and bounds are those of the built-in plan ~aws~; each plan publishes its own in the
+[catalog](catalog.md). "Not in" names the built-in plans that fix a parameter or lack it.
+~accessControlList~ is offered only where the operator has set ~egressRanges~.
+
+| Name | Type | Default | Bounds | Updatable | Not in | Description |
+|---|---|---|---|---|---|---|
+%s
+## Bindings
+
+| Name | Type | Default | Bounds | Description |
+|---|---|---|---|---|
+%s%s`
+)
+
+func TestParameterReference(t *testing.T) {
+	offers := shopOf(t, Builtin+egress, sampleProfiles()).Current().Offers
+	aws := offers[0]
+	var instance, binding, nested strings.Builder
+	for _, p := range parameters {
+		name := string(p.field)
+		var property *schema.Schema
+		var without []string
+		for _, offer := range offers {
+			if offered := offer.CreateSchema.Properties[name]; offered == nil {
+				without = append(without, offer.Name)
+			} else if property == nil {
+				property = offered
+			}
+		}
+		require.NotNil(t, property, "no built-in plan offers %s, so the reference cannot describe it", name)
+		updatable := map[bool]string{false: "yes", true: "no"}[p.immutable]
+		instance.WriteString(row(name, property, updatable, strings.Join(without, ", ")))
+		if keys := keyRows("", property); keys != "" {
+			fmt.Fprintf(&nested, "\n## Keys of `%s`\n\n| Key | Type | Default | Bounds | Description |\n|---|---|---|---|---|\n%s", name, keys)
+		}
+	}
+	binding.WriteString(keyRows("", aws.BindSchema.Schema))
+	assert.Equal(t, "eu-west-2", specOf(t, aws, exampleRequest).Region)
+	page := fmt.Sprintf(strings.ReplaceAll(referencePage, "~", "`"),
+		exampleRequest, exampleMistake, refusal(t, aws, exampleMistake), &instance, &binding, &nested)
+
+	const path = "../../docs/parameters.md"
+	if *update {
+		require.NoError(t, os.WriteFile(path, []byte(page), 0o600))
+	}
+	written, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Equal(t, page, string(written), "docs/parameters.md is stale; run this test with -update")
+}
+
+func keyRows(prefix string, s *schema.Schema) string {
+	if s.Items != nil {
+		return keyRows(prefix+"[]", s.Items)
+	}
+	var rows strings.Builder
+	for _, key := range s.Order {
+		name, property := strings.TrimPrefix(prefix+"."+key, "."), *s.Properties[key]
+		if slices.Contains(s.Required, key) {
+			property.Description = "Required. " + property.Description
+		}
+		rows.WriteString(row(name, &property) + keyRows(name, &property))
+	}
+	return rows.String()
+}
+
+func row(name string, s *schema.Schema, more ...string) string {
+	kind, otherwise := s.Type, ""
+	if s.Items != nil {
+		kind = "list of " + s.Items.Type + "s"
+	}
+	if s.Default != nil {
+		otherwise = "`" + string(s.Default) + "`"
+	}
+	cells := slices.Concat([]string{"`" + name + "`", kind, otherwise, strings.Join(bounds(name, s), "; ")}, more, []string{s.Description})
+	for i, cell := range cells {
+		cells[i] = strings.ReplaceAll(cell, "|", `\|`)
+	}
+	return "| " + strings.Join(cells, " | ") + " |\n"
+}
+
+func bounds(name string, s *schema.Schema) (parts []string) {
+	switch {
+	case len(s.Enum) > 0 && (name == "region" || strings.HasSuffix(name, "machineType") || strings.HasSuffix(name, "Version")):
+		parts = append(parts, "what the plan lists")
+	case len(s.Enum) > 0:
+		parts = append(parts, "`"+strings.Join(s.Enum, "`, `")+"`")
+	case s.Minimum != nil && s.Maximum != nil:
+		parts = append(parts, fmt.Sprintf("%d to %d", *s.Minimum, *s.Maximum))
+	case s.MaxLength > 0:
+		parts = append(parts, fmt.Sprintf("up to %d characters", s.MaxLength))
+	case s.Items != nil:
+		parts = append([]string{fmt.Sprintf("%d to %d entries", s.MinItems, s.MaxItems)}, bounds(name, s.Items)...)
+	case s.Values != nil:
+		parts = append([]string{s.Values.Type + " values"}, bounds(name, s.Values)...)
+	}
+	if s.Shape != "" {
+		parts = append(parts, s.Shape)
+	}
+	return parts
+}

@@ -1,0 +1,70 @@
+package schema
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestCheck(t *testing.T) {
+	tags := List("", Text("", 3).Like(`^[a-z]*$`, "lower case"), 2)
+	tags.MinItems = 1
+	document, err := Compile(Object("").
+		With("size", Between("", 1, 5)).With("colour", Choice("", "green", "blue", "green")).With("on", Flag("")).With("tags", tags).
+		With("inner", Object("").With("key", Text("", 9)).Needs("key")).
+		With("own", &Schema{Verbatim: json.RawMessage(`{"additionalProperties":false,"properties":{"mode":{}},"allOf":[{"required":["mode"]}]}`)}))
+	require.NoError(t, err)
+	for given, want := range map[string]string{
+		`{"size":3.0}`:           "",
+		`{"size":6}`:             "size: must be from 1 to 5",
+		`{"size":1.5}`:           "size: must be a whole number",
+		`{"size":"3"}`:           "size: must be a whole number, without quotes",
+		`{"size":1e999}`:         "with a number that is too large",
+		`{"on":null}`:            "on: must be true or false, not null",
+		`{"colour":1}`:           "colour: must be a string; put it in quotes",
+		`{"colour":"GREN"}`:      `colour: "GREN" is not offered; did you mean "green"? Allowed: green, blue`,
+		`{"colour":"magenta"}`:   `colour: "magenta" is not offered; allowed: green, blue`,
+		`{"tags":"a"}`:           "tags: must be a list, not a string",
+		`{"tags":[]}`:            "tags: must not be empty",
+		`{"tags":["a","a"]}`:     "tags: entries 0 and 1 are the same; give each once",
+		`{"tags":["a","b","c"]}`: "tags: has 3 entries; the limit is 2",
+		`{"tags":["A","long"]}`:  "tags[0]: \"A\" must be lower case\ntags[1]: has 4 characters; the limit is 3",
+		`{"inner":{"\n":1}}`:     "inner.\"\\n\": is not a known key; allowed: key\ninner.key: is required",
+		`{"own":{"mod":1}}`:      "own.mod: is not a known key; did you mean \"mode\"? Allowed: mode\nown.mode: is required",
+	} {
+		assert.Equal(t, want, document.Check(json.RawMessage(given)).String(), given)
+	}
+}
+
+func TestAnAnswerStaysWithinWhatCloudControllerStores(t *testing.T) {
+	var problems Problems
+	for i := range 1000 {
+		problems.Add([]string{strconv.Itoa(i) + strings.Repeat("k", 500)}, "is wrong")
+	}
+	assert.Less(t, len(problems.String()), 10000)
+	assert.Regexp(t, `\nand \d+ more$`, problems.String())
+}
+
+func TestCheckJSON(t *testing.T) {
+	require.NoError(t, CheckJSON([]byte(`{"a":{"a":1},"b":[1]}`), 2))
+	for given, says := range map[string]string{
+		`{"a":1,"\u0061":2}`: `the key "a" twice`, `{} {}`: "text after", `[[[]]]`: "deeper than 2", `{"a":`: "ends too early", "{\n\"a\":x}": "line 2",
+	} {
+		assert.ErrorContains(t, CheckJSON([]byte(given), 2), says, given)
+	}
+}
+
+func TestOperatorsSchemasMustSuitCloudController(t *testing.T) {
+	require.NoError(t, CheckVerbatim(json.RawMessage(`{"type":"object","additionalProperties":false}`)))
+	for _, given := range []string{
+		`true`, `{"required":[]}`, `{"properties":{"a":true}}`, `{"minimum":1,"exclusiveMinimum":1}`, `{"$ref":"#"}`, `{"$schema":"x"}`, `{"pattern":"("}`,
+	} {
+		require.Error(t, CheckVerbatim(json.RawMessage(given)), given)
+	}
+	_, err := Compile(Object(strings.Repeat("a", maxPublished)))
+	assert.ErrorContains(t, err, "less than 64 KiB")
+}
