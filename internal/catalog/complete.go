@@ -213,7 +213,8 @@ func (p *Plan) checkUpgrades(plan report, service *Service) {
 		plan.item("upgrades", i).oneOf(name, others)
 		for _, target := range service.Plans {
 			if target.Name == name && (target.Provider != p.Provider || target.CloudProfile != p.CloudProfile || target.Account != p.Account) {
-				plan.item("upgrades", i).add("plan %s has another provider, cloud profile or account, and a cluster cannot change those", name)
+				plan.item("upgrades", i).add("a cluster cannot change its provider, cloud profile or account: this plan has %q, %q and %q, but %s has %q, %q and %q",
+					p.Provider, p.CloudProfile, p.Account.CredentialsBinding, name, target.Provider, target.CloudProfile, target.Account.CredentialsBinding)
 			}
 		}
 	}

@@ -53,7 +53,7 @@ func Parse(name string, text []byte) (*Catalog, error) {
 	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	root, encoded, err := toJSON(text)
 	if err != nil {
-		return nil, syntaxError(name, err)
+		return nil, syntaxError(name, text, err)
 	}
 	document, err := fileSchema()
 	if err != nil {
@@ -76,23 +76,6 @@ func Parse(name string, text []byte) (*Catalog, error) {
 		lines[i] = fmt.Sprintf("%s:%d: %s", name, lineOf(root, problem.Path), problem)
 	}
 	return nil, errors.New(strings.Join(lines, "\n"))
-}
-
-// syntaxError puts the YAML reader's complaints in the form of all the others.
-func syntaxError(name string, err error) error {
-	causes := []string{strings.TrimPrefix(err.Error(), "yaml: ")}
-	if several, is := errors.AsType[*yaml.TypeError](err); is {
-		causes = several.Errors
-	}
-	var lines []error
-	for _, cause := range causes {
-		place, numbered := strings.CutPrefix(cause, "line ")
-		if !numbered {
-			place = " " + cause
-		}
-		lines = append(lines, fmt.Errorf("%s:%s", name, place))
-	}
-	return errors.Join(lines...)
 }
 
 // toJSON returns a file's tree, for line numbers, and its content with anchors resolved.

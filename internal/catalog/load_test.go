@@ -31,6 +31,11 @@ func TestEveryFormOfAFileLoadsTheSame(t *testing.T) {
 }
 
 var badFiles = map[string]string{
+	"a:\n\tb: 2":            "f:2: is indented with a tab",
+	"a: 1\nb:\u00a02\nc: 3": "f:2: has a no-break space",
+	"```yaml\na: 1\n```":    "f:1: is a Markdown fence",
+	"// mine\n{\n\"a\": 1}": "f:1: is not a comment here",
+	strings.Replace(Builtin, "Binding: aws", "Binding: AWS", 1): `but aws has "aws", "aws" and "AWS"`,
 	"":                                                          "f: the file is empty",
 	"services: [null]":                                          "f:1: services[0]: must be an object, not null",
 	"a: 1\n---\nb: 2":                                           "f:2: a second document begins",

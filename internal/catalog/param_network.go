@@ -72,7 +72,7 @@ func resolveNetworking(d *draft, path at) {
 	}
 }
 
-// checkPodRangeHoldsNodes applies Gardener's rule that each node that must exist gets a /24 for its pods.
+// checkPodRangeHoldsNodes refuses nodes that could never run a pod: each takes a /24 of the pod range.
 func checkPodRangeHoldsNodes(d *draft) {
 	pods, err := netip.ParsePrefix(d.spec.Networks.Pods)
 	if err != nil {
