@@ -3,6 +3,7 @@ package catalog
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/trellis-broker/trellis/internal/model"
@@ -73,7 +74,7 @@ type at []string
 
 func field(name model.Field) at { return at{string(name)} }
 
-func (a at) key(name string) at { return append(a[:len(a):len(a)], name) }
+func (a at) key(name string) at { return append(slices.Clip(a), name) }
 func (a at) index(i int) at     { return a.key(strconv.Itoa(i)) }
 
 // value returns a parameter that has passed the schema, or its default, or else the zero value.

@@ -101,8 +101,8 @@ func TestEachMistakeIsReportedOnce(t *testing.T) {
 }
 
 func TestEveryProblemIsListedAtOnce(t *testing.T) {
-	assert.Regexp(t, `^the parameters have 4 problems:\nnmae: .*\nregion: .*\nnetworking.pods: .*\nautoScalerMin: .*$`,
-		refusal(t, firstOffer(t, Builtin), `{"nmae":"a","region":"mars","networking":{"pods":"x"},"autoScalerMin":30}`))
+	assert.Regexp(t, `^the parameters have 4 problems:\nnames: .*\nregion: .*\nnetworking.pods: .*\nautoScalerMin: .*$`,
+		refusal(t, firstOffer(t, Builtin), `{"names":"a","region":"mars","networking":{"pods":"x"},"autoScalerMin":30}`))
 }
 
 func TestWhatAPlanFixesOrLacksIsNeitherPublishedNorTaken(t *testing.T) {
@@ -180,7 +180,8 @@ func FuzzParameters(f *testing.F) {
 	for given := range badParameters {
 		f.Add(given)
 	}
-	offers := append(shopOf(f, Builtin+egress, sampleProfiles()).Current().Offers, firstOffer(f, configurable))
+	offers := shopOf(f, Builtin+egress, sampleProfiles()).Current().Offers
+	offers = append(offers, firstOffer(f, configurable))
 	f.Fuzz(func(t *testing.T, given string) {
 		for _, offer := range offers {
 			rendersOrRefuses(t, offer, given)

@@ -48,7 +48,7 @@ func TestRestock(t *testing.T) {
 	require.ErrorContains(t, shop.Restock(Profiles{"gcp": nil}), "which the garden does not have")
 	require.Same(t, before, shop.Current())
 
-	aws.Kubernetes.Versions[1].ExpirationDate = &metav1.Time{Time: time.Now().Add(-time.Hour)}
+	aws.Kubernetes.Versions[1].ExpirationDate = &metav1.Time{Time: time.Now().Add(-time.Hour)} //nolint:staticcheck // gardens still use it
 	aws.MachineTypes[0].Usable = new(false)
 	aws.VolumeTypes, aws.MachineImages = nil, nil
 	require.NoError(t, shop.Restock(Profiles{"aws": aws}))
