@@ -43,9 +43,9 @@ func NewHost(dir string, store *etcd.Server, book *ports.Book) *Host {
 	return &Host{dir: dir, etcd: store, ports: book, starting: make(chan struct{}, max(2, runtime.NumCPU()/2))}
 }
 
-// State is how a cluster is doing. The zero State is a cluster that is starting for the first time.
+// State is how a cluster is doing. The zero State is a cluster that is starting.
 type State struct {
-	// URL is the API server's address while it is up.
+	// URL is the API server's address while it is up, or hibernated.
 	URL string
 	// Err says why it is down. It is being restarted meanwhile.
 	Err error
@@ -59,8 +59,10 @@ type Cluster struct {
 	// id is the cluster's directory, its etcd prefix and its name in the port book.
 	id       string
 	onChange func()
-	cancel   context.CancelFunc
-	done     chan struct{}
+
+	power sync.Mutex
+	// halt ends the supervisor, and is nil while there is none.
+	halt func()
 
 	mu      sync.Mutex
 	state   State
@@ -73,19 +75,30 @@ func (h *Host) path(id string, elements ...string) string {
 
 func etcdPrefix(id string) string { return "/" + id }
 
-// start returns at once. The cluster calls onChange each time it comes up or goes down.
-func (h *Host) start(id string, onChange func()) (*Cluster, error) {
+// open returns a cluster that is not running yet. It calls onChange each time it comes up or goes down.
+func (h *Host) open(id string, onChange func()) (*Cluster, error) {
 	keys, err := kube.LoadKeys(h.path(id, "pki"), pki.RSA)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithCancel(klog.NewContext(context.Background(), klog.Background().WithValues("cluster", id)))
-	c := &Cluster{
-		Keys: keys, host: h, id: id, onChange: onChange,
-		cancel: cancel, done: make(chan struct{}), changed: make(chan struct{}),
+	return &Cluster{Keys: keys, host: h, id: id, onChange: onChange, changed: make(chan struct{})}, nil
+}
+
+// start returns at once, and does nothing to a cluster that is running.
+func (c *Cluster) start() {
+	c.power.Lock()
+	defer c.power.Unlock()
+	if c.halt != nil {
+		return
 	}
-	go c.supervise(ctx)
-	return c, nil
+	ctx, cancel := context.WithCancel(klog.NewContext(context.Background(), klog.Background().WithValues("cluster", c.id)))
+	var supervisor sync.WaitGroup
+	c.halt = func() {
+		cancel()
+		supervisor.Wait()
+	}
+	c.set(State{})
+	supervisor.Go(func() { c.supervise(ctx) })
 }
 
 // State returns how the cluster is doing now.
@@ -122,13 +135,26 @@ func (c *Cluster) set(state State) {
 }
 
 func (c *Cluster) stop() {
-	c.cancel()
-	<-c.done
+	c.power.Lock()
+	defer c.power.Unlock()
+	if c.halt != nil {
+		c.halt()
+		c.halt = nil
+	}
+	c.set(State{Err: errStopped})
+}
+
+// park stops the cluster, and promises the address at which it will come back.
+func (c *Cluster) park() error {
+	c.stop()
+	port, err := c.host.ports.Claim(c.id)
+	if err == nil {
+		c.set(State{URL: ports.URL(port)})
+	}
+	return err
 }
 
 func (c *Cluster) supervise(ctx context.Context) {
-	defer close(c.done)
-	defer c.set(State{Err: errStopped})
 	for delay := firstRestartDelay; ; delay = min(2*delay, lastRestartDelay) {
 		err := c.run(ctx)
 		if ctx.Err() != nil {

@@ -21,13 +21,15 @@ const (
 	// ownerFile holds the Shoot's UID. It is written first and removed first, so a directory
 	// without it is the rest of an interrupted removal.
 	ownerFile = "shoot-uid"
+	// runningFile marks a cluster that the next run of the garden should start.
+	runningFile = "running"
 )
 
 // FullError says that a pool has as many clusters as it may.
 type FullError struct{ Limit int }
 
 func (e FullError) Error() string {
-	return fmt.Sprintf("the local garden's quota of clusters (%d) is used up; delete a Shoot or raise --max-clusters", e.Limit)
+	return fmt.Sprintf("the local garden's quota of clusters (%d) is used up; delete or hibernate a Shoot, or raise --max-clusters", e.Limit)
 }
 
 // dedicated gives each Shoot a cluster of its own.
@@ -40,10 +42,11 @@ type dedicated struct {
 	slots map[string]slot
 }
 
-// slot counts against the limit. Its cluster is nil until the keys have been made.
+// slot counts against the limit while it is running. Its cluster is nil until the keys have been made.
 type slot struct {
 	uid     types.UID
 	cluster *Cluster
+	running bool
 }
 
 func idOf(shoot string) string { return path.Join(clustersDir, shoot) }
@@ -76,46 +79,97 @@ func (d *dedicated) resume(ctx context.Context, shoot string) error {
 	if err != nil {
 		return err
 	}
-	_, err = d.start(shoot, types.UID(uid))
-	return err
-}
-
-func (d *dedicated) Ensure(ctx context.Context, shoot string, uid types.UID) (*Cluster, error) {
-	if cluster := d.Find(shoot, uid); cluster != nil {
-		return cluster, nil
+	cluster, err := d.open(shoot, types.UID(uid))
+	if err != nil {
+		return err
 	}
-	// An earlier Shoot of this name may have lost its finalizer, and left a cluster.
-	if err := d.Remove(ctx, shoot); err != nil {
-		return nil, err
+	if _, err := os.Stat(d.host.path(idOf(shoot), runningFile)); err != nil {
+		return cluster.park()
 	}
-	if err := d.reserve(shoot); err != nil {
-		return nil, err
-	}
-	if err := atomicfile.Write(d.host.path(idOf(shoot), ownerFile), []byte(uid)); err != nil {
-		return nil, err
-	}
-	return d.start(shoot, uid)
-}
-
-func (d *dedicated) reserve(shoot string) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if len(d.slots) >= d.limit {
-		return FullError{Limit: d.limit}
-	}
-	d.slots[shoot] = slot{}
+	d.edit(shoot, func(s *slot) { s.running = true })
+	cluster.start()
 	return nil
 }
 
-func (d *dedicated) start(shoot string, uid types.UID) (*Cluster, error) {
-	cluster, err := d.host.start(idOf(shoot), d.raise)
+func (d *dedicated) Ensure(ctx context.Context, shoot string, uid types.UID) (*Cluster, error) {
+	if err := d.evictNamesake(ctx, shoot, uid); err != nil {
+		return nil, err
+	}
+	if err := d.reserve(shoot, uid); err != nil {
+		return nil, err
+	}
+	cluster, err := d.open(shoot, uid)
 	if err != nil {
 		return nil, err
 	}
+	if err := atomicfile.Write(d.host.path(idOf(shoot), runningFile), nil); err != nil {
+		return nil, err
+	}
+	cluster.start()
+	return cluster, nil
+}
+
+func (d *dedicated) Hibernate(ctx context.Context, shoot string, uid types.UID) (*Cluster, error) {
+	if err := d.evictNamesake(ctx, shoot, uid); err != nil {
+		return nil, err
+	}
+	cluster, err := d.open(shoot, uid)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(os.RemoveAll(d.host.path(idOf(shoot), runningFile)), cluster.park()); err != nil {
+		return nil, err
+	}
+	d.edit(shoot, func(s *slot) { s.running = false })
+	return cluster, nil
+}
+
+// evictNamesake removes what an earlier Shoot of this name left when it lost its finalizer.
+func (d *dedicated) evictNamesake(ctx context.Context, shoot string, uid types.UID) error {
+	if d.snapshot()[shoot].uid == uid {
+		return nil
+	}
+	return d.Remove(ctx, shoot)
+}
+
+func (d *dedicated) reserve(shoot string, uid types.UID) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.slots[shoot] = slot{uid: uid, cluster: cluster}
-	return cluster, nil
+	running := 0
+	for _, s := range d.slots {
+		if s.running {
+			running++
+		}
+	}
+	s := d.slots[shoot]
+	if !s.running && running >= d.limit {
+		return FullError{Limit: d.limit}
+	}
+	s.uid, s.running = uid, true
+	d.slots[shoot] = s
+	return nil
+}
+
+// open returns the Shoot's cluster, and first makes its directory and keys if it has none.
+func (d *dedicated) open(shoot string, uid types.UID) (*Cluster, error) {
+	if cluster := d.Find(shoot, uid); cluster != nil {
+		return cluster, nil
+	}
+	d.edit(shoot, func(s *slot) { s.uid = uid })
+	if err := atomicfile.Write(d.host.path(idOf(shoot), ownerFile), []byte(uid)); err != nil {
+		return nil, err
+	}
+	cluster, err := d.host.open(idOf(shoot), d.raise)
+	d.edit(shoot, func(s *slot) { s.cluster = cluster })
+	return cluster, err
+}
+
+func (d *dedicated) edit(shoot string, edit func(*slot)) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	s := d.slots[shoot]
+	edit(&s)
+	d.slots[shoot] = s
 }
 
 func (d *dedicated) Find(shoot string, uid types.UID) *Cluster {

@@ -11,6 +11,8 @@ type Pool interface {
 	// Ensure returns the Shoot's cluster, which may still be starting, and makes it if there is
 	// none. It returns a FullError if there is no room.
 	Ensure(ctx context.Context, shoot string, uid types.UID) (*Cluster, error)
+	// Hibernate is like Ensure, but leaves the Shoot's own cluster stopped, where it needs no room.
+	Hibernate(ctx context.Context, shoot string, uid types.UID) (*Cluster, error)
 	// Find returns the Shoot's cluster, or nil.
 	Find(shoot string, uid types.UID) *Cluster
 	// Remove stops the Shoot's own cluster, if it has one, and deletes its data and files.
@@ -49,16 +51,20 @@ type shared struct {
 // Shared starts one cluster and returns a pool that gives it to every Shoot.
 func Shared(host *Host) (Pool, error) {
 	changes := newSignal()
-	cluster, err := host.start("shared", changes.raise)
+	cluster, err := host.open("shared", changes.raise)
 	if err != nil {
 		return nil, err
 	}
+	cluster.start()
 	return shared{signal: changes, cluster: cluster}, nil
 }
 
 func (s shared) Ensure(context.Context, string, types.UID) (*Cluster, error) { return s.cluster, nil }
-func (s shared) Find(string, types.UID) *Cluster                             { return s.cluster }
-func (shared) Remove(context.Context, string) error                          { return nil }
-func (shared) Owners() []string                                              { return nil }
-func (s shared) Await(ctx context.Context)                                   { _, _ = s.cluster.Await(ctx) }
-func (s shared) Stop()                                                       { s.cluster.stop() }
+func (s shared) Hibernate(context.Context, string, types.UID) (*Cluster, error) {
+	return s.cluster, nil
+}
+func (s shared) Find(string, types.UID) *Cluster    { return s.cluster }
+func (shared) Remove(context.Context, string) error { return nil }
+func (shared) Owners() []string                     { return nil }
+func (s shared) Await(ctx context.Context)          { _, _ = s.cluster.Await(ctx) }
+func (s shared) Stop()                              { s.cluster.stop() }

@@ -184,6 +184,9 @@ func (g *garden) furnish(ctx context.Context) error {
 	if err := furnish.Landscape(ctx, g.client, g.dir.Identity); err != nil {
 		return err
 	}
+	if err := furnish.Kyma(ctx, g.client); err != nil {
+		return err
+	}
 	return furnish.Rights(ctx, g.client, charts.Rights)
 }
 

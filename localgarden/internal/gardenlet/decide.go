@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	corev1 "k8s.io/api/core/v1"
@@ -19,6 +20,7 @@ const (
 	observe
 	tearDown
 	release
+	backOff
 )
 
 func decide(shoot *gardener.Shoot, namespace *corev1.Namespace) action {
@@ -31,6 +33,8 @@ func decide(shoot *gardener.Shoot, namespace *corev1.Namespace) action {
 		return tearDown
 	case deleting && last.State == gardener.LastOperationStateSucceeded:
 		return release
+	case finished(shoot) && rateLimited(shoot):
+		return backOff
 	case finished(shoot):
 		// Before scheduling, which would raise the generation and so undo a status written by hand.
 		return observe
@@ -54,6 +58,12 @@ func finished(shoot *gardener.Shoot) bool {
 	last := shoot.Status.LastOperation
 	return last != nil && shoot.Status.ObservedGeneration == shoot.Generation &&
 		(last.State == gardener.LastOperationStateSucceeded || last.State == gardener.LastOperationStateFailed)
+}
+
+// rateLimited reports whether the Shoot has failed in the one way that Gardener retries by itself.
+func rateLimited(shoot *gardener.Shoot) bool {
+	return shoot.Status.LastOperation.State == gardener.LastOperationStateFailed &&
+		helper.HasErrorCode(shoot.Status.LastErrors, gardener.ErrorInfraRateLimitsExceeded)
 }
 
 // buildType is Create until a creation has succeeded, and Reconcile from then on.

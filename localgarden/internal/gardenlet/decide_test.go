@@ -26,6 +26,9 @@ func TestDecide(t *testing.T) {
 		changed   edit = func(s *gardener.Shoot, _ *corev1.Namespace) { s.Generation++ }
 		ours      edit = func(s *gardener.Shoot, _ *corev1.Namespace) { s.Finalizers = []string{"gardener"} }
 		deleted   edit = func(s *gardener.Shoot, _ *corev1.Namespace) { s.DeletionTimestamp = new(metav1.Now()) }
+		limited   edit = func(s *gardener.Shoot, _ *corev1.Namespace) {
+			s.Status.LastErrors = []gardener.LastError{{Codes: []gardener.ErrorCode{gardener.ErrorInfraRateLimitsExceeded}}}
+		}
 		annotated edit = func(s *gardener.Shoot, _ *corev1.Namespace) { s.Annotations = ignore("true") }
 	)
 	for name, test := range map[string]struct {
@@ -39,6 +42,9 @@ func TestDecide(t *testing.T) {
 		"succeeded":                {[]edit{scheduled, last("Create", "Succeeded")}, observe},
 		"succeeded, then changed":  {[]edit{scheduled, last("Create", "Succeeded"), changed}, build},
 		"failed":                   {[]edit{scheduled, last("Create", "Failed")}, observe},
+		"rate-limited":             {[]edit{scheduled, last("Create", "Failed"), limited}, backOff},
+		"rate-limited and held":    {[]edit{scheduled, last("Create", "Failed"), limited, annotated}, leaveAlone},
+		"deletion rate-limited":    {[]edit{ours, deleted, last("Delete", "Failed"), limited}, backOff},
 		"failed, then retried":     {[]edit{scheduled, last("Create", "Failed"), changed}, build},
 		"finished without a seed":  {[]edit{last("Create", "Failed")}, observe},
 		"deleted while created":    {[]edit{ours, last("Create", "Processing"), deleted}, tearDown},

@@ -1,6 +1,10 @@
 package gardenlet
 
-import "context"
+import (
+	"context"
+
+	"github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
+)
 
 // buildFlow creates or reconciles a Shoot. The authorities are published before the wait, so that
 // gardener-apiserver has seen them by the time anyone asks it for a kubeconfig.
@@ -20,7 +24,11 @@ func deleteFlow() []step {
 }
 
 func (o *operation) deployCluster(ctx context.Context) (err error) {
-	o.cluster, err = o.clusters.Ensure(ctx, o.key.Name, o.uid)
+	deploy := o.clusters.Ensure
+	if helper.HibernationIsEnabled(o.shoot) {
+		deploy = o.clusters.Hibernate
+	}
+	o.cluster, err = deploy(ctx, o.key.Name, o.uid)
 	return err
 }
 

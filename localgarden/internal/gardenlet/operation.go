@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -94,6 +95,7 @@ func (o *operation) run(ctx context.Context, flow []step) error {
 	return o.report(ctx, func(shoot *gardener.Shoot) {
 		setSucceeded(shoot, o.kind)
 		if o.cluster != nil {
+			shoot.Status.IsHibernated = helper.HibernationIsEnabled(o.shoot)
 			setHealth(shoot, o.cluster.State())
 		}
 	})

@@ -16,6 +16,9 @@ import (
 // Reconcile does what one Shoot needs next.
 func (g *Gardenlet) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	err := g.reconcile(ctx, request.NamespacedName)
+	if pause, ok := errors.AsType[tooEarlyError](err); ok {
+		return reconcile.Result{RequeueAfter: pause.left}, nil
+	}
 	// Whatever interrupted the work has queued the Shoot again, or is the garden stopping.
 	if errors.Is(err, errInterrupted) || errors.Is(ctx.Err(), context.Canceled) {
 		err = nil
@@ -46,6 +49,8 @@ func (g *Gardenlet) reconcile(ctx context.Context, key client.ObjectKey) error {
 		return g.operate(ctx, shoot, build, buildType(shoot), buildFlow())
 	case observe:
 		return g.patchStatus(ctx, shoot, g.refreshHealth)
+	case backOff:
+		return g.retryLater(ctx, shoot)
 	case tearDown:
 		return g.operate(ctx, shoot, tearDown, gardener.LastOperationTypeDelete, deleteFlow())
 	case release:

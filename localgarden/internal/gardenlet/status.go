@@ -86,6 +86,10 @@ func setHealth(shoot *gardener.Shoot, state cluster.State) {
 	case state.URL != "":
 		shoot.Status.AdvertisedAddresses = []gardener.ShootAdvertisedAddress{{Name: constants.AdvertisedAddressExternal, URL: state.URL}}
 		health = gardener.Condition{Status: gardener.ConditionTrue, Reason: "APIServerRunning", Message: "The API server is running."}
+		if shoot.Status.IsHibernated {
+			// Gardener does not count a hibernated cluster as unhealthy.
+			health.Reason, health.Message = "ConditionNotChecked", "The cluster is hibernated."
+		}
 	case state.Err != nil:
 		health = gardener.Condition{Status: gardener.ConditionFalse, Reason: "APIServerDown", Message: summary(state.Err)}
 	default:
@@ -103,7 +107,7 @@ func setCondition(status *gardener.ShootStatus, condition gardener.Condition) {
 	switch {
 	case i < 0:
 		status.Conditions = append(status.Conditions, condition)
-	case status.Conditions[i].Status != condition.Status:
+	case status.Conditions[i].Reason != condition.Reason:
 		status.Conditions[i] = condition
 	}
 }
