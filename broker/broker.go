@@ -14,6 +14,7 @@ import (
 	"github.com/pivotal-cf/brokerapi/v10/domain"
 	"github.com/pivotal-cf/brokerapi/v10/handlers"
 
+	"github.com/trellis-broker/trellis/internal/auth"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
 )
 
@@ -21,15 +22,15 @@ type broker struct {
 	// ServiceBroker stands in for the methods of the brokerapi handlers that are not routed to.
 	domain.ServiceBroker
 
-	service       *lifecycle.Service
-	authenticated func(*http.Request) bool
-	logger        *slog.Logger
-	published     atomic.Pointer[publication]
+	service      *lifecycle.Service
+	authenticate auth.Check
+	logger       *slog.Logger
+	published    atomic.Pointer[publication]
 }
 
 // New returns the handler for /v2, /oauth/v2 and /oauth/{region}/v2.
-func New(service *lifecycle.Service, authenticated func(*http.Request) bool, logger *slog.Logger) http.Handler {
-	b := &broker{service: service, authenticated: authenticated, logger: logger}
+func New(service *lifecycle.Service, authenticate auth.Check, logger *slog.Logger) http.Handler {
+	b := &broker{service: service, authenticate: authenticate, logger: logger}
 	// A logger with no sink: brokerapi would log whole requests, secrets and all.
 	library := handlers.NewApiHandler(b, lager.NewLogger(""))
 
@@ -44,6 +45,12 @@ func New(service *lifecycle.Service, authenticated func(*http.Request) bool, log
 		router.Get(instance, b.answer(b.fetch))
 		router.Delete(instance, b.checked(library.Deprovision))
 		router.Get(instance+"/last_operation", b.answer(b.lastOperation))
+
+		binding := instance + "/service_bindings/{binding_id}"
+		router.Put(binding, b.answer(b.bind))
+		router.Get(binding, b.answer(b.fetchBinding))
+		router.Delete(binding, b.checked(library.Unbind))
+		router.Get(binding+"/last_operation", b.answer(b.lastBindingOperation))
 	}
 	return router
 }

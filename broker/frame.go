@@ -2,6 +2,7 @@ package broker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/pivotal-cf/brokerapi/v10/middlewares"
 
+	"github.com/trellis-broker/trellis/internal/auth"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -60,7 +62,10 @@ type callerKey struct{}
 func caller(ctx context.Context) model.Caller { return ctx.Value(callerKey{}).(model.Caller) }
 
 func (b *broker) admit(r *http.Request) error {
-	if !b.authenticated(r) {
+	if err := b.authenticate(r); err != nil && !errors.Is(err, auth.ErrRefused) {
+		b.logger.Error("credentials could not be checked", "error", err)
+		return failure(http.StatusServiceUnavailable, "", "the broker cannot check tokens just now; repeat the request in a moment")
+	} else if err != nil {
 		return failure(http.StatusUnauthorized, "", "the credentials are missing or wrong; register the broker with those that its operator gave you")
 	}
 	version := r.Header.Get("X-Broker-Api-Version")

@@ -24,12 +24,12 @@ const (
 	SQLite   Dialect = "sqlite"
 )
 
-// Apply brings db up to this program's schema, and refuses a database that a newer program has
-// migrated further. The caller keeps other processes from migrating at the same time.
-func Apply(ctx context.Context, db *sql.DB, dialect Dialect) error {
+// Apply brings db up to this program's schema and returns its version. It refuses a database that a
+// newer program has migrated further. The caller keeps other processes from migrating at the same time.
+func Apply(ctx context.Context, db *sql.DB, dialect Dialect) (version int64, err error) {
 	dir, err := fs.Sub(files, string(dialect))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	gooseDialect := goose.DialectPostgres
 	if dialect == SQLite {
@@ -37,18 +37,18 @@ func Apply(ctx context.Context, db *sql.DB, dialect Dialect) error {
 	}
 	provider, err := goose.NewProvider(gooseDialect, db, dir, goose.WithTableName("schema_versions"))
 	if err != nil {
-		return fmt.Errorf("reading the %s migrations: %w", dialect, err)
+		return 0, fmt.Errorf("reading the %s migrations: %w", dialect, err)
 	}
 	current, known, err := provider.GetVersions(ctx)
 	if err != nil {
-		return fmt.Errorf("reading the schema version: %w", err)
+		return 0, fmt.Errorf("reading the schema version: %w", err)
 	}
 	if current > known {
-		return fmt.Errorf("the database has schema version %d, but this program knows only up to %d; "+
+		return 0, fmt.Errorf("the database has schema version %d, but this program knows only up to %d; "+
 			"run the newer release that migrated it, or restore a backup", current, known)
 	}
 	if _, err := provider.Up(ctx); err != nil {
-		return fmt.Errorf("migrating the schema: %w", err)
+		return 0, fmt.Errorf("migrating the schema: %w", err)
 	}
-	return nil
+	return known, nil
 }

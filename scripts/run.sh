@@ -57,7 +57,7 @@ start() {
 
 echo "Starting the local garden..."
 start garden ready bin/localgarden up --dir .local/garden
-start trellis serving bin/trellis serve --database-url sqlite:.local/trellis.db --project dev --log-format text \
+start trellis serving bin/trellis serve --database-url sqlite:.local/trellis.db --project dev --log-format text --log-level info \
 	--garden-kubeconfig .local/garden/broker.kubeconfig --management-kubeconfig .local/garden/broker.kubeconfig
 
 read -r broker admin < <(sed -n 's/.*msg=serving broker=\([^ ]*\) admin=\([^ ]*\).*/\1 \2/p' .local/trellis.log)

@@ -61,6 +61,12 @@ func (tx *Tx) SaveInstance(instance *model.Instance) error {
 	return tx.db.Select("*").Updates(instance).Error
 }
 
+// SaveState is SaveInstance for a change that leaves configuration and notes alone. Those stay as
+// they are stored, with any fields that only a newer release knows.
+func (tx *Tx) SaveState(instance *model.Instance) error {
+	return tx.db.Select("state", "replaced", "latest_operation_id", "platform_operation_id").Updates(instance).Error
+}
+
 // PlanUse is how many instances a plan has.
 type PlanUse struct {
 	PlanID    string

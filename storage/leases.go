@@ -54,13 +54,15 @@ func (tx *Tx) wake(which *gorm.DB, patience time.Duration) ([]string, error) {
 }
 
 // Acquire takes the lease of a runtime that has been woken. It returns nil if there is nothing
-// to look at, or if another worker holds the lease and will look when it is done.
+// to look at, or if another worker holds the lease and will look when it is done. It also
+// returns nil once a newer release has migrated the database: this one would drop what it does not know.
 func (tx *Tx) Acquire(runtimeID string, term time.Duration) (*Lease, error) {
 	held, until := &Lease{runtimeID, rand.Text()}, tx.Now.Add(term)
 	result := tx.db.Exec(`
 		UPDATE leases SET token = ?, held_until = ?, due_at = ?, woken = FALSE
-		WHERE runtime_id = ? AND woken AND (held_until IS NULL OR held_until <= ?)`,
-		held.token, until, until, runtimeID, tx.Now)
+		WHERE runtime_id = ? AND woken AND (held_until IS NULL OR held_until <= ?)
+			AND NOT EXISTS (SELECT 1 FROM schema_versions WHERE version_id > ?)`,
+		held.token, until, until, runtimeID, tx.Now, tx.schema)
 	if result.Error != nil || result.RowsAffected == 0 {
 		return nil, result.Error
 	}

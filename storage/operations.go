@@ -26,3 +26,10 @@ func (tx *Tx) CreateOperation(op *model.Operation) error { return tx.db.Create(o
 func (tx *Tx) SaveOperation(op *model.Operation) error {
 	return tx.db.Select("state", "steps", "generation", "error", "finished_at").Updates(op).Error
 }
+
+// BusyRuntimes returns the runtimes that have an unfinished operation.
+func (tx *Tx) BusyRuntimes() ([]string, error) {
+	var ids []string
+	err := tx.db.Model(&model.Operation{}).Where("finished_at IS NULL").Pluck("runtime_id", &ids).Error
+	return ids, err
+}

@@ -40,6 +40,8 @@ type Store struct {
 type queries struct {
 	db      *gorm.DB
 	dialect migrations.Dialect
+	// schema is the version that this program knows.
+	schema int64
 }
 
 // Open connects to postgres://… or sqlite:FILE and migrates it. Its errors never quote a password.
@@ -70,8 +72,8 @@ func (s *Store) openGORM(dialector gorm.Dialector) (err error) {
 	return err
 }
 
-func (s *Store) migrate(ctx context.Context) error {
-	if err := migrations.Apply(ctx, s.sql, s.dialect); err != nil {
+func (s *Store) migrate(ctx context.Context) (err error) {
+	if s.schema, err = migrations.Apply(ctx, s.sql, s.dialect); err != nil {
 		return err
 	}
 	migrator, err := rivermigrate.New(s.driver, &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})

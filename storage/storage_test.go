@@ -227,10 +227,13 @@ func TestReplicasThatStartTogetherAllMigrate(t *testing.T) {
 func TestANewerSchemaIsRefused(t *testing.T) {
 	testenv.Databases(t, func(t *testing.T, url string) {
 		d := open(t, url)
+		instance, _ := d.seed("one")
+		d.wake(instance.RuntimeID)
 		d.must(func(tx *storage.Tx) error {
 			_, err := tx.SQL().ExecContext(t.Context(), "INSERT INTO schema_versions (version_id, is_applied) VALUES (9999, TRUE)")
 			return err
 		})
+		assert.Nil(t, d.acquire(instance.RuntimeID, 0), "a replica that is still running leaves the work to newer ones")
 		require.NoError(t, d.Close())
 		_, err := storage.Open(t.Context(), url)
 		assert.ErrorContains(t, err, "schema version 9999, but this program knows only up to")

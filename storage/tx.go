@@ -21,7 +21,7 @@ type Tx struct {
 // Transact runs work in a transaction, and commits unless it returns an error.
 func (s *Store) Transact(ctx context.Context, work func(*Tx) error) error {
 	return s.db.WithContext(ctx).Transaction(func(db *gorm.DB) error {
-		tx := &Tx{queries: queries{db: db, dialect: s.dialect}, Now: time.Now()}
+		tx := &Tx{queries: queries{db: db, dialect: s.dialect, schema: s.schema}, Now: time.Now()}
 		if s.dialect == migrations.Postgres {
 			if err := tx.SQL().QueryRowContext(ctx, "SELECT now()").Scan(&tx.Now); err != nil {
 				return err

@@ -17,7 +17,8 @@ import (
 
 func clientCommand() *cobra.Command {
 	return group("client", "Call a broker the way a platform does",
-		clientCatalogCommand(), provisionCommand(), statusCommand(), fetchCommand(), deprovisionCommand())
+		clientCatalogCommand(), provisionCommand(), statusCommand(), fetchCommand(), deprovisionCommand(),
+		bindCommand(), fetchBindingCommand(), bindingStatusCommand(), unbindCommand())
 }
 
 // osbCommand returns a command that calls the OSB API.

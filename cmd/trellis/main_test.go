@@ -53,6 +53,13 @@ func TestTheCommandsCarryAnInstanceThroughItsLife(t *testing.T) {
 	assert.Contains(t, run(t, "client", "status", "demo"), "demo: succeeded")
 	assert.Contains(t, run(t, "client", "get", "demo", "-o", "yaml"), "autoScalerMax: 5")
 
+	kubeconfig := run(t, "client", "bind", "demo", "ci", "-c", `{"role":"view"}`)
+	assert.Contains(t, kubeconfig, "token: ")
+	assert.Equal(t, kubeconfig, run(t, "client", "get-binding", "demo", "ci"))
+	assert.Contains(t, run(t, "client", "bind", "demo", "next", "--predecessor", "ci", "-o", "json"), `"renew_before"`)
+	assert.Contains(t, run(t, "client", "binding-status", "demo", "ci"), "ci: succeeded")
+	assert.Contains(t, run(t, "client", "unbind", "demo", "ci"), "unbound")
+
 	assert.Regexp(t, `demo +aws +eu-central-1 +ready`, run(t, "runtimes", "list"))
 	assert.Regexp(t, `Sync_Kubeconfig +done`, run(t, "runtimes", "get", "demo"))
 	assert.Contains(t, run(t, "operations", "get", w.Runtime("demo").Operations[0].ID, "-o", "json"), `"name": "Create_Shoot"`)

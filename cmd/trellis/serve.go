@@ -64,6 +64,14 @@ func serveFlags(flags *pflag.FlagSet, c *app.Config) {
 	flags.StringVar(&c.ManagementKubeconfig, "management-kubeconfig", "", "kubeconfig of the management cluster (default: in-cluster)")
 	flags.StringVar(&c.SecretNamespace, "secret-namespace", c.SecretNamespace, "namespace of the kubeconfig Secrets")
 	flags.DurationVar(&c.KubeconfigLifetime, "kubeconfig-lifetime", c.KubeconfigLifetime, "lifetime to ask for the kubeconfig in each Secret")
+	flags.StringVar(&c.TLSCert, "tls-cert", "", "PEM certificate chain of the OSB API, reloaded when it changes")
+	flags.StringVar(&c.TLSKey, "tls-key", "", "PEM key of that certificate")
+	flags.StringVar(&c.TLSClientCA, "tls-client-ca", "", "PEM authorities whose client certificates authenticate a platform")
+	flags.StringArrayVar(&c.TLSClientSubjects, "tls-client-subject", nil, "accept only this common name or whole subject; may be repeated")
+	flags.StringVar(&c.OIDCIssuer, "oidc-issuer", "", "URL of an issuer whose bearer tokens authenticate a platform")
+	flags.StringVar(&c.OIDCAudience, "oidc-audience", "", "audience that those tokens must have")
+	flags.StringVar(&c.OIDCScope, "oidc-scope", "", "scope that those tokens must have")
+	flags.StringVar(&c.OIDCCA, "oidc-ca", "", "PEM authorities to check the issuer against (default: the system's)")
 	flags.IntVar(&c.Workers, "workers", c.Workers, "how many runtimes are worked on at once; 0 only serves")
 	flags.Var(durations{&c.StepLimits}, "step-limit", "how long a step may wait or retry, in place of its own limit")
 	flags.Var(durations{&c.StepIntervals}, "step-interval", "longest pause between a step's runs, in place of its own")
@@ -75,8 +83,7 @@ func serveFlags(flags *pflag.FlagSet, c *app.Config) {
 func newLogger(to io.Writer, levelName, format string) *slog.Logger {
 	var level slog.Level
 	_ = level.UnmarshalText([]byte(levelName)) // the flag takes only valid names
-	// client-go would log each failed reconnection; the watches report an outage once.
-	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler)) // or client-go would write its own format beside ours
 	options := &slog.HandlerOptions{Level: level}
 	if format == "text" {
 		return slog.New(slog.NewTextHandler(to, options))

@@ -68,7 +68,7 @@ var statuses = map[lifecycle.Reason]int{
 // guarded serves a function of the request to the holder of the admin token.
 func guarded[T any](a *API, serve func(*http.Request) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if !a.Authorized(r) {
+		if a.Authorized(r) != nil {
 			w.Header().Set("WWW-Authenticate", `Bearer realm="trellis"`)
 			write(w, http.StatusUnauthorized, Message{"the bearer token is missing or wrong; send the broker's TRELLIS_ADMIN_TOKEN"})
 			return

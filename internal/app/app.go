@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"time"
 
@@ -47,7 +46,7 @@ func New(ctx context.Context, config Config, logger *slog.Logger) (*App, error) 
 	}
 	a := &App{config: config, logger: logger, draining: make(chan struct{})}
 	for _, stage := range []func(context.Context) error{
-		a.readFiles, a.makeClients, a.openStore, a.meetGarden, a.stockShop, a.meetManagement, a.makeEngine, a.openPorts,
+		a.readFiles, a.makeClients, a.openStore, a.checkKeys, a.meetGarden, a.stockShop, a.meetManagement, a.makeEngine, a.openPorts,
 	} {
 		if err := stage(ctx); err != nil {
 			return nil, errors.Join(err, a.close())
@@ -62,13 +61,6 @@ func (a *App) readFiles(context.Context) (err error) {
 	}
 	if a.catalog, err = catalog.Load(a.config.Catalog); err != nil {
 		return fmt.Errorf("--catalog: %w", err)
-	}
-	flows := steps.Flows(steps.Deps{})
-	if err := process.CheckStepNames(flows, slices.Collect(maps.Keys(a.config.StepLimits))); err != nil {
-		return fmt.Errorf("--step-limit: %w", err)
-	}
-	if err := process.CheckStepNames(flows, slices.Collect(maps.Keys(a.config.StepIntervals))); err != nil {
-		return fmt.Errorf("--step-interval: %w", err)
 	}
 	return nil
 }
@@ -94,17 +86,24 @@ func (a *App) makeEngine(context.Context) (err error) {
 	return err
 }
 
-func (a *App) openPorts(context.Context) (err error) {
-	secrets := a.config.Secrets
-	service := &lifecycle.Service{Store: a.store, Engine: a.engine, Shop: a.shop, Progress: a.deps.Progress, Logger: a.logger}
-	api := &admin.API{
-		Service: service, Watched: a.deps.Garden.Watched, Authorized: auth.Token(secrets.AdminToken), Draining: a.draining, Logger: a.logger,
+func (a *App) openPorts(ctx context.Context) error {
+	service := &lifecycle.Service{
+		Store: a.store, Engine: a.engine, Shop: a.shop, Access: a.deps.Clusters, Keys: a.keys, Progress: a.deps.Progress, Logger: a.logger,
 	}
-	if a.brokerPort, err = a.listen("--listen", a.config.Listen, broker.New(service, auth.Basic(secrets.Username, secrets.Password), a.logger)); err != nil {
+	platforms, err := a.platformCheck(ctx)
+	if err != nil {
 		return err
 	}
-	a.adminPort, err = a.listen("--admin-listen", a.config.AdminListen, api.Handler())
-	return err
+	if a.brokerPort, err = a.listen("--listen", a.config.Listen, broker.New(service, platforms, a.logger)); err != nil {
+		return err
+	}
+	api := &admin.API{
+		Service: service, Watched: a.deps.Garden.Watched, Authorized: auth.Token(a.config.Secrets.AdminToken), Draining: a.draining, Logger: a.logger,
+	}
+	if a.adminPort, err = a.listen("--admin-listen", a.config.AdminListen, api.Handler()); err != nil {
+		return err
+	}
+	return a.secure(a.brokerPort)
 }
 
 // BrokerURL returns where the OSB API is served.

@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
+	"github.com/trellis-broker/trellis/internal/cluster"
 	"github.com/trellis-broker/trellis/internal/garden"
 	"github.com/trellis-broker/trellis/internal/garden/simulated"
 	"github.com/trellis-broker/trellis/internal/kube"
@@ -40,11 +41,12 @@ func (a *App) makeClients(context.Context) error {
 	if err != nil {
 		return err
 	}
-	namespace := cmp.Or(a.config.ProjectNamespace, "garden-"+a.config.Project)
+	a.config.ProjectNamespace = cmp.Or(a.config.ProjectNamespace, "garden-"+a.config.Project)
 	a.deps.KubeconfigLifetime = a.config.KubeconfigLifetime
-	if a.deps.Garden, err = garden.New(kube.Tuned(gardenConfig, a.config.GardenQPS), a.config.Project, namespace, a.logger); err != nil {
+	if a.deps.Garden, err = garden.New(kube.Tuned(gardenConfig, a.config.GardenQPS), a.config.Project, a.config.ProjectNamespace, a.logger); err != nil {
 		return fmt.Errorf("--garden-kubeconfig: %w", err)
 	}
+	a.deps.Clusters = cluster.New(a.deps.Garden)
 	if a.deps.Management, err = management.New(kube.Tuned(managementConfig, a.config.GardenQPS), a.config.SecretNamespace); err != nil {
 		return fmt.Errorf("--management-kubeconfig: %w", err)
 	}
@@ -90,13 +92,18 @@ func (a *App) simulate() (gardenConfig, managementConfig *rest.Config, err error
 
 // home is the garden and project that a database belongs to.
 type home struct {
-	Identity string `json:"identity"`
-	Project  string `json:"project"`
+	Identity  string `json:"identity"`
+	Project   string `json:"project"`
+	Namespace string `json:"namespace"`
+}
+
+func (h home) String() string {
+	return fmt.Sprintf("project %q of garden %q, in namespace %s", h.Project, h.Identity, h.Namespace)
 }
 
 // meetGarden ties the database to its garden at first sight, and refuses any other ever after.
 func (a *App) meetGarden(ctx context.Context) error {
-	client, here := a.deps.Garden, home{Project: a.config.Project}
+	client, here := a.deps.Garden, home{Project: a.config.Project, Namespace: a.config.ProjectNamespace}
 	up, err := a.try(ctx, factGardenServer, client.Server(), func(ctx context.Context) (err error) {
 		if here.Identity, err = client.Identify(ctx); err != nil {
 			return fmt.Errorf("--garden-kubeconfig: %w", err)
@@ -119,10 +126,12 @@ func (a *App) meetGarden(ctx context.Context) error {
 	if err := errors.Join(err, json.Unmarshal([]byte(pinned), &known)); err != nil {
 		return fmt.Errorf("--database-url: %w", err)
 	}
-	if known.Project != here.Project || up && known.Identity != here.Identity {
-		return fmt.Errorf("the database belongs to project %q of garden %q, but --project and --garden-kubeconfig (or --simulate) lead to "+
-			"project %q of garden %q, where all its Shoots would look deleted; correct them, or name another --database-url",
-			known.Project, known.Identity, here.Project, here.Identity)
+	if !up {
+		here.Identity = known.Identity // which the client checks once the garden is back
+	}
+	if known != here {
+		return fmt.Errorf("the database belongs to %s, but --project and --garden-kubeconfig (or --simulate) lead to %s, "+
+			"where all its Shoots would look deleted; correct them, or name another --database-url", known, here)
 	}
 	client.Expect(known.Identity)
 	return a.store.SetFact(ctx, factGardenServer, client.Server())
@@ -157,6 +166,6 @@ func (a *App) try(ctx context.Context, fact, server string, check func(context.C
 	if err != nil || proven != server || !kube.Down(failure) && !apierrors.IsInternalError(failure) {
 		return false, failure
 	}
-	a.logger.Warn("starting without a cluster that is down; work resumes when it is back", "error", failure)
+	a.logger.Warn("starting without a server that is down; work resumes when it is back", "error", failure)
 	return false, nil
 }

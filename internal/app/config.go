@@ -3,10 +3,14 @@ package app
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/trellis-broker/trellis/internal/schema"
+	"github.com/trellis-broker/trellis/internal/steps"
 )
 
 // Config is every setting of `trellis serve`. Errors name a setting by its flag or variable.
@@ -26,6 +30,12 @@ type Config struct {
 	ManagementKubeconfig      string
 	SecretNamespace           string
 	KubeconfigLifetime        time.Duration
+
+	// TLSCert and TLSKey secure the broker port. TLSClientCA lets platforms authenticate by certificate.
+	TLSCert, TLSKey, TLSClientCA string
+	TLSClientSubjects            []string
+	// OIDCIssuer lets platforms authenticate by OAuth2 bearer token.
+	OIDCIssuer, OIDCAudience, OIDCScope, OIDCCA string
 
 	// StepLimits and StepIntervals replace a step's own, by its name.
 	StepLimits, StepIntervals map[string]time.Duration
@@ -79,9 +89,20 @@ func (c Config) check() error {
 		need(c.Project != "", "--project is not set; name the Gardener project that the Shoots go in")
 		need(c.Project == "" || isName(c.Project), "--project %q is not the name of a Gardener project", c.Project)
 	}
+	for flag, settings := range map[string]map[string]time.Duration{"--step-limit": c.StepLimits, "--step-interval": c.StepIntervals} {
+		for name := range settings {
+			need(slices.Contains(steps.Names(), name), "%s: there is no step %q%s", flag, name, schema.Alternatives(name, steps.Names()))
+		}
+	}
 	if missing := c.Secrets.missing(); len(missing) > 0 {
 		need(false, "not set: %s; set each variable, or name a file that holds its value in the variable with _FILE added", strings.Join(missing, ", "))
 	}
-	need(!strings.Contains(c.Secrets.Username, ":"), "%s must not hold a colon, which Basic authentication cannot carry", envUsername)
+	need(!strings.Contains(c.Secrets.Username+c.Secrets.SecondUsername, ":"), "%s must not hold a colon, which Basic authentication cannot carry", envUsername)
+	need((c.Secrets.SecondUsername == "") == (c.Secrets.SecondPassword == ""), "%s_2 and %s_2 go together", envUsername, envPassword)
+	need((c.TLSCert == "") == (c.TLSKey == ""), "--tls-cert and --tls-key go together")
+	need(c.TLSClientCA == "" || c.TLSCert != "", "--tls-client-ca needs --tls-cert and --tls-key")
+	need(len(c.TLSClientSubjects) == 0 || c.TLSClientCA != "", "--tls-client-subject needs --tls-client-ca")
+	need(c.OIDCIssuer+c.OIDCAudience+c.OIDCScope+c.OIDCCA == "" || c.OIDCIssuer != "" && c.OIDCAudience != "" && c.OIDCScope != "",
+		"--oidc-issuer, --oidc-audience and --oidc-scope go together")
 	return errors.Join(problems...)
 }

@@ -56,9 +56,8 @@ func (a *App) Run(ctx context.Context) error {
 	// The watches and workers outlast ctx, since polls are answered from them while we drain.
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWork()
-	survey := func() { group.Go(func() error { a.engine.Survey(working); return nil }) }
 
-	group.Go(func() error { return a.deps.Garden.WatchShoots(working, survey, a.engine.Nudge) })
+	group.Go(func() error { return a.deps.Garden.WatchShoots(working, a.engine) })
 	group.Go(func() error { return a.followProfiles(working) })
 	group.Go(func() error { return a.engine.Run(working) })
 	group.Go(a.brokerPort.serve)

@@ -20,8 +20,11 @@ const (
 // Secrets come from the environment and never from flags, which every user of a machine can see.
 type Secrets struct {
 	Username, Password string
-	AdminToken         string
-	EncryptionKeys     string
+	// The second pair is optional, and accepted beside the first while platforms move to it.
+	SecondUsername, SecondPassword string
+
+	AdminToken     string
+	EncryptionKeys string
 }
 
 type variable struct {
@@ -35,6 +38,8 @@ func (s *Secrets) variables() []variable {
 	return []variable{
 		{envUsername, &s.Username, func() string { return "trellis" }},
 		{envPassword, &s.Password, rand.Text},
+		{envUsername + "_2", &s.SecondUsername, nil},
+		{envPassword + "_2", &s.SecondPassword, nil},
 		{envAdminToken, &s.AdminToken, rand.Text},
 		{envEncryptionKeys, &s.EncryptionKeys, func() string { return keyring.Generate("generated") }},
 	}

@@ -4,40 +4,52 @@ package auth
 import (
 	"crypto/sha256"
 	"crypto/subtle"
+	"errors"
 	"net/http"
 	"strings"
 )
 
-// Check reports whether a request carries valid credentials of one kind.
-type Check func(*http.Request) bool
+// ErrRefused means that credentials are missing or wrong.
+var ErrRefused = errors.New("the credentials are missing or wrong")
+
+// Check returns nil for a request with valid credentials of one kind, ErrRefused for one without,
+// and another error if it cannot tell.
+type Check func(*http.Request) error
+
+func accept(valid bool) error {
+	if !valid {
+		return ErrRefused
+	}
+	return nil
+}
 
 // Any accepts a request that one of the checks accepts.
 func Any(checks ...Check) Check {
-	return func(r *http.Request) bool {
+	return func(r *http.Request) error {
 		for _, check := range checks {
-			if check(r) {
-				return true
+			if err := check(r); !errors.Is(err, ErrRefused) {
+				return err
 			}
 		}
-		return false
+		return ErrRefused
 	}
 }
 
 // Basic accepts one user name and password.
 func Basic(username, password string) Check {
 	matches := secret(username + ":" + password)
-	return func(r *http.Request) bool {
+	return func(r *http.Request) error {
 		username, password, sent := r.BasicAuth()
-		return sent && matches(username+":"+password)
+		return accept(sent && matches(username+":"+password))
 	}
 }
 
 // Token accepts one bearer token.
 func Token(token string) Check {
 	matches := secret(token)
-	return func(r *http.Request) bool {
+	return func(r *http.Request) error {
 		sent := bearer(r)
-		return sent != "" && matches(sent)
+		return accept(sent != "" && matches(sent))
 	}
 }
 

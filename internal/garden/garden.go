@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync/atomic"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -37,18 +38,17 @@ type Client struct {
 	core      *coreclient.CoreV1Client
 	logger    *slog.Logger
 
-	// identity is the garden that the database belongs to; distrust says why this one may not be it.
+	// identity is the garden that the database belongs to; trusted is whether it is the one that answers.
 	identity string
-	distrust atomic.Pointer[error]
+	trusted  atomic.Bool
 
 	shoots *kube.Mirror[*gardener.Shoot]
 }
 
-// New returns a client that refuses all work until a watch has confirmed the identity given to Expect.
+// New returns a client that works only in the garden whose identity is given to Expect.
 func New(config *rest.Config, project, namespace string, logger *slog.Logger) (*Client, error) {
 	c := &Client{config: config, project: project, namespace: namespace, logger: logger}
-	c.distrust.Store(new(errors.New("it has not answered since the broker started")))
-	c.shoots = &kube.Mirror[*gardener.Shoot]{What: "Shoots", Trim: trimShoot, Reconnecting: c.verify, Logger: logger}
+	c.shoots = &kube.Mirror[*gardener.Shoot]{What: "Shoots", Trim: trimShoot, Connecting: c.verify, Logger: logger}
 	var err error
 	if c.gardener, err = gardenerclient.NewForConfig(config); err != nil {
 		return nil, err
@@ -95,22 +95,40 @@ func (c *Client) verify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if identity != c.identity {
-		err = fmt.Errorf("its address now leads to garden %q, but the database belongs to %q", identity, c.identity)
-		c.distrust.Store(&err)
-		return err
+	if c.trusted.Store(identity == c.identity); identity != c.identity {
+		return fmt.Errorf("its address now leads to garden %q, but the database belongs to %q", identity, c.identity)
 	}
-	c.distrust.Store(nil)
 	return nil
 }
 
-// call makes one request, unless the garden is in doubt, and marks an outage as one.
-func call[T any](c *Client, request func() (T, error)) (result T, err error) {
-	if doubt := c.distrust.Load(); doubt != nil {
-		return result, &UnreachableError{*doubt}
+// call makes a request, unless the garden is in doubt, and marks an outage as one.
+func call[T any](ctx context.Context, c *Client, request func() (T, error)) (result T, err error) {
+	if !c.trusted.Load() {
+		if err := c.verify(ctx); err != nil {
+			return result, &UnreachableError{err}
+		}
 	}
-	if result, err = request(); kube.Unavailable(err) {
+	if result, err = request(); c.outage(ctx, err) {
 		return result, &UnreachableError{err}
 	}
 	return result, err
+}
+
+// do is call for a request that returns only an error.
+func (c *Client) do(ctx context.Context, request func() error) error {
+	_, err := call(ctx, c, func() (struct{}, error) { return struct{}{}, request() })
+	return err
+}
+
+// outage tells the garden's trouble from the request's. A 500, or a 404 that names no object, can
+// be either, so a request that cannot be at fault decides.
+func (c *Client) outage(ctx context.Context, err error) bool {
+	if !apierrors.IsInternalError(err) && (!apierrors.IsNotFound(err) || kube.Gone(err)) {
+		return kube.Unavailable(err)
+	}
+	if strings.Contains(err.Error(), "failed calling webhook") {
+		return true
+	}
+	_, err = c.gardener.Shoots(c.namespace).Get(ctx, "trellis-probe", metav1.GetOptions{})
+	return err != nil && !kube.Gone(err)
 }

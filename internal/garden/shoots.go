@@ -15,18 +15,30 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/trellis-broker/trellis/internal/kube"
+	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// ErrGone means that the database's own garden has said that the Shoot does not exist.
-var ErrGone = errors.New("the Shoot does not exist in the garden")
+var (
+	// ErrGone means that the database's own garden has said that the runtime has no Shoot.
+	ErrGone = errors.New("the Shoot does not exist in the garden")
+	// ErrUnlabelled means that the runtime's Shoot exists, and must be neither touched nor forgotten.
+	ErrUnlabelled = errors.New("the Shoot has lost its label " + label.RuntimeID +
+		", so the broker will not touch it; the operator must put the label back")
+)
 
-// Shoot asks the garden for a Shoot.
-func (c *Client) Shoot(ctx context.Context, name string) (*gardener.Shoot, error) {
-	shoot, err := call(c, func() (*gardener.Shoot, error) {
-		return c.gardener.Shoots(c.namespace).Get(ctx, name, metav1.GetOptions{})
+// ShootOf asks the garden for a runtime's Shoot. Someone else's of the same name counts as none.
+func (c *Client) ShootOf(ctx context.Context, instance *model.Instance) (*gardener.Shoot, error) {
+	live, err := call(ctx, c, func() (*gardener.Shoot, error) {
+		return c.gardener.Shoots(c.namespace).Get(ctx, instance.ShootName, metav1.GetOptions{})
 	})
-	if !kube.Gone(err) {
-		return shoot, err
+	switch {
+	case err != nil && !kube.Gone(err):
+		return nil, err
+	case err == nil && label.Owns(instance.RuntimeID, live):
+		return live, nil
+	case err == nil && string(live.UID) == instance.Notes.ShootUID:
+		return nil, ErrUnlabelled
 	}
 	if err := c.verify(ctx); err != nil {
 		return nil, &UnreachableError{err}
@@ -34,16 +46,26 @@ func (c *Client) Shoot(ctx context.Context, name string) (*gardener.Shoot, error
 	return nil, ErrGone
 }
 
+// WatchedShootOf is ShootOf for steps that wait. It asks the garden only when the watch knows no
+// such Shoot, or only an earlier one of its name, since the watch may merely be behind.
+func (c *Client) WatchedShootOf(ctx context.Context, instance *model.Instance) (*gardener.Shoot, error) {
+	watched, err := c.Watched(instance.RuntimeID, instance.ShootName)
+	if err != nil || watched != nil && string(watched.UID) == instance.Notes.ShootUID {
+		return watched, err
+	}
+	return c.ShootOf(ctx, instance)
+}
+
 // CreateShoot returns the Shoot as the garden stored it.
 func (c *Client) CreateShoot(ctx context.Context, shoot *gardener.Shoot) (*gardener.Shoot, error) {
-	return call(c, func() (*gardener.Shoot, error) {
+	return call(ctx, c, func() (*gardener.Shoot, error) {
 		return c.gardener.Shoots(c.namespace).Create(ctx, shoot, metav1.CreateOptions{})
 	})
 }
 
 // PatchShoot applies a JSON merge patch.
 func (c *Client) PatchShoot(ctx context.Context, name string, patch []byte) (*gardener.Shoot, error) {
-	return call(c, func() (*gardener.Shoot, error) {
+	return call(ctx, c, func() (*gardener.Shoot, error) {
 		return c.gardener.Shoots(c.namespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
 	})
 }
@@ -58,11 +80,8 @@ func (c *Client) DeleteShoot(ctx context.Context, shoot *gardener.Shoot) error {
 	if _, err := c.annotate(ctx, shoot, constants.ConfirmationDeletion, "true"); err != nil {
 		return err
 	}
-	_, err := call(c, func() (struct{}, error) {
-		options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &shoot.UID}}
-		return struct{}{}, c.gardener.Shoots(c.namespace).Delete(ctx, shoot.Name, options)
-	})
-	return err
+	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &shoot.UID}}
+	return c.do(ctx, func() error { return c.gardener.Shoots(c.namespace).Delete(ctx, shoot.Name, options) })
 }
 
 func (c *Client) annotate(ctx context.Context, shoot *gardener.Shoot, key, value string) (*gardener.Shoot, error) {
@@ -103,7 +122,7 @@ func (c *Client) subresource(ctx context.Context, method, name, subresource stri
 	if err != nil {
 		return err
 	}
-	reply, err := call(c, func() ([]byte, error) {
+	reply, err := call(ctx, c, func() ([]byte, error) {
 		result := c.gardener.RESTClient().Verb(method).Namespace(c.namespace).Resource("shoots").Name(name).
 			SubResource(subresource).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(ctx)
 		reply, _ := result.Raw() // Error has the same error, with the garden's own words

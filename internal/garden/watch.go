@@ -8,24 +8,26 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/trellis-broker/trellis/internal/kube"
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
-// WatchShoots follows Trellis's Shoots until ctx ends. It calls listed once it knows them all, and
-// wake when one changes in a way that a step may be waiting for. Progress alone wakes nobody.
-func (c *Client) WatchShoots(ctx context.Context, listed func(), wake func(runtimeID string)) error {
+// WatchShoots follows Trellis's Shoots until ctx ends, and tells listener when one changes in a way
+// that a step may be waiting for. Progress alone wakes nobody.
+func (c *Client) WatchShoots(ctx context.Context, listener kube.Listener) error {
 	client, err := gardenerclient.NewForConfig(c.shoots.Observe(c.config))
 	if err != nil {
 		return err
 	}
-	c.shoots.Listed = listed
+	// A step that sleeps must learn of an outage, to stop its clock, and of the end of one.
+	c.shoots.Listed, c.shoots.Interrupted = listener.Survey, listener.NudgeBusy
 	c.shoots.Changed = func(before, after *gardener.Shoot) {
 		switch {
 		case after == nil:
-			wake(before.Labels[label.RuntimeID])
+			listener.Nudge(before.Labels[label.RuntimeID])
 		case before == nil || shoot.Notable(before, after):
-			wake(after.Labels[label.RuntimeID])
+			listener.Nudge(after.Labels[label.RuntimeID])
 		}
 	}
 	ours := func(options *metav1.ListOptions) { options.LabelSelector = label.RuntimeID }

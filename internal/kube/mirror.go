@@ -9,11 +9,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
 )
 
 // Object is a pointer to a Kubernetes object.
@@ -34,9 +36,11 @@ type Mirror[T Object] struct {
 	Changed func(before, after T)
 	// Listed is called after the first listing.
 	Listed func()
-	// Reconnecting is called before the first request and after each outage; its error prolongs the outage.
-	Reconnecting func(context.Context) error
-	Logger       *slog.Logger
+	// Interrupted, if set, is called when an outage begins and when it ends.
+	Interrupted func()
+	// Connecting, if set, is called before each request; its error counts as an outage.
+	Connecting func(context.Context) error
+	Logger     *slog.Logger
 
 	mu      sync.RWMutex
 	objects map[string]T
@@ -76,8 +80,8 @@ func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func (m *Mirror[T]) roundTrip(next http.RoundTripper, request *http.Request) (response *http.Response, err error) {
 	ctx := request.Context()
-	if _, stale := m.Get(""); stale != nil && m.Reconnecting != nil {
-		err = m.Reconnecting(ctx)
+	if m.Connecting != nil {
+		err = m.Connecting(ctx)
 	}
 	if err == nil {
 		response, err = next.RoundTrip(request)
@@ -96,18 +100,26 @@ func (m *Mirror[T]) roundTrip(next http.RoundTripper, request *http.Request) (re
 
 func (m *Mirror[T]) setOutage(err error) {
 	m.mu.Lock()
-	defer m.mu.Unlock()
+	changed := (err == nil) != (m.outage == nil)
+	m.outage = err
+	m.mu.Unlock()
 	switch {
-	case err != nil && m.outage == nil:
+	case !changed:
+		return
+	case err != nil:
 		m.Logger.Warn("lost a watch; reconnecting", "objects", m.What, "error", err)
-	case err == nil && m.outage != nil:
+	default:
 		m.Logger.Info("a watch is back", "objects", m.What)
 	}
-	m.outage = err
+	if m.Interrupted != nil {
+		m.Interrupted()
+	}
 }
 
 // Run mirrors source, whose client was made from Observe's config, until ctx ends.
 func (m *Mirror[T]) Run(ctx context.Context, source *cache.ListWatch, example T) {
+	// client-go would log each failed reconnection; the mirror reports an outage once.
+	ctx = klog.NewContext(ctx, logr.Discard())
 	cache.NewReflectorWithOptions(source, example, sink[T]{m}, cache.ReflectorOptions{
 		Name:    m.What,
 		Backoff: &wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 5, Cap: 3 * time.Second},
@@ -171,4 +183,14 @@ func (s sink[T]) Replace(list []any, _ string) error {
 		}
 	}
 	return nil
+}
+
+// Listener is told by a watch which runtimes need a look. Its methods return at once.
+type Listener interface {
+	// Nudge names one runtime.
+	Nudge(runtimeID string)
+	// NudgeBusy names those that have an unfinished operation.
+	NudgeBusy()
+	// Survey names all, after a time in which nobody was watching.
+	Survey()
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/keyring"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/storage"
@@ -19,6 +20,8 @@ type Service struct {
 	Store  *storage.Store
 	Engine *process.Engine
 	Shop   *catalog.Shop
+	Access Access
+	Keys   *keyring.Keyring
 	// Progress returns what the watch says of Gardener's work on a generation of the runtime's
 	// Shoot, or an error while the garden is unreachable. It must not wait on anything.
 	Progress func(instance *model.Instance, generation int64) (string, error)
@@ -54,7 +57,11 @@ func (s *Service) begin(ctx context.Context, tx *storage.Tx, instance *model.Ins
 		}
 	}
 	instance.Begin(&op, tx.Now)
-	if err := tx.SaveInstance(instance); err != nil {
+	save := tx.SaveState
+	if op.Kind == model.Provision {
+		save = tx.SaveInstance
+	}
+	if err := save(instance); err != nil {
 		return Accepted{}, err
 	}
 	return s.queue(ctx, tx, &op)

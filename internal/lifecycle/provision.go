@@ -55,7 +55,7 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 func (s *Service) create(ctx context.Context, tx *storage.Tx, id string, tombstone *model.Instance, op model.Operation) (Accepted, error) {
 	if tombstone != nil {
 		tombstone.Replaced = true
-		if err := tx.SaveInstance(tombstone); err != nil {
+		if err := tx.SaveState(tombstone); err != nil {
 			return Accepted{}, err
 		}
 	}

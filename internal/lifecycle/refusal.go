@@ -53,5 +53,8 @@ func busy(instance *model.Instance) error {
 	if instance.Notes.Doomed && !instance.Busy() {
 		return refuse(Busy, "the deletion of instance %q has begun and did not finish; delete it again", instance.ID)
 	}
+	if !instance.Busy() {
+		return refuse(Busy, "the provisioning of instance %q failed; repeat that request, or delete the instance", instance.ID)
+	}
 	return refuse(Busy, "instance %q is %s; wait until that has ended, then repeat the request", instance.ID, instance.State)
 }

@@ -5,7 +5,6 @@ package management
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -57,40 +56,20 @@ func (c *Client) WriteSecret(ctx context.Context, instance *model.Instance, conf
 	if len(kubeconfig) == 0 {
 		return errors.New("refusing to write an empty kubeconfig")
 	}
-	name := SecretName(instance.RuntimeID)
-	secret, err := c.secrets.Get(ctx, name, metav1.GetOptions{})
-	switch {
-	case kube.Gone(err):
-		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	case err != nil:
-		return err
-	case !label.Owns(instance.RuntimeID, secret):
-		return fmt.Errorf("the Secret %s exists without the label %s=%s, so it is someone else's", name, label.RuntimeID, instance.RuntimeID)
-	}
-	label.Management(instance, config).Apply(secret)
-	if domain != "" {
-		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, domainAnnotation, domain)
-	}
-	if secret.Data == nil {
-		secret.Data = map[string][]byte{}
-	}
-	secret.Data["config"] = kubeconfig
-	if secret.ResourceVersion == "" {
-		_, err = c.secrets.Create(ctx, secret, metav1.CreateOptions{})
-	} else {
-		_, err = c.secrets.Update(ctx, secret, metav1.UpdateOptions{})
-	}
-	return err
+	blank := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: SecretName(instance.RuntimeID)}}
+	return kube.Put(ctx, c.secrets, instance.RuntimeID, blank, func(secret *corev1.Secret) {
+		label.Management(instance, config).Apply(secret)
+		if domain != "" {
+			metav1.SetMetaDataAnnotation(&secret.ObjectMeta, domainAnnotation, domain)
+		}
+		if secret.Data == nil {
+			secret.Data = map[string][]byte{}
+		}
+		secret.Data["config"] = kubeconfig
+	})
 }
 
 // DeleteSecret removes a runtime's Secret if there is one.
 func (c *Client) DeleteSecret(ctx context.Context, runtimeID string) error {
-	secret, err := c.secrets.Get(ctx, SecretName(runtimeID), metav1.GetOptions{})
-	if err == nil && label.Owns(runtimeID, secret) {
-		err = c.secrets.Delete(ctx, secret.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &secret.UID}})
-	}
-	if kube.Gone(err) {
-		return nil
-	}
-	return err
+	return kube.Remove(ctx, c.secrets, runtimeID, SecretName(runtimeID))
 }

@@ -5,11 +5,15 @@ package model
 import (
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"strings"
 	"time"
 
 	"github.com/google/uuid"
 )
+
+// ErrHibernated means that a cluster's API server is down on purpose.
+var ErrHibernated = errors.New("the cluster is hibernated; this is made up for when it wakes")
 
 // InstanceState sums up an instance for an operator.
 type InstanceState string
@@ -42,6 +46,9 @@ type Instance struct {
 	// OSB polls may see.
 	LatestOperationID   string
 	PlatformOperationID string
+
+	// BindingsDueAt is when the first of its bindings ends, and nil while it has none.
+	BindingsDueAt *time.Time
 
 	CreatedAt time.Time `gorm:"autoCreateTime:false"`
 	DeletedAt *time.Time

@@ -15,6 +15,8 @@ type Notes struct {
 	Built bool `json:"built,omitempty"`
 	// Doomed is set once Gardener has accepted the deletion, which cannot be taken back.
 	Doomed bool `json:"doomed,omitempty"`
+	// Administered is set once the cluster may have administrators of our making.
+	Administered bool `json:"administered,omitempty"`
 	// KubeconfigExpiresAt is when the kubeconfig in the runtime's Secret stops working.
 	KubeconfigExpiresAt time.Time `json:"kubeconfig_expires_at,omitzero"`
 	// Skipped lists the steps that were given up on and have not succeeded since.

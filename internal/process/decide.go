@@ -8,12 +8,8 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-const (
-	// backstop is how long a waiting step sleeps if nothing wakes it.
-	backstop = 5 * time.Minute
-	// outageInterval caps the back-off during an outage, so that work resumes soon after it.
-	outageInterval = 10 * time.Second
-)
+// backstop is how long a waiting step sleeps if nothing wakes it.
+const backstop = 5 * time.Minute
 
 // beginRun notes that the named step is about to run, as a new step or once more.
 func beginRun(op *model.Operation, name string, now time.Time) {
@@ -45,12 +41,7 @@ func endRun(step *model.StepRecord, result Result, now time.Time) (again time.Ti
 	} else {
 		step.Failures = 0
 	}
-	deadline := step.StartedAt.Add(result.Limit + step.Blocked)
-	if result.verdict != wait {
-		deadline = deadline.Add(step.Waited)
-	}
-	// Only a run that began after the deadline may trip it, so a step always gets a last look.
-	expired := !step.LastRunAt.Before(deadline)
+	deadline, expired := limit(step, result)
 
 	switch {
 	case result.verdict == done:
@@ -59,8 +50,8 @@ func endRun(step *model.StepRecord, result Result, now time.Time) (again time.Ti
 		return end(model.StepFailed)
 	case result.blocked():
 		step.State = model.StepBlocked
-		return now.Add(backoff(step.Failures, min(result.Interval, outageInterval)))
-	case expired && result.verdict == retryWithoutFail:
+		return now.Add(backoff(step.Failures, result.Interval))
+	case expired && result.verdict == retryWithoutFail, result.verdict == skip:
 		return end(model.StepSkipped)
 	case expired:
 		step.Error = fmt.Sprintf("gave up after %s: %s", result.Limit, result.text())
@@ -72,6 +63,16 @@ func endRun(step *model.StepRecord, result Result, now time.Time) (again time.Ti
 		step.State = model.StepRetrying
 		return earliest(now.Add(backoff(step.Failures, result.Interval)), deadline)
 	}
+}
+
+// limit returns when a step's time runs out, and whether its latest run may be its last. Only one
+// that began after the deadline may, so a step always gets a last look.
+func limit(step *model.StepRecord, result Result) (deadline time.Time, expired bool) {
+	deadline = step.StartedAt.Add(result.Limit + step.Blocked)
+	if result.verdict != wait {
+		deadline = deadline.Add(step.Waited)
+	}
+	return deadline, !step.LastRunAt.Before(deadline)
 }
 
 // backoff doubles from one second with each failure in a row, up to ceiling.

@@ -6,9 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -89,6 +86,7 @@ func (e *Engine) Run(ctx context.Context) error {
 		loops.Go(func() { <-e.queue.Stopped() })
 		loops.Go(func() { e.wakeDue(ctx) })
 	}
+	loops.Go(func() { e.takeSurveys(ctx) })
 	e.deliverNudges(ctx)
 	return nil
 }
@@ -97,22 +95,6 @@ func (e *Engine) Run(ctx context.Context) error {
 func (e *Engine) Position(kind model.Kind, step string) (place, of int) {
 	flow := e.config.Flows[kind]
 	return flow.index(step) + 1, len(flow)
-}
-
-// CheckStepNames returns an error unless every name is that of a step in some flow.
-func CheckStepNames(flows map[model.Kind]Flow, names []string) error {
-	known := map[string]bool{}
-	for _, flow := range flows {
-		for _, step := range flow {
-			known[step.Name()] = true
-		}
-	}
-	for _, name := range names {
-		if !known[name] {
-			return fmt.Errorf("there is no step %q; the steps are %s", name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
-		}
-	}
-	return nil
 }
 
 // advance is the only job: look at this runtime. Its kind and field are stored, so they never change.

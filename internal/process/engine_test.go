@@ -222,7 +222,7 @@ func TestAStepThatThisReleaseLacksIsLeftToOneThatHasIt(t *testing.T) {
 		stop()
 
 		b.start(always("Inserted", process.Fail(errors.New("it comes before the current step"))), always("New", process.Done()))
-		b.engine.Survey(t.Context())
+		b.engine.Survey()
 		finished := b.await(op, ended)
 		assert.Equal(t, model.Succeeded, finished.State)
 		assert.Len(t, finished.Steps, 1)

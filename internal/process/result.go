@@ -13,6 +13,7 @@ const (
 	wait
 	retry
 	retryWithoutFail
+	skip
 	fail
 )
 
@@ -49,6 +50,11 @@ func RetryOperation(err error, interval, limit time.Duration) Result {
 // skipped, for upkeep to make up for, and the operation goes on.
 func RetryOperationWithoutFail(err error, interval, limit time.Duration) Result {
 	return Result{verdict: retryWithoutFail, err: err, Timing: Timing{interval, limit}}
+}
+
+// Skip is RetryOperationWithoutFail for an obstacle that retrying cannot outlast.
+func Skip(err error) Result {
+	return Result{verdict: skip, err: err, Timing: Timing{Interval: time.Hour}}
 }
 
 // Fail ends the operation now.

@@ -47,6 +47,11 @@ type Task struct {
 	Operation *model.Operation
 	// Now is the database's time when the run began.
 	Now time.Time
+	// LastLook is set when a wait is about to fail on its limit, so that the step may look harder.
+	LastLook bool
+	// EndedBindings are due to be removed from the cluster. The engine forgets those that a step
+	// adds to Revoked.
+	EndedBindings, Revoked []*model.Binding
 }
 
 // Desired returns the configuration to work towards.

@@ -47,7 +47,10 @@ func (t *turn) begin(ctx context.Context, tx *storage.Tx) (err error) {
 	if t.task.Instance, err = tx.LockRuntime(t.runtimeID); err != nil {
 		return err
 	}
-	if t.lease, err = tx.Acquire(t.runtimeID, t.config.Lease); err != nil || t.lease == nil || !t.task.Instance.Busy() {
+	if t.lease, err = tx.Acquire(t.runtimeID, t.config.Lease); err != nil || t.lease == nil {
+		return err
+	}
+	if err := t.syncBindings(ctx, tx); err != nil || !t.task.Instance.Busy() {
 		return err
 	}
 	op, err := tx.Operation(ctx, t.task.Instance.LatestOperationID)
@@ -61,7 +64,7 @@ func (t *turn) begin(ctx context.Context, tx *storage.Tx) (err error) {
 	if at < 0 || len(flow) == 0 {
 		// During a rolling upgrade a newer replica may have begun something that only it knows.
 		t.config.Logger.Warn("leaving an operation that this release does not know to another replica", "operation", op.ID)
-		t.due = tx.Now.Add(jitter(outageInterval))
+		t.due = tx.Now.Add(jitter(t.config.Lease / 3))
 		return nil
 	}
 	t.task.Operation, t.next = op, flow[at]
@@ -71,12 +74,16 @@ func (t *turn) begin(ctx context.Context, tx *storage.Tx) (err error) {
 
 func (t *turn) advance(ctx context.Context) error {
 	for t.next != nil {
-		step := t.next
-		result, err := t.run(ctx, step)
+		op := t.task.Operation
+		result, err := t.run(ctx, t.next)
+		if _, expired := limit(op.Current(), result); expired && result.verdict == wait {
+			t.task.LastLook = true
+			result, err = t.run(ctx, t.next)
+			t.task.LastLook = false
+		}
 		if err != nil {
 			return err
 		}
-		op := t.task.Operation
 		at := len(op.Steps) - 1
 		if err := t.commit(ctx, func(tx *storage.Tx) error { return t.record(tx, result) }); err != nil {
 			return err
@@ -148,7 +155,7 @@ func (t *turn) run(ctx context.Context, step Step) (result Result, err error) {
 // commit stores what the last step changed, and then change, unless the lease is lost. It reads
 // the instance afresh, since a request may have changed it while the step ran.
 func (t *turn) commit(ctx context.Context, change func(*storage.Tx) error) error {
-	return t.transact(context.WithoutCancel(ctx), func(_ context.Context, tx *storage.Tx) error {
+	return t.transact(context.WithoutCancel(ctx), func(ctx context.Context, tx *storage.Tx) error {
 		instance, err := tx.LockRuntime(t.runtimeID)
 		if err != nil {
 			return err
@@ -159,6 +166,9 @@ func (t *turn) commit(ctx context.Context, change func(*storage.Tx) error) error
 		instance.Notes, instance.ShootName = t.task.Instance.Notes, t.task.Instance.ShootName
 		t.task.Instance, t.task.Now = instance, tx.Now
 		if err := change(tx); err != nil {
+			return err
+		}
+		if err := t.syncBindings(ctx, tx); err != nil {
 			return err
 		}
 		return tx.SaveInstance(instance)

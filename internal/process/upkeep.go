@@ -3,6 +3,7 @@ package process
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/trellis-broker/trellis/internal/model"
@@ -61,4 +62,23 @@ func notBefore(due, floor time.Time) time.Time {
 		return floor
 	}
 	return due
+}
+
+// syncBindings forgets the bindings that are out of the cluster, and finds those that should be.
+func (t *turn) syncBindings(ctx context.Context, tx *storage.Tx) error {
+	task, instance := &t.task, t.task.Instance
+	if err := tx.DeleteBindings(instance, task.Revoked); err != nil {
+		return err
+	}
+	task.EndedBindings, task.Revoked = nil, nil
+	deleted := instance.State == model.Deleted
+	if due := instance.BindingsDueAt; due == nil || due.After(tx.Now) && !deleted {
+		return nil
+	}
+	bindings, err := tx.Bindings(ctx, t.runtimeID)
+	if err == nil && deleted {
+		return tx.DeleteBindings(instance, bindings) // they went with the cluster
+	}
+	task.EndedBindings = slices.DeleteFunc(bindings, func(b *model.Binding) bool { return b.EndsAt.After(tx.Now) })
+	return err
 }

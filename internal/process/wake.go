@@ -2,14 +2,10 @@ package process
 
 import (
 	"context"
-	"maps"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
 
-	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"
 )
 
@@ -59,53 +55,6 @@ func (e *Engine) wakeDue(ctx context.Context) {
 	}
 }
 
-// Nudge is Wake for a watch: it returns at once, ignores ids that the database does not know,
-// and keeps trying while the database is down.
-func (e *Engine) Nudge(runtimeID string) { e.nudges.add(runtimeID) }
-
-func (e *Engine) deliverNudges(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-e.nudges.arrived:
-		}
-		for ids := range slices.Chunk(e.nudges.takeAll(), batch) {
-			wake := func(ctx context.Context, tx *storage.Tx) error { return e.Wake(ctx, tx, ids...) }
-			for e.transact(ctx, wake) != nil {
-				if !pause(ctx, tick) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// Survey nudges every runtime that has an operation or a chore outstanding. It makes up for what
-// happened while no watch was running.
-func (e *Engine) Survey(ctx context.Context) {
-	page := storage.Page{Size: batch, Deleted: true}
-	for {
-		instances, err := e.store.Instances(ctx, page)
-		if err != nil && pause(ctx, time.Second) {
-			continue
-		}
-		if len(instances) == 0 {
-			return
-		}
-		for _, instance := range instances {
-			if instance.Busy() || e.hasChores(instance, time.Now()) {
-				e.Nudge(instance.RuntimeID)
-			}
-			page.After = instance.RuntimeID
-		}
-	}
-}
-
-func (e *Engine) hasChores(instance *model.Instance, now time.Time) bool {
-	return slices.ContainsFunc(e.config.Upkeep(instance, now), func(c Chore) bool { return c.pending(instance, now) })
-}
-
 // transact bounds a transaction in time, so that a database that hangs is tried afresh.
 func (e *Engine) transact(ctx context.Context, work func(context.Context, *storage.Tx) error) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
@@ -121,33 +70,4 @@ func pause(ctx context.Context, d time.Duration) bool {
 	case <-time.After(d):
 		return true
 	}
-}
-
-// nudges is the set of runtimes that wait to be woken.
-type nudges struct {
-	mu      sync.Mutex
-	ids     map[string]struct{}
-	arrived chan struct{}
-}
-
-func newNudges() *nudges {
-	return &nudges{ids: map[string]struct{}{}, arrived: make(chan struct{}, 1)}
-}
-
-func (n *nudges) add(id string) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.ids[id] = struct{}{}
-	select {
-	case n.arrived <- struct{}{}:
-	default:
-	}
-}
-
-func (n *nudges) takeAll() []string {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	ids := slices.Collect(maps.Keys(n.ids))
-	clear(n.ids)
-	return ids
 }

@@ -28,22 +28,32 @@ func (s createShoot) Run(ctx context.Context, task *process.Task) process.Result
 	var stored *gardener.Shoot
 	if task.Operation.Current().Attempts > 1 || instance.Notes.ShootUID != "" {
 		// Admission runs before the garden looks for a twin, so a refusal would not prove that there is none.
-		stored, err = s.liveShoot(ctx, instance)
+		stored, err = s.Garden.ShootOf(ctx, instance)
 	}
 	if stored == nil && (err == nil || errors.Is(err, garden.ErrGone)) {
-		stored, err = s.Garden.CreateShoot(ctx, wanted)
+		if err = s.putOIDC(ctx, task); err == nil {
+			stored, err = s.Garden.CreateShoot(ctx, wanted)
+		}
 	}
 	if apierrors.IsAlreadyExists(err) {
-		if stored, err = s.liveShoot(ctx, instance); errors.Is(err, garden.ErrGone) {
-			// The new name is stored with this result, so before any Shoot is made under it.
-			instance.ShootName = model.NewShootName()
-			return process.RetryOperation(fmt.Errorf("the Shoot name %s is taken", wanted.Name), retryInterval, retryLimit)
+		if stored, err = s.Garden.ShootOf(ctx, instance); errors.Is(err, garden.ErrGone) {
+			return s.rename(ctx, task)
 		}
 	}
 	if err != nil {
 		return gardenError(err)
 	}
 	return s.adopt(ctx, task, stored)
+}
+
+// rename chooses another name. It is stored with the result, so before any Shoot is made under it.
+func (s createShoot) rename(ctx context.Context, task *process.Task) process.Result {
+	if err := s.deleteOIDC(ctx, task); err != nil {
+		return gardenError(err)
+	}
+	taken := task.Instance.ShootName
+	task.Instance.ShootName = model.NewShootName()
+	return process.RetryOperation(fmt.Errorf("the Shoot name %s is taken", taken), retryInterval, retryLimit)
 }
 
 func (s createShoot) adopt(ctx context.Context, task *process.Task, stored *gardener.Shoot) process.Result {

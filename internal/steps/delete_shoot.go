@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/trellis-broker/trellis/internal/garden"
 	"github.com/trellis-broker/trellis/internal/kube"
@@ -18,29 +19,38 @@ type deleteShoot struct{ Deps }
 func (deleteShoot) Name() string { return "Delete_Shoot" }
 
 func (s deleteShoot) Run(ctx context.Context, task *process.Task) process.Result {
-	live, err := s.liveShoot(ctx, task.Instance)
+	live, err := s.Garden.ShootOf(ctx, task.Instance)
+	if err == nil && live.DeletionTimestamp == nil && shoot.Migrating(live) && !shoot.GivenUp(live) {
+		return process.Wait("the control plane is moving to another seed, and can be deleted only after that", changeLimit)
+	}
 	if err == nil {
 		live, err = s.request(ctx, task, live)
 	}
 	switch {
 	case errors.Is(err, garden.ErrGone), kube.Gone(err):
+		task.Instance.Notes.Doomed = true
 	case err != nil:
 		return gardenError(err)
-	case task.Operation != nil:
+	case task.Operation == nil:
+		// In upkeep no step follows, so this one stays owed for as long as the Shoot exists.
+		return process.Wait("deleting a Shoot that appeared after its runtime was deleted", changeLimit)
+	default:
 		task.Operation.Generation = live.Generation
 	}
-	task.Instance.Notes.Doomed = true
 	return process.Done()
 }
 
 func (s deleteShoot) request(ctx context.Context, task *process.Task, live *gardener.Shoot) (*gardener.Shoot, error) {
-	task.Instance.Notes.ShootUID = string(live.UID)
+	notes := &task.Instance.Notes
+	notes.ShootUID, notes.Doomed = string(live.UID), true
 	switch {
 	case live.DeletionTimestamp == nil:
 		if err := s.Garden.DeleteShoot(ctx, live); err != nil {
+			// Only a refusal proves that the deletion has not begun.
+			notes.Doomed = kube.Unavailable(err) || apierrors.IsInternalError(err)
 			return nil, err
 		}
-		return s.liveShoot(ctx, task.Instance)
+		return s.Garden.ShootOf(ctx, task.Instance)
 	case shoot.GivenUp(live):
 		return s.Garden.RetryShoot(ctx, live)
 	default:

@@ -3,8 +3,10 @@
 package steps
 
 import (
+	"slices"
 	"time"
 
+	"github.com/trellis-broker/trellis/internal/cluster"
 	"github.com/trellis-broker/trellis/internal/garden"
 	"github.com/trellis-broker/trellis/internal/management"
 	"github.com/trellis-broker/trellis/internal/model"
@@ -15,8 +17,21 @@ import (
 type Deps struct {
 	Garden     *garden.Client
 	Management *management.Client
+	Clusters   *cluster.Clusters
 	// KubeconfigLifetime is the lifetime asked for the kubeconfig in a runtime's Secret.
 	KubeconfigLifetime time.Duration
+}
+
+// Names returns the name of every step, those that only upkeep runs included.
+func Names() []string {
+	names := []string{revokeBindings{}.Name()}
+	for _, flow := range Flows(Deps{}) {
+		for _, step := range flow {
+			names = append(names, step.Name())
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Flows returns the steps of each kind of operation.
@@ -26,10 +41,12 @@ func Flows(d Deps) map[model.Kind]process.Flow {
 			createShoot{d},
 			waitForShoot{d},
 			syncKubeconfig{d},
+			syncAdministrators{d},
 		},
 		model.Deprovision: {
 			deleteShoot{d},
 			waitForShootDeletion{d},
+			deleteOIDCConfig{d},
 			deleteKubeconfig{d},
 		},
 	}

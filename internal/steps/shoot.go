@@ -11,8 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/trellis-broker/trellis/internal/garden"
-	"github.com/trellis-broker/trellis/internal/label"
-	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
@@ -25,37 +23,18 @@ const (
 	changeLimit   = 3 * time.Hour
 )
 
-var errUnlabelled = errors.New("the Shoot has lost its label " + label.RuntimeID +
-	", so the broker will not touch it; the operator must put the label back")
-
-// liveShoot asks the garden for the runtime's Shoot. Someone else's of the same name counts as none.
-func (d Deps) liveShoot(ctx context.Context, instance *model.Instance) (*gardener.Shoot, error) {
-	live, err := d.Garden.Shoot(ctx, instance.ShootName)
-	switch {
-	case err != nil:
-		return nil, err
-	case label.Owns(instance.RuntimeID, live):
-		return live, nil
-	case string(live.UID) == instance.Notes.ShootUID:
-		return nil, errUnlabelled
-	default:
-		return nil, garden.ErrGone
+// lookAtShoot takes the watch's word, except before a limit fails the operation on it.
+func (d Deps) lookAtShoot(ctx context.Context, task *process.Task) (*gardener.Shoot, error) {
+	if task.LastLook {
+		return d.Garden.ShootOf(ctx, task.Instance)
 	}
+	return d.Garden.WatchedShootOf(ctx, task.Instance)
 }
 
-// watchedShoot is liveShoot for steps that wait. It asks the garden only when the watch knows no
-// such Shoot, since the watch may merely be behind.
-func (d Deps) watchedShoot(ctx context.Context, instance *model.Instance) (*gardener.Shoot, error) {
-	watched, err := d.Garden.Watched(instance.RuntimeID, instance.ShootName)
-	if err != nil || watched != nil {
-		return watched, err
-	}
-	return d.liveShoot(ctx, instance)
-}
-
-// awaitShoot ends when Gardener has finished with the operation's write to the Shoot.
+// awaitShoot is done when Gardener has finished with the operation's write to the Shoot. Unless
+// something is wrong, it also returns the Shoot.
 func (d Deps) awaitShoot(ctx context.Context, task *process.Task, limit time.Duration) (process.Result, *gardener.Shoot) {
-	watched, err := d.watchedShoot(ctx, task.Instance)
+	watched, err := d.lookAtShoot(ctx, task)
 	if err != nil {
 		return gardenError(err), nil
 	}
@@ -68,7 +47,7 @@ func (d Deps) awaitShoot(ctx context.Context, task *process.Task, limit time.Dur
 	case shoot.Failed:
 		return process.Fail(errors.New(verdict.Description)), nil
 	default:
-		return process.Wait(verdict.Description, limit), nil
+		return process.Wait(verdict.Description, limit), watched
 	}
 }
 
@@ -81,7 +60,7 @@ func gardenError(err error) process.Result {
 	switch {
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), unregistered:
 		return process.Fail(fmt.Errorf("the garden refused: %w", err))
-	case errors.Is(err, garden.ErrGone), errors.Is(err, errUnlabelled):
+	case errors.Is(err, garden.ErrGone), errors.Is(err, garden.ErrUnlabelled):
 		return process.Fail(err)
 	default:
 		return process.RetryOperation(err, retryInterval, retryLimit)

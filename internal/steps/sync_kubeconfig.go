@@ -22,7 +22,7 @@ func (s syncKubeconfig) Run(ctx context.Context, task *process.Task) process.Res
 
 func (s syncKubeconfig) sync(ctx context.Context, task *process.Task) error {
 	instance := task.Instance
-	watched, err := s.watchedShoot(ctx, instance)
+	watched, err := s.Garden.WatchedShootOf(ctx, instance)
 	if err != nil {
 		return err
 	}
@@ -33,6 +33,7 @@ func (s syncKubeconfig) sync(ctx context.Context, task *process.Task) error {
 	if err := s.Management.WriteSecret(ctx, instance, task.Desired(), shoot.Domain(watched), kubeconfig.Data); err != nil {
 		return fmt.Errorf("writing the kubeconfig Secret in the management cluster: %w", err)
 	}
+	s.Clusters.Keep(instance.RuntimeID, kubeconfig)
 	instance.Notes.KubeconfigExpiresAt = kubeconfig.ExpiresAt
 	return nil
 }

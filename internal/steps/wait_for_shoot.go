@@ -3,6 +3,8 @@ package steps
 import (
 	"context"
 
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
 	"github.com/trellis-broker/trellis/internal/process"
 )
 
@@ -12,8 +14,12 @@ type waitForShoot struct{ Deps }
 func (waitForShoot) Name() string { return "Wait_For_Shoot" }
 
 func (s waitForShoot) Run(ctx context.Context, task *process.Task) process.Result {
-	result, built := s.awaitShoot(ctx, task, creationLimit)
-	if built != nil {
+	result, seen := s.awaitShoot(ctx, task, creationLimit)
+	// After a long absence of ours, Gardener may have built the cluster and be at a routine reconcile.
+	if task.LastLook && seen != nil && seen.Status.LastOperation != nil && seen.Status.LastOperation.Type == gardener.LastOperationTypeReconcile {
+		result = process.Done()
+	}
+	if result.IsDone() {
 		task.Instance.Notes.Built = true
 	}
 	return result

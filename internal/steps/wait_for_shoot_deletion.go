@@ -16,7 +16,7 @@ type waitForShootDeletion struct{ Deps }
 func (waitForShootDeletion) Name() string { return "Wait_For_Shoot_Deletion" }
 
 func (s waitForShootDeletion) Run(ctx context.Context, task *process.Task) process.Result {
-	watched, err := s.watchedShoot(ctx, task.Instance)
+	watched, err := s.lookAtShoot(ctx, task)
 	switch {
 	case errors.Is(err, garden.ErrGone):
 		return process.Done()

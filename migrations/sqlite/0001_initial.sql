@@ -21,6 +21,7 @@ CREATE TABLE instances (
     notes                 text NOT NULL,
     latest_operation_id   text NOT NULL,
     platform_operation_id text NOT NULL,
+    bindings_due_at       datetime,
     created_at            datetime NOT NULL,
     deleted_at            datetime,
     CHECK (NOT replaced OR deleted_at IS NOT NULL)
@@ -45,6 +46,24 @@ CREATE TABLE operations (
 );
 CREATE UNIQUE INDEX operations_one_unfinished ON operations (runtime_id) WHERE finished_at IS NULL;
 CREATE INDEX operations_by_runtime ON operations (runtime_id, id);
+
+-- One row for each ServiceAccount that may exist in a runtime.
+CREATE TABLE bindings (
+    name        text NOT NULL PRIMARY KEY,
+    runtime_id  text NOT NULL REFERENCES instances,
+    binding_id  text NOT NULL,
+    state       text NOT NULL,
+    requests    integer NOT NULL,
+    predecessor text NOT NULL,
+    parameters  text,
+    access      text NOT NULL,
+    key_name    text NOT NULL,
+    sealed      blob,
+    created_at  datetime NOT NULL,
+    ends_at     datetime NOT NULL
+);
+CREATE UNIQUE INDEX bindings_one_per_id ON bindings (runtime_id, binding_id) WHERE state <> 'revoked';
+CREATE INDEX bindings_by_end ON bindings (runtime_id, ends_at);
 
 -- Who works on a runtime, and when it next needs a worker. Apart from instances because it is
 -- written far more often.

@@ -90,7 +90,9 @@ func (g Garden) Rename(identity string) (restore func()) {
 		configMap, err := configMaps.Get(ctx, "cluster-identity", metav1.GetOptions{})
 		require.NoError(g.t, err)
 		previous, configMap.Data["cluster-identity"] = configMap.Data["cluster-identity"], identity
-		_, err = configMaps.Update(ctx, configMap, metav1.UpdateOptions{})
+		require.NoError(g.t, configMaps.Delete(ctx, configMap.Name, metav1.DeleteOptions{})) // it is immutable
+		configMap.ResourceVersion, configMap.UID = "", ""
+		_, err = configMaps.Create(ctx, configMap, metav1.CreateOptions{})
 		require.NoError(g.t, err)
 		return previous
 	}

@@ -248,3 +248,33 @@ func (p *Platform) Step(id, name string) admin.Step {
 	}
 	return admin.Step{}
 }
+
+// BindingPath returns a binding's route.
+func BindingPath(instanceID, id string) string {
+	return InstancePath(instanceID) + "/service_bindings/" + url.PathEscape(id)
+}
+
+// BindBody returns the body of a bind. Parameters are JSON, or empty for none.
+func BindBody(parameters string) string {
+	return fmt.Sprintf(`{"service_id":%q,"plan_id":%q,"parameters":%s}`, ServiceID(), PlanID("aws"), cmp.Or(parameters, "{}"))
+}
+
+// Bind asks for a binding.
+func (p *Platform) Bind(instanceID, id, parameters string) Reply {
+	p.T.Helper()
+	return p.Do(http.MethodPut, BindingPath(instanceID, id), BindBody(parameters))
+}
+
+// Bound creates a binding, and returns its kubeconfig.
+func (p *Platform) Bound(instanceID, id, parameters string) []byte {
+	p.T.Helper()
+	reply := p.Bind(instanceID, id, parameters)
+	require.Equal(p.T, http.StatusCreated, reply.Status, reply.Body)
+	return []byte(reply.Credentials.Kubeconfig)
+}
+
+// Unbind deletes a binding.
+func (p *Platform) Unbind(instanceID, id string) Reply {
+	p.T.Helper()
+	return p.Do(http.MethodDelete, BindingPath(instanceID, id)+DeleteQuery, "")
+}

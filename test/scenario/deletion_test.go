@@ -22,10 +22,9 @@ func TestDeleteBeforeTheCreateCallMakesNoShoot(t *testing.T) {
 	w.Accepted(w.Delete(w.ID))
 	w.Config.Workers = 2
 	w.Start()
-	before := len(w.ManagementProxy.Requests())
 	w.Ends(w.ID, "succeeded")
 	assert.Zero(t, count(w.GardenProxy, http.MethodPost, "/shoots"))
-	for _, request := range w.ManagementProxy.Requests()[before:] {
+	for _, request := range w.ManagementProxy.Requests() {
 		assert.NotContains(t, request.Path, "kubeconfig-", "no Secret was ever due")
 	}
 	assert.Contains(t, w.Poll(w.ID, provision).Description, "superseded")
@@ -158,4 +157,30 @@ func TestAShootThatLostOurLabelIsNeitherDeletedNorForgotten(t *testing.T) {
 	w.Accepted(w.Delete(w.ID))
 	assert.Contains(t, w.Ends(w.ID, "failed").Description, "lost its label")
 	assert.Nil(t, w.Garden.Get(runtime.Shoot.Name).DeletionTimestamp)
+}
+
+func TestACleanUpThatKeepsFailingIsShownAndRunAgainUntilItWorks(t *testing.T) {
+	w := newWorld(t).Hurry(time.Second, "Delete_Kubeconfig").Start()
+	runtime := w.Provision(w.ID, "aws", "")
+	lift := w.ManagementProxy.Inject(testenv.Fault{Method: http.MethodDelete, Status: http.StatusForbidden, Message: "read-only"})
+	w.Deprovision(w.ID)
+	require.Len(t, w.Runtime(w.ID).SkippedSteps, 1)
+	assert.NotNil(t, w.Garden.SecretOf(runtime.RuntimeID))
+
+	w.Start()
+	lift()
+	harness.Until(t, "the skipped step is made up for", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 0 })
+	assert.Nil(t, w.Garden.SecretOf(runtime.RuntimeID))
+}
+
+func TestAnInstanceIsNotUsableOnceGardenerHasAcceptedItsDeletion(t *testing.T) {
+	w := newWorld(t).Hurry(time.Second, "Delete_Shoot").Start()
+	shoot := w.Provision(w.ID, "aws", "").Shoot.Name
+	block := make(chan struct{})
+	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: shoot, Block: block})
+	w.Accepted(w.Delete(w.ID))
+	harness.Until(t, "the deletion is on its way", func() bool { return count(w.GardenProxy, http.MethodDelete, shoot) == 1 })
+	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodGet, Path: shoot, Status: http.StatusForbidden})
+	close(block)
+	assert.Equal(t, new(false), w.Ends(w.ID, "failed").InstanceUsable)
 }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
@@ -77,4 +78,22 @@ func edited(text, old, replacement string) string {
 		panic("nothing to replace: " + old)
 	}
 	return strings.ReplaceAll(text, old, replacement)
+}
+
+func encoded[T any](value T) string {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}
+
+// extensionOf returns a Shoot's entry for an extension, which is empty if it has none.
+func extensionOf(shoot *gardener.Shoot, extensionType string) gardener.Extension {
+	for _, extension := range shoot.Spec.Extensions {
+		if extension.Type == extensionType {
+			return extension
+		}
+	}
+	return gardener.Extension{}
 }

@@ -85,3 +85,42 @@ func TestWaitingOperationsHoldNoWorker(t *testing.T) {
 	w.Provision(w.ID, "aws", "")
 	assert.Equal(t, "in progress", w.Poll(w.ID+"0", "").State)
 }
+
+func TestAGardenThatAnswersEverythingWith500IsDownButOneBadRequestIsNot(t *testing.T) {
+	w := newWorld(t).Hurry(time.Second, "Create_Shoot").Start()
+	w.Provision(w.ID+"-first", "aws", "")
+	lift := w.GardenProxy.Inject(testenv.Fault{Status: http.StatusInternalServerError, Message: "etcd timed out"})
+	w.Accepted(w.Put(w.ID, "aws", ""))
+	harness.Until(t, "the step is past its limit", func() bool {
+		step := w.Step(w.ID, "Create_Shoot")
+		return step.State == model.StepBlocked && time.Since(step.StartedAt) > 2*time.Second
+	})
+	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusInternalServerError, Message: "only this one"})
+	lift()
+	assert.Contains(t, w.Ends(w.ID, "failed").Description, "only this one")
+}
+
+func TestAnOutageStopsTheClockOfAStepThatSleeps(t *testing.T) {
+	const limit = 4 * time.Second
+	w := newWorld(t)
+	w.Config.StepLimits["Wait_For_Shoot"] = limit
+	w.Start()
+	held(w)
+	w.GardenProxy.Down()
+	harness.Until(t, "the step is past its limit", func() bool { return time.Since(w.Step(w.ID, "Wait_For_Shoot").StartedAt) > limit })
+	w.GardenProxy.Up()
+	harness.Until(t, "the step waits again", func() bool { return w.Step(w.ID, "Wait_For_Shoot").State != model.StepBlocked })
+	w.Garden.ReleaseProject()
+	w.Ends(w.ID, "succeeded")
+}
+
+func TestAClusterThatWasBuiltInOurAbsenceIsNotFailedForARoutineReconcile(t *testing.T) {
+	w := newWorld(t).Hurry(3*time.Second, "Wait_For_Shoot").Start()
+	shoot := held(w)
+	w.Stop()
+	w.Garden.ReleaseProject()
+	w.Garden.WaitUntilSucceeded(shoot)
+	w.Garden.HoldShoot(shoot)
+	w.Garden.SetStatus(shoot, status{Type: "Reconcile", State: processing})
+	w.Start().Ends(w.ID, "succeeded")
+}

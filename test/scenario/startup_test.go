@@ -14,6 +14,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/app"
 	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -86,6 +87,7 @@ func TestADatabaseIsNeverUsedWithAnotherGarden(t *testing.T) {
 
 	// The same address may come to lead elsewhere while the broker runs.
 	w.Start()
+	harness.Until(t, "the watch runs", func() bool { return w.Runtime(w.ID).Shoot.Exists })
 	restore := w.Garden.Rename("impostor")
 	w.Garden.Delete(runtime.Shoot.Name)
 	w.Garden.WaitUntilGone(runtime.Shoot.Name)
@@ -93,6 +95,17 @@ func TestADatabaseIsNeverUsedWithAnotherGarden(t *testing.T) {
 	w.Says(w.ID, `now leads to garden "impostor"`)
 	restore()
 	w.Ends(w.ID, "succeeded")
+
+	w.Garden.Rename("impostor")
+	w.GardenProxy.CutWatches()
+	harness.Until(t, "the watch has noticed", func() bool { return w.Runtime(w.ID).Shoot.Stale != "" })
+	w.Accepted(w.Put(w.ID, "aws", ""))
+	harness.Until(t, "the step is blocked", func() bool { return w.Step(w.ID, "Create_Shoot").State == model.StepBlocked })
+	assert.Empty(t, w.Garden.ShootsOf(w.ID))
+
+	w.GardenProxy.Inject(testenv.Fault{Status: http.StatusServiceUnavailable})
+	w.Config.ProjectNamespace = "garden-other"
+	assert.ErrorContains(t, w.TryStart(), "in namespace garden-other")
 }
 
 func TestAPlanWithInstancesCannotVanishButCanRetire(t *testing.T) {

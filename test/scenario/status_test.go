@@ -10,16 +10,18 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/testenv"
+	"github.com/trellis-broker/trellis/test/harness"
 )
 
 func TestErrorsAndRateLimitsThatGardenerRetriesNeverFail(t *testing.T) {
-	w := newWorld(t).Start()
+	w := newWorld(t).Hurry(time.Hour, "Wait_For_Shoot").Start()
 	shoot := held(w)
 	w.Garden.SetStatus(shoot, status{State: erred, Progress: 20, Description: "no capacity just now"})
 	w.Says(w.ID, "trying again: no capacity just now")
 	w.Garden.SetStatus(shoot, status{State: failed, Description: "slow down", Codes: codes(gardener.ErrorInfraRateLimitsExceeded)})
 	w.Says(w.ID, "rate-limiting")
-	w.Start() // which has the step look at that status
+	attempts := w.Step(w.ID, "Wait_For_Shoot").Attempts
+	harness.Until(t, "the step has looked at that", func() bool { return w.Step(w.ID, "Wait_For_Shoot").Attempts > attempts+1 })
 	w.Says(w.ID, "rate-limiting")
 	assert.Zero(t, count(w.GardenProxy, http.MethodPatch, shoot), "retrying sooner would make it worse")
 	build(w, shoot)

@@ -6,4 +6,7 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [secrets]
+    verbs: [get, list, watch, create, update, delete]
+  - apiGroups: [operator.kyma-project.io]
+    resources: [kymas]
     verbs: [get, create, update, delete]

@@ -1,0 +1,38 @@
+package broker
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/pivotal-cf/brokerapi/v10/domain"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func FuzzBody(f *testing.F) {
+	for _, seed := range []string{
+		`{"service_id":"s","plan_id":"p","organization_guid":"o","space_guid":"s","parameters":{"name":"n"},"maintenance_info":{"version":"1.0.0"}}`,
+		`{"context":{"platform":"sapcp","globalaccount_id":"g","user_id":"u","instance_name":"a\u0000b\ud800"},"previous_values":{"plan_id":"p"}}`,
+		`{"predecessor_binding_id":"b","bind_resource":{"app_guid":"a"}}`, `{"context":{"subaccount_id":"\u0000"}}`,
+		`{"context":null,"parameters":null}`, `{"context":[]}`, `{"a":1,"a":2}`, `{} {}`, `{"plan_id":1e999}`, "{\"\xff\":1}", strings.Repeat(`{"a":`, 40),
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		body, err := parseBody(raw)
+		if err != nil {
+			assert.NotEmpty(t, err.Error())
+			return
+		}
+		// Whatever passes must not draw brokerapi's own 422, and must be fit for PostgreSQL.
+		require.NoError(t, json.Unmarshal(raw, &domain.ProvisionDetails{}))
+		require.NoError(t, json.Unmarshal(raw, &domain.UpdateDetails{}))
+		if context, err := contextOf(body.RawContext, "", body.OrganizationGUID, body.SpaceGUID); err == nil {
+			for _, text := range []string{context.Tenant().Account, context.Tenant().Subaccount, context.InstanceName, context.UserID} {
+				assert.True(t, utf8.ValidString(text) && !strings.ContainsRune(text, 0) && len(text) <= maxID, "%q", text)
+			}
+		}
+	})
+}

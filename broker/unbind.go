@@ -1,0 +1,19 @@
+package broker
+
+import (
+	"context"
+
+	"github.com/pivotal-cf/brokerapi/v10/domain"
+)
+
+// Unbind serves DELETE on a binding, and always synchronously.
+func (b *broker) Unbind(ctx context.Context, _, _ string, _ domain.UnbindDetails, _ bool) (domain.UnbindSpec, error) {
+	path, err := pathOf(ctx)
+	if err == nil {
+		err = b.service.Unbind(ctx, path.instanceID, path.bindingID)
+	}
+	if err != nil {
+		return domain.UnbindSpec{}, b.translate(err)
+	}
+	return domain.UnbindSpec{}, nil
+}
