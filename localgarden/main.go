@@ -35,7 +35,7 @@ func main() {
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(upCommand(), kubectlCommand(), versionCommand())
+	root.AddCommand(upCommand(), faultCommand(), kubectlCommand(), versionCommand())
 	if err := root.Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, "localgarden:", err)
 		os.Exit(1)

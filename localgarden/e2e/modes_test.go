@@ -66,11 +66,15 @@ func TestMistakesAreExplained(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(damaged, "etcd", "data"), nil, 0o600))
 
 	for want, args := range map[string][]string{
-		"--dir is required":        {"up"},
-		"cannot use --dir " + file: {"up", "--dir", file},
-		"must be at least 1":       {"up", "--dir", t.TempDir(), "--max-clusters=0"},
-		"unknown flag: --nodes":    {"up", "--nodes=3"},
-		`unknown command "down"`:   {"down"},
+		"--dir is required":                           {"up"},
+		"cannot use --dir " + file:                    {"up", "--dir", file},
+		"must be at least 1":                          {"up", "--dir", t.TempDir(), "--max-clusters=0"},
+		"unknown flag: --nodes":                       {"up", "--nodes=3"},
+		`unknown command "down"`:                      {"down"},
+		"no garden is running in":                     {"fault", "list", "--dir", t.TempDir()},
+		`unknown command "remove"`:                    {"fault", "remove"},
+		"either --control-plane or --extension":       {"fault", "add", "--shoot=demo", "--hang"},
+		`--fail "QUOTA" is unknown; choose from ERR_`: {"fault", "add", "--next=1", "--control-plane", "--fail=QUOTA"},
 		// Only etcd's own log says this.
 		"not a directory": {"up", "--dir", damaged},
 	} {

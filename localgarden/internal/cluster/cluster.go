@@ -14,6 +14,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	rbacapply "k8s.io/client-go/applyconfigurations/rbac/v1"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/klog/v2"
 
 	"github.com/trellis-broker/trellis/localgarden/internal/etcd"
@@ -47,6 +48,8 @@ func NewHost(dir string, store *etcd.Server, book *ports.Book) *Host {
 type State struct {
 	// URL is the API server's address while it is up, or hibernated.
 	URL string
+	// Admin may do everything in the cluster. It is nil unless the API server is up.
+	Admin kubernetes.Interface
 	// Err says why it is down. It is being restarted meanwhile.
 	Err error
 }
@@ -101,6 +104,9 @@ func (c *Cluster) start() {
 	supervisor.Go(func() { c.supervise(ctx) })
 }
 
+// ID names the cluster's files and data in the garden's directory.
+func (c *Cluster) ID() string { return c.id }
+
 // State returns how the cluster is doing now.
 func (c *Cluster) State() State {
 	c.mu.Lock()
@@ -108,19 +114,19 @@ func (c *Cluster) State() State {
 	return c.state
 }
 
-// Await returns the API server's address once it is up, or the reason why it is down.
-func (c *Cluster) Await(ctx context.Context) (string, error) {
+// Await returns the state once the cluster is no longer starting, or else the context's error in one.
+func (c *Cluster) Await(ctx context.Context) State {
 	for {
 		c.mu.Lock()
 		state, changed := c.state, c.changed
 		c.mu.Unlock()
 		if state.URL != "" || state.Err != nil {
-			return state.URL, state.Err
+			return state
 		}
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			return "", ctx.Err()
+			return State{Err: ctx.Err()}
 		}
 	}
 }
@@ -183,7 +189,7 @@ func (c *Cluster) run(ctx context.Context) error {
 	if err := admitAdministrators(ctx, server); err != nil {
 		return err
 	}
-	c.set(State{URL: server.Admin.URL})
+	c.set(State{URL: server.Admin.URL, Admin: server.Client})
 	select {
 	case <-server.Exited():
 		return server.Err()
@@ -206,7 +212,7 @@ func (c *Cluster) startServer(ctx context.Context) (*kube.Server, error) {
 	return kube.Start(ctx, kube.Config{
 		Keys:    c.Keys,
 		Port:    port,
-		Flags:   c.host.etcd.Flags(etcdPrefix(c.id)),
+		Flags:   append(c.host.etcd.Flags(etcdPrefix(c.id)), c.authenticationFlags()...),
 		LogPath: c.host.path(c.id, "kube-apiserver.log"),
 	})
 }

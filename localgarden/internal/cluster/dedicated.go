@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/keymutex"
 
 	"github.com/trellis-broker/trellis/localgarden/internal/atomicfile"
 )
@@ -38,6 +39,9 @@ type dedicated struct {
 	host  *Host
 	limit int
 
+	// turns keeps the changes to one Shoot's cluster from overlapping.
+	turns keymutex.KeyMutex
+
 	mu    sync.Mutex
 	slots map[string]slot
 }
@@ -58,7 +62,7 @@ func Dedicated(ctx context.Context, host *Host, limit int) (Pool, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	d := &dedicated{signal: newSignal(), host: host, limit: limit, slots: map[string]slot{}}
+	d := &dedicated{signal: newSignal(), host: host, limit: limit, turns: keymutex.NewHashed(256), slots: map[string]slot{}}
 	for _, entry := range entries {
 		if !entry.IsDir() {
 			continue
@@ -91,7 +95,8 @@ func (d *dedicated) resume(ctx context.Context, shoot string) error {
 	return nil
 }
 
-func (d *dedicated) Ensure(ctx context.Context, shoot string, uid types.UID) (*Cluster, error) {
+func (d *dedicated) Ensure(ctx context.Context, shoot string, uid types.UID, authentication []byte) (*Cluster, error) {
+	defer d.takeTurn(shoot)()
 	if err := d.evictNamesake(ctx, shoot, uid); err != nil {
 		return nil, err
 	}
@@ -102,7 +107,7 @@ func (d *dedicated) Ensure(ctx context.Context, shoot string, uid types.UID) (*C
 	if err != nil {
 		return nil, err
 	}
-	if err := atomicfile.Write(d.host.path(idOf(shoot), runningFile), nil); err != nil {
+	if err := errors.Join(cluster.setAuthentication(authentication), atomicfile.Write(d.host.path(idOf(shoot), runningFile), nil)); err != nil {
 		return nil, err
 	}
 	cluster.start()
@@ -110,6 +115,7 @@ func (d *dedicated) Ensure(ctx context.Context, shoot string, uid types.UID) (*C
 }
 
 func (d *dedicated) Hibernate(ctx context.Context, shoot string, uid types.UID) (*Cluster, error) {
+	defer d.takeTurn(shoot)()
 	if err := d.evictNamesake(ctx, shoot, uid); err != nil {
 		return nil, err
 	}
@@ -124,12 +130,24 @@ func (d *dedicated) Hibernate(ctx context.Context, shoot string, uid types.UID) 
 	return cluster, nil
 }
 
+func (d *dedicated) Release(shoot string) {
+	defer d.takeTurn(shoot)()
+	if s := d.snapshot()[shoot]; s.running && s.cluster != nil {
+		s.cluster.stop()
+	}
+}
+
+func (d *dedicated) takeTurn(shoot string) (end func()) {
+	d.turns.LockKey(shoot)
+	return func() { _ = d.turns.UnlockKey(shoot) } // it never fails
+}
+
 // evictNamesake removes what an earlier Shoot of this name left when it lost its finalizer.
 func (d *dedicated) evictNamesake(ctx context.Context, shoot string, uid types.UID) error {
 	if d.snapshot()[shoot].uid == uid {
 		return nil
 	}
-	return d.Remove(ctx, shoot)
+	return d.remove(ctx, shoot)
 }
 
 func (d *dedicated) reserve(shoot string, uid types.UID) error {
@@ -180,6 +198,11 @@ func (d *dedicated) Find(shoot string, uid types.UID) *Cluster {
 }
 
 func (d *dedicated) Remove(ctx context.Context, shoot string) error {
+	defer d.takeTurn(shoot)()
+	return d.remove(ctx, shoot)
+}
+
+func (d *dedicated) remove(ctx context.Context, shoot string) error {
 	s, ok := d.snapshot()[shoot]
 	if !ok {
 		return nil
@@ -211,7 +234,7 @@ func (d *dedicated) Owners() []string { return slices.Sorted(maps.Keys(d.snapsho
 
 func (d *dedicated) Await(ctx context.Context) {
 	// A cluster that fails shows that on its Shoot, and must not keep the garden from starting.
-	d.each(func(c *Cluster) { _, _ = c.Await(ctx) })
+	d.each(func(c *Cluster) { c.Await(ctx) })
 }
 
 func (d *dedicated) Stop() { d.each((*Cluster).stop) }

@@ -6,13 +6,16 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Pool maps Shoots to clusters. Calls about one Shoot must not overlap; others may.
+// Pool maps Shoots to clusters. It is safe for concurrent use.
 type Pool interface {
 	// Ensure returns the Shoot's cluster, which may still be starting, and makes it if there is
-	// none. It returns a FullError if there is no room.
-	Ensure(ctx context.Context, shoot string, uid types.UID) (*Cluster, error)
+	// none. It returns a FullError if there is no room. A cluster of the Shoot's own is restarted if
+	// authentication, an AuthenticationConfiguration or nil, differs from what it runs with.
+	Ensure(ctx context.Context, shoot string, uid types.UID, authentication []byte) (*Cluster, error)
 	// Hibernate is like Ensure, but leaves the Shoot's own cluster stopped, where it needs no room.
 	Hibernate(ctx context.Context, shoot string, uid types.UID) (*Cluster, error)
+	// Release stops the Shoot's own cluster and keeps its room, for the next Ensure.
+	Release(shoot string)
 	// Find returns the Shoot's cluster, or nil.
 	Find(shoot string, uid types.UID) *Cluster
 	// Remove stops the Shoot's own cluster, if it has one, and deletes its data and files.
@@ -59,12 +62,15 @@ func Shared(host *Host) (Pool, error) {
 	return shared{signal: changes, cluster: cluster}, nil
 }
 
-func (s shared) Ensure(context.Context, string, types.UID) (*Cluster, error) { return s.cluster, nil }
+func (s shared) Ensure(context.Context, string, types.UID, []byte) (*Cluster, error) {
+	return s.cluster, nil
+}
 func (s shared) Hibernate(context.Context, string, types.UID) (*Cluster, error) {
 	return s.cluster, nil
 }
 func (s shared) Find(string, types.UID) *Cluster    { return s.cluster }
+func (shared) Release(string)                       {}
 func (shared) Remove(context.Context, string) error { return nil }
 func (shared) Owners() []string                     { return nil }
-func (s shared) Await(ctx context.Context)          { _, _ = s.cluster.Await(ctx) }
+func (s shared) Await(ctx context.Context)          { s.cluster.Await(ctx) }
 func (s shared) Stop()                              { s.cluster.stop() }

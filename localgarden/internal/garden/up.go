@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/gardener/gardener/pkg/client/kubernetes"
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,7 +20,6 @@ import (
 	"github.com/trellis-broker/trellis/localgarden/internal/cluster"
 	"github.com/trellis-broker/trellis/localgarden/internal/etcd"
 	"github.com/trellis-broker/trellis/localgarden/internal/furnish"
-	"github.com/trellis-broker/trellis/localgarden/internal/gardenlet"
 	"github.com/trellis-broker/trellis/localgarden/internal/kube"
 	"github.com/trellis-broker/trellis/localgarden/internal/pki"
 	"github.com/trellis-broker/trellis/localgarden/internal/ports"
@@ -98,10 +96,11 @@ func (g *garden) start(ctx context.Context) error {
 		g.startLog,
 		g.startEtcd,
 		g.startKubernetes,
+		g.define,
 		g.startGardener,
 		g.startClusters,
 		g.furnish,
-		g.startGardenlet,
+		g.startControllers,
 		g.writeKubeconfigs,
 	} {
 		if err := step(ctx); err != nil {
@@ -162,9 +161,16 @@ func (g *garden) startKubernetes(ctx context.Context) error {
 		return err
 	}
 	g.adopt(g.kube)
-	g.client, err = client.New(g.kube.Admin.Config(), client.Options{Scheme: kubernetes.GardenScheme})
+	scheme, err := newScheme()
+	if err != nil {
+		return err
+	}
+	g.client, err = client.New(g.kube.Admin.Config(), client.Options{Scheme: scheme})
 	return err
 }
+
+// define comes early, because for five seconds after a definition Kubernetes delays each creation.
+func (g *garden) define(ctx context.Context) error { return furnish.Definitions(ctx, g.client) }
 
 func (g *garden) startClusters(ctx context.Context) (err error) {
 	host := cluster.NewHost(g.dir.root, g.etcd, g.ports)
@@ -184,26 +190,7 @@ func (g *garden) furnish(ctx context.Context) error {
 	if err := furnish.Landscape(ctx, g.client, g.dir.Identity); err != nil {
 		return err
 	}
-	if err := furnish.Kyma(ctx, g.client); err != nil {
-		return err
-	}
 	return furnish.Rights(ctx, g.client, charts.Rights)
-}
-
-func (g *garden) startGardenlet(ctx context.Context) error {
-	shoots, err := gardenlet.New(g.kube.Admin.Config(), g.clusters)
-	if err != nil {
-		return fmt.Errorf("start the gardenlet: %w", err)
-	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		if err := shoots.Run(ctx); err != nil {
-			g.abort(fmt.Errorf("the gardenlet stopped: %w", err))
-		}
-	}()
-	g.stops = append(g.stops, func() { <-done })
-	return nil
 }
 
 // writeKubeconfigs announces the garden, so it first waits for the clusters of earlier runs.

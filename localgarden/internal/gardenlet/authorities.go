@@ -23,7 +23,11 @@ func authorityObjects(shoot client.ObjectKey) (*corev1.ConfigMap, *gardener.Inte
 }
 
 func (o *operation) publishAuthorities(ctx context.Context) error {
-	keys := o.cluster.Keys
+	c := o.clusters.Find(o.key.Name, o.shoot.UID)
+	if c == nil {
+		return errors.New("the control plane is ready, but has no keys")
+	}
+	keys := c.Keys
 	serverCA, clientCA := authorityObjects(o.key)
 	_, serverErr := controllerutil.CreateOrUpdate(ctx, o.live, serverCA, func() error {
 		serverCA.Data = map[string]string{secrets.DataKeyCertificateCA: string(keys.ServerCA.Cert)}

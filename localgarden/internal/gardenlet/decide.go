@@ -1,6 +1,7 @@
 package gardenlet
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -66,11 +67,26 @@ func rateLimited(shoot *gardener.Shoot) bool {
 		helper.HasErrorCode(shoot.Status.LastErrors, gardener.ErrorInfraRateLimitsExceeded)
 }
 
-// buildType is Create until a creation has succeeded, and Reconcile from then on.
+// buildType names the operation that a Shoot needs, unless it is being deleted. A Create or Restore
+// keeps its name until it has succeeded.
 func buildType(shoot *gardener.Shoot) gardener.LastOperationType {
 	last := shoot.Status.LastOperation
-	if last == nil || (last.Type == gardener.LastOperationTypeCreate && last.State != gardener.LastOperationStateSucceeded) {
+	switch {
+	case helper.ShouldPrepareShootForMigration(shoot):
+		return gardener.LastOperationTypeMigrate
+	case last == nil:
 		return gardener.LastOperationTypeCreate
+	case last.Type == gardener.LastOperationTypeMigrate:
+		return gardener.LastOperationTypeRestore
+	case last.State != gardener.LastOperationStateSucceeded &&
+		(last.Type == gardener.LastOperationTypeCreate || last.Type == gardener.LastOperationTypeRestore):
+		return last.Type
+	default:
+		return gardener.LastOperationTypeReconcile
 	}
-	return gardener.LastOperationTypeReconcile
+}
+
+// currentSeed is where the Shoot's control plane is, which during a Migrate is not where it is bound.
+func currentSeed(shoot *gardener.Shoot) *string {
+	return cmp.Or(shoot.Status.SeedName, shoot.Spec.SeedName)
 }

@@ -80,6 +80,26 @@ func TestAShootIsCreatedUntilThatSucceeds(t *testing.T) {
 	assert.Equal(t, gardener.LastOperationTypeReconcile, buildType(shoot))
 }
 
+func TestAMigrationChangesSeedsHalfWay(t *testing.T) {
+	shoot := &gardener.Shoot{Spec: gardener.ShootSpec{SeedName: new("new")}, Status: gardener.ShootStatus{SeedName: new("old")}}
+	expect := func(kind gardener.LastOperationType, seed string) {
+		t.Helper()
+		setIdentity(shoot, shoot.Generation)
+		assert.Equal(t, kind, buildType(shoot))
+		assert.Equal(t, seed, *shoot.Status.SeedName)
+	}
+	last("Create", "Succeeded")(shoot, nil)
+	expect("Migrate", "old")
+	last("Migrate", "Failed")(shoot, nil)
+	expect("Migrate", "old")
+	setSucceeded(shoot, "Migrate")
+	expect("Restore", "new")
+	last("Restore", "Failed")(shoot, nil)
+	expect("Restore", "new")
+	setSucceeded(shoot, "Restore")
+	expect("Reconcile", "new")
+}
+
 func TestCandidates(t *testing.T) {
 	seeds := []gardener.Seed{
 		{ObjectMeta: metav1.ObjectMeta{Name: "b", Labels: map[string]string{"tier": "gold"}}},

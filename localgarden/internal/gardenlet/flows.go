@@ -2,45 +2,110 @@ package gardenlet
 
 import (
 	"context"
+	"errors"
 
-	"github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// buildFlow creates or reconciles a Shoot. The authorities are published before the wait, so that
-// gardener-apiserver has seen them by the time anyone asks it for a kubeconfig.
-func buildFlow() []step {
-	return []step{
-		{"Deploying the control plane", (*operation).deployCluster},
-		{"Publishing the certificate authorities", (*operation).publishAuthorities},
-		{"Waiting until the Kubernetes API server is available", (*operation).awaitCluster},
+// flowOf returns the steps of an operation. Each costs a write to the Shoot, so they are few.
+func flowOf(kind gardener.LastOperationType) []step {
+	// The authorities are never last, so that gardener-apiserver has seen them by the time anyone
+	// asks it for a kubeconfig.
+	authorities := step{"Publishing the certificate authorities", (*operation).publishAuthorities}
+	switch kind {
+	case gardener.LastOperationTypeMigrate:
+		return []step{
+			{"Migrating the extensions", (*operation).migrateExtensions},
+			{"Migrating the control plane", (*operation).migrateControlPlane},
+			{"Saving the Shoot's state and leaving the seed", (*operation).leaveSeed},
+		}
+	case gardener.LastOperationTypeRestore:
+		return []step{
+			{"Restoring the control plane", (*operation).restoreControlPlane},
+			authorities,
+			{"Restoring the extensions", (*operation).deployExtensions},
+			{"Deleting the saved state", (*operation).deleteState},
+		}
+	case gardener.LastOperationTypeDelete:
+		return []step{
+			{"Deleting the extensions", (*operation).destroyExtensions},
+			{"Deleting the control plane and its data", (*operation).destroyControlPlane},
+		}
+	default:
+		return []step{
+			{"Deploying the control plane", (*operation).deployControlPlane},
+			authorities,
+			{"Deploying the extensions", (*operation).deployExtensions},
+		}
 	}
 }
 
-func deleteFlow() []step {
-	return []step{
-		{"Deleting the control plane and its data", (*operation).destroyCluster},
-		{"Deleting the certificate authorities", (*operation).deleteAuthorities},
+func (o *operation) deployControlPlane(ctx context.Context) error {
+	if err := o.place.Prepare(ctx); err != nil {
+		return err
 	}
-}
-
-func (o *operation) deployCluster(ctx context.Context) (err error) {
-	deploy := o.clusters.Ensure
-	if helper.HibernationIsEnabled(o.shoot) {
-		deploy = o.clusters.Hibernate
-	}
-	o.cluster, err = deploy(ctx, o.key.Name, o.uid)
+	status, err := o.place.DeployControlPlane(ctx, o.state)
+	o.address = status.URL
 	return err
 }
 
-func (o *operation) awaitCluster(ctx context.Context) error {
-	_, err := o.cluster.Await(ctx)
-	return err
+func (o *operation) deployExtensions(ctx context.Context) error {
+	return o.place.DeployExtensions(ctx, o.state)
 }
 
-func (o *operation) destroyCluster(ctx context.Context) error {
-	return o.clusters.Remove(ctx, o.key.Name)
+func (o *operation) migrateExtensions(ctx context.Context) error {
+	if err := o.place.Prepare(ctx); err != nil {
+		return err
+	}
+	return o.place.MigrateExtensions(ctx)
 }
 
-func (o *operation) deleteAuthorities(ctx context.Context) error {
-	return o.withdrawAuthorities(ctx, o.key)
+func (o *operation) migrateControlPlane(ctx context.Context) error {
+	return o.place.MigrateControlPlane(ctx)
+}
+
+func (o *operation) leaveSeed(ctx context.Context) error {
+	if err := o.place.SaveState(ctx); err != nil {
+		return err
+	}
+	return o.place.Remove(ctx)
+}
+
+func (o *operation) restoreControlPlane(ctx context.Context) (err error) {
+	if o.state, err = o.place.LoadState(ctx); err != nil {
+		return err
+	}
+	return o.deployControlPlane(ctx)
+}
+
+func (o *operation) deleteState(ctx context.Context) error { return o.seeds.DeleteState(ctx, o.key) }
+
+func (o *operation) destroyExtensions(ctx context.Context) error {
+	if o.place == nil {
+		return nil
+	}
+	if err := o.place.Prepare(ctx); err != nil {
+		return err
+	}
+	return o.place.DestroyExtensions(ctx)
+}
+
+func (o *operation) destroyControlPlane(ctx context.Context) error {
+	if o.place != nil {
+		if err := o.place.DestroyControlPlane(ctx); err != nil {
+			return err
+		}
+	}
+	return o.removeEverything(ctx, o.key)
+}
+
+// removeEverything asks no actuator, so no fault holds it up.
+func (g *Gardenlet) removeEverything(ctx context.Context, key client.ObjectKey) error {
+	return errors.Join(
+		g.seeds.RemoveAll(ctx, key.Name),
+		g.clusters.Remove(ctx, key.Name),
+		g.seeds.DeleteState(ctx, key),
+		g.withdrawAuthorities(ctx, key),
+	)
 }

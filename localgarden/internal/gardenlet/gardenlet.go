@@ -1,5 +1,5 @@
 // Package gardenlet does for the project's Shoots what Gardener's scheduler and gardenlet would:
-// it binds each to a seed, gives it a cluster, and reports on both in the Shoot's status.
+// it binds each to a seed, has its cluster built there, and reports on both in the Shoot's status.
 package gardenlet
 
 import (
@@ -7,25 +7,22 @@ import (
 	"time"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	"github.com/gardener/gardener/pkg/client/kubernetes"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/trellis-broker/trellis/internal/landscape"
 	"github.com/trellis-broker/trellis/localgarden/internal/cluster"
+	"github.com/trellis-broker/trellis/localgarden/internal/fault"
+	"github.com/trellis-broker/trellis/localgarden/internal/seed"
 )
 
 // workers is how many Shoots are worked on at once. An operation keeps its worker while it waits.
@@ -33,36 +30,23 @@ const workers = 32
 
 // Gardenlet reconciles Shoots.
 type Gardenlet struct {
-	manager manager.Manager
 	// live goes to the API server. cached may lag, so nothing is written on its word alone.
 	live     client.Client
 	cached   client.Reader
+	seeds    seed.Seeds
 	clusters cluster.Pool
+	faults   *fault.Injector
 }
 
-// New returns a gardenlet for the garden that config reaches.
-func New(config *rest.Config, clusters cluster.Pool) (*Gardenlet, error) {
-	mgr, err := manager.New(config, manager.Options{
-		Scheme:  kubernetes.GardenScheme,
-		Metrics: metrics.Options{BindAddress: "0"},
-		Cache: cache.Options{ByObject: map[client.Object]cache.ByObject{
-			&gardener.Shoot{}:   {Namespaces: map[string]cache.Config{landscape.Namespace: {}}},
-			&corev1.Namespace{}: {Field: fields.OneTermEqualSelector("metadata.name", landscape.Namespace)},
-		}},
-	})
-	if err != nil {
-		return nil, err
+// Add registers the gardenlet with a manager whose client sees its own writes.
+func Add(mgr manager.Manager, live client.Client, clusters cluster.Pool, faults *fault.Injector) error {
+	g := &Gardenlet{
+		live: live, cached: mgr.GetCache(), seeds: seed.Seeds{Client: mgr.GetClient(), Live: live},
+		clusters: clusters, faults: faults,
 	}
-	live, err := client.New(config, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
-	if err != nil {
-		return nil, err
-	}
-	g := &Gardenlet{manager: mgr, live: live, cached: mgr.GetCache(), clusters: clusters}
-
-	return g, builder.ControllerManagedBy(mgr).
+	return builder.ControllerManagedBy(mgr).
 		For(&gardener.Shoot{}).
-		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(
-			func(ctx context.Context, _ client.Object) []reconcile.Request { return g.everyShoot(ctx) })).
+		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(g.shootsOf)).
 		WatchesRawSource(source.Func(g.watchClusters)).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: workers,
@@ -71,8 +55,16 @@ func New(config *rest.Config, clusters cluster.Pool) (*Gardenlet, error) {
 		Complete(g)
 }
 
-// Run works until ctx ends. The clusters keep running.
-func (g *Gardenlet) Run(ctx context.Context) error { return g.manager.Start(ctx) }
+// shootsOf returns the Shoots that a namespace concerns. One on a seed may have outlived its Shoot.
+func (g *Gardenlet) shootsOf(ctx context.Context, namespace client.Object) []reconcile.Request {
+	if namespace.GetName() == landscape.Namespace {
+		return g.everyShoot(ctx)
+	}
+	if owner := seed.Owner(namespace); owner != "" && namespace.GetDeletionTimestamp() == nil {
+		return []reconcile.Request{{NamespacedName: types.NamespacedName{Namespace: landscape.Namespace, Name: owner}}}
+	}
+	return nil
+}
 
 func (g *Gardenlet) watchClusters(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 	go func() {

@@ -9,16 +9,16 @@ import (
 	"github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/trellis-broker/trellis/localgarden/internal/cluster"
+	"github.com/trellis-broker/trellis/localgarden/internal/seed"
 )
 
-// interruptCheck is how often a running operation looks whether its Shoot was held or deleted.
+// interruptCheck is how often a running operation looks whether its Shoot still needs it.
 const interruptCheck = 250 * time.Millisecond
 
 var errInterrupted = errors.New("the Shoot no longer needs this operation")
@@ -32,23 +32,28 @@ type step struct {
 // operation is one run of a flow for one generation of a Shoot.
 type operation struct {
 	*Gardenlet
-	key        client.ObjectKey
-	uid        types.UID
-	generation int64
-	action     action
-	kind       gardener.LastOperationType
-
+	key    client.ObjectKey
+	action action
+	kind   gardener.LastOperationType
 	// shoot is the Shoot as the operation found it.
 	shoot *gardener.Shoot
-	// cluster is set by the step that makes it.
-	cluster *cluster.Cluster
+	// place is nil for a Shoot that is deleted without ever having had a seed.
+	place *seed.Place
+
+	// state is what a Restore starts from.
+	state *gardener.ShootState
+	// address is the API server's, and set once the control plane is ready.
+	address string
 }
 
 // operate runs a flow, and keeps the Shoot's last operation up to date.
-func (g *Gardenlet) operate(ctx context.Context, shoot *gardener.Shoot, action action, kind gardener.LastOperationType, flow []step) error {
-	o := &operation{
-		Gardenlet: g, key: client.ObjectKeyFromObject(shoot), uid: shoot.UID, generation: shoot.Generation,
-		action: action, kind: kind, shoot: shoot,
+func (g *Gardenlet) operate(ctx context.Context, shoot *gardener.Shoot, action action, kind gardener.LastOperationType) error {
+	if err := g.acceptRetry(ctx, shoot); err != nil {
+		return err
+	}
+	o := &operation{Gardenlet: g, key: client.ObjectKeyFromObject(shoot), action: action, kind: kind, shoot: shoot}
+	if name := currentSeed(shoot); name != nil {
+		o.place = g.seeds.Place(shoot, *name)
 	}
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
@@ -61,7 +66,7 @@ func (g *Gardenlet) operate(ctx context.Context, shoot *gardener.Shoot, action a
 		}
 	}, interruptCheck)
 
-	err := o.run(ctx, flow)
+	err := o.run(ctx, flowOf(kind))
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -73,7 +78,7 @@ func (o *operation) run(ctx context.Context, flow []step) error {
 	// attempt's own writes would queue the next attempt, with no pause between them.
 	failedAt := int32(-1)
 	if last := o.shoot.Status.LastOperation; last != nil && last.State == gardener.LastOperationStateError &&
-		o.shoot.Status.ObservedGeneration == o.generation {
+		o.shoot.Status.ObservedGeneration == o.shoot.Generation {
 		failedAt = last.Progress
 	}
 
@@ -91,23 +96,31 @@ func (o *operation) run(ctx context.Context, flow []step) error {
 		}
 	}
 
-	log.FromContext(ctx).Info("Operation succeeded", "type", o.kind, "generation", o.generation)
+	log.FromContext(ctx).Info("Operation succeeded", "type", o.kind, "generation", o.shoot.Generation)
 	return o.report(ctx, func(shoot *gardener.Shoot) {
 		setSucceeded(shoot, o.kind)
-		if o.cluster != nil {
-			shoot.Status.IsHibernated = helper.HibernationIsEnabled(o.shoot)
-			setHealth(shoot, o.cluster.State())
-		}
+		o.setCluster(shoot)
 	})
+}
+
+// setCluster reports a control plane that became ready, whatever became of the steps after it.
+func (o *operation) setCluster(shoot *gardener.Shoot) {
+	if o.address != "" {
+		shoot.Status.IsHibernated = helper.HibernationIsEnabled(o.shoot)
+		setHealth(shoot, cluster.State{URL: o.address})
+	}
 }
 
 // fail records an error, and returns it if the operation should be tried again.
 func (o *operation) fail(ctx context.Context, progress int32, cause error) error {
-	if err := o.report(ctx, func(shoot *gardener.Shoot) { setError(shoot, o.kind, progress, cause) }); err != nil {
+	if err := o.report(ctx, func(shoot *gardener.Shoot) {
+		setError(shoot, o.kind, progress, cause)
+		o.setCluster(shoot)
+	}); err != nil {
 		return errors.Join(cause, err)
 	}
 	if state, _ := classify(cause); state == gardener.LastOperationStateFailed {
-		log.FromContext(ctx).Error(cause, "Operation failed", "type", o.kind, "generation", o.generation)
+		log.FromContext(ctx).Error(cause, "Operation failed", "type", o.kind, "generation", o.shoot.Generation)
 		return nil
 	}
 	return cause
@@ -121,17 +134,18 @@ func (o *operation) report(ctx context.Context, edit func(*gardener.Shoot)) erro
 			return err
 		}
 		return o.patchStatus(ctx, shoot, func(shoot *gardener.Shoot) {
-			setIdentity(shoot, o.generation)
+			setIdentity(shoot, o.shoot.Generation)
 			edit(shoot)
 		})
 	})
 }
 
-// current returns the Shoot, or errInterrupted if it needs something else by now. A new generation
-// does not interrupt: as in Gardener, it gets the next operation.
+// current returns the Shoot, or errInterrupted if it needs something else by now. Gardener would let a
+// new generation or a retry wait its turn; here nobody should have to sit out a fault.
 func (o *operation) current(ctx context.Context, from client.Reader) (*gardener.Shoot, error) {
 	shoot, next, err := read(ctx, from, o.key)
-	if apierrors.IsNotFound(err) || (err == nil && (shoot.UID != o.uid || next != o.action)) {
+	if apierrors.IsNotFound(err) || (err == nil && (shoot.UID != o.shoot.UID || next != o.action ||
+		shoot.Generation != o.shoot.Generation || asksForRetry(shoot))) {
 		return nil, errInterrupted
 	}
 	return shoot, err

@@ -43,16 +43,16 @@ func (g *Gardenlet) reconcile(ctx context.Context, key client.ObjectKey) error {
 	case schedule:
 		return g.schedule(ctx, shoot)
 	case build:
-		if err := g.editFinalizer(ctx, shoot, controllerutil.AddFinalizer); err != nil {
+		if err := g.adopt(ctx, shoot); err != nil {
 			return err
 		}
-		return g.operate(ctx, shoot, build, buildType(shoot), buildFlow())
+		return g.operate(ctx, shoot, build, buildType(shoot))
 	case observe:
 		return g.patchStatus(ctx, shoot, g.refreshHealth)
 	case backOff:
 		return g.retryLater(ctx, shoot)
 	case tearDown:
-		return g.operate(ctx, shoot, tearDown, gardener.LastOperationTypeDelete, deleteFlow())
+		return g.operate(ctx, shoot, tearDown, gardener.LastOperationTypeDelete)
 	case release:
 		// The status may have been written by hand, so it proves nothing about what is left.
 		if err := g.removeEverything(ctx, key); err != nil {
@@ -85,8 +85,15 @@ func (g *Gardenlet) idle(shoot *gardener.Shoot, next action) bool {
 	return equality.Semantic.DeepEqual(shoot.Status, refreshed.Status)
 }
 
-func (g *Gardenlet) removeEverything(ctx context.Context, key client.ObjectKey) error {
-	return errors.Join(g.clusters.Remove(ctx, key.Name), g.withdrawAuthorities(ctx, key))
+// adopt takes charge of a Shoot that is new to the gardenlet.
+func (g *Gardenlet) adopt(ctx context.Context, shoot *gardener.Shoot) error {
+	if controllerutil.ContainsFinalizer(shoot, gardener.GardenerName) {
+		return nil
+	}
+	if err := g.faults.Enlist(ctx, shoot.Name); err != nil {
+		return err
+	}
+	return g.editFinalizer(ctx, shoot, controllerutil.AddFinalizer)
 }
 
 func (g *Gardenlet) editFinalizer(ctx context.Context, shoot *gardener.Shoot, edit func(client.Object, string) bool) error {

@@ -27,3 +27,19 @@ func (g *Gardenlet) retryLater(ctx context.Context, shoot *gardener.Shoot) error
 	metav1.SetMetaDataAnnotation(&shoot.ObjectMeta, constants.GardenerOperation, constants.ShootOperationRetry)
 	return g.live.Patch(ctx, shoot, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
+
+// asksForRetry is true only of a Shoot that had not failed when it was annotated. From a failed
+// one gardener-apiserver takes the annotation itself, and raises the generation.
+func asksForRetry(shoot *gardener.Shoot) bool {
+	return shoot.Annotations[constants.GardenerOperation] == constants.ShootOperationRetry
+}
+
+// acceptRetry takes the annotation off, so that it interrupts one operation only.
+func (g *Gardenlet) acceptRetry(ctx context.Context, shoot *gardener.Shoot) error {
+	if !asksForRetry(shoot) {
+		return nil
+	}
+	before := shoot.DeepCopy()
+	delete(shoot.Annotations, constants.GardenerOperation)
+	return g.live.Patch(ctx, shoot, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	gardenerutils "github.com/gardener/gardener/pkg/utils/gardener"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/landscape"
 	"github.com/trellis-broker/trellis/localgarden/internal/cluster"
+	"github.com/trellis-broker/trellis/localgarden/internal/seed"
 	"github.com/trellis-broker/trellis/localgarden/internal/versions"
 )
 
@@ -21,7 +23,7 @@ func setIdentity(shoot *gardener.Shoot, generation int64) {
 	status.ObservedGeneration = generation
 	status.Gardener = gardener.Gardener{ID: "localgarden", Name: "localgarden", Version: versions.Gardener()}
 	status.TechnicalID = gardenerutils.ComputeTechnicalID(landscape.Project, shoot)
-	status.SeedName = shoot.Spec.SeedName
+	status.SeedName = currentSeed(shoot)
 	if status.UID == "" {
 		status.UID = shoot.UID
 	}
@@ -40,8 +42,14 @@ func setLastOperation(shoot *gardener.Shoot, kind gardener.LastOperationType, st
 
 func setSucceeded(shoot *gardener.Shoot, kind gardener.LastOperationType) {
 	description := "The cluster is reconciled."
-	if kind == gardener.LastOperationTypeDelete {
+	switch kind {
+	case gardener.LastOperationTypeDelete:
 		description = "The cluster is deleted."
+	case gardener.LastOperationTypeMigrate:
+		description = "The cluster has left its seed, and waits to be restored."
+		shoot.Status.SeedName = shoot.Spec.SeedName
+	case gardener.LastOperationTypeRestore:
+		description = "The cluster is restored on its new seed."
 	}
 	setLastOperation(shoot, kind, gardener.LastOperationStateSucceeded, 100, description)
 	shoot.Status.LastErrors = nil
@@ -57,11 +65,13 @@ func setError(shoot *gardener.Shoot, kind gardener.LastOperationType, progress i
 }
 
 // classify tells errors that end an operation (Failed) from those that are tried again (Error).
+// Gardener would try again after a timeout too, for twelve hours.
 func classify(err error) (gardener.LastOperationState, []gardener.ErrorCode) {
-	if _, full := errors.AsType[cluster.FullError](err); full {
-		return gardener.LastOperationStateFailed, []gardener.ErrorCode{gardener.ErrorInfraQuotaExceeded}
+	codes := slices.Compact(slices.Sorted(slices.Values(helper.ExtractErrorCodes(err))))
+	if errors.Is(err, seed.ErrTimedOut) || helper.HasNonRetryableErrorCode(gardener.LastError{Codes: codes}) {
+		return gardener.LastOperationStateFailed, codes
 	}
-	return gardener.LastOperationStateError, nil
+	return gardener.LastOperationStateError, codes
 }
 
 // summary leaves out the lines of a log that follow a process's error.

@@ -5,21 +5,33 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/trellis-broker/trellis/localgarden/internal/cluster"
+	"github.com/trellis-broker/trellis/localgarden/internal/seed"
 )
 
-func TestOnlyAFullPoolEndsAnOperation(t *testing.T) {
-	shoot := &gardener.Shoot{}
-	setError(shoot, "Create", 66, errors.New("kube-apiserver stopped\n  a line of its log"))
-	assert.Equal(t, gardener.LastOperationStateError, shoot.Status.LastOperation.State)
-	assert.Equal(t, "kube-apiserver stopped", shoot.Status.LastOperation.Description)
-
-	setError(shoot, "Create", 0, fmt.Errorf("deploying: %w", cluster.FullError{Limit: 8}))
-	assert.Equal(t, gardener.LastOperationStateFailed, shoot.Status.LastOperation.State)
-	assert.Equal(t, []gardener.ErrorCode{"ERR_INFRA_QUOTA_EXCEEDED"}, shoot.Status.LastErrors[0].Codes)
+func TestWhichErrorsEndAnOperation(t *testing.T) {
+	coded := func(codes ...gardener.ErrorCode) error { return helper.NewErrorWithCodes(errors.New("no"), codes...) }
+	for name, test := range map[string]struct {
+		cause error
+		state gardener.LastOperationState
+		codes []gardener.ErrorCode
+	}{
+		"no code":      {errors.New("no"), "Error", nil},
+		"may pass":     {coded("ERR_INFRA_RESOURCES_DEPLETED"), "Error", []gardener.ErrorCode{"ERR_INFRA_RESOURCES_DEPLETED"}},
+		"rate limit":   {coded("ERR_INFRA_RATE_LIMITS_EXCEEDED"), "Failed", []gardener.ErrorCode{"ERR_INFRA_RATE_LIMITS_EXCEEDED"}},
+		"a code twice": {coded("ERR_INFRA_UNAUTHORIZED", "ERR_INFRA_UNAUTHORIZED"), "Failed", []gardener.ErrorCode{"ERR_INFRA_UNAUTHORIZED"}},
+		"timeout":      {seed.ErrTimedOut, "Failed", nil},
+	} {
+		shoot := &gardener.Shoot{}
+		setError(shoot, "Create", 0, fmt.Errorf("deploying: %w\n  a line of a log", test.cause))
+		assert.Equal(t, test.state, shoot.Status.LastOperation.State, name)
+		assert.Equal(t, "deploying: "+test.cause.Error(), shoot.Status.LastOperation.Description, name)
+		assert.Equal(t, test.codes, shoot.Status.LastErrors[0].Codes, name)
+	}
 }
 
 // Each write queues the Shoot again, so writing old news would never end.

@@ -15,6 +15,9 @@ import (
 	"github.com/trellis-broker/trellis/localgarden/internal/ports"
 )
 
+// ServiceAccountIssuer has no port in it, which keeps tokens valid when the port has to change.
+const ServiceAccountIssuer = "https://kubernetes.default.svc"
+
 // Config describes a control plane.
 type Config struct {
 	Keys *Keys
@@ -60,8 +63,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		// The endpoints of the kubernetes Service may not be a loopback address.
 		"--endpoint-reconciler-type=none",
 		"--authorization-mode=RBAC",
-		// An issuer without the port keeps tokens valid when the port has to change.
-		"--service-account-issuer=https://kubernetes.default.svc",
+		"--service-account-issuer=" + ServiceAccountIssuer,
 		"--service-cluster-ip-range=10.104.0.0/16",
 		"--allow-privileged",
 		"--profiling=false",

@@ -1,0 +1,119 @@
+package actuator
+
+import (
+	"context"
+	"time"
+
+	extensionscontroller "github.com/gardener/gardener/extensions/pkg/controller"
+	"github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	extensions "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// supersedeCheck is how often running work looks whether the gardenlet has asked for something else.
+const supersedeCheck = 100 * time.Millisecond
+
+// request tells apart the things that the gardenlet asks of a resource.
+type request struct {
+	uid       types.UID
+	timestamp string
+	deleting  bool
+}
+
+func requestOf(object client.Object) request {
+	return request{object.GetUID(), object.GetAnnotations()[constants.GardenerTimestamp], object.GetDeletionTimestamp() != nil}
+}
+
+func asksToReconcile(object client.Object) bool {
+	return object.GetAnnotations()[constants.GardenerOperation] == constants.GardenerOperationReconcile
+}
+
+func operationType(object extensions.Object) gardener.LastOperationType {
+	meta := metav1.ObjectMeta{Annotations: object.GetAnnotations(), DeletionTimestamp: object.GetDeletionTimestamp()}
+	return helper.ComputeOperationType(meta, object.GetExtensionStatus().GetLastOperation())
+}
+
+// Refusal returns the error that answers the resource's current request, if no retry can mend it.
+// The actuator then rests until it is asked again, so one strike of a fault is one failed operation.
+func Refusal(object extensions.Object) *gardener.LastError {
+	status := object.GetExtensionStatus()
+	last, failure := status.GetLastOperation(), status.GetLastError()
+	if last == nil || failure == nil || last.State != gardener.LastOperationStateError || last.Type != operationType(object) ||
+		asksToReconcile(object) || !helper.HasNonRetryableErrorCode(*failure) {
+		return nil
+	}
+	return failure
+}
+
+// due reports whether the resource has a request that is still to be worked on.
+func due(object extensions.Object) bool {
+	annotations, last := object.GetAnnotations(), object.GetExtensionStatus().GetLastOperation()
+	switch {
+	case Refusal(object) != nil:
+		return false
+	case annotations[constants.GardenerOperation] != "", object.GetDeletionTimestamp() != nil:
+		return true
+	case annotations[constants.ConfirmationDeletion] != "":
+		return false // its deletion is the next write
+	default:
+		return last == nil || last.State != gardener.LastOperationStateSucceeded
+	}
+}
+
+// dispatcher runs one of Gardener's reconcilers for each request, until another supersedes it.
+type dispatcher struct {
+	seed      client.Client
+	kind      extensions.Object
+	gardeners reconcile.Reconciler
+}
+
+func (d dispatcher) Reconcile(ctx context.Context, key reconcile.Request) (reconcile.Result, error) {
+	object, err := d.get(ctx, key)
+	if err != nil || !due(object) {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	if err := d.withdrawResult(ctx, object); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+
+	working, supersede := context.WithCancel(ctx)
+	defer supersede()
+	asked := requestOf(object)
+	go wait.UntilWithContext(working, func(ctx context.Context) {
+		if now, err := d.get(ctx, key); apierrors.IsNotFound(err) || (err == nil && requestOf(now) != asked) {
+			supersede()
+		}
+	}, supersedeCheck)
+
+	result, err := d.gardeners.Reconcile(working, key)
+	if working.Err() != nil {
+		return reconcile.Result{}, nil //nolint:nilerr // the new request is in the queue
+	}
+	return result, err
+}
+
+func (d dispatcher) get(ctx context.Context, key reconcile.Request) (extensions.Object, error) {
+	object := d.kind.DeepCopyObject().(extensions.Object)
+	return object, d.seed.Get(ctx, key.NamespacedName, object)
+}
+
+// withdrawResult runs before Gardener's reconciler takes the operation annotation off. Results are
+// stamped in whole seconds, so until its first status a wait would accept one from the same second.
+func (d dispatcher) withdrawResult(ctx context.Context, object extensions.Object) error {
+	if !asksToReconcile(object) || object.GetExtensionStatus().GetLastOperation() == nil {
+		return nil
+	}
+	return extensionscontroller.NewStatusUpdater(d.seed).ProcessingCustom(ctx, log.FromContext(ctx), object, operationType(object),
+		"Accepted the request", func(status extensions.Status) error {
+			status.SetLastError(nil)
+			return nil
+		})
+}
