@@ -42,6 +42,7 @@ func New(service *lifecycle.Service, authenticate auth.Check, logger *slog.Logge
 		instance := prefix + "/service_instances/{instance_id}"
 		router.Get(prefix+"/catalog", b.catalog)
 		router.Put(instance, b.checked(library.Provision))
+		router.Patch(instance, b.checked(library.Update))
 		router.Get(instance, b.answer(b.fetch))
 		router.Delete(instance, b.checked(library.Deprovision))
 		router.Get(instance+"/last_operation", b.answer(b.lastOperation))

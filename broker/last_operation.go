@@ -36,6 +36,9 @@ func (b *broker) lastOperation(w http.ResponseWriter, r *http.Request) error {
 		if status.Kind != model.Provision {
 			response.InstanceUsable = &status.Usable
 		}
+		if status.Kind == model.Update {
+			response.UpdateRepeatable = &status.Usable
+		}
 	}
 	return writeJSON(w, http.StatusOK, response)
 }

@@ -29,7 +29,7 @@ func TestProtocol(t *testing.T) {
 			testenv.Databases(t, func(t *testing.T, url string) {
 				garden := harness.Simulated(t)
 				w := harness.NewWorld(t, garden, url).Start()
-				for _, rows := range [][]row{anyRequest, provisions, fetchesAndPolls, deprovisions, bindings} {
+				for _, rows := range [][]row{anyRequest, provisions, updates, fetchesAndPolls, deprovisions, bindings} {
 					for _, row := range rows {
 						t.Run(row.name, func(t *testing.T) {
 							caller := &harness.Platform{T: t, BrokerURL: w.BrokerURL, AdminURL: w.AdminURL}
@@ -47,6 +47,7 @@ func (c call) everyRoute() (requests []*http.Request) {
 	binding := harness.BindingPath(c.id, "b")
 	for _, r := range [][3]string{
 		{http.MethodPut, c.path() + harness.Async, c.provisionBody()}, {http.MethodGet, c.path()},
+		{http.MethodPatch, c.path() + harness.Async, c.updateBody()},
 		{http.MethodDelete, c.path() + harness.DeleteQuery}, {http.MethodGet, c.path() + "/last_operation"},
 		{http.MethodPut, binding, c.common().String()}, {http.MethodGet, binding},
 		{http.MethodDelete, binding + harness.DeleteQuery}, {http.MethodGet, binding + "/last_operation"},
@@ -59,7 +60,9 @@ func (c call) everyRoute() (requests []*http.Request) {
 // refusedEverywhere sends a bad body to each route that takes one, and sees that nothing is stored.
 func (c call) refusedEverywhere(status int, says, body string) {
 	c.t.Helper()
-	for _, r := range [][2]string{{http.MethodPut, c.path() + harness.Async}, {http.MethodPut, harness.BindingPath(c.id, "b")}} {
+	for _, r := range [][2]string{
+		{http.MethodPut, c.path() + harness.Async}, {http.MethodPatch, c.path() + harness.Async}, {http.MethodPut, harness.BindingPath(c.id, "b")},
+	} {
 		assert.Contains(c.t, c.is(status, "", c.do(r[0], r[1], body)).Description, says)
 	}
 	c.is(404, "", c.poll(""))
@@ -216,6 +219,59 @@ var provisions = []row{
 		c.ready()
 		c.held(c.delete)
 		c.is(422, "ConcurrencyError", c.put())
+	}},
+}
+
+var updates = []row{
+	{"PATCH of an unknown, unfinished or deleted instance", func(c call) {
+		c.is(404, "", c.patch())
+		c.deleted()
+		c.is(404, "", c.patch())
+		c.running()
+		c.is(422, "ConcurrencyError", c.patch())
+	}},
+	{"PATCH that is refused changes nothing", func(c call) {
+		c.ready()
+		c.is(422, "AsyncRequired", c.do(http.MethodPatch, c.path(), c.updateBody(parameters(`{"name":"b"}`))))
+		c.is(422, "MaintenanceInfoConflict", c.patch(fields{"maintenance_info": `{"version":"2.0.0"}`}))
+		c.is(400, "", c.patch(parameters(`{"autoScalerMin":21}`)))
+		c.is(400, "", c.patch(parameters(`{"machinType":null}`)))
+		for _, impossible := range []fields{
+			plan("gcp"), plan("trial"), parameters(`{"region":"eu-west-2"}`), parameters(`{"networking":{"nodes":"10.180.0.0/16"}}`),
+			parameters(`{"kubernetesVersion":"1.34"}`), parameters(`{"zones":["eu-central-1a"]}`),
+		} {
+			c.is(422, "", c.patch(impossible))
+		}
+		assert.Len(c.t, c.Runtime(c.id).Operations, 1)
+	}},
+	{"PATCH that changes nothing", func(c call) {
+		c.ready(parameters(`{"name":"a"}`))
+		for _, nothing := range []fields{{}, {"plan_id": ""}, {"maintenance_info": `{"version":"1.0.0"}`}, parameters(`{"name":"a","oidc":null,"additionalWorkerNodePools":[]}`)} {
+			c.is(200, "", c.patch(nothing))
+		}
+	}},
+	{"PATCH again while running, and others meanwhile", func(c call) {
+		c.ready()
+		change := func() harness.Reply { return c.patch(parameters(`{"autoScalerMax":5}`)) }
+		assert.Equal(c.t, c.held(change), c.Accepted(change()))
+		c.is(422, "ConcurrencyError", c.patch(parameters(`{"autoScalerMax":6}`)))
+		c.is(422, "ConcurrencyError", c.put())
+		assert.JSONEq(c.t, "{}", string(c.is(200, "", c.get()).Parameters))
+	}},
+	{"PATCH of the context alone", func(c call) {
+		c.ready()
+		c.Accepted(c.patch(fields{"context": c.renamed}))
+		c.Ends(c.id, "succeeded")
+		assert.Equal(c.t, "renamed", c.garden.ShootOf(c.id).Annotations["trellis-broker.github.io/name"])
+		assert.JSONEq(c.t, "{}", string(c.get().Parameters))
+	}},
+	{"PATCH that failed", func(c call) {
+		c.ready()
+		operation := c.held(func() harness.Reply { return c.patch(parameters(`{"autoScalerMax":5}`)) })
+		c.giveUp()
+		reply := c.poll(operation)
+		assert.Equal(c.t, []*bool{new(true), new(true)}, []*bool{reply.InstanceUsable, reply.UpdateRepeatable})
+		assert.NotEqual(c.t, operation, c.Accepted(c.patch()), "even one that changes nothing is worth a try now")
 	}},
 }
 

@@ -17,7 +17,7 @@ import (
 
 func clientCommand() *cobra.Command {
 	return group("client", "Call a broker the way a platform does",
-		clientCatalogCommand(), provisionCommand(), statusCommand(), fetchCommand(), deprovisionCommand(),
+		clientCatalogCommand(), provisionCommand(), updateCommand(), statusCommand(), fetchCommand(), deprovisionCommand(),
 		bindCommand(), fetchBindingCommand(), bindingStatusCommand(), unbindCommand())
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/pivotal-cf/brokerapi/v10/domain"
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/osbclient"
@@ -32,6 +33,35 @@ func provisionCommand() *cobra.Command {
 	command.Flags().StringVar(&planName, "plan", "", "the plan's name")
 	command.Flags().StringVar(&request.Organization, "org", "-", "the tenant's organisation")
 	command.Flags().StringVar(&request.Space, "space", "-", "the tenant's space")
+	command.Flags().Var(jsonObject{&request.Context}, "context", "the platform's context, as JSON or the name of a file")
+	parametersFlag(command, &request.Parameters)
+	waitFlag(command, &wait)
+	return command
+}
+
+func updateCommand() *cobra.Command {
+	var planName, maintenance string
+	var wait bool
+	var request osbclient.Request
+	command := osbCommand("update ID", "Change an instance's parameters, plan or version", 1, func(command *cobra.Command, client osbclient.Client, args []string) error {
+		if planName != "" {
+			plan, err := client.Plan(command.Context(), planName)
+			if err != nil {
+				return err
+			}
+			request.PlanID = plan.ID
+		}
+		if maintenance != "" {
+			request.MaintenanceInfo = &domain.MaintenanceInfo{Version: maintenance}
+		}
+		started, err := client.Update(command.Context(), args[0], request)
+		if err != nil {
+			return err
+		}
+		return follow(command, client, args[0], started, wait)
+	})
+	command.Flags().StringVar(&planName, "plan", "", "the plan to change to")
+	command.Flags().StringVar(&maintenance, "maintenance-version", "", "upgrade to this version of the plan's maintenance_info")
 	command.Flags().Var(jsonObject{&request.Context}, "context", "the platform's context, as JSON or the name of a file")
 	parametersFlag(command, &request.Parameters)
 	waitFlag(command, &wait)

@@ -53,6 +53,8 @@ func TestTheCommandsCarryAnInstanceThroughItsLife(t *testing.T) {
 	assert.Contains(t, run(t, "client", "status", "demo"), "demo: succeeded")
 	assert.Contains(t, run(t, "client", "get", "demo", "-o", "yaml"), "autoScalerMax: 5")
 
+	assert.Contains(t, run(t, "client", "update", "demo", "-c", `{"name": "renamed"}`, "--maintenance-version", "1.0.0", "--wait"), "update succeeded")
+
 	kubeconfig := run(t, "client", "bind", "demo", "ci", "-c", `{"role":"view"}`)
 	assert.Contains(t, kubeconfig, "token: ")
 	assert.Equal(t, kubeconfig, run(t, "client", "get-binding", "demo", "ci"))
@@ -62,7 +64,7 @@ func TestTheCommandsCarryAnInstanceThroughItsLife(t *testing.T) {
 
 	assert.Regexp(t, `demo +aws +eu-central-1 +ready`, run(t, "runtimes", "list"))
 	assert.Regexp(t, `Sync_Kubeconfig +done`, run(t, "runtimes", "get", "demo"))
-	assert.Contains(t, run(t, "operations", "get", w.Runtime("demo").Operations[0].ID, "-o", "json"), `"name": "Create_Shoot"`)
+	assert.Contains(t, run(t, "operations", "get", w.Runtime("demo").Operations[0].ID, "-o", "json"), `"name": "Update_Shoot"`)
 
 	assert.Contains(t, run(t, "client", "deprovision", "demo", "--wait"), "demo: succeeded")
 	assert.NotContains(t, run(t, "runtimes", "list"), "demo")

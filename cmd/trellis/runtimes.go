@@ -30,7 +30,7 @@ func adminCommand(use, short string, args int, run func(*cobra.Command, admin.Cl
 }
 
 func runtimesCommand() *cobra.Command {
-	return group("runtimes", "Look at runtimes, as their operator", listRuntimesCommand(), getRuntimeCommand())
+	return group("runtimes", "Look after runtimes, as their operator", listRuntimesCommand(), getRuntimeCommand(), migrateCommand())
 }
 
 func listRuntimesCommand() *cobra.Command {
@@ -96,17 +96,21 @@ func operationsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return show(command.OutOrStdout(), format, op, func(t table) {
-			t.row("Operation:", op.ID)
-			t.row("Instance:", op.InstanceID)
-			t.row("Kind:", string(op.Kind))
-			t.row("Begun by:", strings.TrimSpace(string(op.Origin)+" "+op.RequestedBy))
-			t.row("State:", string(op.State))
-			t.row("Description:", op.Description)
-			drawSteps(t, op.Steps)
-		})
+		return show(command.OutOrStdout(), format, op, func(t table) { drawOperation(t, op) })
 	})
 	return group("operations", "Look at operations, as the operator", get)
+}
+
+func drawOperation(t table, op admin.Operation) {
+	t.row("Operation:", op.ID)
+	t.row("Instance:", op.InstanceID)
+	t.row("Kind:", string(op.Kind))
+	t.row("Begun by:", strings.TrimSpace(string(op.Origin)+" "+op.RequestedBy))
+	t.row("State:", string(op.State))
+	t.row("Description:", op.Description)
+	if len(op.Steps) > 0 {
+		drawSteps(t, op.Steps)
+	}
 }
 
 func drawSteps(t table, steps []admin.Step) {

@@ -63,6 +63,8 @@ func serveFlags(flags *pflag.FlagSet, c *app.Config) {
 	flags.Float32Var(&c.GardenQPS, "garden-qps", c.GardenQPS, "most requests a second to the garden, and to the management cluster")
 	flags.StringVar(&c.ManagementKubeconfig, "management-kubeconfig", "", "kubeconfig of the management cluster (default: in-cluster)")
 	flags.StringVar(&c.SecretNamespace, "secret-namespace", c.SecretNamespace, "namespace of the kubeconfig Secrets")
+	flags.StringVar(&c.SecretKey, "secret-key", c.SecretKey, "key of the kubeconfig in each Secret; Flux looks for value")
+	flags.StringToStringVar(&c.SecretLabels, "secret-label", nil, "further labels for each Secret, as KEY=VALUE")
 	flags.DurationVar(&c.KubeconfigLifetime, "kubeconfig-lifetime", c.KubeconfigLifetime, "lifetime to ask for the kubeconfig in each Secret")
 	flags.StringVar(&c.TLSCert, "tls-cert", "", "PEM certificate chain of the OSB API, reloaded when it changes")
 	flags.StringVar(&c.TLSKey, "tls-key", "", "PEM key of that certificate")
@@ -82,7 +84,7 @@ func serveFlags(flags *pflag.FlagSet, c *app.Config) {
 
 func newLogger(to io.Writer, levelName, format string) *slog.Logger {
 	var level slog.Level
-	_ = level.UnmarshalText([]byte(levelName)) // the flag takes only valid names
+	_ = level.UnmarshalText([]byte(levelName))        // the flag takes only valid names
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler)) // or client-go would write its own format beside ours
 	options := &slog.HandlerOptions{Level: level}
 	if format == "text" {

@@ -9,17 +9,15 @@ import (
 	"net/http"
 	"time"
 
-	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-
 	"github.com/trellis-broker/trellis/internal/auth"
+	"github.com/trellis-broker/trellis/internal/garden"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
 )
 
 // API is the admin port.
 type API struct {
-	Service *lifecycle.Service
-	// Watched returns what the watch knows of a Shoot, and an error while that may be out of date.
-	Watched    func(runtimeID, name string) (*gardener.Shoot, error)
+	Service    *lifecycle.Service
+	Garden     *garden.Client
 	Authorized auth.Check
 	// Draining is closed when the process has been told to stop.
 	Draining <-chan struct{}
@@ -33,6 +31,7 @@ func (a *API) Handler() http.Handler {
 	mux.HandleFunc("GET /readyz", a.ready)
 	mux.Handle("GET /v1/runtimes", guarded(a, a.listRuntimes))
 	mux.Handle("GET /v1/runtimes/{instance_id}", guarded(a, a.getRuntime))
+	mux.Handle("POST /v1/runtimes/{instance_id}/migrate", guarded(a, a.migrate))
 	mux.Handle("GET /v1/operations/{id}", guarded(a, a.getOperation))
 	mux.Handle("/", guarded(a, func(*http.Request) (Message, error) {
 		return Message{}, &lifecycle.RefusalError{Reason: lifecycle.NotFound, Message: "the admin API has no such route; begin with GET /v1/runtimes"}
@@ -83,6 +82,8 @@ func guarded[T any](a *API, serve func(*http.Request) (T, error)) http.HandlerFu
 		case err != nil:
 			a.Logger.Error("an admin request could not be served", "route", r.Pattern, "error", err)
 			write(w, http.StatusServiceUnavailable, Message{"the database does not answer; the broker's log has the cause"})
+		case r.Method == http.MethodPost: // which only ever begins an operation
+			write(w, http.StatusAccepted, reply)
 		default:
 			write(w, http.StatusOK, reply)
 		}

@@ -41,6 +41,15 @@ func (c Client) Operation(ctx context.Context, id string) (Operation, error) {
 	return call[Operation](ctx, c, http.MethodGet, "/v1/operations/"+url.PathEscape(id), nil)
 }
 
+// Migrate begins to move a runtime's control plane to another seed.
+func (c Client) Migrate(ctx context.Context, id, seed string) (Operation, error) {
+	body, err := json.Marshal(Migration{Seed: seed})
+	if err != nil {
+		return Operation{}, err
+	}
+	return call[Operation](ctx, c, http.MethodPost, "/v1/runtimes/"+url.PathEscape(id)+"/migrate", body)
+}
+
 func call[T any](ctx context.Context, c Client, method, path string, body json.RawMessage) (reply T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()

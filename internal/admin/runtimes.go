@@ -79,7 +79,7 @@ func (a *API) runtime(instance *model.Instance) Runtime {
 }
 
 func (a *API) shoot(instance *model.Instance) Shoot {
-	watched, err := a.Watched(instance.RuntimeID, instance.ShootName)
+	watched, err := a.Garden.Watched(instance.RuntimeID, instance.ShootName)
 	view := Shoot{Name: instance.ShootName, Exists: watched != nil}
 	if err != nil {
 		view.Stale = err.Error()

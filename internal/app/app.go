@@ -88,7 +88,7 @@ func (a *App) makeEngine(context.Context) (err error) {
 
 func (a *App) openPorts(ctx context.Context) error {
 	service := &lifecycle.Service{
-		Store: a.store, Engine: a.engine, Shop: a.shop, Access: a.deps.Clusters, Keys: a.keys, Progress: a.deps.Progress, Logger: a.logger,
+		Store: a.store, Engine: a.engine, Shop: a.shop, Access: a.deps.Clusters, Keys: a.keys, Watch: a.deps, Logger: a.logger,
 	}
 	platforms, err := a.platformCheck(ctx)
 	if err != nil {
@@ -98,7 +98,7 @@ func (a *App) openPorts(ctx context.Context) error {
 		return err
 	}
 	api := &admin.API{
-		Service: service, Watched: a.deps.Garden.Watched, Authorized: auth.Token(a.config.Secrets.AdminToken), Draining: a.draining, Logger: a.logger,
+		Service: service, Garden: a.deps.Garden, Authorized: auth.Token(a.config.Secrets.AdminToken), Draining: a.draining, Logger: a.logger,
 	}
 	if a.adminPort, err = a.listen("--admin-listen", a.config.AdminListen, api.Handler()); err != nil {
 		return err

@@ -47,7 +47,8 @@ func (a *App) makeClients(context.Context) error {
 		return fmt.Errorf("--garden-kubeconfig: %w", err)
 	}
 	a.deps.Clusters = cluster.New(a.deps.Garden)
-	if a.deps.Management, err = management.New(kube.Tuned(managementConfig, a.config.GardenQPS), a.config.SecretNamespace); err != nil {
+	secrets := management.Settings{Namespace: a.config.SecretNamespace, Key: a.config.SecretKey, Labels: a.config.SecretLabels}
+	if a.deps.Management, err = management.New(kube.Tuned(managementConfig, a.config.GardenQPS), secrets, a.logger); err != nil {
 		return fmt.Errorf("--management-kubeconfig: %w", err)
 	}
 	return nil
@@ -142,7 +143,7 @@ func (a *App) meetManagement(ctx context.Context) error {
 	place := client.Server() + " " + a.config.SecretNamespace
 	_, err := a.try(ctx, factManagementServer, place, func(ctx context.Context) error {
 		if err := client.Check(ctx); err != nil {
-			return fmt.Errorf("--management-kubeconfig cannot create Secrets in --secret-namespace %s: %w", a.config.SecretNamespace, err)
+			return fmt.Errorf("--management-kubeconfig cannot create and list Secrets in --secret-namespace %s: %w", a.config.SecretNamespace, err)
 		}
 		return nil
 	})

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/schema"
 	"github.com/trellis-broker/trellis/internal/steps"
 )
@@ -24,12 +25,13 @@ type Config struct {
 	// SimulatePace is how long the simulated garden takes over a Shoot.
 	SimulatePace time.Duration
 
-	GardenKubeconfig          string
-	Project, ProjectNamespace string
-	GardenQPS                 float32
-	ManagementKubeconfig      string
-	SecretNamespace           string
-	KubeconfigLifetime        time.Duration
+	GardenKubeconfig           string
+	Project, ProjectNamespace  string
+	GardenQPS                  float32
+	ManagementKubeconfig       string
+	SecretNamespace, SecretKey string
+	SecretLabels               map[string]string
+	KubeconfigLifetime         time.Duration
 
 	// TLSCert and TLSKey secure the broker port. TLSClientCA lets platforms authenticate by certificate.
 	TLSCert, TLSKey, TLSClientCA string
@@ -54,6 +56,7 @@ func Defaults() Config {
 		SimulatePace:       5 * time.Second,
 		GardenQPS:          50,
 		SecretNamespace:    "kcp-system",
+		SecretKey:          "config",
 		KubeconfigLifetime: 24 * time.Hour,
 	}
 }
@@ -80,6 +83,11 @@ func (c Config) check() error {
 	need(c.ShutdownDelay >= 0, "--shutdown-delay must not be negative")
 	need(c.SimulatePace >= 0, "--simulate-pace must not be negative")
 	need(isName(c.SecretNamespace), "--secret-namespace %q is not the name of a namespace", c.SecretNamespace)
+	need(len(validation.IsConfigMapKey(c.SecretKey)) == 0, "--secret-key %q is not a valid key of a Secret", c.SecretKey)
+	for key, value := range c.SecretLabels {
+		valid := len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(value)) == 0
+		need(valid && !strings.HasPrefix(key, label.Prefix), "--secret-label %q is not a valid label, or is one of the broker's own", key+"="+value)
+	}
 	need(c.ProjectNamespace == "" || isName(c.ProjectNamespace), "--project-namespace %q is not the name of a namespace", c.ProjectNamespace)
 	if c.Simulate {
 		need(c.GardenKubeconfig == "" && c.ManagementKubeconfig == "",

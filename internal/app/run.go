@@ -58,6 +58,7 @@ func (a *App) Run(ctx context.Context) error {
 	defer stopWork()
 
 	group.Go(func() error { return a.deps.Garden.WatchShoots(working, a.engine) })
+	group.Go(func() error { return a.deps.Management.WatchSecrets(working, a.engine) })
 	group.Go(func() error { return a.followProfiles(working) })
 	group.Go(func() error { return a.engine.Run(working) })
 	group.Go(a.brokerPort.serve)

@@ -80,7 +80,7 @@ services:
         volumeType: gp3
         zoneCount: 1
         defaults: {region: eu-central-1, machineType: m6i.large, autoScalerMin: 1, autoScalerMax: 1}
-        fixed: [machineType, zones, autoScalerMin, autoScalerMax, volumeSizeGi, additionalWorkerNodePools, highAvailability]
+        fixed: [machineType, zones, autoScalerMin, autoScalerMax, volumeSizeGi, additionalWorkerNodePools, highAvailability, deletionProtection]
         extensions:
           - {type: shoot-networking-filter, enabled: true}
         upgrades: [aws]

@@ -5,6 +5,8 @@ package catalog
 import (
 	"encoding/json"
 	"slices"
+
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
 // Catalog is the operator's file. Its keys are public; docs/catalog.md describes them.
@@ -63,6 +65,9 @@ type Plan struct {
 	Limits     Limits      `json:"limits,omitzero"`
 	Extensions []Extension `json:"extensions,omitempty"`
 	Bindings   Lifetimes   `json:"bindings,omitzero"`
+
+	// Kyma, if set, gives each runtime a Kyma resource, with this channel and these modules by default.
+	Kyma *model.Kyma `json:"kyma,omitempty"`
 
 	// Upgrades names the plans of the same service that an instance may change to.
 	Upgrades        []string        `json:"upgrades,omitempty"`

@@ -90,7 +90,7 @@ func (o *Offer) Create(instanceID string, parameters json.RawMessage, context mo
 	if err != nil {
 		return model.Config{}, err
 	}
-	d := o.draft(instanceID, context, values.set(), o.checkShape(values.set()))
+	d := o.draft(instanceID, context, values.set(), append(o.checkShape(values.set()), unknownNulls(values)...))
 	if d.resolveAll(); len(d.problems) > 0 {
 		return model.Config{}, reject(d.problems)
 	}

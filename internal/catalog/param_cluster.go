@@ -122,6 +122,17 @@ func (d *draft) checkVersionAgainstPlan(path at) {
 	}
 }
 
+func imageSchema(o *Offer) *schema.Schema {
+	return schema.Choice("The version of the nodes' operating system. Without it, Gardener's choice. Nodes that are further on stay so.",
+		choices(o.images)...)
+}
+
+func resolveImage(d *draft, path at) {
+	if d.values[path[0]] != nil {
+		d.resolveVersion(path, d.images, &d.spec.Image.Version)
+	}
+}
+
 // resolveVersion moves a version forward. A default, or a minor version, that the cluster has
 // already passed leaves it where it is.
 func (d *draft) resolveVersion(path at, offered []version, current *string) {

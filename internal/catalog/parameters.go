@@ -28,6 +28,7 @@ var parameters = []parameter{
 	{field: model.FieldVolumeSize, title: "Disk size", schema: volumeSizeSchema, resolve: resolveVolumeSize},
 	{field: model.FieldPools, title: "Additional pools", schema: poolsSchema, resolve: resolvePools},
 	{field: model.FieldKubernetesVersion, title: "Kubernetes version", schema: kubernetesSchema, resolve: resolveKubernetes},
+	{field: model.FieldImageVersion, title: "Machine image version", schema: imageSchema, resolve: resolveImage},
 	{field: model.FieldHighAvailability, title: "High availability", schema: availabilitySchema, resolve: resolveAvailability},
 	{field: model.FieldMaintenanceWindow, title: "Maintenance window", schema: windowSchema, resolve: resolveWindow},
 	{field: model.FieldNetworking, title: "Networking", schema: networkingSchema, resolve: resolveNetworking, immutable: true},
@@ -36,6 +37,10 @@ var parameters = []parameter{
 	{field: model.FieldAccessControl, title: "Access control list", schema: accessControlSchema, resolve: resolveAccessControl},
 	{field: model.FieldExtensions, title: "Extensions", schema: extensionsSchema, resolve: resolveExtensions},
 	{field: model.FieldIngressFiltering, title: "Ingress filtering", schema: ingressSchema, resolve: resolveIngress},
+	{field: model.FieldModules, title: "Modules", schema: modulesSchema, resolve: resolveModules},
+	{field: model.FieldHibernated, title: "Hibernated", schema: hibernatedSchema, resolve: resolveHibernated},
+	{field: model.FieldSchedules, title: "Hibernation schedules", schema: schedulesSchema, resolve: resolveSchedules},
+	{field: model.FieldDeletionProtection, title: "Deletion protection", schema: protectionSchema, resolve: resolveProtection},
 }
 
 // rules relate parameters to one another.

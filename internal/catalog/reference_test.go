@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -39,7 +40,8 @@ Bad parameters get a 400 that lists the problems, and nothing is stored. For ~%s
 
 Defaults and bounds are those of the built-in plan ~aws~; each plan publishes its own in the
 [catalog](catalog.md). "Not in" names the built-in plans that fix a parameter or lack it.
-~accessControlList~ is offered only where the operator has set ~egressRanges~.
+~accessControlList~ is offered only where the operator has set ~egressRanges~, and ~modules~ only in a
+plan with ~kyma~. [Updates](updates.md) says how parameters merge.
 
 | Name | Type | Default | Bounds | Updatable | Not in | Description |
 |---|---|---|---|---|---|---|
@@ -53,7 +55,9 @@ Defaults and bounds are those of the built-in plan ~aws~; each plan publishes it
 
 func TestParameterReference(t *testing.T) {
 	offers := shopOf(t, Builtin+egress, sampleProfiles()).Current().Offers
-	aws := offers[0]
+	example, err := os.ReadFile("../../examples/kyma-catalog.yaml")
+	require.NoError(t, err)
+	aws, kyma := offers[0], shopOf(t, string(example), sampleProfiles()).Current().Offers[0]
 	var instance, binding, nested strings.Builder
 	for _, p := range parameters {
 		name := string(p.field)
@@ -66,6 +70,7 @@ func TestParameterReference(t *testing.T) {
 				property = offered
 			}
 		}
+		property = cmp.Or(property, kyma.CreateSchema.Properties[name])
 		require.NotNil(t, property, "no built-in plan offers %s, so the reference cannot describe it", name)
 		updatable := map[bool]string{false: "yes", true: "no"}[p.immutable]
 		instance.WriteString(row(name, property, updatable, strings.Join(without, ", ")))

@@ -4,6 +4,10 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
+	"slices"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/schema"
 )
 
 // Values is parameters by name, each as it was written.
@@ -28,6 +32,56 @@ func (v Values) set() Values {
 	set := maps.Clone(v)
 	maps.DeleteFunc(set, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
 	return set
+}
+
+// merge returns the values with a patch applied. A parameter is replaced whole and null removes it,
+// except that extensions merge down to each one's switch and config.
+func (v Values) merge(patch Values) Values {
+	const extensionsDepth = 2
+	merged := maps.Clone(v)
+	for name, value := range patch {
+		depth := 0
+		if name == string(model.FieldExtensions) {
+			depth = extensionsDepth
+		}
+		merged.put(name, value, depth)
+	}
+	return merged
+}
+
+func (v Values) put(name string, value json.RawMessage, depth int) {
+	var patch, inner Values
+	switch {
+	case string(value) == "null":
+		delete(v, name)
+	case depth == 0 || json.Unmarshal(value, &patch) != nil:
+		v[name] = value
+	default:
+		if json.Unmarshal(v[name], &inner) != nil || inner == nil {
+			inner = Values{}
+		}
+		for key, value := range patch {
+			inner.put(key, value, depth-1)
+		}
+		v[name] = encode(inner)
+	}
+}
+
+// unknownNulls finds misspelt keys among those that are null, which the schema never sees.
+func unknownNulls(values Values) (problems schema.Problems) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if string(values[name]) == "null" && !slices.Contains(parameterNames(), name) {
+			problems.Add([]string{name}, "is not a known key%s", schema.Alternatives(name, parameterNames()))
+		}
+	}
+	return problems
+}
+
+// sameValue compares by value. Absent counts as null, but unlike in SameParameters, [] does not.
+func sameValue(a, b json.RawMessage) bool {
+	var first, second any
+	_, _ = json.Unmarshal(a, &first), json.Unmarshal(b, &second) // what is absent stays nil
+	return reflect.DeepEqual(first, second)
 }
 
 // encode is json.Marshal for values that came from JSON, and so go back without fail.

@@ -20,6 +20,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/garden"
 	"github.com/trellis-broker/trellis/internal/kube"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
 const (
@@ -58,7 +59,7 @@ type session struct {
 // in runs work in an instance's cluster. A kept kubeconfig that does not get through, since the
 // cluster has moved or rotated its authority, is replaced at once.
 func (c *Clusters) in(ctx context.Context, instance *model.Instance, work func(session) error) error {
-	if watched, _ := c.garden.Watched(instance.RuntimeID, instance.ShootName); watched != nil && watched.Status.IsHibernated {
+	if watched, _ := c.garden.Watched(instance.RuntimeID, instance.ShootName); watched != nil && shoot.Asleep(watched) {
 		return model.ErrHibernated
 	}
 	if kept, found := c.kubeconfigs.Get(instance.RuntimeID); found {

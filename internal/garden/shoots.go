@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 
 	"github.com/trellis-broker/trellis/internal/kube"
 	"github.com/trellis-broker/trellis/internal/label"
@@ -29,21 +30,26 @@ var (
 
 // ShootOf asks the garden for a runtime's Shoot. Someone else's of the same name counts as none.
 func (c *Client) ShootOf(ctx context.Context, instance *model.Instance) (*gardener.Shoot, error) {
-	live, err := call(ctx, c, func() (*gardener.Shoot, error) {
-		return c.gardener.Shoots(c.namespace).Get(ctx, instance.ShootName, metav1.GetOptions{})
-	})
+	live, _, err := c.StoredShootOf(ctx, instance)
+	return live, err
+}
+
+// StoredShootOf is ShootOf, and also returns the JSON that the garden sent.
+func (c *Client) StoredShootOf(ctx context.Context, instance *model.Instance) (*gardener.Shoot, []byte, error) {
+	live := &gardener.Shoot{}
+	stored, err := c.exchange(ctx, c.request(http.MethodGet, instance.ShootName), live)
 	switch {
 	case err != nil && !kube.Gone(err):
-		return nil, err
+		return nil, nil, err
 	case err == nil && label.Owns(instance.RuntimeID, live):
-		return live, nil
+		return live, stored, nil
 	case err == nil && string(live.UID) == instance.Notes.ShootUID:
-		return nil, ErrUnlabelled
+		return nil, nil, ErrUnlabelled
 	}
 	if err := c.verify(ctx); err != nil {
-		return nil, &UnreachableError{err}
+		return nil, nil, &UnreachableError{err}
 	}
-	return nil, ErrGone
+	return nil, nil, ErrGone
 }
 
 // WatchedShootOf is ShootOf for steps that wait. It asks the garden only when the watch knows no
@@ -70,28 +76,34 @@ func (c *Client) PatchShoot(ctx context.Context, name string, patch []byte) (*ga
 	})
 }
 
-// RetryShoot has Gardener take up a Shoot that it has given up on.
-func (c *Client) RetryShoot(ctx context.Context, shoot *gardener.Shoot) (*gardener.Shoot, error) {
-	return c.annotate(ctx, shoot, constants.GardenerOperation, constants.ShootOperationRetry)
+// Rerun has Gardener go over a Shoot again, and so raises its generation. Which word does that
+// depends on the Shoot's state, so the call fails if that has changed since it was read.
+func (c *Client) Rerun(ctx context.Context, shoot *gardener.Shoot) (*gardener.Shoot, error) {
+	operation := constants.GardenerOperationReconcile
+	if last := shoot.Status.LastOperation; last != nil && last.State == gardener.LastOperationStateFailed {
+		operation = constants.ShootOperationRetry
+	}
+	return c.annotate(ctx, shoot.Name, metav1.ObjectMeta{
+		ResourceVersion: shoot.ResourceVersion, Annotations: map[string]string{constants.GardenerOperation: operation},
+	})
 }
 
 // DeleteShoot confirms and requests the deletion of this very Shoot, and of no successor of its name.
 func (c *Client) DeleteShoot(ctx context.Context, shoot *gardener.Shoot) error {
-	if _, err := c.annotate(ctx, shoot, constants.ConfirmationDeletion, "true"); err != nil {
+	confirmation := metav1.ObjectMeta{UID: shoot.UID, Annotations: map[string]string{constants.ConfirmationDeletion: "true"}}
+	if _, err := c.annotate(ctx, shoot.Name, confirmation); err != nil {
 		return err
 	}
 	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &shoot.UID}}
 	return c.do(ctx, func() error { return c.gardener.Shoots(c.namespace).Delete(ctx, shoot.Name, options) })
 }
 
-func (c *Client) annotate(ctx context.Context, shoot *gardener.Shoot, key, value string) (*gardener.Shoot, error) {
-	patch, err := json.Marshal(metav1.PartialObjectMetadata{
-		ObjectMeta: metav1.ObjectMeta{UID: shoot.UID, Annotations: map[string]string{key: value}},
-	})
+func (c *Client) annotate(ctx context.Context, name string, meta metav1.ObjectMeta) (*gardener.Shoot, error) {
+	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: meta})
 	if err != nil {
 		return nil, err
 	}
-	return c.PatchShoot(ctx, shoot.Name, patch)
+	return c.PatchShoot(ctx, name, patch)
 }
 
 // Kubeconfig is access to a cluster that ends at a known time.
@@ -107,7 +119,7 @@ func (c *Client) AdminKubeconfig(ctx context.Context, name string, lifetime time
 		TypeMeta: metav1.TypeMeta{APIVersion: authentication.SchemeGroupVersion.String(), Kind: "AdminKubeconfigRequest"},
 		Spec:     authentication.AdminKubeconfigRequestSpec{ExpirationSeconds: new(int64(lifetime.Seconds()))},
 	}
-	if err := c.subresource(ctx, http.MethodPost, name, "adminkubeconfig", &exchange); err != nil {
+	if err := c.send(ctx, c.request(http.MethodPost, name).SubResource("adminkubeconfig"), &exchange); err != nil {
 		return Kubeconfig{}, err
 	}
 	if len(exchange.Status.Kubeconfig) == 0 {
@@ -116,20 +128,28 @@ func (c *Client) AdminKubeconfig(ctx context.Context, name string, lifetime time
 	return Kubeconfig{Data: exchange.Status.Kubeconfig, ExpiresAt: exchange.Status.ExpirationTimestamp.Time}, nil
 }
 
-// subresource sends an object to a subresource that Gardener's client lacks, and reads the reply into it.
-func (c *Client) subresource(ctx context.Context, method, name, subresource string, object runtime.Object) error {
+// request begins a call about a Shoot that Gardener's typed client cannot make.
+func (c *Client) request(method, name string) *rest.Request {
+	return c.gardener.RESTClient().Verb(method).Namespace(c.namespace).Resource("shoots").Name(name)
+}
+
+// send sends an object, and reads the reply into it.
+func (c *Client) send(ctx context.Context, request *rest.Request, object runtime.Object) error {
 	body, err := json.Marshal(object)
-	if err != nil {
-		return err
+	if err == nil {
+		_, err = c.exchange(ctx, request.SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body), object)
 	}
+	return err
+}
+
+func (c *Client) exchange(ctx context.Context, request *rest.Request, into runtime.Object) ([]byte, error) {
 	reply, err := call(ctx, c, func() ([]byte, error) {
-		result := c.gardener.RESTClient().Verb(method).Namespace(c.namespace).Resource("shoots").Name(name).
-			SubResource(subresource).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(ctx)
+		result := request.Do(ctx)
 		reply, _ := result.Raw() // Error has the same error, with the garden's own words
 		return reply, result.Error()
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return json.Unmarshal(reply, object)
+	return reply, json.Unmarshal(reply, into)
 }

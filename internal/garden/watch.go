@@ -59,9 +59,10 @@ func trimShoot(full *gardener.Shoot) *gardener.Shoot {
 			Labels:            map[string]string{label.RuntimeID: full.Labels[label.RuntimeID]},
 		},
 		Spec: gardener.ShootSpec{
-			DNS:        full.Spec.DNS,
-			Kubernetes: gardener.Kubernetes{Version: full.Spec.Kubernetes.Version},
-			SeedName:   full.Spec.SeedName,
+			DNS:         full.Spec.DNS,
+			Hibernation: full.Spec.Hibernation,
+			Kubernetes:  gardener.Kubernetes{Version: full.Spec.Kubernetes.Version},
+			SeedName:    full.Spec.SeedName,
 		},
 		Status: gardener.ShootStatus{
 			IsHibernated:       full.Status.IsHibernated,

@@ -47,7 +47,8 @@ type Mirror[T Object] struct {
 	outage  error
 }
 
-var errNotListed = errors.New("the watch has not started yet")
+// ErrNotListed means that a mirror knows nothing yet.
+var ErrNotListed = errors.New("the watch has not started yet")
 
 // Get returns the named object, or nil. With an error, what it returns may be out of date.
 // The object is shared, and must not be changed.
@@ -58,10 +59,14 @@ func (m *Mirror[T]) Get(name string) (T, error) {
 }
 
 func (m *Mirror[T]) problem() error {
-	if m.outage == nil && m.objects == nil {
-		return errNotListed
+	switch {
+	case m.objects != nil:
+		return m.outage
+	case m.outage != nil:
+		return fmt.Errorf("%w: %w", ErrNotListed, m.outage)
+	default:
+		return ErrNotListed
 	}
-	return m.outage
 }
 
 // Observe returns a copy of config for the mirror's own client. It takes the connection's health

@@ -18,6 +18,9 @@ func (s *Service) Deprovision(ctx context.Context, instanceID string, caller mod
 			accepted = Accepted{OperationID: instance.LatestOperationID}
 			return nil
 		}
+		if instance.Spec.DeletionProtection && instance.Usable() {
+			return refuse(Impossible, `instance %q is protected from deletion; update it with {"deletionProtection": false}, then delete it`, instanceID)
+		}
 		accepted, err = s.begin(ctx, tx, instance, model.Operation{Kind: model.Deprovision, Caller: caller})
 		return err
 	})

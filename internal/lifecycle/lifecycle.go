@@ -22,10 +22,16 @@ type Service struct {
 	Shop   *catalog.Shop
 	Access Access
 	Keys   *keyring.Keyring
-	// Progress returns what the watch says of Gardener's work on a generation of the runtime's
-	// Shoot, or an error while the garden is unreachable. It must not wait on anything.
-	Progress func(instance *model.Instance, generation int64) (string, error)
-	Logger   *slog.Logger
+	Watch  Watch
+	Logger *slog.Logger
+}
+
+// Watch answers from what is known of the Shoots, without waiting on anything.
+type Watch interface {
+	// Progress describes Gardener's work on a generation, or fails while the garden is unreachable.
+	Progress(instance *model.Instance, generation int64) (string, error)
+	// SleepsAsAsked reports whether the cluster is known to be hibernated, or known not to be.
+	SleepsAsAsked(instance *model.Instance, asleep bool) bool
 }
 
 // Accepted is the answer to a request for a change.

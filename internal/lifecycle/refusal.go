@@ -51,7 +51,7 @@ func exists(instanceID string, instance *model.Instance, err error, absent Reaso
 
 func busy(instance *model.Instance) error {
 	if instance.Notes.Doomed && !instance.Busy() {
-		return refuse(Busy, "the deletion of instance %q has begun and did not finish; delete it again", instance.ID)
+		return refuse(Busy, "the cluster of instance %q is gone or half deleted; delete the instance", instance.ID)
 	}
 	if !instance.Busy() {
 		return refuse(Busy, "the provisioning of instance %q failed; repeat that request, or delete the instance", instance.ID)

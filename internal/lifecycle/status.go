@@ -54,7 +54,7 @@ func (s *Service) Describe(instance *model.Instance, op *model.Operation) string
 	default:
 		return op.Error
 	}
-	progress, outage := s.Progress(instance, op.Generation)
+	progress, outage := s.Watch.Progress(instance, op.Generation)
 	step := op.Current()
 	if step == nil {
 		if outage != nil {

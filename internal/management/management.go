@@ -1,14 +1,15 @@
 // Package management writes to the management cluster, where whatever installs software on the
-// runtimes finds a kubeconfig Secret for each.
+// runtimes finds a kubeconfig Secret for each, and a Kyma resource for some.
 package management
 
 import (
 	"context"
-	"errors"
+	"log/slog"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
@@ -17,59 +18,64 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// domainAnnotation tells Kyma's lifecycle manager the Shoot's domain.
-const domainAnnotation = "skr-domain"
+// Settings says where Secrets go and what they look like.
+type Settings struct {
+	Namespace string
+	// Key holds the kubeconfig: config for Kyma, value for Flux.
+	Key string
+	// Labels are put on each Secret beside the usual ones.
+	Labels map[string]string
+}
 
 // Client works in one namespace of the management cluster.
 type Client struct {
-	server  string
-	secrets coreclient.SecretInterface
+	config   *rest.Config
+	settings Settings
+	secrets  coreclient.SecretInterface
+	kymas    kymas
+	watched  *kube.Mirror[*corev1.Secret]
 }
 
-// New returns a client for namespace.
-func New(config *rest.Config, namespace string) (*Client, error) {
+// New returns a client that knows nothing of the Secrets until WatchSecrets runs.
+func New(config *rest.Config, settings Settings, logger *slog.Logger) (*Client, error) {
 	core, err := coreclient.NewForConfig(config)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{server: config.Host, secrets: core.Secrets(namespace)}, nil
+	custom, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{
+		config: config, settings: settings, secrets: core.Secrets(settings.Namespace),
+		kymas: kymas{custom.Resource(kymaResource).Namespace(settings.Namespace)},
+	}
+	c.watched = &kube.Mirror[*corev1.Secret]{What: "Secrets", Trim: c.trimSecret, Logger: logger}
+	return c, nil
 }
 
 // Server returns the management cluster's address.
-func (c *Client) Server() string { return c.server }
+func (c *Client) Server() string { return c.config.Host }
 
-// SecretName returns the name of a runtime's kubeconfig Secret.
-func SecretName(runtimeID string) string { return "kubeconfig-" + runtimeID }
-
-// Check returns an error unless a Secret could be created. It creates none.
+// Check returns an error unless Secrets can be created and listed. It creates none.
 func (c *Client) Check(ctx context.Context) error {
 	probe := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: SecretName("probe")}}
-	_, err := c.secrets.Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-	if apierrors.IsAlreadyExists(err) {
-		return nil
+	if _, err := c.secrets.Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}); err != nil && !apierrors.IsAlreadyExists(err) {
+		return err
 	}
+	_, err := c.secrets.List(ctx, metav1.ListOptions{LabelSelector: label.RuntimeID, Limit: 1})
 	return err
 }
 
-// WriteSecret creates or updates a runtime's Secret. Other people's labels and keys stay.
-func (c *Client) WriteSecret(ctx context.Context, instance *model.Instance, config model.Config, domain string, kubeconfig []byte) error {
-	if len(kubeconfig) == 0 {
-		return errors.New("refusing to write an empty kubeconfig")
+// mark puts on an object what Kyma's lifecycle manager expects, and leaves others' marks alone.
+func mark(object metav1.Object, instance *model.Instance, config model.Config, domain string) {
+	label.Management(instance, config).Apply(object)
+	if domain != "" {
+		annotations := object.GetAnnotations()
+		if annotations == nil {
+			annotations = map[string]string{}
+		}
+		annotations["skr-domain"] = domain
+		object.SetAnnotations(annotations)
 	}
-	blank := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: SecretName(instance.RuntimeID)}}
-	return kube.Put(ctx, c.secrets, instance.RuntimeID, blank, func(secret *corev1.Secret) {
-		label.Management(instance, config).Apply(secret)
-		if domain != "" {
-			metav1.SetMetaDataAnnotation(&secret.ObjectMeta, domainAnnotation, domain)
-		}
-		if secret.Data == nil {
-			secret.Data = map[string][]byte{}
-		}
-		secret.Data["config"] = kubeconfig
-	})
-}
-
-// DeleteSecret removes a runtime's Secret if there is one.
-func (c *Client) DeleteSecret(ctx context.Context, runtimeID string) error {
-	return kube.Remove(ctx, c.secrets, runtimeID, SecretName(runtimeID))
 }

@@ -30,3 +30,15 @@ func (c Context) Tenant() Tenant {
 	}
 	return Tenant{Account: c.OrganizationGUID, Subaccount: c.SpaceGUID}
 }
+
+// Updated returns the context with what a later request brings. Who created the instance, and
+// through which platform region, stays.
+func (c Context) Updated(later Context) Context {
+	c.Platform = cmp.Or(later.Platform, c.Platform)
+	c.InstanceName = cmp.Or(later.InstanceName, c.InstanceName)
+	c.GlobalAccountID = cmp.Or(later.GlobalAccountID, c.GlobalAccountID)
+	c.SubaccountID = cmp.Or(later.SubaccountID, c.SubaccountID)
+	c.OrganizationGUID = cmp.Or(later.OrganizationGUID, c.OrganizationGUID)
+	c.SpaceGUID = cmp.Or(later.SpaceGUID, c.SpaceGUID)
+	return c
+}

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,8 +22,10 @@ type InstanceState string
 const (
 	Provisioning   InstanceState = "provisioning"
 	Ready          InstanceState = "ready"
+	Updating       InstanceState = "updating"
+	Migrating      InstanceState = "migrating"
 	Deprovisioning InstanceState = "deprovisioning"
-	// Broken means that provisioning failed, or a deletion was left half done.
+	// Broken means that provisioning failed, a deletion was left half done, or the Shoot is gone.
 	Broken  InstanceState = "failed"
 	Deleted InstanceState = "deleted"
 )
@@ -91,6 +94,10 @@ func (i *Instance) Begin(op *Operation, now time.Time) {
 	switch op.Kind {
 	case Provision:
 		i.State, i.Config = Provisioning, op.Desired
+	case Update:
+		i.State = Updating
+	case Migrate:
+		i.State = Migrating
 	case Deprovision:
 		i.State = Deprovisioning
 	}
@@ -104,11 +111,14 @@ func (i *Instance) Finish(op *Operation, state OperationState, cause string, now
 		i.State = Ready
 	case state != Succeeded:
 		i.State = Broken
+	case op.Kind == Migrate:
+		i.State = Ready
 	case op.Kind == Deprovision:
 		i.State, i.DeletedAt = Deleted, &now
 		i.Parameters, i.Context, i.Spec = nil, Context{}, Spec{Provider: i.Spec.Provider, Region: i.Spec.Region}
 	default:
 		i.State, i.Provisioned, i.Config = Ready, true, op.Desired
+		i.Notes.Unsettled = slices.DeleteFunc(i.Notes.Unsettled, func(field Field) bool { return slices.Contains(op.Named, field) })
 	}
 }
 

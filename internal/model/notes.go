@@ -13,14 +13,26 @@ type Notes struct {
 	// Built is set once Gardener has finished creating the cluster. It is stored before anything is
 	// written to the management cluster, so without it there is nothing to clean up there.
 	Built bool `json:"built,omitempty"`
-	// Doomed is set once Gardener has accepted the deletion, which cannot be taken back.
+	// Doomed is set once the Shoot may be being deleted or is gone, which cannot be taken back.
 	Doomed bool `json:"doomed,omitempty"`
 	// Administered is set once the cluster may have administrators of our making.
 	Administered bool `json:"administered,omitempty"`
-	// KubeconfigExpiresAt is when the kubeconfig in the runtime's Secret stops working.
+	// Kyma is set before a Kyma resource is made, and KymaDeleted before it is deleted.
+	Kyma        bool `json:"kyma,omitempty"`
+	KymaDeleted bool `json:"kyma_deleted,omitempty"`
+	// These are about the kubeconfig in the runtime's Secret.
+	KubeconfigWrittenAt time.Time `json:"kubeconfig_written_at,omitzero"`
+	KubeconfigRenewAt   time.Time `json:"kubeconfig_renew_at,omitzero"`
 	KubeconfigExpiresAt time.Time `json:"kubeconfig_expires_at,omitzero"`
+	// Unsettled lists the fields that an update may have left on the Shoot without succeeding.
+	Unsettled []Field `json:"unsettled,omitempty"`
 	// Skipped lists the steps that were given up on and have not succeeded since.
 	Skipped []SkippedStep `json:"skipped,omitempty"`
+}
+
+// Unsettle records that fields are about to be written.
+func (n *Notes) Unsettle(fields []Field) {
+	n.Unsettled = slices.Compact(slices.Sorted(slices.Values(slices.Concat(n.Unsettled, fields))))
 }
 
 // SkippedStep is a step that a runtime is still owed.

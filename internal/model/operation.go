@@ -7,6 +7,8 @@ type Kind string
 
 const (
 	Provision   Kind = "provision"
+	Update      Kind = "update"
+	Migrate     Kind = "migrate"
 	Deprovision Kind = "deprovision"
 )
 
@@ -46,6 +48,10 @@ type Operation struct {
 	Caller    Caller `gorm:"embedded"`
 	State     OperationState
 	Desired   Config `gorm:"serializer:json"`
+	// Named is the fields that an update sets on the Shoot. It leaves all others alone.
+	Named []Field `gorm:"serializer:json"`
+	// Seed is where a migration leads.
+	Seed string
 	// Steps holds the steps that have begun, in order; the last is the current one.
 	Steps []StepRecord `gorm:"serializer:json"`
 	// Generation is the Shoot's generation after our write. Gardener's verdict on an earlier one

@@ -36,6 +36,12 @@ type Spec struct {
 	AllowedCIDRs     []string    `json:"allowed_cidrs,omitempty"`
 	IngressFiltering bool        `json:"ingress_filtering,omitempty"`
 	Extensions       []Extension `json:"extensions,omitempty"`
+
+	Hibernated           bool       `json:"hibernated,omitempty"`
+	HibernationSchedules []Schedule `json:"hibernation_schedules,omitempty"`
+	DeletionProtection   bool       `json:"deletion_protection,omitempty"`
+	// Kyma is nil for a runtime without a Kyma resource.
+	Kyma *Kyma `json:"kyma,omitempty"`
 }
 
 // The names that Kyma Environment Broker's clusters have, and its users know.
@@ -110,4 +116,24 @@ type Extension struct {
 	Type           string          `json:"type"`
 	Enabled        bool            `json:"enabled"`
 	ProviderConfig json.RawMessage `json:"provider_config,omitempty"`
+}
+
+// Schedule is when Gardener hibernates a cluster and wakes it, as cron expressions.
+type Schedule struct {
+	Start    string `json:"start,omitempty"`
+	End      string `json:"end,omitempty"`
+	Location string `json:"location,omitempty"`
+}
+
+// Kyma is the spec of a Kyma resource, in that resource's own JSON.
+type Kyma struct {
+	Channel string   `json:"channel"`
+	Modules []Module `json:"modules,omitempty"`
+}
+
+// Module is one Kyma module to install.
+type Module struct {
+	Name                 string `json:"name"`
+	Channel              string `json:"channel,omitempty"`
+	CustomResourcePolicy string `json:"customResourcePolicy,omitempty"`
 }

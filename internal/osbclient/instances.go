@@ -47,6 +47,16 @@ func (c Client) Provision(ctx context.Context, id string, request Request) (Star
 	return call[Started](ctx, c, http.MethodPut, instancePath(id)+async, &request)
 }
 
+// Update changes an instance. Without a plan in the request it keeps its own.
+func (c Client) Update(ctx context.Context, id string, request Request) (Started, error) {
+	instance, err := c.Fetch(ctx, id)
+	if err != nil {
+		return Started{}, err
+	}
+	request.ServiceID = instance.ServiceID
+	return call[Started](ctx, c, http.MethodPatch, instancePath(id)+async, &request)
+}
+
 // Fetch returns an instance whose provisioning has succeeded.
 func (c Client) Fetch(ctx context.Context, id string) (Instance, error) {
 	return call[Instance](ctx, c, http.MethodGet, instancePath(id), nil)

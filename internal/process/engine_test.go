@@ -99,6 +99,8 @@ func waits(op *model.Operation) bool {
 func TestAFlowRunsInOrderAndRecordsEachStep(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *bench) {
 		var runs atomic.Int32
+		optional := always("Optional", process.RetryOperationWithoutFail(errors.New("never"), time.Millisecond, time.Millisecond))
+		b.config.Upkeep = func(*model.Instance, time.Time) []process.Chore { return []process.Chore{{Step: optional}} }
 		b.start(
 			step{"Flaky", func(context.Context, *process.Task) process.Result {
 				if runs.Add(1) < 3 {
@@ -106,7 +108,7 @@ func TestAFlowRunsInOrderAndRecordsEachStep(t *testing.T) {
 				}
 				return process.Done()
 			}},
-			always("Optional", process.RetryOperationWithoutFail(errors.New("never"), time.Millisecond, time.Millisecond)),
+			optional,
 			always("Last", process.Done()),
 		)
 		op := b.await(b.submit("one"), ended)

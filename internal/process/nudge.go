@@ -93,7 +93,9 @@ func (e *Engine) nudgeChores(ctx context.Context, tx *storage.Tx, page *storage.
 		page.Size = 0
 	}
 	for _, instance := range instances {
-		if slices.ContainsFunc(e.config.Upkeep(instance, tx.Now), func(c Chore) bool { return c.pending(instance, tx.Now) }) {
+		// A chore that is due soon may have become so unseen, and have no timer yet.
+		soon := func(c Chore) bool { return c.pending(instance, tx.Now.Add(time.Minute)) }
+		if slices.ContainsFunc(e.config.Upkeep(instance, tx.Now), soon) {
 			e.Nudge(instance.RuntimeID)
 		}
 		page.After = instance.RuntimeID

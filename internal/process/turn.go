@@ -113,6 +113,9 @@ func (t *turn) record(tx *storage.Tx, result Result) error {
 		instance.Notes.Settle(step.Name)
 		t.proceed(tx.Now)
 	}
+	if op.State != model.InProgress {
+		t.forgive(tx.Now)
+	}
 	return tx.SaveOperation(op)
 }
 

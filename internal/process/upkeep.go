@@ -82,3 +82,11 @@ func (t *turn) syncBindings(ctx context.Context, tx *storage.Tx) error {
 	task.EndedBindings = slices.DeleteFunc(bindings, func(b *model.Binding) bool { return b.EndsAt.After(tx.Now) })
 	return err
 }
+
+// forgive drops the skipped steps that upkeep will not run for the runtime as an operation has left it.
+func (t *turn) forgive(now time.Time) {
+	chores, notes := t.config.Upkeep(t.task.Instance, now), &t.task.Instance.Notes
+	notes.Skipped = slices.DeleteFunc(notes.Skipped, func(owed model.SkippedStep) bool {
+		return !slices.ContainsFunc(chores, func(c Chore) bool { return c.Step.Name() == owed.Name })
+	})
+}

@@ -43,8 +43,8 @@ func (azure) configs(spec model.Spec) (infrastructure, controlPlane *runtime.Raw
 }
 
 // addZones gives each zone an eighth of the node range, and a NAT gateway.
-func (a azure) addZones(config *runtime.RawExtension, spec model.Spec) error {
-	return addZoneEntries(config, spec, a.maxZones(), func(nodes netip.Prefix, place int, zone string) (azureZone, error) {
+func (azure) addZones(config *runtime.RawExtension, spec model.Spec) error {
+	return addZoneEntries(config, spec, func(nodes netip.Prefix, place int, zone string) (azureZone, error) {
 		number, err := strconv.Atoi(zone)
 		if err != nil {
 			return azureZone{}, fmt.Errorf("zones on Azure are numbers, and %q is not one", zone)

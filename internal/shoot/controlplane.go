@@ -31,18 +31,19 @@ func annotate(shoot *gardener.Shoot, key, value string) {
 	}
 }
 
-// setKubernetesVersion never goes back from where Gardener's maintenance has taken a Shoot, and
-// never further than the next minor version, which Gardener completes to its newest patch.
+// setKubernetesVersion never goes back from where Gardener's maintenance has taken a Shoot. It goes
+// at most to the next minor version, which Gardener completes to its newest patch, and only from a
+// Shoot that has arrived at the one it has: so running it twice cannot skip one.
 func setKubernetesVersion(shoot *gardener.Shoot, spec model.Spec) error {
-	target, err := semver.NewVersion(spec.KubernetesVersion)
-	if err != nil {
-		return fmt.Errorf("the Kubernetes version %q: %w", spec.KubernetesVersion, err)
-	}
-	switch live, err := semver.NewVersion(shoot.Spec.Kubernetes.Version); {
-	case err == nil && target.Minor() > live.Minor()+1:
-		shoot.Spec.Kubernetes.Version = fmt.Sprintf("%d.%d", live.Major(), live.Minor()+1)
-	case err != nil || target.GreaterThan(live):
-		shoot.Spec.Kubernetes.Version = spec.KubernetesVersion
+	version := &shoot.Spec.Kubernetes.Version
+	switch minors := MinorsBehind(*version, spec.KubernetesVersion); {
+	case !Behind(shoot, spec.KubernetesVersion):
+	case minors > 0 && Judge(shoot, shoot.Generation).Outcome != Succeeded:
+	case minors > 1:
+		live := semver.MustParse(*version)
+		*version = fmt.Sprintf("%d.%d", live.Major(), live.Minor()+1)
+	default:
+		*version = spec.KubernetesVersion
 	}
 	return nil
 }

@@ -31,6 +31,9 @@ var setters = []struct {
 	{model.FieldZones, setZones},
 	{model.FieldVolumeSize, setVolumeSize},
 	{model.FieldPools, setPools},
+	{model.FieldImageVersion, setImageVersion},
+	{model.FieldHibernated, setHibernated},
+	{model.FieldSchedules, setSchedules},
 	{model.FieldAccessControl, setAccessControl},
 }
 
@@ -45,9 +48,6 @@ func Render(instance *model.Instance, config model.Config) (*gardener.Shoot, err
 		return nil, errors.New("the Shoot needs at least one zone")
 	}
 	main := gardener.Worker{Name: model.MainPoolName, Machine: gardener.Machine{Image: &gardener.ShootMachineImage{Name: spec.Image.Name}}}
-	if spec.Image.Version != "" {
-		main.Machine.Image.Version = &spec.Image.Version
-	}
 	if spec.VolumeType != "" {
 		main.Volume = &gardener.Volume{Type: &spec.VolumeType}
 	}

@@ -41,7 +41,7 @@ type zoneList[T any] struct {
 // addZoneEntries appends an entry for each of the spec's zones that has none. The entries that are
 // there stay byte for byte, with whatever fields someone has added to them.
 func addZoneEntries[Z zoneEntry](
-	config *runtime.RawExtension, spec model.Spec, room int, entry func(nodes netip.Prefix, place int, zone string) (Z, error),
+	config *runtime.RawExtension, spec model.Spec, entry func(nodes netip.Prefix, place int, zone string) (Z, error),
 ) error {
 	nodes, err := netip.ParsePrefix(spec.Networks.Nodes)
 	if err != nil || !nodes.Addr().Is4() || nodes.Bits() > narrowestNodes || config == nil {
@@ -53,9 +53,6 @@ func addZoneEntries[Z zoneEntry](
 		return fmt.Errorf("reading the Shoot's infrastructure config: %w", err)
 	}
 	for place, zone := range spec.Zones {
-		if place >= room {
-			return fmt.Errorf("the node range %s has no room for zone %s: it holds %d zones on %s", nodes, zone, room, spec.Provider)
-		}
 		wanted, err := entry(nodes, place, zone)
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/model"
@@ -62,10 +63,23 @@ func setVolumeSize(shoot *gardener.Shoot, spec model.Spec) error {
 	return nil
 }
 
+// setImageVersion leaves a pool alone that maintenance has taken further, or that runs another image.
+func setImageVersion(shoot *gardener.Shoot, spec model.Spec) error {
+	eachPool(shoot, spec, func(w *gardener.Worker, _ model.Pool) {
+		if image := w.Machine.Image; image != nil && image.Name == spec.Image.Name && newer(spec.Image.Version, ptr.Deref(image.Version, "")) {
+			image.Version = &spec.Image.Version
+		}
+	})
+	return nil
+}
+
 func setZones(shoot *gardener.Shoot, spec model.Spec) error {
 	cloud, err := providerFor(spec.Provider)
 	if err != nil {
 		return err
+	}
+	if room := cloud.maxZones(); len(spec.Zones) > room {
+		return fmt.Errorf("there is no room for zone %s: a cluster on %s has at most %d", spec.Zones[room], spec.Provider, room)
 	}
 	if err := cloud.addZones(shoot.Spec.Provider.InfrastructureConfig, spec); err != nil {
 		return err

@@ -21,6 +21,7 @@ func (createShoot) Name() string { return "Create_Shoot" }
 
 func (s createShoot) Run(ctx context.Context, task *process.Task) process.Result {
 	instance := task.Instance
+	instance.Notes.Kyma = instance.Notes.Kyma || task.Desired().Spec.Kyma != nil
 	wanted, err := shoot.Render(instance, task.Desired())
 	if err != nil {
 		return process.Fail(err)
@@ -63,7 +64,7 @@ func (s createShoot) adopt(ctx context.Context, task *process.Task, stored *gard
 	}
 	if shoot.GivenUp(stored) {
 		var err error
-		if stored, err = s.Garden.RetryShoot(ctx, stored); err != nil {
+		if stored, err = s.Garden.Rerun(ctx, stored); err != nil {
 			return gardenError(err)
 		}
 	}

@@ -20,8 +20,8 @@ func (deleteShoot) Name() string { return "Delete_Shoot" }
 
 func (s deleteShoot) Run(ctx context.Context, task *process.Task) process.Result {
 	live, err := s.Garden.ShootOf(ctx, task.Instance)
-	if err == nil && live.DeletionTimestamp == nil && shoot.Migrating(live) && !shoot.GivenUp(live) {
-		return process.Wait("the control plane is moving to another seed, and can be deleted only after that", changeLimit)
+	if err == nil && live.DeletionTimestamp == nil && shoot.Migrating(live) {
+		return s.awaitMigration(ctx, task, live)
 	}
 	if err == nil {
 		live, err = s.request(ctx, task, live)
@@ -52,7 +52,7 @@ func (s deleteShoot) request(ctx context.Context, task *process.Task, live *gard
 		}
 		return s.Garden.ShootOf(ctx, task.Instance)
 	case shoot.GivenUp(live):
-		return s.Garden.RetryShoot(ctx, live)
+		return s.Garden.Rerun(ctx, live)
 	default:
 		return live, nil
 	}

@@ -42,8 +42,22 @@ func Flows(d Deps) map[model.Kind]process.Flow {
 			waitForShoot{d},
 			syncKubeconfig{d},
 			syncAdministrators{d},
+			applyKyma{d},
+		},
+		model.Update: {
+			updateShoot{d},
+			waitForShootUpgrade{d},
+			syncKubeconfig{d},
+			syncAdministrators{d},
+			applyKyma{d},
+		},
+		model.Migrate: {
+			rebindShoot{d},
+			waitForMigration{d},
+			syncKubeconfig{d},
 		},
 		model.Deprovision: {
+			deleteKyma{d},
 			deleteShoot{d},
 			waitForShootDeletion{d},
 			deleteOIDCConfig{d},

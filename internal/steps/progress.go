@@ -20,3 +20,10 @@ func (d Deps) Progress(instance *model.Instance, generation int64) (string, erro
 		return "", nil
 	}
 }
+
+// SleepsAsAsked reports whether the Shoot is known to stand as asked, asleep or awake. A schedule
+// changes that behind the parameters' back.
+func (d Deps) SleepsAsAsked(instance *model.Instance, asleep bool) bool {
+	watched, err := d.Garden.Watched(instance.RuntimeID, instance.ShootName)
+	return err == nil && watched != nil && shoot.ToSleep(watched) == asleep && watched.Status.IsHibernated == asleep
+}

@@ -36,10 +36,10 @@ func (d Deps) lookAtShoot(ctx context.Context, task *process.Task) (*gardener.Sh
 func (d Deps) awaitShoot(ctx context.Context, task *process.Task, limit time.Duration) (process.Result, *gardener.Shoot) {
 	watched, err := d.lookAtShoot(ctx, task)
 	if err != nil {
-		return gardenError(err), nil
+		return lostOr(task, err), nil
 	}
 	if watched.DeletionTimestamp != nil {
-		return process.Fail(errDeletedOutside), nil
+		return lostOr(task, errDeletedOutside), nil
 	}
 	switch verdict := shoot.Judge(watched, task.Operation.Generation); verdict.Outcome {
 	case shoot.Succeeded:
@@ -53,6 +53,14 @@ func (d Deps) awaitShoot(ctx context.Context, task *process.Task, limit time.Dur
 
 var errDeletedOutside = errors.New("someone is deleting the Shoot in the garden; delete this instance and create a new one")
 
+// lostOr is gardenError, and also notes when a cluster that had been handed over is no more.
+func lostOr(task *process.Task, err error) process.Result {
+	if task.Instance.Provisioned && (errors.Is(err, garden.ErrGone) || errors.Is(err, errDeletedOutside)) {
+		task.Instance.Notes.Doomed = true
+	}
+	return gardenError(err)
+}
+
 // gardenError fails at once if asking again cannot help. A garden gives the odd passing 403 or
 // 409, so those get time.
 func gardenError(err error) process.Result {
@@ -60,7 +68,7 @@ func gardenError(err error) process.Result {
 	switch {
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), unregistered:
 		return process.Fail(fmt.Errorf("the garden refused: %w", err))
-	case errors.Is(err, garden.ErrGone), errors.Is(err, garden.ErrUnlabelled):
+	case errors.Is(err, garden.ErrGone), errors.Is(err, garden.ErrUnlabelled), errors.Is(err, errDeletedOutside):
 		return process.Fail(err)
 	default:
 		return process.RetryOperation(err, retryInterval, retryLimit)

@@ -3,6 +3,8 @@ package steps
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
+	"time"
 
 	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/internal/shoot"
@@ -34,6 +36,14 @@ func (s syncKubeconfig) sync(ctx context.Context, task *process.Task) error {
 		return fmt.Errorf("writing the kubeconfig Secret in the management cluster: %w", err)
 	}
 	s.Clusters.Keep(instance.RuntimeID, kubeconfig)
-	instance.Notes.KubeconfigExpiresAt = kubeconfig.ExpiresAt
+	notes := &instance.Notes
+	notes.KubeconfigWrittenAt, notes.KubeconfigExpiresAt = task.Now, kubeconfig.ExpiresAt
+	notes.KubeconfigRenewAt = task.Now.Add(renewAfter(kubeconfig.ExpiresAt.Sub(task.Now)))
 	return nil
+}
+
+// renewAfter returns about 60 % of the lifetime that was granted. The jitter spreads the renewals
+// of clusters that were made together.
+func renewAfter(granted time.Duration) time.Duration {
+	return time.Duration(float64(granted) * (0.57 + 0.06*rand.Float64())) //nolint:gosec // spreading load needs no secret randomness
 }

@@ -8,26 +8,50 @@ import (
 	"github.com/trellis-broker/trellis/internal/process"
 )
 
-// Upkeep returns the chores that make the world match a runtime's row between operations.
+// watchLag is how long after writing a Secret the watch may still not know of it.
+const watchLag = 3 * time.Second
+
+// Upkeep returns the chores that make the world match a runtime's row.
 func Upkeep(d Deps) process.Upkeep {
 	return func(instance *model.Instance, now time.Time) []process.Chore {
-		if instance.State != model.Deleted {
-			if !instance.Usable() {
-				return nil
-			}
-			return []process.Chore{
-				{Step: syncAdministrators{d}},
-				{Step: revokeBindings{d}, Due: *cmp.Or(instance.BindingsDueAt, &time.Time{})},
-			}
+		switch {
+		case instance.State == model.Deleted:
+			return d.leftovers(instance, now)
+		case !instance.Usable() || instance.State == model.Deprovisioning:
+			return []process.Chore{{Step: deleteKyma{d}}}
 		}
-		// A create call that was delayed on its way may arrive after the deletion has ended.
-		late, _ := d.Garden.Watched(instance.RuntimeID, instance.ShootName)
-		return []process.Chore{
-			{Step: deleteShoot{d}, Due: when(late != nil, now)},
-			{Step: deleteOIDCConfig{d}},
-			{Step: deleteKubeconfig{d}},
+		chores := []process.Chore{
+			{Step: syncKubeconfig{d}, Due: d.kubeconfigDue(instance)},
+			{Step: revokeBindings{d}, Due: *cmp.Or(instance.BindingsDueAt, &time.Time{})},
 		}
+		if instance.State == model.Updating {
+			return chores // the rest would write the old parameters over the new
+		}
+		return append(chores,
+			process.Chore{Step: syncAdministrators{d}},
+			// A deletion that failed before Gardener began it has taken the resource from a cluster that lives on.
+			process.Chore{Step: applyKyma{d}, Due: when(instance.Notes.KymaDeleted, now)},
+		)
 	}
+}
+
+// leftovers removes what was skipped, and what a call that was delayed on its way has made since.
+func (d Deps) leftovers(instance *model.Instance, now time.Time) []process.Chore {
+	shoot, _ := d.Garden.Watched(instance.RuntimeID, instance.ShootName)
+	secret := d.Management.WatchedSecret(instance.RuntimeID)
+	return []process.Chore{
+		{Step: deleteKyma{d}},
+		{Step: deleteShoot{d}, Due: when(shoot != nil, now)},
+		{Step: deleteOIDCConfig{d}, Due: when(shoot != nil && shoot.DeletionTimestamp == nil, now)},
+		{Step: deleteKubeconfig{d}, Due: when(secret.Exists && instance.Notes.Built, now)},
+	}
+}
+
+func (d Deps) kubeconfigDue(instance *model.Instance) time.Time {
+	if d.Management.WatchedSecret(instance.RuntimeID).Damaged {
+		return instance.Notes.KubeconfigWrittenAt.Add(watchLag)
+	}
+	return instance.Notes.KubeconfigRenewAt
 }
 
 func when(due bool, now time.Time) time.Time {

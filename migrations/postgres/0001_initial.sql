@@ -37,6 +37,8 @@ CREATE TABLE operations (
     request_id   text NOT NULL,
     state        text NOT NULL,
     desired      json NOT NULL,
+    named        json,
+    seed         text NOT NULL,
     steps        json,
     generation   bigint NOT NULL,
     error        text NOT NULL,

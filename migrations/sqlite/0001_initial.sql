@@ -37,6 +37,8 @@ CREATE TABLE operations (
     request_id   text NOT NULL,
     state        text NOT NULL,
     desired      text NOT NULL,
+    named        text,
+    seed         text NOT NULL,
     steps        text,
     generation   integer NOT NULL,
     error        text NOT NULL,

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"testing"
 
@@ -25,9 +26,12 @@ import (
 type Access struct{ Admin, Broker *rest.Config }
 
 // Simulated starts an in-memory garden that lasts as long as the test.
-func Simulated(t testing.TB) Access {
+func Simulated(t testing.TB) Access { return SimulatedWith(t, simulated.Options{}) }
+
+// SimulatedWith is Simulated with options.
+func SimulatedWith(t testing.TB, options simulated.Options) Access {
 	t.Helper()
-	garden, err := simulated.Start(simulated.Options{})
+	garden, err := simulated.Start(options)
 	require.NoError(t, err)
 	t.Cleanup(garden.Close)
 	return Access{garden.Config(), garden.Config()}
@@ -100,4 +104,10 @@ func (g Garden) Rename(identity string) (restore func()) {
 	restore = sync.OnceFunc(func() { set(previous) })
 	g.t.Cleanup(restore)
 	return restore
+}
+
+// OtherSeed returns the seed that a Shoot is not on.
+func (g Garden) OtherSeed(shoot string) string {
+	seeds := landscape.Seeds()
+	return seeds[1-slices.Index(seeds, *g.Get(shoot).Spec.SeedName)]
 }

@@ -22,7 +22,7 @@ import (
 )
 
 // Patience allows for the local garden's starting an API server on a busy machine.
-const Patience = 2 * time.Minute
+const Patience = time.Minute
 
 // Secrets are those of every broker under test.
 var Secrets = app.Secrets{
@@ -142,6 +142,25 @@ func ProvisionBody(plan, parameters string) string {
 func (p *Platform) Put(id, plan, parameters string) Reply {
 	p.T.Helper()
 	return p.Do(http.MethodPut, InstancePath(id)+Async, ProvisionBody(plan, parameters))
+}
+
+// PatchWith sends an update whose body has these JSON fields beside the service.
+func (p *Platform) PatchWith(id, fields string) Reply {
+	p.T.Helper()
+	return p.Do(http.MethodPatch, InstancePath(id)+Async, fmt.Sprintf(`{"service_id":%q,%s}`, ServiceID(), fields))
+}
+
+// Patch asks for other parameters.
+func (p *Platform) Patch(id, parameters string) Reply {
+	p.T.Helper()
+	return p.PatchWith(id, `"parameters":`+parameters)
+}
+
+// Update changes parameters, and requires an operation that succeeds.
+func (p *Platform) Update(id, parameters string) {
+	p.T.Helper()
+	p.Accepted(p.Patch(id, parameters))
+	p.Ends(id, "succeeded")
 }
 
 // Get fetches an instance.
@@ -277,4 +296,16 @@ func (p *Platform) Bound(instanceID, id, parameters string) []byte {
 func (p *Platform) Unbind(instanceID, id string) Reply {
 	p.T.Helper()
 	return p.Do(http.MethodDelete, BindingPath(instanceID, id)+DeleteQuery, "")
+}
+
+// Awaited returns an operation of any origin once it has ended.
+func (p *Platform) Awaited(id string) (op admin.Operation) {
+	p.T.Helper()
+	Until(p.T, "the operation has ended", func() bool {
+		var err error
+		op, err = p.Admin().Operation(p.T.Context(), id)
+		require.NoError(p.T, err)
+		return op.FinishedAt != nil
+	})
+	return op
 }

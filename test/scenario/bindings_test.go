@@ -47,6 +47,17 @@ func (i inside) clusterBindings() []rbacv1.ClusterRoleBinding {
 	return list.Items
 }
 
+func (i inside) administrators() (users []string) {
+	for _, binding := range i.clusterBindings() {
+		for _, subject := range binding.Subjects {
+			if subject.Kind == rbacv1.UserKind {
+				users = append(users, subject.Name)
+			}
+		}
+	}
+	return users
+}
+
 // age makes every binding's time run out, which would otherwise take ten minutes.
 func age(t *testing.T, w *harness.World) {
 	w.Stop()

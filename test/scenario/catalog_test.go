@@ -27,13 +27,14 @@ var withEgress = edited(catalog.Builtin, "# egressRanges:", "egressRanges:")
 
 func TestEveryParameterAtOnceIsAdmitted(t *testing.T) {
 	w := newWorld(t).UseCatalog(withEgress).Start()
+	issuer := harness.NewIssuer(t).URL
 	runtime := w.Provision(w.ID, "aws", `{
 		"name": "everything", "region": "us-east-1", "zones": ["us-east-1d", "us-east-1a"], "machineType": "m6i.xlarge",
 		"autoScalerMin": 2, "autoScalerMax": 4, "volumeSizeGi": 100, "kubernetesVersion": "1.35", "highAvailability": "node",
 		"maintenanceWindow": {"begin": "23:30+01:00", "end": "01:00+01:00"},
 		"networking": {"nodes": "10.180.0.0/23", "pods": "10.32.0.0/16", "services": "10.33.0.0/20"},
 		"administrators": ["first@example.com", "second@example.com"],
-		"oidc": {"clientID": "cli", "issuerURL": "https://127.0.0.1:1", "requiredClaims": ["team=a"]},
+		"oidc": {"clientID": "cli", "issuerURL": "`+issuer+`", "requiredClaims": ["team=a"]},
 		"additionalWorkerNodePools": [{"name": "batch", "machineType": "c7i.xlarge", "haZones": false, "autoScalerMin": 0, "autoScalerMax": 1,
 			"labels": {"kind": "batch"}, "annotations": {"note": "x"}, "taints": [{"key": "batch", "effect": "NoSchedule"}]}],
 		"accessControlList": {"allowedCIDRs": ["198.51.100.0/24"]}, "ingressFiltering": true,
@@ -51,7 +52,7 @@ func TestEveryParameterAtOnceIsAdmitted(t *testing.T) {
 	oidc := shoot.Spec.Kubernetes.KubeAPIServer.StructuredAuthentication.ConfigMapName
 	configMap, err := w.Garden.Core.ConfigMaps(landscape.Namespace).Get(t.Context(), oidc, metav1.GetOptions{})
 	require.NoError(t, err)
-	assert.Contains(t, configMap.Data["config.yaml"], "url: https://127.0.0.1:1")
+	assert.Contains(t, configMap.Data["config.yaml"], "url: "+issuer)
 	w.Deprovision(w.ID)
 	_, err = w.Garden.Core.ConfigMaps(landscape.Namespace).Get(t.Context(), oidc, metav1.GetOptions{})
 	assert.ErrorContains(t, err, "not found")

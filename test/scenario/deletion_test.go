@@ -8,6 +8,7 @@ import (
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
@@ -183,4 +184,43 @@ func TestAnInstanceIsNotUsableOnceGardenerHasAcceptedItsDeletion(t *testing.T) {
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodGet, Path: shoot, Status: http.StatusForbidden})
 	close(block)
 	assert.Equal(t, new(false), w.Ends(w.ID, "failed").InstanceUsable)
+}
+
+func TestDeleteDuringAnUpdateRemovesEverything(t *testing.T) {
+	w := newWorld(t).Start()
+	runtime := w.Provision(w.ID, "aws", "")
+	updating(w, runtime.Shoot.Name, `{"oidc":{"clientID":"c","issuerURL":"`+harness.NewIssuer(t).URL+`"}}`)
+	update := w.Runtime(w.ID).Operations[0].ID
+	w.Accepted(w.Delete(w.ID))
+	assert.Equal(t, "ConcurrencyError", w.Patch(w.ID, `{"name":"late"}`).Error)
+	assert.Equal(t, "ConcurrencyError", w.Put(w.ID, "aws", "").Error)
+	w.Says(w.ID, "Wait_For_Shoot_Deletion")
+	w.Garden.ReleaseShoot(runtime.Shoot.Name)
+	w.Ends(w.ID, "succeeded")
+
+	assert.Equal(t, "failed", w.Poll(w.ID, update).State)
+	assert.Empty(t, w.Garden.ShootsOf(w.ID))
+	assert.Nil(t, w.Garden.SecretOf(runtime.RuntimeID))
+	_, err := w.Garden.Core.ConfigMaps("garden-dev").Get(t.Context(), runtime.Shoot.Name+"-oidc", metav1.GetOptions{})
+	assert.ErrorContains(t, err, "not found", "though the instance's parameters never had it")
+}
+
+func TestProtectionRefusesDeletionAndCanAlwaysBeLifted(t *testing.T) {
+	w := newWorld(t).Start()
+	name := w.Provision(w.ID, "aws", `{"deletionProtection":true}`).Shoot.Name
+	reply := w.Delete(w.ID)
+	assert.Equal(t, http.StatusUnprocessableEntity, reply.Status)
+	assert.Contains(t, reply.Description, `{"deletionProtection": false}`)
+
+	w.Garden.HoldShoot(name) // no update that needs Gardener could end now
+	w.Update(w.ID, `{"deletionProtection":false}`)
+	w.Garden.ReleaseShoot(name)
+	w.Deprovision(w.ID)
+
+	w.Garden.HoldProject()
+	w.Accepted(w.Put(w.ID, "aws", `{"deletionProtection":true}`))
+	w.Garden.SetStatus(w.Garden.ShootOf(w.ID).Name, status{State: failed})
+	w.Ends(w.ID, "failed")
+	w.Garden.ReleaseProject()
+	w.Deprovision(w.ID)
 }

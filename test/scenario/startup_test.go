@@ -53,7 +53,7 @@ func TestAWrongSettingStopsTheBrokerAndIsNamed(t *testing.T) {
 		{"--garden-kubeconfig: reading kube-system/cluster-identity", func(c *app.Config) { c.GardenKubeconfig = deadEnd }},
 		{"--project is not set", func(c *app.Config) { c.Project = "" }},
 		{"--project prod cannot be used", func(c *app.Config) { c.Project = "prod" }},
-		{"--management-kubeconfig cannot create Secrets", func(c *app.Config) { c.ManagementKubeconfig = deadEnd }},
+		{"--management-kubeconfig cannot create and list Secrets", func(c *app.Config) { c.ManagementKubeconfig = deadEnd }},
 		{"--secret-namespace elsewhere", func(c *app.Config) { c.SecretNamespace = "elsewhere" }},
 		{"--catalog: open ", func(c *app.Config) { c.Catalog = t.TempDir() + "/missing.yaml" }},
 		{`cloud profile "gpc"`, func(c *app.Config) {

@@ -3,6 +3,8 @@ package simulated
 import (
 	"crypto/rand"
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	authentication "github.com/gardener/gardener/pkg/apis/authentication/v1alpha1"
@@ -23,12 +25,15 @@ const (
 	maxTokenLifetime      = 1 << 32
 )
 
-func issueAdminKubeconfig(object kubeapi.Object, body []byte) (runtime.Object, error) {
+// issuer issues admin kubeconfigs that last at most so many seconds.
+type issuer int64
+
+func (limit issuer) issue(object kubeapi.Object, body []byte) (runtime.Object, error) {
 	shoot, request := object.(*gardener.Shoot), &authentication.AdminKubeconfigRequest{}
 	if err := kubeapi.Decode(body, request); err != nil {
 		return nil, err
 	}
-	seconds, expiry, err := lifetime(shoot, request.Spec.ExpirationSeconds, maxKubeconfigLifetime)
+	seconds, expiry, err := lifetime(shoot, request.Spec.ExpirationSeconds, int64(limit))
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +45,7 @@ func issueAdminKubeconfig(object kubeapi.Object, body []byte) (runtime.Object, e
 	request.SetGroupVersionKind(authentication.SchemeGroupVersion.WithKind("AdminKubeconfigRequest"))
 	request.Spec.ExpirationSeconds = &seconds
 	request.Status = authentication.AdminKubeconfigRequestStatus{
-		Kubeconfig:          kubeconfig(shoot.Namespace+"--"+shoot.Name+"-"+addresses[0].Name, addresses[0].URL),
+		Kubeconfig:          kubeconfig(shoot.Namespace+"--"+shoot.Name+"-"+addresses[0].Name, addresses[0].URL, expiry.Time),
 		ExpirationTimestamp: expiry,
 	}
 	return request, nil
@@ -64,11 +69,12 @@ func issueToken(account kubeapi.Object, body []byte) (runtime.Object, error) {
 func lifetime(owner kubeapi.Object, wanted *int64, limit int64) (seconds int64, expiry metav1.Time, err error) {
 	seconds = defaultLifetime
 	if wanted != nil {
-		seconds = min(*wanted, limit)
+		seconds = *wanted
 	}
 	if seconds < minLifetime {
 		err = kubeapi.Invalid(owner, field.Invalid(field.NewPath("spec", "expirationSeconds"), seconds, "may not specify a duration less than 10 minutes"))
 	}
+	seconds = min(seconds, limit)
 	return seconds, metav1.NewTime(time.Now().Add(time.Duration(seconds) * time.Second)), err
 }
 
@@ -76,7 +82,7 @@ func newToken() string { return "simulated-" + rand.Text() }
 
 // kubeconfig fills in a template, since clientcmd's encoder would cost more than all else that the
 // garden does for a Shoot.
-func kubeconfig(name, server string) []byte {
+func kubeconfig(name, server string, expiry time.Time) []byte {
 	return fmt.Appendf(nil, `apiVersion: v1
 kind: Config
 current-context: %[1]q
@@ -89,5 +95,15 @@ clusters:
 users:
 - name: %[1]q
   user: {token: %[3]q}
-`, name, server, newToken())
+`, name, server, newToken()+expiryMark+strconv.FormatInt(expiry.Unix(), 10))
+}
+
+const expiryMark = ".until."
+
+// KubeconfigExpiry reads from an admin kubeconfig what a real one's certificate would say.
+func KubeconfigExpiry(kubeconfig []byte) (time.Time, error) {
+	_, rest, _ := strings.Cut(string(kubeconfig), expiryMark)
+	digits, _, _ := strings.Cut(rest, `"`)
+	seconds, err := strconv.ParseInt(digits, 10, 64)
+	return time.Unix(seconds, 0), err
 }

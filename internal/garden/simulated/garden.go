@@ -8,6 +8,7 @@
 package simulated
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -28,6 +29,8 @@ type Options struct {
 	// Pace is how long a creation, reconciliation or deletion takes, with a few progress reports on
 	// the way. The default, 0, is at once. A migration takes twice as long.
 	Pace time.Duration
+	// MaxKubeconfigLifetime is the most that is granted, whatever is asked for. The default is a day.
+	MaxKubeconfigLifetime time.Duration
 }
 
 // Garden is a running simulated garden that offers the sample landscape.
@@ -56,7 +59,7 @@ func Start(options Options) (*Garden, error) {
 		g.gardenlet.stop()
 		return nil, errors.Join(fmt.Errorf("furnish the simulated garden: %w", err), listener.Close())
 	}
-	shoots := api.Register(shootResource(stores, g.gardenlet.wake))
+	shoots := api.Register(shootResource(stores, issuer(cmp.Or(int64(options.MaxKubeconfigLifetime.Seconds()), maxKubeconfigLifetime)), g.gardenlet.wake))
 	runtimes.shoots = shoots
 	g.gardenlet.shoots, g.gardenlet.namespaces = shoots, api.Namespaces()
 
@@ -75,7 +78,7 @@ func (g *Garden) Config() *rest.Config {
 }
 
 // Kubeconfig returns a kubeconfig for the garden.
-func (g *Garden) Kubeconfig() []byte { return kubeconfig(Identity, g.url) }
+func (g *Garden) Kubeconfig() []byte { return kubeconfig(Identity, g.url, time.Time{}) }
 
 // Close stops the garden and cuts its connections. It may be called more than once.
 func (g *Garden) Close() {

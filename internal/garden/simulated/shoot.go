@@ -21,13 +21,13 @@ const (
 	subresourceBinding = "binding"
 )
 
-func shootResource(refs references, written func(kubeapi.Key)) *kubeapi.Resource {
+func shootResource(refs references, kubeconfigs issuer, written func(kubeapi.Key)) *kubeapi.Resource {
 	return &kubeapi.Resource{
 		Kind: gardener.SchemeGroupVersion.WithKind("Shoot"), Plural: "shoots", Namespaced: true, NeedsVersion: true,
 		New:           func() kubeapi.Object { return &gardener.Shoot{} },
 		ValidName:     apivalidation.NameIsDNSLabel,
 		Subresources:  []string{subresourceStatus, subresourceBinding},
-		Actions:       map[string]kubeapi.Action{"adminkubeconfig": issueAdminKubeconfig},
+		Actions:       map[string]kubeapi.Action{"adminkubeconfig": kubeconfigs.issue},
 		Admit:         refs.admitShoot,
 		AdmitDeletion: admitShootDeletion,
 		Written:       written,

@@ -1,0 +1,113 @@
+package lifecycle
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// Update starts a change to a runtime. A request without a plan keeps the instance's.
+func (s *Service) Update(ctx context.Context, request Request) (accepted Accepted, err error) {
+	err = s.decide(ctx, func(tx *storage.Tx) error {
+		instance, err := tx.LockInstance(request.InstanceID)
+		if err := exists(request.InstanceID, instance, err, NotFound); err != nil {
+			return err
+		}
+		if !instance.Usable() || instance.State == model.Deprovisioning {
+			return busy(instance)
+		}
+		op, err := s.planUpdate(instance, request)
+		if err != nil {
+			return err
+		}
+		last, err := tx.Operation(ctx, instance.PlatformOperationID)
+		switch {
+		case err != nil:
+		case instance.BusyForPlatform() && sameConfig(op.Desired, last.Desired) && slices.Equal(op.Named, last.Named):
+			accepted = Accepted{OperationID: last.ID}
+		case instance.BusyForPlatform():
+			err = busy(instance)
+		case s.settled(instance, op, last):
+		case onlyProtection(instance, op):
+			accepted, err = s.applyAtOnce(tx, instance, op)
+		default:
+			accepted, err = s.begin(ctx, tx, instance, op)
+		}
+		return err
+	})
+	return accepted, err
+}
+
+func (s *Service) planUpdate(instance *model.Instance, request Request) (model.Operation, error) {
+	op := model.Operation{Kind: model.Update, Caller: request.Caller}
+	from, err := s.plan(instance.ServiceID, instance.PlanID)
+	if err != nil {
+		return op, err
+	}
+	to, err := s.plan(request.ServiceID, cmp.Or(request.PlanID, instance.PlanID))
+	if err != nil {
+		return op, err
+	}
+	if err := checkMaintenance(to, request.MaintenanceVersion); err != nil {
+		return op, err
+	}
+	op.Desired, op.Named, err = to.Update(catalog.Change{
+		InstanceID: instance.ID, From: from, Current: instance.Config, Patch: request.Parameters,
+		Context:  instance.Context.Updated(request.Context),
+		Maintain: request.MaintenanceVersion != "" && request.MaintenanceVersion != instance.MaintenanceVersion,
+	})
+	if rejection, is := errors.AsType[*catalog.ParameterError](err); is && rejection.Impossible {
+		return op, refuse(Impossible, "%v", err)
+	} else if err != nil {
+		return op, refuse(Invalid, "%v", err)
+	}
+	return op, nil
+}
+
+// settled reports whether the cluster is known to be as a request wants it. After an update that
+// failed, Gardener may hold values that the instance does not show.
+func (s *Service) settled(instance *model.Instance, op model.Operation, last *model.Operation) bool {
+	doubtful := func(field model.Field) bool {
+		return slices.Contains(instance.Notes.Unsettled, field) ||
+			field == model.FieldHibernated && !s.Watch.SleepsAsAsked(instance, op.Desired.Spec.Hibernated)
+	}
+	return sameConfig(op.Desired, instance.Config) && !slices.ContainsFunc(op.Named, doubtful) &&
+		(last.Kind != model.Update || last.State == model.Succeeded)
+}
+
+func sameConfig(a, b model.Config) bool {
+	if !catalog.SameParameters(a.Parameters, b.Parameters) {
+		return false
+	}
+	a.Parameters, b.Parameters = nil, nil
+	first, errA := json.Marshal(a)
+	second, errB := json.Marshal(b)
+	return errA == nil && errB == nil && bytes.Equal(first, second)
+}
+
+// onlyProtection is true of an update that Gardener has no part in. It must work whatever state
+// the cluster is in, or a broken one could never be deleted.
+func onlyProtection(instance *model.Instance, op model.Operation) bool {
+	return slices.Equal(op.Named, []model.Field{model.FieldDeletionProtection}) && op.Desired.MaintenanceVersion == instance.MaintenanceVersion
+}
+
+// applyAtOnce stores an update as an operation that has succeeded already.
+func (s *Service) applyAtOnce(tx *storage.Tx, instance *model.Instance, op model.Operation) (Accepted, error) {
+	state, latest, busy := instance.State, instance.LatestOperationID, instance.Busy()
+	instance.Begin(&op, tx.Now)
+	instance.Finish(&op, model.Succeeded, "", tx.Now)
+	if busy {
+		instance.State, instance.LatestOperationID = state, latest // the operator's operation goes on
+	}
+	if err := tx.SaveInstance(instance); err != nil {
+		return Accepted{}, err
+	}
+	return Accepted{OperationID: op.ID}, tx.CreateOperation(&op)
+}

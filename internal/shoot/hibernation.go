@@ -1,0 +1,43 @@
+package shoot
+
+import (
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+func setHibernated(shoot *gardener.Shoot, spec model.Spec) error {
+	if spec.Hibernated || shoot.Spec.Hibernation != nil {
+		ensure(&shoot.Spec.Hibernation).Enabled = &spec.Hibernated
+	}
+	return nil
+}
+
+func setSchedules(shoot *gardener.Shoot, spec model.Spec) error {
+	var schedules []gardener.HibernationSchedule
+	for _, schedule := range spec.HibernationSchedules {
+		schedules = append(schedules, gardener.HibernationSchedule{
+			Start: optional(schedule.Start), End: optional(schedule.End), Location: optional(schedule.Location),
+		})
+	}
+	if len(schedules) > 0 || shoot.Spec.Hibernation != nil {
+		ensure(&shoot.Spec.Hibernation).Schedules = schedules
+	}
+	return nil
+}
+
+// Asleep reports whether a cluster is hibernated, or on its way into or out of that.
+func Asleep(shoot *gardener.Shoot) bool { return shoot.Status.IsHibernated || ToSleep(shoot) }
+
+// ToSleep reports whether a Shoot's spec asks for hibernation.
+func ToSleep(shoot *gardener.Shoot) bool {
+	hibernation := shoot.Spec.Hibernation
+	return hibernation != nil && hibernation.Enabled != nil && *hibernation.Enabled
+}
+
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}

@@ -1,0 +1,37 @@
+package steps
+
+import (
+	"context"
+	"errors"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/trellis-broker/trellis/internal/garden"
+	"github.com/trellis-broker/trellis/internal/process"
+	"github.com/trellis-broker/trellis/internal/shoot"
+)
+
+// rebindShoot asks Gardener to move the control plane to the operation's seed, or to resume a move
+// there that it has given up on.
+type rebindShoot struct{ Deps }
+
+func (rebindShoot) Name() string { return "Rebind_Shoot" }
+
+func (s rebindShoot) Run(ctx context.Context, task *process.Task) process.Result {
+	live, err := s.Garden.ShootOf(ctx, task.Instance)
+	switch {
+	case err != nil:
+	case ptr.Deref(live.Spec.SeedName, "") != task.Operation.Seed:
+		live, err = s.Garden.Rebind(ctx, task.Instance, task.Operation.Seed, false)
+	case shoot.GivenUp(live):
+		live, err = s.Garden.Rerun(ctx, live)
+	}
+	if errors.Is(err, garden.ErrSeedRefused) {
+		return process.Fail(err)
+	}
+	if err != nil {
+		return lostOr(task, err)
+	}
+	task.Operation.Generation = live.Generation
+	return process.Done()
+}

@@ -1,0 +1,23 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/trellis-broker/trellis/internal/process"
+)
+
+// waitForMigration waits until the control plane has been restored on the target seed.
+type waitForMigration struct{ Deps }
+
+func (waitForMigration) Name() string { return "Wait_For_Migration" }
+
+func (s waitForMigration) Run(ctx context.Context, task *process.Task) process.Result {
+	result, seen := s.awaitShoot(ctx, task, changeLimit)
+	if result.IsDone() && ptr.Deref(seen.Status.SeedName, "") != task.Operation.Seed {
+		return process.Fail(fmt.Errorf("someone has moved the control plane to seed %q instead", ptr.Deref(seen.Status.SeedName, "")))
+	}
+	return result
+}
