@@ -95,7 +95,7 @@ func (d dispatcher) Reconcile(ctx context.Context, key reconcile.Request) (recon
 
 	result, err := d.gardeners.Reconcile(working, key)
 	if working.Err() != nil {
-		return reconcile.Result{}, nil //nolint:nilerr // the new request is in the queue
+		return reconcile.Result{}, nil // the new request is in the queue
 	}
 	return result, err
 }
