@@ -13,7 +13,7 @@ LINT_VERSION := v2.15.0
 LINT := .local/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 
 .DEFAULT_GOAL := help
-.PHONY: help build run test test-quick lint vet clean bin/trellis bin/localgarden
+.PHONY: help build run test test-quick chaos bench dist lint vet clean bin/trellis bin/localgarden
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -36,6 +36,13 @@ test: build ## Run every test: with the race detector, PostgreSQL and the local 
 
 test-quick: ## Run the tests that need only Go
 	go test ./...
+
+chaos: build ## Run the chaos test for DURATION (5m) with SEED (random)
+	go run ./test/withpostgres go test -vet=off -count=1 -v -timeout 0 -tags chaos ./test/chaos \
+		-duration=$(or $(DURATION),5m) -seed=$(or $(SEED),$(shell date +%s))
+
+bench: build ## Measure speed beside baselines, for about ten minutes; ONLY=Catalog picks one part
+	go run ./test/withpostgres go test -vet=off -timeout 0 -tags bench ./test/bench -run '^$$' -benchtime 1x -bench '$(or $(ONLY),.)'
 
 lint: $(LINT) vet ## Run golangci-lint and go vet on both modules, tests included
 	$(LINT) run ./...

@@ -74,11 +74,6 @@ func TestWithoutItsDatabaseTheBrokerAnswers503AndRecovers(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, server.Stop()) })
 	w := harness.NewWorld(t, harness.Simulated(t), server.URL).Start()
-	probe := func(path string) int {
-		request, err := http.NewRequest(http.MethodGet, w.AdminURL+path, nil)
-		require.NoError(t, err)
-		return w.Send(request).Status
-	}
 	call{platforms[0], &w.Platform, w.Garden, t, w.ID}.running()
 
 	require.NoError(t, server.Halt())
@@ -91,9 +86,9 @@ func TestWithoutItsDatabaseTheBrokerAnswers503AndRecovers(t *testing.T) {
 		}
 		c.is(200, "", c.do(http.MethodGet, "/v2/catalog", ""))
 	}
-	assert.Equal(t, []int{503, 200, 200}, []int{probe("/readyz"), probe("/readyz?exclude=database"), probe("/healthz")})
+	assert.Equal(t, []int{503, 200, 200}, []int{w.Probe("/readyz"), w.Probe("/readyz?exclude=database"), w.Probe("/healthz")})
 
 	require.NoError(t, server.Restart())
 	w.Ends(w.ID, "succeeded")
-	assert.Equal(t, http.StatusOK, probe("/readyz"))
+	assert.Equal(t, http.StatusOK, w.Probe("/readyz"))
 }

@@ -14,6 +14,7 @@ fi
 
 # One package at a time, since each runs a garden of its own. `make vet` does the vetting.
 go test -vet=off -count=1 -p 1 -timeout 30m -tags e2e ./test/...
+go test -vet=off -count=1 -v -tags chaos ./test/chaos
 (cd localgarden && go test -vet=off -count=1 -p 1 -timeout 30m -tags e2e ./...)
 
 if [ -n "$skipped" ]; then

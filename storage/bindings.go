@@ -50,3 +50,15 @@ func (s *Store) KeysInUse(ctx context.Context) ([]string, error) {
 	err := s.db.WithContext(ctx).Model(&model.Binding{}).Where("key_name <> ''").Distinct().Pluck("key_name", &names).Error
 	return names, err
 }
+
+// BindingsNotUnder returns up to limit bindings whose credentials are under another key than the named one.
+func (s *Store) BindingsNotUnder(ctx context.Context, keyName string, limit int) ([]*model.Binding, error) {
+	var bindings []*model.Binding
+	err := s.db.WithContext(ctx).Where("key_name NOT IN ('', ?)", keyName).Limit(limit).Find(&bindings).Error
+	return bindings, err
+}
+
+// Reseal stores a binding's credentials under a new key, unless it has been revoked or resealed meanwhile.
+func (s *Store) Reseal(ctx context.Context, binding *model.Binding, previousKey string) error {
+	return s.db.WithContext(ctx).Select("key_name", "sealed").Where("key_name = ?", previousKey).Updates(binding).Error
+}

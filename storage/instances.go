@@ -81,3 +81,11 @@ func (s *Store) PlansInUse(ctx context.Context) ([]PlanUse, error) {
 		Select("plan_id, max(plan_name) AS plan_name, count(*) AS instances").Group("plan_id").Order("plan_id").Scan(&uses).Error
 	return uses, err
 }
+
+// Leaving returns those of the given runtimes that are deleted, or being deleted.
+func (tx *Tx) Leaving(runtimeIDs []string) ([]string, error) {
+	var ids []string
+	err := tx.db.Model(&model.Instance{}).Where("runtime_id IN ? AND state IN (?, ?)", runtimeIDs, model.Deprovisioning, model.Deleted).
+		Pluck("runtime_id", &ids).Error
+	return ids, err
+}

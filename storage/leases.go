@@ -35,10 +35,11 @@ func (tx *Tx) Wake(runtimeIDs []string, patience time.Duration) ([]string, error
 	return tx.wake(asleep, patience)
 }
 
-// WakeDue is Wake for up to limit runtimes whose time has come, marked already or not.
-func (tx *Tx) WakeDue(limit int, patience time.Duration) ([]string, error) {
+// WakeDue is Wake for up to limit runtimes whose time has come. With again, that includes those
+// which are marked already and have seen no worker.
+func (tx *Tx) WakeDue(limit int, patience time.Duration, again bool) ([]string, error) {
 	due := tx.db.Clauses(clause.Locking{Strength: "NO KEY UPDATE", Options: clause.LockingOptionsSkipLocked}).
-		Where("due_at <= ?", tx.Now).Order("due_at").Limit(limit)
+		Where("due_at <= ? AND (NOT woken OR ?)", tx.Now, again).Order("due_at").Limit(limit)
 	return tx.wake(due, patience)
 }
 

@@ -27,7 +27,7 @@ func (d db) wake(id string) []string {
 }
 
 func (d db) due(later time.Duration) []string {
-	return after(d, later, func(tx *storage.Tx) ([]string, error) { return tx.WakeDue(10, time.Minute) })
+	return after(d, later, func(tx *storage.Tx) ([]string, error) { return tx.WakeDue(10, time.Minute, true) })
 }
 
 func (d db) acquire(id string, later time.Duration) *storage.Lease {

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"time"
 
 	"github.com/trellis-broker/trellis/internal/model"
 )
@@ -32,4 +33,15 @@ func (tx *Tx) BusyRuntimes() ([]string, error) {
 	var ids []string
 	err := tx.db.Model(&model.Operation{}).Where("finished_at IS NULL").Pluck("runtime_id", &ids).Error
 	return ids, err
+}
+
+// PruneOperations forgets up to limit operations that ended longer ago than retention, and returns
+// how many. Those that an instance's status rests on stay for good.
+func (tx *Tx) PruneOperations(retention time.Duration, limit int) (int, error) {
+	result := tx.db.Exec(`
+		DELETE FROM operations WHERE id IN (
+			SELECT o.id FROM operations o JOIN instances i ON i.runtime_id = o.runtime_id
+			WHERE o.finished_at < ? AND o.id NOT IN (i.latest_operation_id, i.platform_operation_id) LIMIT ?)`,
+		tx.Now.Add(-retention), limit)
+	return int(result.RowsAffected), result.Error
 }

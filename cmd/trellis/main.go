@@ -40,7 +40,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
-	root.AddCommand(serveCommand(), clientCommand(), catalogCommand(), runtimesCommand(), operationsCommand(), versionCommand())
+	root.AddCommand(serveCommand(), clientCommand(), catalogCommand(), runtimesCommand(), operationsCommand(), keysCommand(), versionCommand())
 	return root
 }
 

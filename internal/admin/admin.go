@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
 	"github.com/trellis-broker/trellis/internal/auth"
 	"github.com/trellis-broker/trellis/internal/garden"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
@@ -29,11 +31,13 @@ func (a *API) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { write(w, http.StatusOK, Message{"alive"}) })
 	mux.HandleFunc("GET /readyz", a.ready)
-	mux.Handle("GET /v1/runtimes", guarded(a, a.listRuntimes))
-	mux.Handle("GET /v1/runtimes/{instance_id}", guarded(a, a.getRuntime))
-	mux.Handle("POST /v1/runtimes/{instance_id}/migrate", guarded(a, a.migrate))
-	mux.Handle("GET /v1/operations/{id}", guarded(a, a.getOperation))
-	mux.Handle("/", guarded(a, func(*http.Request) (Message, error) {
+	mux.Handle("GET /metrics", promhttp.Handler())
+	mux.Handle("POST /v1/keys/rotate", guarded(a, http.StatusOK, a.rotateKeys))
+	mux.Handle("GET /v1/runtimes", guarded(a, http.StatusOK, a.listRuntimes))
+	mux.Handle("GET /v1/runtimes/{instance_id}", guarded(a, http.StatusOK, a.getRuntime))
+	mux.Handle("POST /v1/runtimes/{instance_id}/migrate", guarded(a, http.StatusAccepted, a.migrate))
+	mux.Handle("GET /v1/operations/{id}", guarded(a, http.StatusOK, a.getOperation))
+	mux.Handle("/", guarded(a, http.StatusOK, func(*http.Request) (Message, error) {
 		return Message{}, &lifecycle.RefusalError{Reason: lifecycle.NotFound, Message: "the admin API has no such route; begin with GET /v1/runtimes"}
 	}))
 	return mux
@@ -65,7 +69,7 @@ var statuses = map[lifecycle.Reason]int{
 }
 
 // guarded serves a function of the request to the holder of the admin token.
-func guarded[T any](a *API, serve func(*http.Request) (T, error)) http.HandlerFunc {
+func guarded[T any](a *API, success int, serve func(*http.Request) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if a.Authorized(r) != nil {
 			w.Header().Set("WWW-Authenticate", `Bearer realm="trellis"`)
@@ -82,10 +86,8 @@ func guarded[T any](a *API, serve func(*http.Request) (T, error)) http.HandlerFu
 		case err != nil:
 			a.Logger.Error("an admin request could not be served", "route", r.Pattern, "error", err)
 			write(w, http.StatusServiceUnavailable, Message{"the database does not answer; the broker's log has the cause"})
-		case r.Method == http.MethodPost: // which only ever begins an operation
-			write(w, http.StatusAccepted, reply)
 		default:
-			write(w, http.StatusOK, reply)
+			write(w, success, reply)
 		}
 	}
 }

@@ -50,6 +50,21 @@ func (c Client) Migrate(ctx context.Context, id, seed string) (Operation, error)
 	return call[Operation](ctx, c, http.MethodPost, "/v1/runtimes/"+url.PathEscape(id)+"/migrate", body)
 }
 
+// RotateKeys has the broker re-encrypt until nothing is left under another key than its first.
+func (c Client) RotateKeys(ctx context.Context) (total Rotation, err error) {
+	for total.More = true; total.More; {
+		step, err := call[Rotation](ctx, c, http.MethodPost, "/v1/keys/rotate", nil)
+		if err != nil {
+			return total, err
+		}
+		if total.Key != "" && step.Key != total.Key {
+			return total, fmt.Errorf("one replica encrypts under %q and another under %q; wait until all have the same first key", total.Key, step.Key)
+		}
+		total = Rotation{Key: step.Key, Rotated: total.Rotated + step.Rotated, More: step.More}
+	}
+	return total, nil
+}
+
 func call[T any](ctx context.Context, c Client, method, path string, body json.RawMessage) (reply T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()

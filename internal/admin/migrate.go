@@ -62,7 +62,7 @@ func (a *API) trySeed(ctx context.Context, instance *model.Instance, seed string
 	if _, down := errors.AsType[*garden.UnreachableError](err); down {
 		return &lifecycle.RefusalError{Reason: lifecycle.Unreachable, Message: err.Error()}
 	} else if err != nil {
-		return &lifecycle.RefusalError{Reason: lifecycle.Impossible, Message: err.Error()}
+		return &lifecycle.RefusalError{Reason: lifecycle.Impossible, Message: "the migration is refused: " + err.Error()}
 	}
 	return nil
 }

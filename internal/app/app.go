@@ -81,7 +81,8 @@ func (a *App) makeEngine(context.Context) (err error) {
 		}
 	}
 	a.engine, err = process.New(a.store, process.Config{
-		Flows: steps.Flows(a.deps), Upkeep: steps.Upkeep(a.deps), Workers: a.config.Workers, Timings: timings, Logger: a.logger,
+		Flows: steps.Flows(a.deps), Upkeep: steps.Upkeep(a.deps), Workers: a.config.Workers, Timings: timings,
+		Retention: a.config.Retention, Logger: a.logger,
 	})
 	return err
 }

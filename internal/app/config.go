@@ -41,6 +41,8 @@ type Config struct {
 
 	// StepLimits and StepIntervals replace a step's own, by its name.
 	StepLimits, StepIntervals map[string]time.Duration
+	// Retention is how long finished operations are kept.
+	Retention time.Duration
 	// ShutdownDelay is how long to go on serving after readiness has been turned off.
 	ShutdownDelay time.Duration
 
@@ -52,6 +54,7 @@ func Defaults() Config {
 	return Config{
 		Listen:             "127.0.0.1:8080",
 		AdminListen:        "127.0.0.1:8081",
+		Retention:          30 * 24 * time.Hour,
 		Workers:            20,
 		SimulatePace:       5 * time.Second,
 		GardenQPS:          50,
@@ -80,6 +83,7 @@ func (c Config) check() error {
 	need(c.Workers >= 0 && c.Workers <= maxWorkers, "--workers must be from 0 to %d, not %d", maxWorkers, c.Workers)
 	need(c.GardenQPS > 0, "--garden-qps must be above 0")
 	need(c.KubeconfigLifetime >= 10*time.Minute, "--kubeconfig-lifetime must be 10m or more, the least that Gardener issues")
+	need(c.Retention >= 0, "--retention must not be negative")
 	need(c.ShutdownDelay >= 0, "--shutdown-delay must not be negative")
 	need(c.SimulatePace >= 0, "--simulate-pace must not be negative")
 	need(isName(c.SecretNamespace), "--secret-namespace %q is not the name of a namespace", c.SecretNamespace)

@@ -11,7 +11,7 @@ import (
 const clusterAdmin = "cluster-admin"
 
 func (o *Offer) bindSchema() *schema.Schema {
-	role := schema.Choice("The Kubernetes role that the binding's token has.", clusterAdmin, "admin", "edit", "view")
+	role := schema.Choice("The Kubernetes role that the binding's token has. Without a namespace, admin and edit can reach cluster-admin.", clusterAdmin, "admin", "edit", "view")
 	namespace := schema.Text("Confines the role to this namespace, which is created if need be. Without it, the whole cluster.", 63).
 		Like(`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`, "lower-case letters and digits, with dashes between them")
 	expiry := schema.Between("How long the binding lasts.", o.Bindings.MinSeconds, o.Bindings.MaxSeconds)
@@ -32,6 +32,9 @@ func (o *Offer) Grant(parameters json.RawMessage) (model.Grant, error) {
 	}
 	var grant model.Grant
 	err = schema.Decode(given, &grant)
+	if grant.Namespace == "kube-system" {
+		return grant, reject(schema.Problems{{Path: []string{"namespace"}, Message: "kube-system holds every binding's account, so no role can be confined to it; choose another"}})
+	}
 	grant.Role, grant.Seconds = cmp.Or(grant.Role, clusterAdmin), cmp.Or(grant.Seconds, o.Bindings.DefaultSeconds)
 	return grant, err
 }

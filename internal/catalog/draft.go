@@ -20,6 +20,8 @@ type draft struct {
 	spec          model.Spec
 	// before is the spec that an update starts from, and nil for a new cluster.
 	before *model.Spec
+	// named, if set, is the only parts of extensions that may change.
+	named fieldSet
 
 	// problems make a request invalid; obstacles make a valid one impossible for this cluster.
 	problems, obstacles schema.Problems

@@ -50,6 +50,28 @@ func resolveExtensions(d *draft, path at) {
 		}
 		d.spec.Extensions = append(d.spec.Extensions, extension)
 	}
+	if d.named != nil {
+		d.spec.Extensions = onlyNamed(d.named, d.before.Extensions, d.spec.Extensions)
+	}
+}
+
+// onlyNamed keeps a plan's new defaults from reaching the extensions that a request is not about.
+func onlyNamed(named fieldSet, before, resolved []model.Extension) []model.Extension {
+	extensions := slices.Clone(before)
+	for _, fresh := range resolved {
+		toggle, config := named[model.ExtensionSwitch(fresh.Type)], named[model.ExtensionConfig(fresh.Type)]
+		i := slices.IndexFunc(extensions, func(e model.Extension) bool { return e.Type == fresh.Type })
+		if i < 0 && (toggle || config) {
+			extensions = append(extensions, fresh)
+		}
+		if i >= 0 && toggle {
+			extensions[i].Enabled = fresh.Enabled
+		}
+		if i >= 0 && config {
+			extensions[i].ProviderConfig = fresh.ProviderConfig
+		}
+	}
+	return extensions
 }
 
 func ingressSchema(o *Offer) *schema.Schema {

@@ -39,7 +39,7 @@ func resolveSchedules(d *draft, path at) {
 			if expression == "" {
 				continue
 			}
-			if _, err := cron.ParseStandard(expression); err != nil {
+			if _, err := cron.ParseStandard(expression); err != nil || expression[0] == '@' {
 				d.problems.Add(here.key(key), "%s must be a cron expression of five fields, such as 0 20 * * 1-5", schema.Quote(expression))
 			} else if slices.Contains(seen, expression) {
 				d.problems.Add(here.key(key), "%s is in the schedules twice, which Gardener refuses", schema.Quote(expression))

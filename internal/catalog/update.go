@@ -15,22 +15,28 @@ import (
 // Change is a request to update an instance.
 type Change struct {
 	InstanceID string
-	// From and Current are the instance's plan and configuration now.
-	From    *Offer
-	Current model.Config
-	// Patch is the request's parameters. Context is the instance's, with what the request adds.
+	// From and Current are the instance's plan and configuration now. Unsettled is the fields that
+	// updates which failed may have left otherwise on the Shoot.
+	From      *Offer
+	Current   model.Config
+	Unsettled []model.Field
+
+	// Patch and Context are the request's parameters and context.
 	Patch   json.RawMessage
 	Context model.Context
-	// Maintain asks for the plan's maintenance_info.
-	Maintain bool
+	// StatesPlan is whether the request has a plan_id. Maintain asks for the plan's maintenance_info.
+	StatesPlan, Maintain bool
 }
+
+// fieldSet is some of a spec's fields.
+type fieldSet map[model.Field]bool
 
 // Update returns the configuration that a change leads to in this plan, and the fields that it
 // names. Only what changes is resolved afresh, so a value that is no longer on offer never stands in
 // the way of changing another. Its error is a *ParameterError.
 func (o *Offer) Update(change Change) (model.Config, []model.Field, error) {
-	replanned := change.From.ID != o.ID
-	if err := o.checkPlanChange(change); err != nil {
+	replanned, context := change.From.ID != o.ID, change.Current.Context.Updated(change.Context)
+	if err := o.checkPlanChange(change.From, context); err != nil {
 		return model.Config{}, nil, err
 	}
 	patch, err := valuesOf(change.Patch)
@@ -41,69 +47,81 @@ func (o *Offer) Update(change Change) (model.Config, []model.Field, error) {
 	if err != nil {
 		return model.Config{}, nil, err
 	}
-	merged, changed, suspect := stored.merge(patch), map[model.Field]bool{}, Values{}
-	for name := range patch {
-		changed[model.Field(name)] = !sameValue(stored[name], merged[name])
-	}
-	// The operator's egress ranges may have changed under a list that has not.
-	changed[model.FieldAccessControl] = patch[string(model.FieldAccessControl)] != nil && (len(o.egressRanges) > 0 || changed[model.FieldAccessControl])
-	for name, value := range merged.set() {
-		if changed[model.Field(name)] || replanned && name != string(model.FieldKubernetesVersion) && name != string(model.FieldImageVersion) {
-			suspect[name] = value
-		}
-	}
-	for _, field := range o.implied(change, merged.set()) {
+	merged := stored.merge(patch)
+	changed := o.changed(patch, stored, merged)
+	suspect := merged.set()
+	maps.DeleteFunc(suspect, func(name string, _ json.RawMessage) bool {
+		field := model.Field(name)
+		return !changed[field] && (!replanned || field == model.FieldKubernetesVersion || field == model.FieldImageVersion)
+	})
+	for _, field := range o.implied(change, context, merged.set()) {
 		changed[field] = true
 	}
 
-	d := o.draft(change.InstanceID, change.Context, merged.set(), append(o.checkShape(suspect), unknownNulls(patch)...))
-	d.before = &change.Current.Spec
+	d := o.draft(change.InstanceID, context, merged.set(), append(o.checkShape(suspect), o.checkNulls(patch, stored)...))
+	named := change.named(patch, stored)
+	if d.before = &change.Current.Spec; !replanned {
+		d.named = named
+	}
 	if err := json.Unmarshal(encode(d.before), &d.spec); err != nil { // a deep copy
 		return model.Config{}, nil, err
 	}
 	d.resolve(func(field model.Field) bool { return changed[field] })
-	config := o.config(merged, change.Context, model.Spec{})
-	config.MaintenanceVersion = change.Current.MaintenanceVersion
+
+	version := change.Current.MaintenanceVersion
+	if info := o.MaintenanceInfo; replanned || change.Maintain {
+		version = info.Version
+		d.raise(named, model.FieldKubernetesVersion, info.KubernetesVersion, o.kubernetes, &d.spec.KubernetesVersion)
+		d.raise(named, model.FieldImageVersion, info.MachineImageVersion, o.images, &d.spec.Image.Version)
+	}
 	if replanned {
-		d.spec.Purpose = o.Purpose
+		d.spec.Purpose, named[model.FieldPlan] = o.Purpose, true
 	}
-	if replanned || change.Maintain {
-		config.MaintenanceVersion = o.MaintenanceInfo.Version
-		changed[model.FieldKubernetesVersion] = d.raise(model.FieldKubernetesVersion, o.MaintenanceInfo.KubernetesVersion, o.kubernetes, &d.spec.KubernetesVersion)
-		changed[model.FieldImageVersion] = d.raise(model.FieldImageVersion, o.MaintenanceInfo.MachineImageVersion, o.images, &d.spec.Image.Version)
-	}
-	config.Spec = d.spec
-	return config, named(change, config, patch, changed), d.verdict()
+	config := o.config(merged, context, d.spec)
+	config.MaintenanceVersion = version
+	return config, named.with(changed, change.Current, config), d.verdict()
 }
 
-func (o *Offer) checkPlanChange(change Change) error {
-	switch from := change.From; {
+func (o *Offer) checkPlanChange(from *Offer, context model.Context) error {
+	switch {
 	case from.ID == o.ID:
 		return nil
 	case !slices.Contains(from.Upgrades, o.Name) || from.Service != o.Service:
 		return &ParameterError{Impossible: true, Message: fmt.Sprintf("plan %s cannot be changed to %s%s", from.Name, o.Name,
 			schema.Alternatives("", from.Upgrades))}
-	case !o.SoldIn(change.Context.PlatformRegion):
+	case !o.SoldIn(context.PlatformRegion):
 		return &ParameterError{Impossible: true, Message: o.notSold().Error()}
 	}
 	return nil
 }
 
+// changed returns the parameters whose values a patch changes. An access control list always counts,
+// since the operator's own ranges may have changed under it; so do extensions, whose parts go one by one.
+func (o *Offer) changed(patch, stored, merged Values) fieldSet {
+	changed := fieldSet{}
+	for name := range patch {
+		field := model.Field(name)
+		always := field == model.FieldAccessControl || field == model.FieldExtensions
+		changed[field] = !sameValue(stored[name], merged[name]) || always && o.CreateSchema.Properties[name] != nil
+	}
+	return changed
+}
+
 // implied returns the fields that change without a parameter: the name on a rename, and on a change
 // of plan whatever the customer left to the plan and the new one has otherwise.
-func (o *Offer) implied(change Change, given Values) (fields []model.Field) {
+func (o *Offer) implied(change Change, context model.Context, given Values) (fields []model.Field) {
 	from := change.From
 	for _, p := range parameters {
 		differs := !sameValue(from.Defaults[string(p.field)], o.Defaults[string(p.field)])
 		switch p.field {
 		case model.FieldName:
-			differs = differs || change.Context.InstanceName != change.Current.Context.InstanceName
+			differs = differs || context.InstanceName != change.Current.Context.InstanceName
 		case model.FieldZones:
 			differs = o.ZoneCount > from.ZoneCount
 		case model.FieldExtensions:
 			differs = differs || !sameValue(encode(from.Extensions), encode(o.Extensions))
 		case model.FieldModules:
-			differs = differs || !sameValue(encode(from.Kyma), encode(o.Kyma))
+			differs = change.Current.Spec.Kyma == nil && o.Kyma != nil && from.Kyma == nil // modules that run stay
 		case model.FieldKubernetesVersion, model.FieldImageVersion:
 			differs = false // only a parameter or maintenance_info raises a version
 		}
@@ -114,18 +132,17 @@ func (o *Offer) implied(change Change, given Values) (fields []model.Field) {
 	return fields
 }
 
-// raise brings a version up to the one that maintenance_info names, and reports whether it names one.
-func (d *draft) raise(name model.Field, wanted string, offered []version, current *string) bool {
-	chosen := newest(offered, wanted)
-	switch {
-	case wanted == "":
-		return false
-	case chosen == "":
+// raise brings a version up to the one that maintenance_info names, if it names one.
+func (d *draft) raise(named fieldSet, name model.Field, wanted string, offered []version, current *string) {
+	if wanted == "" {
+		return
+	}
+	named[name] = true
+	if chosen := newest(offered, wanted); chosen == "" {
 		d.obstacles.Add(field(name), "is to be %s by the plan's maintenance_info, and the garden does not offer that; tell the operator", wanted)
-	case *current == "" || semver.MustParse(chosen).GreaterThan(semver.MustParse(*current)):
+	} else if *current == "" || semver.MustParse(chosen).GreaterThan(semver.MustParse(*current)) {
 		*current = chosen
 	}
-	return true
 }
 
 func (d *draft) verdict() error {
@@ -136,30 +153,4 @@ func (d *draft) verdict() error {
 		return &ParameterError{Impossible: true, Message: "this change is not possible: " + d.obstacles.String()}
 	}
 	return nil
-}
-
-// named lists every field that the request names, whether its value changes or not, and those that
-// change because of it. An extension's switch and config are fields of their own.
-func named(change Change, config model.Config, patch Values, changed map[model.Field]bool) []model.Field {
-	names := map[model.Field]bool{
-		model.FieldPlan:   config.PlanID != change.Current.PlanID,
-		model.FieldTenant: config.Tenant != change.Current.Tenant,
-	}
-	for _, p := range parameters {
-		names[p.field] = !p.immutable && p.field != model.FieldExtensions && (changed[p.field] || patch[string(p.field)] != nil)
-	}
-	var asked map[string]Values
-	_ = json.Unmarshal(patch[string(model.FieldExtensions)], &asked) // anything else has been refused, or names none
-	for _, now := range config.Spec.Extensions {
-		var was model.Extension
-		if i := slices.IndexFunc(change.Current.Spec.Extensions, func(e model.Extension) bool { return e.Type == now.Type }); i >= 0 {
-			was = change.Current.Spec.Extensions[i]
-		}
-		keys, mentioned := asked[now.Type]
-		reset := mentioned && keys == nil
-		names[model.ExtensionSwitch(now.Type)] = reset || keys["enabled"] != nil || was.Type == "" || was.Enabled != now.Enabled
-		names[model.ExtensionConfig(now.Type)] = keys["providerConfig"] != nil || !sameValue(was.ProviderConfig, now.ProviderConfig)
-	}
-	maps.DeleteFunc(names, func(_ model.Field, is bool) bool { return !is })
-	return slices.Sorted(maps.Keys(names))
 }

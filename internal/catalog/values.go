@@ -34,10 +34,12 @@ func (v Values) set() Values {
 	return set
 }
 
+// extensionsDepth is how many levels of keys lie between extensions and a value that is replaced whole.
+const extensionsDepth = 2
+
 // merge returns the values with a patch applied. A parameter is replaced whole and null removes it,
 // except that extensions merge down to each one's switch and config.
 func (v Values) merge(patch Values) Values {
-	const extensionsDepth = 2
 	merged := maps.Clone(v)
 	for name, value := range patch {
 		depth := 0

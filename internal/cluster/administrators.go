@@ -10,16 +10,15 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-const administratorsName = "trellis-administrators"
-
 // SetAdministrators gives cluster-admin to exactly these users. They share one role binding that
 // changes in one write, so those who stay are never without it.
 func (c *Clusters) SetAdministrators(ctx context.Context, instance *model.Instance, users []string) error {
+	name := "trellis-administrators-" + instance.ShootName
 	return c.in(ctx, instance, func(s session) error {
 		if len(users) == 0 {
-			return kube.Remove(ctx, s.rbac.ClusterRoleBindings(), s.runtimeID, administratorsName)
+			return kube.Remove(ctx, s.rbac.ClusterRoleBindings(), s.runtimeID, name)
 		}
-		blank := &rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: administratorsName}, RoleRef: clusterRole("cluster-admin")}
+		blank := &rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: name}, RoleRef: clusterRole("cluster-admin")}
 		return kube.Put(ctx, s.rbac.ClusterRoleBindings(), s.runtimeID, blank, func(binding *rbacv1.ClusterRoleBinding) {
 			binding.Subjects = nil
 			for _, user := range users {

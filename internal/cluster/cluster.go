@@ -56,12 +56,24 @@ type session struct {
 	rbac      *rbacclient.RbacV1Client
 }
 
-// in runs work in an instance's cluster. A kept kubeconfig that does not get through, since the
-// cluster has moved or rotated its authority, is replaced at once.
+// in runs work in an instance's cluster. One that is on its way into or out of hibernation may be
+// stuck there with its API server up, so it is tried.
 func (c *Clusters) in(ctx context.Context, instance *model.Instance, work func(session) error) error {
-	if watched, _ := c.garden.Watched(instance.RuntimeID, instance.ShootName); watched != nil && shoot.Asleep(watched) {
+	watched, _ := c.garden.Watched(instance.RuntimeID, instance.ShootName)
+	asleep, toSleep := watched != nil && watched.Status.IsHibernated, watched != nil && shoot.ToSleep(watched)
+	if asleep && toSleep {
 		return model.ErrHibernated
 	}
+	err := c.reach(ctx, instance, work)
+	if (asleep || toSleep) && kube.Unavailable(err) {
+		return model.ErrHibernated
+	}
+	return err
+}
+
+// reach replaces at once a kept kubeconfig that does not get through, since the cluster may have
+// moved or rotated its authority.
+func (c *Clusters) reach(ctx context.Context, instance *model.Instance, work func(session) error) error {
 	if kept, found := c.kubeconfigs.Get(instance.RuntimeID); found {
 		if err := connect(instance, kept.([]byte), work); !kube.Unavailable(err) {
 			return err

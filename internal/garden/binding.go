@@ -17,8 +17,9 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// ErrSeedRefused begins an error of Rebind that asking again will not cure.
-var ErrSeedRefused = errors.New("the garden refuses the migration")
+// ErrNoGrant means that the broker may not migrate at all.
+var ErrNoGrant = errors.New("the broker lacks the right to update shoots/binding, " +
+	"which only the landscape's administrator can grant (the role trellis-migration)")
 
 // Rebind assigns a runtime's Shoot to another seed, which starts a migration. A dry run only asks
 // whether the garden would.
@@ -39,20 +40,10 @@ func (c *Client) Rebind(ctx context.Context, instance *model.Instance, seed stri
 			request.Param("dryRun", metav1.DryRunAll)
 		}
 		_, err = c.exchange(ctx, request, bound)
-		return explainRefusal(err)
-	})
-	return bound, err
-}
-
-func explainRefusal(err error) error {
-	_, unreachable := errors.AsType[*UnreachableError](err)
-	switch {
-	case err == nil, unreachable, apierrors.IsConflict(err):
 		return err
-	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), `resource "shoots/binding"`):
-		return fmt.Errorf("%w: the broker lacks the right to update shoots/binding, which only the landscape's administrator "+
-			"can grant (the role trellis-migration)", ErrSeedRefused)
-	default: // an unknown seed is a 500
-		return fmt.Errorf("%w: %w", ErrSeedRefused, err)
+	})
+	if apierrors.IsForbidden(err) && strings.Contains(err.Error(), `resource "shoots/binding"`) {
+		return nil, ErrNoGrant
 	}
+	return bound, err
 }

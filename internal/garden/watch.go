@@ -26,6 +26,8 @@ func (c *Client) WatchShoots(ctx context.Context, listener kube.Listener) error 
 		switch {
 		case after == nil:
 			listener.Nudge(before.Labels[label.RuntimeID])
+		case before == nil && after.DeletionTimestamp == nil && shoot.Judge(after, 0).Outcome == shoot.Working:
+			listener.Appeared(after.Labels[label.RuntimeID])
 		case before == nil || shoot.Notable(before, after):
 			listener.Nudge(after.Labels[label.RuntimeID])
 		}
@@ -49,6 +51,10 @@ func (c *Client) Watched(runtimeID, name string) (*gardener.Shoot, error) {
 }
 
 func trimShoot(full *gardener.Shoot) *gardener.Shoot {
+	switches := make([]gardener.Extension, len(full.Spec.Extensions))
+	for i, extension := range full.Spec.Extensions {
+		switches[i] = gardener.Extension{Type: extension.Type, Disabled: extension.Disabled}
+	}
 	return &gardener.Shoot{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:              full.Name,
@@ -60,6 +66,7 @@ func trimShoot(full *gardener.Shoot) *gardener.Shoot {
 		},
 		Spec: gardener.ShootSpec{
 			DNS:         full.Spec.DNS,
+			Extensions:  switches,
 			Hibernation: full.Spec.Hibernation,
 			Kubernetes:  gardener.Kubernetes{Version: full.Spec.Kubernetes.Version},
 			SeedName:    full.Spec.SeedName,

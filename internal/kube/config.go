@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/util/flowcontrol"
 )
 
 // Load reads a kubeconfig file's current context.
@@ -39,7 +40,10 @@ func Load(path string) (*rest.Config, error) {
 // negative. client-go itself waits as long as a 429 asks.
 func Tuned(config *rest.Config, qps float32) *rest.Config {
 	config = rest.CopyConfig(config)
-	config.QPS, config.Burst = qps, max(1, int(2*qps))
+	config.QPS = qps
+	if qps > 0 { // one bucket, for all the clients that are made from this
+		config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(qps, max(1, int(2*qps)))
+	}
 	config.UserAgent = "trellis"
 	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
 	config.WarningHandlerWithContext = rest.NoWarnings{}

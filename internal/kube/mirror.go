@@ -194,6 +194,8 @@ func (s sink[T]) Replace(list []any, _ string) error {
 type Listener interface {
 	// Nudge names one runtime.
 	Nudge(runtimeID string)
+	// Appeared names one for which an object has been made, and nothing else has happened.
+	Appeared(runtimeID string)
 	// NudgeBusy names those that have an unfinished operation.
 	NudgeBusy()
 	// Survey names all, after a time in which nobody was watching.

@@ -30,8 +30,8 @@ type Service struct {
 type Watch interface {
 	// Progress describes Gardener's work on a generation, or fails while the garden is unreachable.
 	Progress(instance *model.Instance, generation int64) (string, error)
-	// SleepsAsAsked reports whether the cluster is known to be hibernated, or known not to be.
-	SleepsAsAsked(instance *model.Instance, asleep bool) bool
+	// Strays reports whether a field that is changed behind the parameters' back may not be as in spec.
+	Strays(instance *model.Instance, spec model.Spec, field model.Field) bool
 }
 
 // Accepted is the answer to a request for a change.

@@ -59,8 +59,8 @@ func (s *Service) planUpdate(instance *model.Instance, request Request) (model.O
 		return op, err
 	}
 	op.Desired, op.Named, err = to.Update(catalog.Change{
-		InstanceID: instance.ID, From: from, Current: instance.Config, Patch: request.Parameters,
-		Context:  instance.Context.Updated(request.Context),
+		InstanceID: instance.ID, From: from, Current: instance.Config, Unsettled: instance.Notes.Unsettled,
+		Patch: request.Parameters, Context: request.Context, StatesPlan: request.PlanID != "",
 		Maintain: request.MaintenanceVersion != "" && request.MaintenanceVersion != instance.MaintenanceVersion,
 	})
 	if rejection, is := errors.AsType[*catalog.ParameterError](err); is && rejection.Impossible {
@@ -75,8 +75,7 @@ func (s *Service) planUpdate(instance *model.Instance, request Request) (model.O
 // failed, Gardener may hold values that the instance does not show.
 func (s *Service) settled(instance *model.Instance, op model.Operation, last *model.Operation) bool {
 	doubtful := func(field model.Field) bool {
-		return slices.Contains(instance.Notes.Unsettled, field) ||
-			field == model.FieldHibernated && !s.Watch.SleepsAsAsked(instance, op.Desired.Spec.Hibernated)
+		return slices.Contains(instance.Notes.Unsettled, field) || s.Watch.Strays(instance, op.Desired.Spec, field)
 	}
 	return sameConfig(op.Desired, instance.Config) && !slices.ContainsFunc(op.Named, doubtful) &&
 		(last.Kind != model.Update || last.State == model.Succeeded)

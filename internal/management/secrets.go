@@ -51,8 +51,10 @@ func (c *Client) WatchSecrets(ctx context.Context, listener kube.Listener) error
 		switch {
 		case after == nil:
 			listener.Nudge(before.Labels[label.RuntimeID])
-		case before == nil || !c.whole(after):
+		case !c.whole(after):
 			listener.Nudge(after.Labels[label.RuntimeID])
+		case before == nil:
+			listener.Appeared(after.Labels[label.RuntimeID])
 		}
 	}
 	ours := func(options *metav1.ListOptions) { options.LabelSelector = label.RuntimeID }

@@ -18,7 +18,7 @@ import (
 
 const (
 	// defaultLease is how long a dead worker's runtime waits for another.
-	defaultLease = 30 * time.Second
+	defaultLease = 10 * time.Second
 	// drainTime is how long running steps may take to finish when the engine stops.
 	drainTime = 5 * time.Second
 )
@@ -31,7 +31,9 @@ type Config struct {
 	Workers int
 	// Timings replaces, by step name, the interval or limit that a step asks for. Zero keeps it.
 	Timings map[string]Timing
-	// Lease defaults to 30 seconds. One run of a step may take two thirds of it.
+	// Retention is how long finished operations are kept. Zero is for ever.
+	Retention time.Duration
+	// Lease defaults to ten seconds, and is renewed while a step runs.
 	Lease  time.Duration
 	Logger *slog.Logger
 }
@@ -43,6 +45,8 @@ type Engine struct {
 	queue    *river.Client[*sql.Tx]
 	nudges   *nudges
 	stopping atomic.Bool
+	// backlogAt is when a worker last took a job that had waited long, in Unix seconds.
+	backlogAt atomic.Int64
 }
 
 // New returns an engine that does nothing until it is Run.
@@ -68,6 +72,7 @@ func New(store *storage.Store, config Config) (*Engine, error) {
 		queue.Queues = map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: config.Workers}}
 		queue.Workers = river.NewWorkers()
 		river.AddWorker(queue.Workers, river.WorkFunc(e.work))
+		e.schedulePruning(queue)
 	}
 	var err error
 	e.queue, err = river.NewClient(store.QueueDriver(), queue)
@@ -105,6 +110,9 @@ type advance struct {
 func (advance) Kind() string { return "advance" }
 
 func (e *Engine) work(ctx context.Context, job *river.Job[advance]) error {
+	if time.Since(job.CreatedAt) > e.config.Lease/2 {
+		e.backlogAt.Store(time.Now().Unix())
+	}
 	err := (&turn{Engine: e, runtimeID: job.Args.RuntimeID}).take(ctx)
 	if err != nil && !errors.Is(err, context.Canceled) {
 		e.config.Logger.Warn("a worker could not record its work; the runtime will be taken up again",

@@ -191,10 +191,26 @@ func TestALimitSurvivesARestart(t *testing.T) {
 	})
 }
 
-func TestAFrozenWorkerIsReplacedAndCannotWriteWhenItThaws(t *testing.T) {
+func TestASlowStepKeepsItsLease(t *testing.T) {
+	onBoth(t, func(t *testing.T, b *bench) {
+		b.config.Lease = time.Second
+		b.start(step{"Slow", func(ctx context.Context, _ *process.Task) process.Result {
+			select {
+			case <-ctx.Done():
+				return process.Fail(ctx.Err())
+			case <-time.After(2 * b.config.Lease):
+				return process.Done()
+			}
+		}})
+		op := b.await(b.submit("one"), ended)
+		assert.Equal(t, model.Succeeded, op.State)
+		assert.Equal(t, 1, op.Current().Attempts)
+	})
+}
+
+func TestAWorkerThatWasReplacedCannotWrite(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *bench) {
 		thaw := make(chan struct{})
-		b.config.Lease = 300 * time.Millisecond
 		stop := b.start(step{"Slow", func(_ context.Context, task *process.Task) process.Result {
 			if task.Operation.Current().Attempts > 1 {
 				return process.Wait("with the successor", time.Hour)
@@ -203,7 +219,13 @@ func TestAFrozenWorkerIsReplacedAndCannotWriteWhenItThaws(t *testing.T) {
 			task.Instance.Notes.ShootUID = "stale"
 			return process.Fail(errors.New("stale"))
 		}})
-		op := b.await(b.submit("one"), waits)
+		op := b.await(b.submit("one"), func(op *model.Operation) bool { return op.Current() != nil })
+		// As after a freeze: the lease has run out, and its holder does not know yet.
+		require.NoError(t, b.store.Transact(t.Context(), func(tx *storage.Tx) error {
+			_, err := tx.SQL().ExecContext(t.Context(), "UPDATE leases SET held_until = $1, due_at = $1", tx.Now)
+			return err
+		}))
+		op = b.await(op, waits)
 		close(thaw)
 		stop() // which waits for the thawed worker
 		assert.Equal(t, op, b.await(op, func(*model.Operation) bool { return true }))

@@ -2,7 +2,6 @@ package process
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -10,16 +9,20 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
+// gather is how long nudges are collected after a delivery, so that a busy garden costs few transactions.
+const gather = 10 * time.Millisecond
+
 // nudges is what watches have asked for and the database has not been told yet.
 type nudges struct {
-	mu  sync.Mutex
-	ids map[string]struct{}
+	mu sync.Mutex
+	// ids is false for a runtime that is to be woken only if it is leaving.
+	ids map[string]bool
 	// Each of these holds at most one pending request.
 	arrived, busy, survey chan struct{}
 }
 
 func newNudges() *nudges {
-	return &nudges{ids: map[string]struct{}{}, arrived: make(chan struct{}, 1), busy: make(chan struct{}, 1), survey: make(chan struct{}, 1)}
+	return &nudges{ids: map[string]bool{}, arrived: make(chan struct{}, 1), busy: make(chan struct{}, 1), survey: make(chan struct{}, 1)}
 }
 
 func request(pending chan struct{}) {
@@ -31,11 +34,31 @@ func request(pending chan struct{}) {
 
 // Nudge is Wake for a watch: it returns at once, ignores ids that the database does not know,
 // and keeps trying while the database is down.
-func (e *Engine) Nudge(runtimeID string) {
-	e.nudges.mu.Lock()
-	defer e.nudges.mu.Unlock()
-	e.nudges.ids[runtimeID] = struct{}{}
-	request(e.nudges.arrived)
+func (e *Engine) Nudge(runtimeID string) { e.nudges.add(runtimeID, true) }
+
+// Appeared is Nudge for an object that has just been made. That is news only to a runtime that is
+// deleted or being deleted.
+func (e *Engine) Appeared(runtimeID string) { e.nudges.add(runtimeID, false) }
+
+func (n *nudges) add(runtimeID string, always bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.ids[runtimeID] = n.ids[runtimeID] || always
+	request(n.arrived)
+}
+
+func (n *nudges) take() (always, ifLeaving []string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for id, is := range n.ids {
+		if is {
+			always = append(always, id)
+		} else {
+			ifLeaving = append(ifLeaving, id)
+		}
+	}
+	clear(n.ids)
+	return always, ifLeaving
 }
 
 // NudgeBusy nudges every runtime that has an unfinished operation.
@@ -52,13 +75,18 @@ func (e *Engine) deliverNudges(ctx context.Context) {
 			return
 		case <-e.nudges.arrived:
 		}
-		e.nudges.mu.Lock()
-		all := slices.Collect(maps.Keys(e.nudges.ids))
-		clear(e.nudges.ids)
-		e.nudges.mu.Unlock()
-		for ids := range slices.Chunk(all, batch) {
+		always, ifLeaving := e.nudges.take()
+		for ids := range slices.Chunk(ifLeaving, batch) {
+			e.insist(ctx, func(_ context.Context, tx *storage.Tx) error {
+				leaving, err := tx.Leaving(ids)
+				always = append(always, leaving...)
+				return err
+			})
+		}
+		for ids := range slices.Chunk(always, batch) {
 			e.insist(ctx, func(ctx context.Context, tx *storage.Tx) error { return e.Wake(ctx, tx, ids...) })
 		}
+		pause(ctx, gather)
 	}
 }
 

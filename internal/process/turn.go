@@ -19,6 +19,8 @@ type turn struct {
 	*Engine
 	runtimeID string
 	lease     *storage.Lease
+	// renewedAt is when, by our clock, we last asked for the lease and got it.
+	renewedAt time.Time
 	task      Task
 	// next is the operation's step to run now, if any.
 	next Step
@@ -27,6 +29,7 @@ type turn struct {
 }
 
 func (t *turn) take(ctx context.Context) error {
+	t.renewedAt = time.Now()
 	if err := t.transact(ctx, t.begin); err != nil || t.lease == nil {
 		return err
 	}
@@ -64,7 +67,7 @@ func (t *turn) begin(ctx context.Context, tx *storage.Tx) (err error) {
 	if at < 0 || len(flow) == 0 {
 		// During a rolling upgrade a newer replica may have begun something that only it knows.
 		t.config.Logger.Warn("leaving an operation that this release does not know to another replica", "operation", op.ID)
-		t.due = tx.Now.Add(jitter(t.config.Lease / 3))
+		t.due = tx.Now.Add(jitter(t.config.Lease))
 		return nil
 	}
 	t.task.Operation, t.next = op, flow[at]
@@ -130,8 +133,9 @@ func (t *turn) proceed(now time.Time) {
 	}
 }
 
-// errInterrupted means that the engine is stopping, and what is left belongs to another replica.
-var errInterrupted = errors.New("the engine is stopping")
+// errInterrupted means that the engine is stopping or the lease has lapsed, and what is left
+// belongs to another worker.
+var errInterrupted = errors.New("the turn was interrupted")
 
 // run runs a step once. A step that panics fails its own operation and nothing else.
 func (t *turn) run(ctx context.Context, step Step) (result Result, err error) {
@@ -144,10 +148,12 @@ func (t *turn) run(ctx context.Context, step Step) (result Result, err error) {
 			result = Fail(errors.New("the broker met an internal error; its operator finds the details in the log"))
 		}
 	}()
-	bounded, cancel := context.WithTimeout(ctx, t.config.Lease*2/3)
+	held, stop := t.holding(ctx)
+	defer stop()
+	bounded, cancel := context.WithTimeout(held, stepTime)
 	defer cancel()
 	result = step.Run(bounded, &t.task)
-	if ctx.Err() != nil {
+	if held.Err() != nil {
 		return Result{}, errInterrupted
 	}
 	timing := t.config.Timings[step.Name()]
@@ -158,6 +164,7 @@ func (t *turn) run(ctx context.Context, step Step) (result Result, err error) {
 // commit stores what the last step changed, and then change, unless the lease is lost. It reads
 // the instance afresh, since a request may have changed it while the step ran.
 func (t *turn) commit(ctx context.Context, change func(*storage.Tx) error) error {
+	t.renewedAt = time.Now() // or else the turn ends
 	return t.transact(context.WithoutCancel(ctx), func(ctx context.Context, tx *storage.Tx) error {
 		instance, err := tx.LockRuntime(t.runtimeID)
 		if err != nil {

@@ -42,7 +42,9 @@ func (e *Engine) wakeDue(ctx context.Context) {
 	failing := false
 	for pause(ctx, tick) {
 		err := e.transact(ctx, func(ctx context.Context, tx *storage.Tx) error {
-			due, err := tx.WakeDue(batch, e.config.Lease)
+			// In a backlog a runtime that was woken long ago has not lost its job; the job is still queued.
+			backlog := time.Now().Unix()-e.backlogAt.Load() <= 2
+			due, err := tx.WakeDue(batch, e.config.Lease, !backlog)
 			if err != nil {
 				return err
 			}

@@ -48,13 +48,20 @@ func setKubernetesVersion(shoot *gardener.Shoot, spec model.Spec) error {
 	return nil
 }
 
-// setHighAvailability only ever adds, since Gardener cannot take high availability back.
 func setHighAvailability(shoot *gardener.Shoot, spec model.Spec) error {
 	if spec.HighAvailability != "" {
 		availability := ensure(&ensure(&shoot.Spec.ControlPlane).HighAvailability)
 		availability.FailureTolerance.Type = gardener.FailureToleranceType(spec.HighAvailability)
+	} else if live := shoot.Spec.ControlPlane; live != nil && live.HighAvailability != nil {
+		return irreversible("highAvailability %s", live.HighAvailability.FailureTolerance.Type)
 	}
 	return nil
+}
+
+// irreversible is the answer to a request that would need Gardener to take back what it cannot.
+func irreversible(format string, args ...any) error {
+	return fmt.Errorf("the cluster has %s, from an update that failed or a change by hand, and that cannot be taken back; "+
+		"ask for it, or for the plan that brought it, again", fmt.Sprintf(format, args...))
 }
 
 // setMaintenanceWindow leaves Gardener to choose a window if the spec has none.

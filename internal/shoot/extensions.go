@@ -7,6 +7,7 @@ import (
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
 	"github.com/trellis-broker/trellis/internal/model"
 )
@@ -29,6 +30,13 @@ func extension(shoot *gardener.Shoot, wanted model.Extension) *gardener.Extensio
 			gardener.Extension{Type: wanted.Type, Disabled: new(!wanted.Enabled), ProviderConfig: providerConfig(wanted)})
 	}
 	return find(shoot.Spec.Extensions, match)
+}
+
+// Switched reports whether a Shoot has an extension on or off as wanted.
+func Switched(shoot *gardener.Shoot, wanted model.Extension) bool {
+	return slices.ContainsFunc(shoot.Spec.Extensions, func(e gardener.Extension) bool {
+		return e.Type == wanted.Type && ptr.Deref(e.Disabled, false) != wanted.Enabled
+	})
 }
 
 func providerConfig(wanted model.Extension) *runtime.RawExtension {

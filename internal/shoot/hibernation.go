@@ -26,9 +26,6 @@ func setSchedules(shoot *gardener.Shoot, spec model.Spec) error {
 	return nil
 }
 
-// Asleep reports whether a cluster is hibernated, or on its way into or out of that.
-func Asleep(shoot *gardener.Shoot) bool { return shoot.Status.IsHibernated || ToSleep(shoot) }
-
 // ToSleep reports whether a Shoot's spec asks for hibernation.
 func ToSleep(shoot *gardener.Shoot) bool {
 	hibernation := shoot.Spec.Hibernation

@@ -52,10 +52,18 @@ func addZoneEntries[Z zoneEntry](
 	if err := errors.Join(json.Unmarshal(config.Raw, &live), json.Unmarshal(config.Raw, &kept)); err != nil {
 		return fmt.Errorf("reading the Shoot's infrastructure config: %w", err)
 	}
-	for place, zone := range spec.Zones {
+	for _, zone := range spec.Zones {
+		// A zone's ranges follow from its place in the Shoot, which a failed update may have changed.
+		place := slices.IndexFunc(live.Networks.Zones, func(z Z) bool { return z.zone() == zone })
+		if place < 0 {
+			place = len(kept.Networks.Zones)
+		}
 		wanted, err := entry(nodes, place, zone)
 		if err != nil {
 			return err
+		}
+		if !nodes.Contains(wanted.ranges()[0].Addr()) {
+			return fmt.Errorf("there is no room for zone %s in %s", zone, nodes)
 		}
 		present, err := hasEntry(live.Networks.Zones, wanted)
 		if err != nil {

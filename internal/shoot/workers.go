@@ -81,17 +81,24 @@ func setZones(shoot *gardener.Shoot, spec model.Spec) error {
 	if room := cloud.maxZones(); len(spec.Zones) > room {
 		return fmt.Errorf("there is no room for zone %s: a cluster on %s has at most %d", spec.Zones[room], spec.Provider, room)
 	}
+	if main := worker(shoot, model.MainPoolName); main != nil {
+		if i := slices.IndexFunc(main.Zones, func(zone string) bool { return !slices.Contains(spec.Zones, zone) }); i >= 0 {
+			return irreversible("the zone %s", main.Zones[i])
+		}
+	}
 	if err := cloud.addZones(shoot.Spec.Provider.InfrastructureConfig, spec); err != nil {
 		return err
 	}
-	eachPool(shoot, spec, func(w *gardener.Worker, pool model.Pool) {
-		for _, zone := range spec.Zones {
-			if !pool.OneZone && !slices.Contains(w.Zones, zone) {
-				w.Zones = append(w.Zones, zone)
-			}
-		}
-	})
+	eachPool(shoot, spec, func(w *gardener.Worker, pool model.Pool) { spread(w, pool, spec.Zones) })
 	return nil
+}
+
+func spread(w *gardener.Worker, pool model.Pool, zones []string) {
+	for _, zone := range zones {
+		if !pool.OneZone && !slices.Contains(w.Zones, zone) {
+			w.Zones = append(w.Zones, zone)
+		}
+	}
 }
 
 func setPools(shoot *gardener.Shoot, spec model.Spec) error {
@@ -105,10 +112,16 @@ func setPools(shoot *gardener.Shoot, spec model.Spec) error {
 	for _, pool := range spec.Pools {
 		names = append(names, pool.Name)
 		w := worker(shoot, pool.Name)
-		if w == nil {
+		switch {
+		case w != nil && !slices.Contains(made, pool.Name):
+			return fmt.Errorf("the cluster has a pool %s that someone added by hand; choose another name", pool.Name)
+		case w != nil && pool.OneZone && len(w.Zones) > 1:
+			return irreversible("the pool %s with haZones", pool.Name)
+		case w == nil:
 			shoot.Spec.Provider.Workers = append(shoot.Spec.Provider.Workers, newWorker(pool, spec, pattern.DeepCopy()))
 			w = worker(shoot, pool.Name)
 		}
+		spread(w, pool, spec.Zones)
 		setMachine(w, pool)
 		w.Minimum, w.Maximum, w.Labels, w.Annotations, w.Taints = pool.Min, pool.Max, pool.Labels, pool.Annotations, nil
 		for _, taint := range pool.Taints {

@@ -21,9 +21,18 @@ func (d Deps) Progress(instance *model.Instance, generation int64) (string, erro
 	}
 }
 
-// SleepsAsAsked reports whether the Shoot is known to stand as asked, asleep or awake. A schedule
-// changes that behind the parameters' back.
-func (d Deps) SleepsAsAsked(instance *model.Instance, asleep bool) bool {
+// Strays covers what schedules and people switch: hibernation and extensions. When the watch
+// cannot tell, it errs towards an update that turns out to be needless.
+func (d Deps) Strays(instance *model.Instance, spec model.Spec, field model.Field) bool {
 	watched, err := d.Garden.Watched(instance.RuntimeID, instance.ShootName)
-	return err == nil && watched != nil && shoot.ToSleep(watched) == asleep && watched.Status.IsHibernated == asleep
+	unknown := err != nil || watched == nil
+	if field == model.FieldHibernated {
+		return unknown || shoot.ToSleep(watched) != spec.Hibernated || watched.Status.IsHibernated != spec.Hibernated
+	}
+	for _, extension := range spec.Extensions {
+		if field == model.ExtensionSwitch(extension.Type) {
+			return unknown || !shoot.Switched(watched, extension)
+		}
+	}
+	return false
 }

@@ -26,7 +26,7 @@ func (s rebindShoot) Run(ctx context.Context, task *process.Task) process.Result
 	case shoot.GivenUp(live):
 		live, err = s.Garden.Rerun(ctx, live)
 	}
-	if errors.Is(err, garden.ErrSeedRefused) {
+	if errors.Is(err, garden.ErrNoGrant) {
 		return process.Fail(err)
 	}
 	if err != nil {

@@ -14,16 +14,16 @@ const watchLag = 3 * time.Second
 // Upkeep returns the chores that make the world match a runtime's row.
 func Upkeep(d Deps) process.Upkeep {
 	return func(instance *model.Instance, now time.Time) []process.Chore {
+		revoking := process.Chore{Step: revokeBindings{d}, Due: *cmp.Or(instance.BindingsDueAt, &time.Time{})}
 		switch {
 		case instance.State == model.Deleted:
 			return d.leftovers(instance, now)
-		case !instance.Usable() || instance.State == model.Deprovisioning:
+		case instance.State == model.Deprovisioning, !instance.Provisioned:
 			return []process.Chore{{Step: deleteKyma{d}}}
+		case instance.Notes.Doomed: // but its API server may be up for as long as the deletion is stuck
+			return []process.Chore{{Step: deleteKyma{d}}, revoking}
 		}
-		chores := []process.Chore{
-			{Step: syncKubeconfig{d}, Due: d.kubeconfigDue(instance)},
-			{Step: revokeBindings{d}, Due: *cmp.Or(instance.BindingsDueAt, &time.Time{})},
-		}
+		chores := []process.Chore{{Step: syncKubeconfig{d}, Due: d.kubeconfigDue(instance)}, revoking}
 		if instance.State == model.Updating {
 			return chores // the rest would write the old parameters over the new
 		}

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 
@@ -188,4 +189,14 @@ func (p *Proxy) admit(request Request, conn net.Conn) Fault {
 	p.requests = append(p.requests, request)
 	p.conns[conn] = request.Watch
 	return p.takeFault(request)
+}
+
+// Count returns how many requests of a method, to a path that ends so, have come. Watches do not count.
+func (p *Proxy) Count(method, suffix string) (n int) {
+	for _, request := range p.Requests() {
+		if request.Method == method && strings.HasSuffix(request.Path, suffix) && !request.Watch {
+			n++
+		}
+	}
+	return n
 }

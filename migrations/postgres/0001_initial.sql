@@ -47,6 +47,7 @@ CREATE TABLE operations (
     CHECK ((state = 'in progress') = (finished_at IS NULL))
 );
 CREATE UNIQUE INDEX operations_one_unfinished ON operations (runtime_id) WHERE finished_at IS NULL;
+CREATE INDEX operations_by_end ON operations (finished_at) WHERE finished_at IS NOT NULL;
 CREATE INDEX operations_by_runtime ON operations (runtime_id, id);
 
 -- One row for each ServiceAccount that may exist in a runtime.

@@ -309,3 +309,11 @@ func (p *Platform) Awaited(id string) (op admin.Operation) {
 	})
 	return op
 }
+
+// Probe returns the status of a route of the admin port that needs no token.
+func (p *Platform) Probe(path string) int {
+	p.T.Helper()
+	request, err := http.NewRequest(http.MethodGet, p.AdminURL+path, nil)
+	require.NoError(p.T, err)
+	return p.Send(request).Status
+}

@@ -24,7 +24,7 @@ func TestDeleteBeforeTheCreateCallMakesNoShoot(t *testing.T) {
 	w.Config.Workers = 2
 	w.Start()
 	w.Ends(w.ID, "succeeded")
-	assert.Zero(t, count(w.GardenProxy, http.MethodPost, "/shoots"))
+	assert.Zero(t, w.GardenProxy.Count(http.MethodPost, "/shoots"))
 	for _, request := range w.ManagementProxy.Requests() {
 		assert.NotContains(t, request.Path, "kubeconfig-", "no Secret was ever due")
 	}
@@ -36,7 +36,7 @@ func blockCreate(w *harness.World) (release func()) {
 	block := make(chan struct{})
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Times: 1, Block: block})
 	w.Accepted(w.Put(w.ID, "aws", ""))
-	harness.Until(w.T, "the create call is on its way", func() bool { return count(w.GardenProxy, http.MethodPost, "/shoots") == 1 })
+	harness.Until(w.T, "the create call is on its way", func() bool { return w.GardenProxy.Count(http.MethodPost, "/shoots") == 1 })
 	return func() { close(block) }
 }
 
@@ -47,7 +47,7 @@ func TestDeleteDuringTheCreateCallLeavesNoShoot(t *testing.T) {
 	release()
 	w.Ends(w.ID, "succeeded")
 	assert.Empty(t, w.Garden.ShootsOf(w.ID))
-	assert.Equal(t, 1, count(w.GardenProxy, http.MethodDelete, w.Runtime(w.ID).Shoot.Name))
+	assert.Equal(t, 1, w.GardenProxy.Count(http.MethodDelete, w.Runtime(w.ID).Shoot.Name))
 }
 
 func TestAShootThatAppearsAfterTheDeletionIsRemoved(t *testing.T) {
@@ -58,7 +58,7 @@ func TestAShootThatAppearsAfterTheDeletionIsRemoved(t *testing.T) {
 
 	release()
 	shoot := w.Runtime(w.ID).Shoot.Name
-	harness.Until(t, "the late Shoot is deleted", func() bool { return count(w.GardenProxy, http.MethodDelete, shoot) > 0 })
+	harness.Until(t, "the late Shoot is deleted", func() bool { return w.GardenProxy.Count(http.MethodDelete, shoot) > 0 })
 	w.Garden.WaitUntilGone(shoot)
 }
 
@@ -180,7 +180,7 @@ func TestAnInstanceIsNotUsableOnceGardenerHasAcceptedItsDeletion(t *testing.T) {
 	block := make(chan struct{})
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: shoot, Block: block})
 	w.Accepted(w.Delete(w.ID))
-	harness.Until(t, "the deletion is on its way", func() bool { return count(w.GardenProxy, http.MethodDelete, shoot) == 1 })
+	harness.Until(t, "the deletion is on its way", func() bool { return w.GardenProxy.Count(http.MethodDelete, shoot) == 1 })
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodGet, Path: shoot, Status: http.StatusForbidden})
 	close(block)
 	assert.Equal(t, new(false), w.Ends(w.ID, "failed").InstanceUsable)

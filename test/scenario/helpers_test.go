@@ -8,7 +8,6 @@ import (
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -60,16 +59,6 @@ func statuses(replies []harness.Reply) (sorted []int) {
 	}
 	slices.Sort(sorted)
 	return sorted
-}
-
-// count returns how many requests of a method, to a path that ends so, have reached a proxy.
-func count(proxy *testenv.Proxy, method, suffix string) (n int) {
-	for _, request := range proxy.Requests() {
-		if request.Method == method && strings.HasSuffix(request.Path, suffix) && !request.Watch {
-			n++
-		}
-	}
-	return n
 }
 
 // edited replaces text that must be there.

@@ -50,8 +50,8 @@ func TestAHibernatedClusterIsDeletedWithoutBeingContacted(t *testing.T) {
 	w.Bound(w.ID, "b", "")
 	w.Update(w.ID, `{"hibernated":true}`)
 	w.Start() // which forgets its way in, so any contact would begin with a new kubeconfig
-	before := count(w.GardenProxy, http.MethodPost, "/adminkubeconfig")
+	before := w.GardenProxy.Count(http.MethodPost, "/adminkubeconfig")
 	w.Deprovision(w.ID)
-	assert.Equal(t, before, count(w.GardenProxy, http.MethodPost, "/adminkubeconfig"))
+	assert.Equal(t, before, w.GardenProxy.Count(http.MethodPost, "/adminkubeconfig"))
 	assert.Empty(t, w.Runtime(w.ID).SkippedSteps)
 }

@@ -65,22 +65,22 @@ func TestTheSecretIsRenewedAndValidThroughout(t *testing.T) {
 		return len(expiries) == 3
 	})
 	assert.GreaterOrEqual(t, expiries[2].Sub(expiries[0]), granted*9/10, "it is not renewed much before 60 %")
-	assert.Equal(t, 3, count(w.GardenProxy, http.MethodPost, "/adminkubeconfig"))
+	assert.Equal(t, 3, w.GardenProxy.Count(http.MethodPost, "/adminkubeconfig"))
 }
 
 func TestASecretThatAppearsAfterTheDeletionIsRemoved(t *testing.T) {
 	w := newWorld(t).Start()
-	probes, block := count(w.ManagementProxy, http.MethodPost, "/secrets"), make(chan struct{})
+	probes, block := w.ManagementProxy.Count(http.MethodPost, "/secrets"), make(chan struct{})
 	lift := w.ManagementProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/secrets", Times: 1, Block: block})
 	w.Accepted(w.Put(w.ID, "aws", ""))
-	harness.Until(t, "the Secret is on its way", func() bool { return count(w.ManagementProxy, http.MethodPost, "/secrets") > probes })
+	harness.Until(t, "the Secret is on its way", func() bool { return w.ManagementProxy.Count(http.MethodPost, "/secrets") > probes })
 	w.Accepted(w.Delete(w.ID))
 	lift()
 	w.Start().Ends(w.ID, "succeeded")
 
 	close(block)
 	runtime := w.Runtime(w.ID)
-	harness.Until(t, "it is deleted", func() bool { return count(w.ManagementProxy, http.MethodDelete, runtime.Secret.Name) > 0 })
+	harness.Until(t, "it is deleted", func() bool { return w.ManagementProxy.Count(http.MethodDelete, runtime.Secret.Name) > 0 })
 	harness.Until(t, "it is gone", func() bool { return w.Garden.SecretOf(runtime.RuntimeID) == nil })
 }
 

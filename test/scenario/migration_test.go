@@ -52,7 +52,7 @@ func TestAMigrationThatCannotBeIsRefusedWithTheReason(t *testing.T) {
 	}
 	w.GardenProxy.Inject(testenv.Fault{Path: "/binding", Status: http.StatusForbidden, Message: "the seed has no backup"})
 	_, err := w.Admin().Migrate(t.Context(), w.ID, w.Garden.OtherSeed(runtime.Shoot.Name))
-	assert.ErrorContains(t, err, "the garden refuses the migration: the seed has no backup")
+	assert.ErrorContains(t, err, "the migration is refused: the seed has no backup")
 	assert.Len(t, w.Runtime(w.ID).Operations, 1)
 	assert.Equal(t, runtime.Shoot.Seed, *w.Garden.Get(runtime.Shoot.Name).Spec.SeedName)
 }

@@ -23,7 +23,7 @@ func TestErrorsAndRateLimitsThatGardenerRetriesNeverFail(t *testing.T) {
 	attempts := w.Step(w.ID, "Wait_For_Shoot").Attempts
 	harness.Until(t, "the step has looked at that", func() bool { return w.Step(w.ID, "Wait_For_Shoot").Attempts > attempts+1 })
 	w.Says(w.ID, "rate-limiting")
-	assert.Zero(t, count(w.GardenProxy, http.MethodPatch, shoot), "retrying sooner would make it worse")
+	assert.Zero(t, w.GardenProxy.Count(http.MethodPatch, shoot), "retrying sooner would make it worse")
 	build(w, shoot)
 	w.Ends(w.ID, "succeeded")
 }
@@ -46,7 +46,7 @@ func TestAWriteThatGardenerRefusesForGoodFailsAtOnce(t *testing.T) {
 			w := newWorld(t).UseCatalog(edited(catalog.Builtin, c.old, c.new)).Start()
 			w.Accepted(w.Put(w.ID, "aws", ""))
 			assert.Contains(t, w.Ends(w.ID, "failed").Description, c.want)
-			assert.Equal(t, 1, count(w.GardenProxy, http.MethodPost, "/shoots"))
+			assert.Equal(t, 1, w.GardenProxy.Count(http.MethodPost, "/shoots"))
 
 			w.Config.Catalog = ""
 			w.Start().Provision(w.ID, "aws", "") // the same request gains from the mended catalog

@@ -125,7 +125,7 @@ func TestAChangeThatLandsBetweenOurReadAndWriteIsKept(t *testing.T) {
 	block := make(chan struct{})
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPatch, Path: name, Times: 1, Block: block})
 	w.Accepted(w.Patch(w.ID, `{"autoScalerMax":9}`))
-	harness.Until(t, "the patch is on its way", func() bool { return count(w.GardenProxy, http.MethodPatch, name) == 1 })
+	harness.Until(t, "the patch is on its way", func() bool { return w.GardenProxy.Count(http.MethodPatch, name) == 1 })
 	byHand(w, name, func(shoot *gardener.Shoot) { shoot.Spec.Provider.Workers[0].Minimum = 5 })
 	close(block)
 	w.Ends(w.ID, "succeeded")
@@ -285,4 +285,89 @@ func TestAnUpdateOfAShootThatIsGoneSaysTheInstanceIsNotUsable(t *testing.T) {
 	assert.Equal(t, new(false), w.Ends(w.ID, "failed").InstanceUsable)
 	assert.Empty(t, w.Garden.ShootsOf(w.ID))
 	w.Deprovision(w.ID)
+}
+
+// failUpdate has Gardener take a request in and give up on it.
+func failUpdate(w *harness.World, shoot, fields string) {
+	w.Garden.HoldShoot(shoot)
+	w.Accepted(w.PatchWith(w.ID, fields))
+	w.Says(w.ID, "Wait_For_Shoot_Upgrade")
+	w.Garden.SetStatus(shoot, status{Type: "Reconcile", State: failed, Description: "no"})
+	w.Ends(w.ID, "failed")
+	w.Garden.ReleaseShoot(shoot)
+}
+
+func TestAFailedChangeOfPlanOrExtensionsCanBeTakenBack(t *testing.T) {
+	w := newWorld(t).UseCatalog(edited(catalog.Builtin, "zoneCount: 1\n        defaults: {region: eu-central-1, machineType: m6i.large, autoScalerMin: 1, autoScalerMax: 1}",
+		"defaults: {region: eu-central-1, machineType: m6i.large, autoScalerMin: 1, autoScalerMax: 3}")).Start()
+	name := w.Provision(w.ID, "trial", "").Shoot.Name
+	failUpdate(w, name, `"plan_id":"`+harness.PlanID("aws")+`"`)
+	w.Accepted(w.PatchWith(w.ID, `"plan_id":"`+harness.PlanID("trial")+`"`))
+	w.Ends(w.ID, "succeeded")
+	shoot := w.Garden.Get(name)
+	assert.Equal(t, "3 evaluation trial", fmt.Sprint(mainPool(shoot).Maximum, " ", *shoot.Spec.Purpose, " ", shoot.Labels["trellis-broker.github.io/plan"]))
+
+	w.ID += "-2"
+	name = w.Provision(w.ID, "aws", "").Shoot.Name
+	failUpdate(w, name, `"parameters":{"extensions":{"shoot-cert-service":{"enabled":true}}}`)
+	w.Update(w.ID, `{"extensions":null}`)
+	assert.Equal(t, new(true), extensionOf(w.Garden.Get(name), "shoot-cert-service").Disabled)
+}
+
+func TestWhatGardenerCannotTakeBackIsNeverReportedAsUndone(t *testing.T) {
+	w := newWorld(t).Start()
+	name := w.Provision(w.ID, "aws", `{"region":"us-east-1","zones":["us-east-1a"]}`).Shoot.Name
+	failUpdate(w, name, `"parameters":{"highAvailability":"node","zones":["us-east-1a","us-east-1b"],"additionalWorkerNodePools":[{"name":"p"}]}`)
+	for _, undo := range []string{`{"highAvailability":"none"}`, `{"zones":["us-east-1a"]}`, `{"additionalWorkerNodePools":[{"name":"p","haZones":false}]}`} {
+		w.Accepted(w.Patch(w.ID, undo))
+		assert.Contains(t, w.Ends(w.ID, "failed").Description, "cannot be taken back")
+	}
+	w.Update(w.ID, `{"zones":["us-east-1a","us-east-1f","us-east-1b"]}`)
+	assert.Equal(t, []string{"us-east-1a", "us-east-1b", "us-east-1f"}, mainPool(w.Garden.Get(name)).Zones)
+}
+
+func TestAnUpdateReachesOnlyTheExtensionsAndPoolsThatAreItsOwn(t *testing.T) {
+	w := newWorld(t).Start()
+	const filterOn = `{"extensions":{"shoot-networking-filter":{"enabled":true}}}`
+	other := w.Provision(w.ID+"-2", "aws", "").Shoot.Name
+	name := w.Provision(w.ID, "aws", filterOn).Shoot.Name
+	assert.Equal(t, http.StatusOK, w.Patch(w.ID, filterOn).Status)
+	byHand(w, name, func(shoot *gardener.Shoot) {
+		shoot.Spec.Extensions[0].Disabled = new(true)
+		own := *shoot.Spec.Provider.Workers[0].DeepCopy()
+		own.Name = "gpu"
+		shoot.Spec.Provider.Workers = append(shoot.Spec.Provider.Workers, own)
+	})
+	harness.Until(t, "naming the switch counts as a change", func() bool { return w.Patch(w.ID, filterOn).Status == http.StatusAccepted })
+	w.Ends(w.ID, "succeeded")
+	assert.Equal(t, new(false), extensionOf(w.Garden.Get(name), "shoot-networking-filter").Disabled)
+
+	w.Accepted(w.Patch(w.ID, `{"additionalWorkerNodePools":[{"name":"gpu"}]}`))
+	assert.Contains(t, w.Ends(w.ID, "failed").Description, "added by hand")
+	for _, null := range []string{`{"accessControlList":null}`, `{"extensions":{"shoot-dns-servce":null}}`, `{"extensions":{"shoot-dns-service":{"providerConfig":null}}}`} {
+		assert.Equal(t, http.StatusBadRequest, w.Patch(w.ID, null).Status, null)
+	}
+
+	w.UseCatalog(edited(catalog.Builtin, "filter, enabled: true, switchable", "filter, enabled: false, switchable")).Start()
+	w.Update(w.ID+"-2", `{"extensions":{"shoot-dns-service":{"enabled":true}}}`)
+	assert.Equal(t, new(false), extensionOf(w.Garden.Get(other), "shoot-networking-filter").Disabled, "the plan's new default is for new clusters")
+}
+
+func TestAccessIsRevokedWhileAHibernationOrADeletionIsStuck(t *testing.T) {
+	w := newWorld(t).Start()
+	runtime := w.Provision(w.ID, "aws", "")
+	cluster := enter(t, w, runtime)
+	w.Bound(w.ID, "first", "")
+	w.Bound(w.ID, "second", "")
+	failUpdate(w, runtime.Shoot.Name, `"parameters":{"hibernated":true}`)
+	w.Unbind(w.ID, "first")
+	assert.Equal(t, 1, cluster.accounts())
+
+	w.Garden.HoldShoot(runtime.Shoot.Name)
+	w.Accepted(w.Delete(w.ID))
+	w.Says(w.ID, "Wait_For_Shoot_Deletion")
+	w.Garden.SetStatus(runtime.Shoot.Name, status{Type: "Delete", State: failed})
+	w.Ends(w.ID, "failed")
+	age(t, w)
+	harness.Until(t, "the other is revoked", func() bool { return cluster.accounts() == 0 })
 }

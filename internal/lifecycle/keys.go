@@ -1,0 +1,27 @@
+package lifecycle
+
+import (
+	"context"
+)
+
+// rotationBatch keeps one call short.
+const rotationBatch = 500
+
+// RotateKeys encrypts some of the credentials that are under other keys afresh under the current
+// one, and reports how many, and whether more are left. It locks nothing, so serving goes on.
+func (s *Service) RotateKeys(ctx context.Context) (rotated int, more bool, err error) {
+	bindings, err := s.Store.BindingsNotUnder(ctx, s.Keys.Current(), rotationBatch)
+	for _, binding := range bindings {
+		previous := binding.KeyName
+		secret, err := s.Keys.Open(previous, binding.Sealed, binding.Name)
+		if err != nil {
+			return rotated, true, refuse(Impossible, "binding %q of runtime %s cannot be decrypted: %v", binding.ID, binding.RuntimeID, err)
+		}
+		binding.KeyName, binding.Sealed = s.Keys.Seal(secret, binding.Name)
+		if err := s.Store.Reseal(ctx, binding, previous); err != nil {
+			return rotated, true, err
+		}
+		rotated++
+	}
+	return rotated, len(bindings) == rotationBatch, err
+}

@@ -1,0 +1,106 @@
+//go:build bench
+
+package bench
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/trellis-broker/trellis/test/harness"
+)
+
+const connections = 32
+
+// load is requests over kept-alive connections. It shares the cores with what it measures, so like
+// pgbench it does little beside reading and writing.
+type load struct {
+	url, method string
+	// path returns that of request number i.
+	path func(i int) string
+	body string
+	// status and text are what every answer must have.
+	status int
+	text   string
+}
+
+// forTime returns the answers a second, after a second to warm up.
+func (l load) forTime(b *testing.B, d time.Duration) float64 {
+	until := func(d time.Duration) func(int) bool {
+		end := time.Now().Add(d)
+		return func(int) bool { return time.Now().Before(end) }
+	}
+	l.run(b, until(time.Second))
+	return l.run(b, until(d))
+}
+
+func (l load) times(b *testing.B, n int) float64 { return l.run(b, func(i int) bool { return i < n }) }
+
+func (l load) run(b *testing.B, more func(i int) bool) float64 {
+	credentials, _ := http.NewRequest(l.method, l.url, nil)
+	credentials.SetBasicAuth(harness.Secrets.Username, harness.Secrets.Password)
+	rest := fmt.Sprintf(" HTTP/1.1\r\nHost: broker\r\nAuthorization: %s\r\nX-Broker-API-Version: 2.17\r\nContent-Length: %d\r\n\r\n%s",
+		credentials.Header.Get("Authorization"), len(l.body), l.body)
+	var next, answered atomic.Int64
+	var senders sync.WaitGroup
+	start := time.Now()
+	for range connections {
+		senders.Go(func() {
+			connection, err := net.Dial("tcp", strings.TrimPrefix(l.url, "http://"))
+			if !assert.NoError(b, err) {
+				return
+			}
+			defer connection.Close()
+			replies := bufio.NewReaderSize(connection, 256<<10)
+			for i := int(next.Add(1) - 1); more(i); i = int(next.Add(1) - 1) {
+				if _, err = connection.Write([]byte(l.method + " " + l.path(i) + rest)); err == nil {
+					err = l.read(replies)
+				}
+				if err != nil {
+					b.Error(err)
+					return
+				}
+				answered.Add(1)
+			}
+		})
+	}
+	senders.Wait()
+	if b.Failed() {
+		b.FailNow()
+	}
+	return float64(answered.Load()) / time.Since(start).Seconds()
+}
+
+func (l load) read(replies *bufio.Reader) error {
+	var status, length int
+	for {
+		line, err := replies.ReadSlice('\n')
+		if err != nil {
+			return err
+		}
+		if len(line) == 2 {
+			break
+		}
+		if text, is := bytes.CutPrefix(line, []byte("HTTP/1.1 ")); is {
+			status, _ = strconv.Atoi(string(text[:3]))
+		} else if text, is := bytes.CutPrefix(line, []byte("Content-Length: ")); is {
+			length, _ = strconv.Atoi(string(bytes.TrimSpace(text)))
+		}
+	}
+	body, err := replies.Peek(length)
+	if err == nil && (status != l.status || !bytes.Contains(body, []byte(l.text))) {
+		return fmt.Errorf("wanted %d with %q, got %d %s", l.status, l.text, status, body)
+	}
+	_, _ = replies.Discard(length)
+	return err
+}

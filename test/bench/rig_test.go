@@ -1,0 +1,145 @@
+//go:build bench
+
+package bench
+
+import (
+	"database/sql"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trellis-broker/trellis/internal/garden/simulated"
+	"github.com/trellis-broker/trellis/internal/testenv"
+	"github.com/trellis-broker/trellis/test/harness"
+)
+
+// sample is how long a rate is measured for.
+const sample = 5 * time.Second
+
+// rig is a durable PostgreSQL, a garden, and the instances made so far.
+type rig struct {
+	b        *testing.B
+	postgres *testenv.PostgresServer
+	url      string
+	db       *sql.DB
+	access   harness.Access
+	garden   harness.Garden
+	// kubeconfig leads straight to the garden.
+	kubeconfig string
+	broker     *harness.Replica
+	ids        []string
+}
+
+func newRig(b *testing.B, options simulated.Options) *rig {
+	postgres, err := testenv.StartPostgres(testenv.PostgresOptions{Fsync: true})
+	require.NoError(b, err)
+	b.Cleanup(func() { assert.NoError(b, postgres.Stop()) })
+	garden, err := simulated.Start(options)
+	require.NoError(b, err)
+	b.Cleanup(garden.Close)
+	r := &rig{b: b, postgres: postgres, url: testenv.PostgresOn(b, postgres.URL), kubeconfig: filepath.Join(b.TempDir(), "garden")}
+	require.NoError(b, os.WriteFile(r.kubeconfig, garden.Kubeconfig(), 0o600))
+	r.db, r.access = harness.OpenDatabase(b, r.url), harness.Access{Admin: garden.Config(), Broker: garden.Config()}
+	r.garden = harness.Inspect(b, garden.Config())
+	return r
+}
+
+// serve starts the broker with its default settings, but for the limit on calls to the garden.
+func (r *rig) serve(kubeconfig string, flags ...string) {
+	if r.broker != nil {
+		require.NoError(r.b, r.broker.Stop())
+	}
+	r.broker = harness.Serve(r.b, append([]string{
+		"--database-url", r.url, "--project=dev", "--garden-kubeconfig", kubeconfig, "--management-kubeconfig", kubeconfig, "--garden-qps=100000",
+	}, flags...)...)
+}
+
+// pgbench returns the transactions a second of a built-in script.
+func (r *rig) pgbench(flags ...string) float64 {
+	dir, err := testenv.FindPostgres()
+	require.NoError(r.b, err)
+	program, err := exec.LookPath(filepath.Join(dir, "pgbench"))
+	if err != nil {
+		program = "pgbench"
+	}
+	run := func(args ...string) string {
+		output, err := exec.Command(program, append(args, r.postgres.URL)...).CombinedOutput()
+		require.NoError(r.b, err, string(output))
+		return string(output)
+	}
+	run("-i", "-q")
+	output := run(append(flags, "-c", strconv.Itoa(connections), "-j", "2", "-T", strconv.Itoa(int(sample.Seconds())))...)
+	tps, err := strconv.ParseFloat(regexp.MustCompile(`tps = ([\d.]+)`).FindStringSubmatch(output)[1], 64)
+	require.NoError(r.b, err)
+	return tps
+}
+
+// provision asks for n more instances, and returns how many were accepted a second.
+func (r *rig) provision(n int) float64 {
+	first := len(r.ids)
+	for range n {
+		r.ids = append(r.ids, uuid.NewString())
+	}
+	return load{
+		url: r.broker.BrokerURL, method: http.MethodPut, body: harness.ProvisionBody("aws", `{"name":"bench","autoScalerMax":10}`), status: http.StatusAccepted,
+		path: func(i int) string { return harness.InstancePath(r.ids[first+i]) + harness.Async },
+	}.times(r.b, n)
+}
+
+// read returns the answers a second to GETs on random instances.
+func (r *rig) read(suffix, text string) float64 {
+	return load{url: r.broker.BrokerURL, method: http.MethodGet, status: http.StatusOK, text: text,
+		path: func(int) string { return "/v2/service_instances/" + r.ids[rand.IntN(len(r.ids))] + suffix },
+	}.forTime(r.b, sample)
+}
+
+// until waits for a query to find nothing.
+func (r *rig) until(none string) {
+	for deadline := time.Now().Add(10 * time.Minute); len(harness.Column(r.b, r.db, none+" LIMIT 1")) > 0; time.Sleep(100 * time.Millisecond) {
+		require.True(r.b, time.Now().Before(deadline), none)
+	}
+}
+
+func (r *rig) untilAllWait() { r.until("SELECT 1 FROM leases WHERE woken OR token <> ''") }
+func (r *rig) untilAllEnd()  { r.until("SELECT 1 FROM operations WHERE finished_at IS NULL") }
+
+// settle does what autovacuum and the checkpointer would have done for instances that came over months.
+func (r *rig) settle() {
+	for _, statement := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
+		_, err := r.db.ExecContext(r.b.Context(), statement)
+		require.NoError(r.b, err)
+	}
+}
+
+// metric returns one of the broker's own metrics that has no labels.
+func (r *rig) metric(name string) float64 {
+	request, err := http.NewRequest(http.MethodGet, r.broker.AdminURL+"/metrics", nil)
+	require.NoError(r.b, err)
+	reply, _ := harness.Try(request) // it is not JSON
+	_, rest, _ := strings.Cut(reply.Body, "\n"+name+" ")
+	var value float64
+	_, err = fmt.Sscan(rest, &value)
+	require.NoError(r.b, err)
+	return value
+}
+
+// report prints a figure beside its target. A miss is told, and is no failure: speed depends on the machine.
+func report(met bool, what, figure, target string) {
+	fmt.Printf("%-6s %-48s %-58s target %s\n", map[bool]string{true: "met", false: "MISSED"}[met], what, figure, target)
+}
+
+func reportRate(what string, rate float64, baseline string, base, share float64) {
+	report(rate >= share*base, what, fmt.Sprintf("%.0f/s = %.3f × %s (%.0f/s)", rate, rate/base, baseline, base), fmt.Sprintf("≥ %g ×", share))
+}

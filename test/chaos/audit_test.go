@@ -1,0 +1,132 @@
+//go:build chaos
+
+package chaos
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/trellis-broker/trellis/internal/admin"
+	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/test/harness"
+)
+
+// tally says how much a run has done. Example is one of its live instances.
+type tally struct {
+	Accepted, Updates, Binds, Live, Deleted int
+	Example                                 string
+}
+
+type auditor struct {
+	*fleet
+	broker   *harness.Replica
+	findings []string
+	tally    tally
+}
+
+func (a *auditor) find(format string, args ...any) {
+	a.findings = append(a.findings, fmt.Sprintf(format, args...))
+}
+
+// audit returns every way in which the world is not what the customers were told.
+func (f *fleet) audit(customers []*customer) ([]string, tally) {
+	a := &auditor{fleet: f, broker: f.replica(0)}
+	runtimes, err := a.broker.Admin().Runtimes(f.t.Context(), true)
+	if err != nil {
+		return []string{err.Error()}, a.tally
+	}
+	live := map[string]string{}
+	for _, runtime := range runtimes {
+		if len(runtime.SkippedSteps) > 0 {
+			a.find("%s is owed %v", runtime.InstanceID, runtime.SkippedSteps)
+		}
+		if runtime.State == model.Deleted {
+			a.tally.Deleted++
+		} else {
+			live[runtime.InstanceID] = runtime.RuntimeID
+		}
+	}
+	for _, c := range customers {
+		a.tally.Binds += c.binds
+		for id := range c.promised {
+			a.operation(id)
+		}
+		for _, id := range c.ids {
+			a.instance(c, id, live[id] != "")
+		}
+	}
+	return a.findings, a.tally
+}
+
+// operation must have ended, and none of these faults is a reason to fail.
+func (a *auditor) operation(id string) {
+	a.tally.Accepted++
+	op, err := a.broker.Admin().Operation(a.t.Context(), id)
+	switch {
+	case err != nil:
+		a.find("operation %s was accepted: %v", id, err)
+	case op.State != model.Succeeded && op.State != model.Superseded:
+		a.find("the %s of %s is %s: %s", op.Kind, op.InstanceID, op.State, op.Description)
+	case op.Kind == model.Update:
+		a.tally.Updates++
+	}
+}
+
+func (a *auditor) instance(c *customer, id string, live bool) {
+	shoots, want := a.garden.ShootsOf(id), 0
+	secrets, err := a.garden.Secrets.List(a.t.Context(), metav1.ListOptions{LabelSelector: "kyma-project.io/instance-id=" + id})
+	require.NoError(a.t, err)
+	if live {
+		want = 1
+	}
+	if len(shoots) != want || len(secrets.Items) != want {
+		a.find("%s has %d Shoots and %d Secrets, and should have %d of each", id, len(shoots), len(secrets.Items), want)
+		return
+	}
+	if !live {
+		return
+	}
+	a.tally.Live++
+	a.tally.Example = id
+	runtime, shoot, secret := a.broker.Runtime(id), shoots[0], secrets.Items[0]
+	parameters := struct {
+		Name          string
+		AutoScalerMax int
+	}{AutoScalerMax: 20}
+	require.NoError(a.t, json.Unmarshal(runtime.Parameters, &parameters))
+	switch maximum := int(shoot.Spec.Provider.Workers[0].Maximum); {
+	case runtime.State != model.Ready:
+		a.find("%s is %s", id, runtime.State)
+	case maximum != parameters.AutoScalerMax || shoot.Annotations[label.Name] != parameters.Name:
+		a.find("%s has the parameters %s, but its Shoot is %q with a maximum of %d", id, runtime.Parameters, shoot.Annotations[label.Name], maximum)
+	case c.promised[runtime.Operations[0].ID] != 0 && c.promised[runtime.Operations[0].ID] != maximum:
+		a.find("%s was last promised a maximum of %d, and has %d", id, c.promised[runtime.Operations[0].ID], maximum)
+	case secret.Name != runtime.Secret.Name || secret.Labels["kyma-project.io/shoot-name"] != shoot.Name || len(secret.Data["config"]) == 0:
+		a.find("the Secret of %s is not that of its Shoot", id)
+	default:
+		a.bindings(runtime, secret.Data["config"])
+	}
+}
+
+// bindings compares the platform's view with the cluster's, which it reaches through the Secret.
+func (a *auditor) bindings(runtime admin.RuntimeStatus, kubeconfig []byte) {
+	known := 0
+	for binding := range 3 {
+		if a.broker.Do(http.MethodGet, harness.BindingPath(runtime.InstanceID, fmt.Sprint(binding)), "").Status == http.StatusOK {
+			known++
+		}
+	}
+	accounts, err := coreclient.NewForConfigOrDie(harness.Open(a.t, kubeconfig)).ServiceAccounts("").
+		List(a.t.Context(), metav1.ListOptions{LabelSelector: label.RuntimeID + "=" + runtime.RuntimeID})
+	if err != nil {
+		a.find("the kubeconfig of %s does not work: %v", runtime.InstanceID, err)
+	} else if len(accounts.Items) != known {
+		a.find("%s has %d bindings, and %d accounts in its cluster", runtime.InstanceID, known, len(accounts.Items))
+	}
+}

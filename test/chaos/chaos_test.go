@@ -1,0 +1,132 @@
+//go:build chaos
+
+package chaos
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/testenv"
+	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
+	"github.com/trellis-broker/trellis/test/harness"
+)
+
+var (
+	seed     = flag.Uint64("seed", 1, "fixes the requests and the faults")
+	duration = flag.Duration("duration", 30*time.Second, "how long to send them for")
+)
+
+const replicaCount, customerCount = 3, 4
+
+// fleet is the system under test.
+type fleet struct {
+	t        *testing.T
+	garden   harness.Garden
+	proxy    *testenv.Proxy
+	postgres *testenv.PostgresServer
+
+	mu       sync.Mutex
+	replicas [replicaCount]*harness.Replica
+}
+
+func (f *fleet) replica(i int) *harness.Replica {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.replicas[i]
+}
+
+func (f *fleet) start(i int) {
+	replica := harness.Serve(f.t, "--database-url", f.postgres.URL, "--project=dev",
+		"--garden-kubeconfig", f.proxy.Kubeconfig(), "--management-kubeconfig", f.proxy.Kubeconfig())
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.replicas[i] = replica
+}
+
+// faults are dealt like cards, so that even a short run has each.
+var faults = []struct {
+	name    string
+	inflict func(f *fleet, victim int)
+}{
+	{"kill", func(f *fleet, victim int) {
+		f.replica(victim).Kill()
+		f.start(victim)
+	}},
+	{"freeze", func(f *fleet, victim int) {
+		frozen := f.replica(victim)
+		require.NoError(f.t, frozen.Signal(syscall.SIGSTOP))
+		time.Sleep(11 * time.Second) // longer than a lease
+		require.NoError(f.t, frozen.Signal(syscall.SIGCONT))
+	}},
+	{"database restart", func(f *fleet, _ int) { require.NoError(f.t, f.postgres.Restart()) }},
+	{"dropped replies", func(f *fleet, _ int) {
+		for _, method := range []string{http.MethodPost, http.MethodPatch, http.MethodPut, http.MethodDelete} {
+			f.proxy.Inject(testenv.Fault{Method: method, Times: 4, DropReply: true})
+		}
+	}},
+	{"cut watches", func(f *fleet, _ int) { f.proxy.CutWatches() }},
+}
+
+func TestChaos(t *testing.T) {
+	postgres, err := testenv.StartPostgres(testenv.PostgresOptions{})
+	if errors.Is(err, testenv.ErrNoPostgres) {
+		testenv.Skip(t, err.Error())
+	}
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, postgres.Stop()) })
+	local := testenv.LocalGarden(t, "--shared-control-plane")
+	f := &fleet{t: t, garden: harness.Inspect(t, local.Admin), proxy: testenv.NewProxy(t, local.Broker), postgres: postgres}
+	for i := range replicaCount {
+		f.start(i)
+	}
+
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+	customers := make([]*customer, customerCount)
+	for i := range customers {
+		customers[i] = newCustomer(f, fmt.Sprint("customer", i), rand.New(rand.NewPCG(*seed, uint64(i+1))))
+		running.Go(func() { customers[i].shop(ctx) })
+	}
+	random, inflicted := rand.New(rand.NewPCG(*seed, 0)), map[string]int{}
+	for end := time.Now().Add(*duration); time.Now().Before(end); {
+		for _, card := range random.Perm(len(faults)) {
+			time.Sleep(time.Duration(random.IntN(3000)) * time.Millisecond)
+			faults[card].inflict(f, random.IntN(replicaCount))
+			inflicted[faults[card].name]++
+		}
+	}
+	stop()
+	running.Wait()
+
+	var findings []string
+	var tally tally
+	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(time.Second) {
+		if findings, tally = f.audit(customers); len(findings) == 0 || time.Now().After(deadline) {
+			break
+		}
+	}
+	t.Logf("seed %d: faults %v; %+v", *seed, inflicted, tally)
+	require.Empty(t, findings)
+	require.NotContains(t, []int{tally.Live, tally.Deleted, tally.Updates, tally.Binds}, 0, "the run must have done each kind of thing")
+
+	// The audit must be able to fail: give an instance a second Shoot.
+	twin := gardentest.NewShoot()
+	twin.Labels = map[string]string{label.InstanceID: tally.Example}
+	f.garden.Create(twin)
+	findings, _ = f.audit(customers)
+	assert.Equal(t, []string{tally.Example + " has 2 Shoots and 1 Secrets, and should have 1 of each"}, findings)
+}

@@ -1,0 +1,90 @@
+package upgrade
+
+import (
+	"encoding/json"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/testenv"
+	"github.com/trellis-broker/trellis/test/harness"
+)
+
+const readyParameters = `{"name":"kept","autoScalerMax":7,"administrators":["someone"],"additionalWorkerNodePools":[{"name":"p1"}]}`
+
+func dialectOf(url string) string {
+	dialect, _, _ := strings.Cut(url, ":")
+	return dialect
+}
+
+func TestEveryStoredVersionOpensAndFinishes(t *testing.T) {
+	versions, err := filepath.Glob("testdata/schema-*")
+	require.NoError(t, err)
+	require.NotEmpty(t, versions)
+	for _, dir := range versions {
+		t.Run(filepath.Base(dir), func(t *testing.T) {
+			testenv.Databases(t, func(t *testing.T, url string) {
+				w := harness.NewWorld(t, harness.Simulated(t), url)
+				restore(w, filepath.Join(dir, dialectOf(url)))
+				finish(t, w.Start())
+			})
+		})
+	}
+}
+
+func restore(w *harness.World, stem string) {
+	stored, err := os.ReadFile(stem + ".database")
+	require.NoError(w.T, err)
+	if path, is := strings.CutPrefix(w.Config.DatabaseURL, "sqlite:"); is {
+		err = os.WriteFile(path, stored, 0o600)
+	} else {
+		_, err = harness.OpenDatabase(w.T, w.Config.DatabaseURL).ExecContext(w.T.Context(), string(stored))
+	}
+	require.NoError(w.T, err)
+
+	stored, err = os.ReadFile(stem + ".shoots.json")
+	require.NoError(w.T, err)
+	var shoots []gardener.Shoot
+	require.NoError(w.T, json.Unmarshal(stored, &shoots))
+	for _, old := range shoots {
+		old.Spec.SeedName = nil
+		w.Garden.Create(&gardener.Shoot{ObjectMeta: metav1.ObjectMeta{Name: old.Name, Labels: old.Labels}, Spec: old.Spec})
+		for w.Garden.WaitUntilSucceeded(old.Name).Generation < old.Generation {
+			w.Garden.Annotate(old.Name, "gardener.cloud/operation", "reconcile")
+		}
+		if old.DeletionTimestamp != nil {
+			w.Garden.Delete(old.Name)
+			w.Garden.WaitUntilGone(old.Name)
+		}
+	}
+}
+
+func finish(t *testing.T, w *harness.World) {
+	for _, id := range []string{"accepted", "building", "updating", "deleting", "deleted", "ready"} {
+		w.Ends(id, "succeeded")
+		if runtime := w.Runtime(id); strings.HasPrefix(id, "delet") {
+			assert.Equal(t, model.Deleted, runtime.State)
+			assert.Empty(t, w.Garden.ShootsOf(id))
+		} else {
+			assert.Equal(t, runtime.Shoot.Name, w.Garden.ShootOf(id).Name)
+			harness.Until(t, id+" has its Secret", func() bool { return w.Garden.SecretOf(runtime.RuntimeID) != nil })
+		}
+	}
+	assert.JSONEq(t, `{"autoScalerMax":9}`, string(w.Get("updating").Parameters))
+	assert.JSONEq(t, readyParameters, string(w.Get("ready").Parameters))
+	assert.Equal(t, http.StatusOK, w.Put("ready", "aws", readyParameters).Status)
+	assert.Equal(t, http.StatusOK, w.Patch("ready", readyParameters).Status, "its spec reads as it was written")
+	binding := w.Bind("ready", "kept", `{"role":"view"}`)
+	assert.Equal(t, http.StatusOK, binding.Status)
+	assert.Contains(t, binding.Credentials.Kubeconfig, "token: ")
+	w.Update("ready", `{"additionalWorkerNodePools":[],"autoScalerMin":4}`)
+	w.Deprovision("ready")
+}
