@@ -1,0 +1,146 @@
+{{- $v := .Values }}
+{{- /* Each Secret that is named is mounted at /etc/trellis/KEY. */}}
+{{- $secrets := dict "credentials" $v.credentials.existingSecret "database" $v.database.existingSecret "garden" $v.garden.existingSecret }}
+{{- range $key, $name := dict "tls" $v.tls.existingSecret "client-ca" $v.tls.clientCASecret "oidc-ca" $v.oidc.caSecret }}
+{{- if $name }}{{ $_ := set $secrets $key $name }}{{ end }}
+{{- end }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "trellis.metadata" . | nindent 2 }}
+spec:
+  replicas: {{ $v.replicas }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      {{- include "trellis.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "trellis.labels" . | nindent 8 }}
+      annotations:
+        # The catalog is read at start, so a change must replace the pods.
+        checksum/catalog: {{ include "trellis.catalog" . | sha256sum | quote }}
+        {{- with $v.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    spec:
+      serviceAccountName: {{ include "trellis.name" . }}
+      # A Service named trellis would put variables among the broker's own TRELLIS_ settings.
+      enableServiceLinks: false
+      # The shutdown delay, 10 seconds for each port's requests, 5 for running steps, and a margin.
+      terminationGracePeriodSeconds: 45
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        fsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              {{- include "trellis.selector" $ | nindent 14 }}
+        {{- end }}
+      {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" }}
+      {{- with get $v $field }}
+      {{ $field }}: {{ toJson . }}
+      {{- end }}
+      {{- end }}
+      containers:
+        - name: trellis
+          {{- if $v.image.digest }}
+          image: {{ print $v.image.repository "@" $v.image.digest | quote }}
+          {{- else }}
+          image: {{ print $v.image.repository ":" ($v.image.tag | default .Chart.AppVersion) | quote }}
+          {{- end }}
+          imagePullPolicy: {{ $v.image.pullPolicy }}
+          args:
+            - serve
+            - --listen=0.0.0.0:8080
+            - --admin-listen=0.0.0.0:8081
+            # Time for the Service and load balancers to drop the pod before it refuses connections.
+            - --shutdown-delay=5s
+            - --garden-kubeconfig=/etc/trellis/garden/kubeconfig
+            - --project={{ $v.project }}
+            {{- with $v.projectNamespace }}
+            - --project-namespace={{ . }}
+            {{- end }}
+            - --secret-namespace={{ $v.secretNamespace }}
+            {{- if $v.catalog }}
+            - --catalog=/etc/trellis/catalog/catalog.yaml
+            {{- end }}
+            {{- if $v.tls.existingSecret }}
+            - --tls-cert=/etc/trellis/tls/tls.crt
+            - --tls-key=/etc/trellis/tls/tls.key
+            {{- end }}
+            {{- if $v.tls.clientCASecret }}
+            - --tls-client-ca=/etc/trellis/client-ca/ca.crt
+            {{- end }}
+            {{- range $v.tls.clientSubjects }}
+            - {{ print "--tls-client-subject=" . | quote }}
+            {{- end }}
+            {{- if $v.oidc.issuer }}
+            - {{ print "--oidc-issuer=" $v.oidc.issuer | quote }}
+            - {{ print "--oidc-audience=" $v.oidc.audience | quote }}
+            - {{ print "--oidc-scope=" $v.oidc.scope | quote }}
+            {{- end }}
+            {{- if $v.oidc.caSecret }}
+            - --oidc-ca=/etc/trellis/oidc-ca/ca.crt
+            {{- end }}
+            {{- range $v.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          env:
+            - {name: TRELLIS_BROKER_USERNAME_FILE, value: /etc/trellis/credentials/username}
+            - {name: TRELLIS_BROKER_PASSWORD_FILE, value: /etc/trellis/credentials/password}
+            {{- if $v.credentials.secondPair }}
+            - {name: TRELLIS_BROKER_USERNAME_2_FILE, value: /etc/trellis/credentials/username-2}
+            - {name: TRELLIS_BROKER_PASSWORD_2_FILE, value: /etc/trellis/credentials/password-2}
+            {{- end }}
+            - {name: TRELLIS_ADMIN_TOKEN_FILE, value: /etc/trellis/credentials/admin-token}
+            - {name: TRELLIS_ENCRYPTION_KEYS_FILE, value: /etc/trellis/credentials/encryption-keys}
+            - {name: TRELLIS_DATABASE_URL_FILE, value: /etc/trellis/database/url}
+          ports:
+            - {name: broker, containerPort: 8080}
+            - {name: admin, containerPort: 8081}
+          # The ports open only after the migrations, which get ten minutes.
+          startupProbe:
+            httpGet: {path: /healthz, port: admin}
+            periodSeconds: 2
+            failureThreshold: 300
+          livenessProbe:
+            httpGet: {path: /healthz, port: admin}
+            timeoutSeconds: 5
+          # A platform polls on through a 503 but fails the operation on a refused connection, so an
+          # outage of the database must not empty the Service.
+          readinessProbe:
+            httpGet: {path: "/readyz?exclude=database", port: admin}
+            periodSeconds: 5
+            timeoutSeconds: 3
+          resources: {{ toJson $v.resources }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            {{- range $key, $_ := $secrets }}
+            - {name: {{ $key }}, mountPath: /etc/trellis/{{ $key }}, readOnly: true}
+            {{- end }}
+            {{- if $v.catalog }}
+            - {name: catalog, mountPath: /etc/trellis/catalog, readOnly: true}
+            {{- end }}
+      volumes:
+        {{- range $key, $name := $secrets }}
+        - name: {{ $key }}
+          secret: {secretName: {{ quote $name }}, defaultMode: 0440}
+        {{- end }}
+        {{- if $v.catalog }}
+        - name: catalog
+          configMap: {name: {{ include "trellis.name" . }}}
+        {{- end }}

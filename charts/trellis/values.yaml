@@ -1,0 +1,92 @@
+# The Gardener project that the Shoots go in. Required.
+project: ""
+# Its namespace, if that is not garden-PROJECT.
+projectNamespace: ""
+# Where the kubeconfig Secrets go, in this cluster. It must exist.
+secretNamespace: kcp-system
+
+# The chart makes no Secret, so that none is in Helm's history. These three are required, in the
+# release's namespace. Each is mounted whole at /etc/trellis/credentials, database or garden.
+credentials:
+  # With the keys username, password, admin-token and encryption-keys.
+  existingSecret: ""
+  # Also accept username-2 and password-2, while platforms move to them.
+  secondPair: false
+database:
+  # With the key url: postgres://…
+  existingSecret: ""
+garden:
+  # With the key kubeconfig.
+  existingSecret: ""
+
+# The catalog, as a mapping or as text (--set-file catalog=catalog.yaml). Without it the built-in
+# one serves, which fits only the local garden.
+catalog:
+
+# Further flags of `trellis serve`, such as --secret-key=value.
+extraArgs: []
+
+tls:
+  # A Secret with tls.crt and tls.key makes the broker port speak TLS.
+  existingSecret: ""
+  # A Secret with ca.crt: client certificates of those authorities authenticate a platform.
+  clientCASecret: ""
+  # Accept only these common names or whole subjects.
+  clientSubjects: []
+
+# Bearer tokens authenticate a platform. The first three go together.
+oidc:
+  issuer: ""
+  audience: ""
+  scope: ""
+  # A Secret with ca.crt, for a private issuer.
+  caSecret: ""
+
+image:
+  # Where you have pushed the image that the Dockerfile builds.
+  repository: trellis
+  # The default is the chart's appVersion. A digest wins over it.
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+replicas: 2
+# No limit on CPU: throttling would delay polls for nothing.
+resources:
+  requests: {cpu: 100m, memory: 256Mi}
+  limits: {memory: 1Gi}
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+
+# The broker port's Service. The admin port has one of its own, which is always ClusterIP.
+service:
+  type: ClusterIP
+  port: 8080
+  annotations: {}
+
+# For the broker port alone. With tls.existingSecret, tell the controller that the backend speaks TLS.
+ingress:
+  enabled: false
+  className: ""
+  host: ""
+  # Without it the controller's default certificate serves.
+  tlsSecret: ""
+  annotations: {}
+
+networkPolicy:
+  enabled: true
+  # The peers that may reach the broker port. Empty means everyone.
+  brokerFrom: []
+  # The peers that may reach the admin port. Empty means no pod; probes and port-forward still work.
+  adminFrom: []
+  # Egress rules. Empty means no restriction, since each cluster sold has an address of its own.
+  egress: []
+
+# Needs the Prometheus operator, and Prometheus in networkPolicy.adminFrom.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
