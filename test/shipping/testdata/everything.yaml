@@ -1,0 +1,32 @@
+projectNamespace: garden-dev
+credentials: {secondPair: true}
+catalog:
+  services:
+    - id: service-from-values
+      name: from-values
+      description: A catalog written as a mapping.
+      plans:
+        - id: plan-from-values
+          name: small
+          description: A plan.
+          provider: aws
+          cloudProfile: aws
+          account: {credentialsBinding: aws}
+          defaults: {region: eu-central-1, machineType: m6i.large}
+          bindings: {maxSeconds: 2592000} # which Helm holds as a float
+extraArgs: [--workers=2]
+tls: {existingSecret: tls, clientCASecret: authority, clientSubjects: ["CN=platform,O=Example"]}
+oidc: {issuer: "https://issuer.example.com", audience: trellis, scope: broker, caSecret: issuer}
+image: {digest: "sha256:0000000000000000000000000000000000000000000000000000000000000000"}
+imagePullSecrets: [{name: pull}]
+podAnnotations: {example.com/team: platform}
+priorityClassName: system-cluster-critical
+nodeSelector: {kubernetes.io/os: linux}
+tolerations: [{key: dedicated, operator: Exists}]
+service: {type: LoadBalancer, port: 443, annotations: {example.com/internal: "true"}}
+ingress: {enabled: true, className: public, host: trellis.example.com, tlsSecret: tls, annotations: {example.com/backend: https}}
+networkPolicy:
+  brokerFrom: [{ipBlock: {cidr: 192.0.2.0/24}}]
+  adminFrom: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}]
+  egress: [{ports: [{port: 443}, {port: 5432}, {port: 53, protocol: UDP}]}]
+serviceMonitor: {enabled: true, labels: {release: prometheus}}

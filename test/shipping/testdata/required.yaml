@@ -1,0 +1,4 @@
+project: dev
+credentials: {existingSecret: credentials}
+database: {existingSecret: database}
+garden: {existingSecret: garden}
