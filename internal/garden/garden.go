@@ -12,6 +12,7 @@ import (
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	gardenerclient "github.com/gardener/gardener/pkg/client/core/clientset/versioned/typed/core/v1beta1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -62,7 +63,10 @@ func (c *Client) Server() string { return c.config.Host }
 
 // Identify returns the garden's cluster identity.
 func (c *Client) Identify(ctx context.Context) (string, error) {
-	configMap, err := c.core.ConfigMaps(metav1.NamespaceSystem).Get(ctx, constants.ClusterIdentity, metav1.GetOptions{})
+	// Without retries: they would hide an outage from the watch for ten seconds.
+	configMap := &corev1.ConfigMap{}
+	err := c.core.RESTClient().Get().Namespace(metav1.NamespaceSystem).Resource("configmaps").Name(constants.ClusterIdentity).
+		MaxRetries(0).Do(ctx).Into(configMap)
 	if err != nil {
 		return "", fmt.Errorf("reading kube-system/cluster-identity, which every garden has: %w", err)
 	}
