@@ -44,6 +44,10 @@ chaos: build ## Run the chaos test for DURATION (5m) with SEED (random)
 bench: build ## Measure speed beside baselines, for about ten minutes; ONLY=Catalog picks one part
 	go run ./test/withpostgres go test -vet=off -timeout 0 -tags bench ./test/bench -run '^$$' -benchtime 1x -bench '$(or $(ONLY),.)'
 
+dist: ## Write release archives, charts and checksums to dist/; PLATFORMS="linux/arm64 …" for others
+	rm -rf dist
+	VERSION=$(VERSION) scripts/dist.sh
+
 lint: $(LINT) vet ## Run golangci-lint and go vet on both modules, tests included
 	$(LINT) run ./...
 	cd localgarden && ../$(LINT) run ./...
