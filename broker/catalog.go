@@ -48,7 +48,7 @@ func (b *broker) catalog(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", document.length)
 	w.WriteHeader(http.StatusOK)
-	_, _ = w.Write(document.body) //nolint:gosec // JSON from the operator's catalog, served as JSON
+	_, _ = w.Write(document.body)
 }
 
 // Services is asked by brokerapi before each provision.

@@ -36,10 +36,10 @@ func (tx *Tx) Wake(runtimeIDs []string, patience time.Duration) ([]string, error
 }
 
 // WakeDue is Wake for up to limit runtimes whose time has come. With again, that includes those
-// which are marked already and have seen no worker.
+// which are marked already and have seen no worker. One whose worker has died always counts.
 func (tx *Tx) WakeDue(limit int, patience time.Duration, again bool) ([]string, error) {
 	due := tx.db.Clauses(clause.Locking{Strength: "NO KEY UPDATE", Options: clause.LockingOptionsSkipLocked}).
-		Where("due_at <= ? AND (NOT woken OR ?)", tx.Now, again).Order("due_at").Limit(limit)
+		Where("due_at <= ? AND (NOT woken OR token <> '' OR ?)", tx.Now, again).Order("due_at").Limit(limit)
 	return tx.wake(due, patience)
 }
 

@@ -84,6 +84,19 @@ func TestAWorkerThatLostItsLeaseCannotWrite(t *testing.T) {
 	})
 }
 
+func TestInABacklogOnlyADeadWorkersRuntimeIsWokenAgain(t *testing.T) {
+	onBoth(t, func(t *testing.T, d db) {
+		queued, _ := d.seed("queued")
+		orphan, _ := d.seed("orphan")
+		d.wake(queued.RuntimeID)
+		d.wake(orphan.RuntimeID)
+		d.acquire(orphan.RuntimeID, 0)
+		d.wake(orphan.RuntimeID) // whose job finds the lease held, and is dropped
+		woken := after(d, time.Hour, func(tx *storage.Tx) ([]string, error) { return tx.WakeDue(10, time.Minute, false) })
+		assert.Equal(t, []string{orphan.RuntimeID}, woken)
+	})
+}
+
 func TestReopeningSQLiteFreesTheDeadProcessesLeases(t *testing.T) {
 	url := testenv.SQLite(t)
 	d := open(t, url)

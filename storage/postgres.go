@@ -49,7 +49,7 @@ func (s *Store) openPostgres(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	defer lock.Close(context.WithoutCancel(ctx)) //nolint:errcheck // a broken connection frees the lock too
+	defer lock.Close(context.WithoutCancel(ctx))
 	if _, err := lock.Exec(ctx, "SELECT pg_advisory_lock($1)", migrationLock); err != nil {
 		return fmt.Errorf("waiting for another replica's migration: %w", err)
 	}

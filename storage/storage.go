@@ -89,6 +89,12 @@ func (s *Store) migrate(ctx context.Context) (err error) {
 // QueueDriver returns the driver through which River keeps its jobs in this database.
 func (s *Store) QueueDriver() riverdriver.Driver[*sql.Tx] { return s.driver }
 
+// Outdated reports whether a newer release has migrated the database since it was opened.
+func (s *Store) Outdated(ctx context.Context) (outdated bool, err error) {
+	err = s.db.WithContext(ctx).Raw("SELECT EXISTS (SELECT 1 FROM schema_versions WHERE version_id > ?)", s.schema).Scan(&outdated).Error
+	return outdated, err
+}
+
 // Ping reports whether the database answers.
 func (s *Store) Ping(ctx context.Context) error { return s.sql.PingContext(ctx) }
 

@@ -234,8 +234,11 @@ func TestANewerSchemaIsRefused(t *testing.T) {
 			return err
 		})
 		assert.Nil(t, d.acquire(instance.RuntimeID, 0), "a replica that is still running leaves the work to newer ones")
+		outdated, err := d.Outdated(t.Context())
+		require.NoError(t, err)
+		assert.True(t, outdated)
 		require.NoError(t, d.Close())
-		_, err := storage.Open(t.Context(), url)
+		_, err = storage.Open(t.Context(), url)
 		assert.ErrorContains(t, err, "schema version 9999, but this program knows only up to")
 	})
 }

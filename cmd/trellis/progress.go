@@ -62,7 +62,7 @@ type progress struct {
 func newProgress(out io.Writer) *progress {
 	p := &progress{out: out}
 	if file, is := out.(*os.File); is {
-		p.width, _, _ = term.GetSize(int(file.Fd())) //nolint:gosec // a descriptor is a small number
+		p.width, _, _ = term.GetSize(int(file.Fd()))
 	}
 	return p
 }

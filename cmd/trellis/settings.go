@@ -38,7 +38,7 @@ func flagsFromEnvironment(flags *pflag.FlagSet) error {
 }
 
 // localCredentials is where `make run` keeps what it generated.
-const localCredentials = ".local/credentials"
+const localCredentials = ".local/credentials" //nolint:gosec // the name of a file
 
 // clientSecrets reads the secrets of a command that calls a broker. Beside `make run` none need be set.
 func clientSecrets() (app.Secrets, error) {

@@ -9,7 +9,6 @@ import (
 	"github.com/trellis-broker/trellis/internal/keyring"
 )
 
-//nolint:gosec // these are the variables' names
 const (
 	envUsername       = "TRELLIS_BROKER_USERNAME"
 	envPassword       = "TRELLIS_BROKER_PASSWORD"

@@ -66,7 +66,7 @@ func (r *Keyring) Has(name string) bool { return r.keys[name] != nil }
 // Seal encrypts a secret under the current key. It opens only for the same owner, so a ciphertext
 // that is copied to another row is worthless.
 func (r *Keyring) Seal(secret []byte, owner string) (keyName string, sealed []byte) {
-	return r.current, r.keys[r.current].Seal(nil, nil, secret, []byte(owner))
+	return r.current, r.keys[r.current].Seal(nil, nil, secret, []byte(owner)) //nolint:gosec // this AEAD makes its own random nonce, and takes none
 }
 
 // Open decrypts what Seal returned.

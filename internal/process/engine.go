@@ -47,6 +47,7 @@ type Engine struct {
 	stopping atomic.Bool
 	// backlogAt is when a worker last took a job that had waited long, in Unix seconds.
 	backlogAt atomic.Int64
+	working   atomic.Int64
 }
 
 // New returns an engine that does nothing until it is Run.
@@ -90,6 +91,7 @@ func (e *Engine) Run(ctx context.Context) error {
 		}
 		loops.Go(func() { <-e.queue.Stopped() })
 		loops.Go(func() { e.wakeDue(ctx) })
+		loops.Go(func() { e.watchSchema(ctx) })
 	}
 	loops.Go(func() { e.takeSurveys(ctx) })
 	e.deliverNudges(ctx)
@@ -110,6 +112,8 @@ type advance struct {
 func (advance) Kind() string { return "advance" }
 
 func (e *Engine) work(ctx context.Context, job *river.Job[advance]) error {
+	e.working.Add(1)
+	defer e.working.Add(-1)
 	if time.Since(job.CreatedAt) > e.config.Lease/2 {
 		e.backlogAt.Store(time.Now().Unix())
 	}

@@ -43,7 +43,7 @@ func (e *Engine) wakeDue(ctx context.Context) {
 	for pause(ctx, tick) {
 		err := e.transact(ctx, func(ctx context.Context, tx *storage.Tx) error {
 			// In a backlog a runtime that was woken long ago has not lost its job; the job is still queued.
-			backlog := time.Now().Unix()-e.backlogAt.Load() <= 2
+			backlog := time.Now().Unix()-e.backlogAt.Load() <= 2 || e.working.Load() >= int64(e.config.Workers)
 			due, err := tx.WakeDue(batch, e.config.Lease, !backlog)
 			if err != nil {
 				return err
@@ -54,6 +54,15 @@ func (e *Engine) wakeDue(ctx context.Context) {
 			e.config.Logger.Warn("timers are stopped until the database answers", "error", err)
 		}
 		failing = err != nil
+	}
+}
+
+// watchSchema says in the log why this replica has stopped working, once a newer one has migrated.
+func (e *Engine) watchSchema(ctx context.Context) {
+	for pause(ctx, time.Minute) {
+		if outdated, _ := e.store.Outdated(ctx); outdated { // wakeDue reports a database that is down
+			e.config.Logger.Error("a newer release has migrated the database, so this replica serves and does no work; finish the upgrade")
+		}
 	}
 }
 

@@ -29,7 +29,7 @@ func MinorsBehind(version, target string) int {
 	if fromErr != nil || toErr != nil || to.Minor() <= from.Minor() {
 		return 0
 	}
-	return int(min(to.Minor()-from.Minor(), 100)) //nolint:gosec // it is bounded right here
+	return int(min(to.Minor()-from.Minor(), 100))
 }
 
 // Behind reports whether a Shoot has yet to be given the target version.

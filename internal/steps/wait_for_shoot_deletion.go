@@ -24,7 +24,7 @@ func (s waitForShootDeletion) Run(ctx context.Context, task *process.Task) proce
 		return gardenError(err)
 	case watched.DeletionTimestamp == nil:
 		// Either the watch is behind, or a delayed create call has arrived since Delete_Shoot looked.
-		if result := (deleteShoot{s.Deps}).Run(ctx, task); !result.IsDone() {
+		if result := deleteShoot(s).Run(ctx, task); !result.IsDone() {
 			return result
 		}
 		return process.Wait("waiting for Gardener to take up the deletion", changeLimit)

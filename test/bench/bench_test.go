@@ -49,7 +49,7 @@ func BenchmarkFleet(b *testing.B) {
 	writes, start := r.pgbench("-N"), time.Now()
 	r.provision(1000)
 	r.untilAllEnd()
-	reportRate("1,000 provisions carried to succeeded", 1000/time.Since(start).Seconds(), simpleUpdate, writes, 0.02)
+	reportRate("1,000 provisions to succeeded, no rate limit", 1000/time.Since(start).Seconds(), simpleUpdate, writes, 0.02)
 	require.Empty(b, harness.Column(b, r.db, "SELECT error FROM operations WHERE state <> 'succeeded'"))
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -73,6 +74,8 @@ func (a *auditor) operation(id string) {
 		a.find("operation %s was accepted: %v", id, err)
 	case op.State != model.Succeeded && op.State != model.Superseded:
 		a.find("the %s of %s is %s: %s", op.Kind, op.InstanceID, op.State, op.Description)
+	case op.Kind == model.Deprovision && a.broker.Runtime(op.RuntimeID).State != model.Deleted:
+		a.find("the deletion of %s has ended, and its runtime is not deleted", op.InstanceID)
 	case op.Kind == model.Update:
 		a.tally.Updates++
 	}
@@ -110,16 +113,19 @@ func (a *auditor) instance(c *customer, id string, live bool) {
 	case secret.Name != runtime.Secret.Name || secret.Labels["kyma-project.io/shoot-name"] != shoot.Name || len(secret.Data["config"]) == 0:
 		a.find("the Secret of %s is not that of its Shoot", id)
 	default:
-		a.bindings(runtime, secret.Data["config"])
+		a.bindings(c, runtime, secret.Data["config"])
 	}
 }
 
 // bindings compares the platform's view with the cluster's, which it reaches through the Secret.
-func (a *auditor) bindings(runtime admin.RuntimeStatus, kubeconfig []byte) {
+func (a *auditor) bindings(c *customer, runtime admin.RuntimeStatus, kubeconfig []byte) {
 	known := 0
 	for binding := range 3 {
-		if a.broker.Do(http.MethodGet, harness.BindingPath(runtime.InstanceID, fmt.Sprint(binding)), "").Status == http.StatusOK {
+		path := harness.BindingPath(runtime.InstanceID, fmt.Sprint(binding))
+		if a.broker.Do(http.MethodGet, path, "").Status == http.StatusOK {
 			known++
+		} else if credentials, bound := c.bound[path]; bound && !c.unbound[path] && strings.Contains(credentials, runtime.Shoot.Name) {
+			a.find("%s was made and never deleted, and is gone", path)
 		}
 	}
 	accounts, err := coreclient.NewForConfigOrDie(harness.Open(a.t, kubeconfig)).ServiceAccounts("").

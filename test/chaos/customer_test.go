@@ -25,10 +25,13 @@ type customer struct {
 	// promised holds each operation that a 202 has named, and the maximum that it asked for, if any.
 	promised map[string]int
 	binds    int
+	// bound holds the kubeconfig that each binding's path last got; unbound, those ever sent a DELETE.
+	bound   map[string]string
+	unbound map[string]bool
 }
 
 func newCustomer(f *fleet, name string, random *rand.Rand) *customer {
-	c := &customer{fleet: f, random: random, promised: map[string]int{}}
+	c := &customer{fleet: f, random: random, promised: map[string]int{}, bound: map[string]string{}, unbound: map[string]bool{}}
 	for i := range 6 {
 		c.ids = append(c.ids, fmt.Sprint(name, "-", i))
 	}
@@ -50,6 +53,7 @@ func (c *customer) shop(ctx context.Context) {
 			method, path, body = http.MethodPut, harness.BindingPath(id, binding), harness.BindBody("")
 		case dice < 17:
 			method, path = http.MethodDelete, harness.BindingPath(id, binding)+harness.DeleteQuery
+			c.unbound[harness.BindingPath(id, binding)] = true
 		default:
 			method, path = http.MethodDelete, harness.InstancePath(id)+harness.DeleteQuery
 		}
@@ -78,5 +82,6 @@ func (c *customer) send(request *http.Request, maximum int) {
 		c.promised[reply.Operation] = maximum
 	case http.StatusCreated:
 		c.binds++
+		c.bound[request.URL.Path] = reply.Credentials.Kubeconfig
 	}
 }

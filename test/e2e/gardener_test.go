@@ -91,7 +91,11 @@ func TestDataAndBindingsSurviveHibernationAndAMigration(t *testing.T) {
 	s.inGarden("patch", "seed", from, "--type=json", "-p", `[{"op":"add","path":"/spec/taints","value":[{"key":"closed"}]}]`)
 	assert.Contains(t, refusal(), "taint")
 	s.inGarden("patch", "seed", from, "--type=json", "-p", `[{"op":"remove","path":"/spec/taints"}]`)
-	s.inGarden("-n", "garden-dev", "delete", "role", "trellis-migration")
+	grant := func(verb string) {
+		s.inGarden("-n", "garden-dev", "patch", "role", "trellis-migration", "--type=json", "-p", `[{"op":"replace","path":"/rules/0/verbs/0","value":"`+verb+`"}]`)
+	}
+	grant("get")
+	defer grant("update")
 	assert.Contains(t, refusal(), "only the landscape's administrator can grant")
 	broker.Deprovision(id)
 }
@@ -99,10 +103,12 @@ func TestDataAndBindingsSurviveHibernationAndAMigration(t *testing.T) {
 func TestExtensionsAreReconciledTogetherAndAllDeleted(t *testing.T) {
 	s, id := newSite(t), harness.NewID()
 	broker := s.serve()
-	lift := s.fault("--next", "1", "--extension", "shoot-networking-filter,shoot-dns-service,shoot-cert-service", "--hang")
+	const all = "shoot-networking-filter,shoot-dns-service,shoot-cert-service"
+	lift := s.fault("--next", "1", "--extension", all, "--hang")
 	broker.Accepted(broker.Put(id, "aws", `{"ingressFiltering":true,"extensions":{"shoot-dns-service":{"enabled":true},"shoot-cert-service":{"enabled":true}}}`))
 	shoot := s.ShootOf(id).Name
-	harness.Until(t, "all three are at work", func() bool { return strings.Count(fmt.Sprint(s.extensions(shoot)), "=Processing") == 3 })
+	allAtWork := func() bool { return strings.Count(fmt.Sprint(s.extensions(shoot)), "=Processing") == 3 }
+	harness.Until(t, "all three are at work", allAtWork)
 	lift()
 	broker.Ends(id, "succeeded")
 	assert.Contains(t, s.kubectl(s.kubeconfig(broker, id), "-n", "kube-system", "get", "configmap", shoot+".shoot-networking-filter", "-o", "yaml"), "blackholingEnabled")
@@ -111,7 +117,12 @@ func TestExtensionsAreReconciledTogetherAndAllDeleted(t *testing.T) {
 	assert.Equal(t, []string{"shoot-cert-service=Succeeded", "shoot-networking-filter=Succeeded"}, s.extensions(shoot))
 	broker.Update(id, `{"extensions":{"shoot-dns-service":{"enabled":true}}}`)
 	require.Len(t, s.extensions(shoot), 3)
-	broker.Deprovision(id)
+	lift = s.fault("--shoot", shoot, "--extension", all, "--hang", "--on", "delete")
+	broker.Accepted(broker.Delete(id))
+	harness.Until(t, "all three are being deleted", allAtWork)
+	broker.Says(id, "Wait_For_Shoot_Deletion")
+	lift()
+	broker.Ends(id, "succeeded")
 	assert.Empty(t, s.extensions(shoot))
 }
 

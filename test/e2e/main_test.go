@@ -54,12 +54,10 @@ func newSite(t *testing.T) site {
 	return site{harness.Inspect(t, local.Admin), local, database, t}
 }
 
-func (s site) serve(flags ...string) *harness.Replica {
+func (s site) serve() *harness.Replica {
 	s.t.Helper()
-	return harness.Serve(s.t, append([]string{
-		"--database-url", s.database, "--project", "dev",
-		"--garden-kubeconfig", s.local.BrokerKubeconfig, "--management-kubeconfig", s.local.BrokerKubeconfig,
-	}, flags...)...)
+	return harness.Serve(s.t, "--database-url", s.database, "--project", "dev",
+		"--garden-kubeconfig", s.local.BrokerKubeconfig, "--management-kubeconfig", s.local.BrokerKubeconfig)
 }
 
 func (s site) tryKubectl(kubeconfig []byte, args ...string) (string, error) {

@@ -70,7 +70,12 @@ func TestAnotherReplicaResumesWhatAKilledOneWasDoing(t *testing.T) {
 	first.Accepted(first.Put("waiting", "aws", ""))
 	first.Says("waiting", "Wait_For_Shoot")
 	release := f.stuckInCreate(first, "running")
-	second := f.serve()
+	attempts := first.Step("waiting", "Wait_For_Shoot").Attempts
+	second, db := f.serve(), harness.OpenDatabase(t, f.database)
+	harness.Until(t, "the look that a new replica has everything take is over", func() bool {
+		return second.Step("waiting", "Wait_For_Shoot").Attempts > attempts && len(harness.Column(t, db,
+			"SELECT 1 FROM leases JOIN instances USING (runtime_id) WHERE instance_id = 'waiting' AND (woken OR token <> '')")) == 0
+	})
 	first.Kill()
 	release()
 	f.ReleaseProject()

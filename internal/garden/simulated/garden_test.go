@@ -189,7 +189,7 @@ func TestConcurrentPatchesAreAllKeptAndAllWatched(t *testing.T) {
 func BenchmarkCreation(b *testing.B) {
 	_, g := start(b, 0)
 	var last string
-	for range b.N { //nolint:modernize // b.Loop would stop the clock before the gardenlet has caught up
+	for range b.N { // b.Loop would stop the clock before the gardenlet has caught up
 		last = g.Create(gardentest.NewShoot()).Name
 	}
 	g.WaitUntilSucceeded(last)

@@ -3,9 +3,9 @@ package simulated
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/Masterminds/semver/v3"
+	"github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -68,8 +68,7 @@ func completeVersion(partial string, offered []gardener.ExpirableVersion) (strin
 	}
 	var newest *semver.Version
 	for _, offer := range offered {
-		preview := offer.Classification != nil && *offer.Classification == gardener.ClassificationPreview
-		if preview || expired(offer) || partial != "" && !strings.HasPrefix(offer.Version, partial+".") {
+		if helper.VersionIsPreview(offer) || helper.VersionIsExpired(offer) || partial != "" && !strings.HasPrefix(offer.Version, partial+".") {
 			continue
 		}
 		if version, err := semver.NewVersion(offer.Version); err == nil && (newest == nil || version.GreaterThan(newest)) {
@@ -80,10 +79,6 @@ func completeVersion(partial string, offered []gardener.ExpirableVersion) (strin
 		return "", false
 	}
 	return newest.Original(), true
-}
-
-func expired(version gardener.ExpirableVersion) bool {
-	return version.ExpirationDate != nil && version.ExpirationDate.Time.Before(time.Now())
 }
 
 func imageVersions(profile *gardener.CloudProfile, name string) []gardener.ExpirableVersion {

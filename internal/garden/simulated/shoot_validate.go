@@ -146,7 +146,7 @@ func oneOf(path *field.Path, value string, offered []string) field.ErrorList {
 }
 
 func liveVersions(versions []gardener.ExpirableVersion) []string {
-	return names(slices.DeleteFunc(slices.Clone(versions), expired), func(v gardener.ExpirableVersion) string { return v.Version })
+	return names(slices.DeleteFunc(slices.Clone(versions), helper.VersionIsExpired), func(v gardener.ExpirableVersion) string { return v.Version })
 }
 
 func names[T any](items []T, name func(T) string) []string {

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 )
 
-// ErrUnchanged, returned by the function given to Modify, leaves the object as it is.
+// ErrUnchanged leaves the object as it is, when the function given to Modify returns it.
 var ErrUnchanged = errors.New("unchanged")
 
 // errRaced says that another write came between reading an object and committing it.
