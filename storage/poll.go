@@ -9,31 +9,78 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// Polls outnumber every other request by far, so this one query skips GORM and reads no column
-// that the answer does not need. The operation asked for counts only if it is this runtime's and
-// the platform's; otherwise the platform's latest stands in.
-const pollQuery = `
-	SELECT i.runtime_id, i.shoot_name, i.state, i.provisioned, o.kind, o.state, o.generation, o.error,
-		CASE WHEN o.state = 'in progress' THEN o.steps END, CASE WHEN o.state = 'failed' THEN i.notes END
-	FROM instances i JOIN operations o ON o.id = CASE WHEN $2 = i.platform_operation_id THEN $2 ELSE COALESCE(
-		(SELECT id FROM operations WHERE id = $2 AND runtime_id = i.runtime_id AND origin = 'platform'),
-		i.platform_operation_id) END
-	WHERE i.instance_id = $1 AND NOT i.replaced`
+// Polls and fetches outnumber every other request by far, so their queries skip GORM and read no
+// column that the answer does not need.
+const (
+	pollQuery = `
+		SELECT i.instance_id, i.runtime_id, i.shoot_name, i.provisioned, o.id, o.kind, o.state, o.generation, o.error,
+			CASE WHEN o.state = 'in progress' THEN o.steps END, CASE WHEN o.state = 'failed' THEN i.notes END
+		FROM instances i JOIN operations o ON o.id = i.platform_operation_id
+		WHERE i.instance_id %s AND NOT i.replaced`
+	fetchQuery = `
+		SELECT instance_id, runtime_id, shoot_name, state, provisioned, service_id, plan_id, maintenance_version, parameters
+		FROM instances WHERE instance_id %s AND NOT replaced`
+)
 
-// Poll returns as much of an instance and one of its operations as last_operation needs.
+type polled struct {
+	instance *model.Instance
+	op       *model.Operation
+}
+
+// Poll returns as much of an instance and one of its operations as last_operation needs. The
+// operation asked for counts only if it is this runtime's and the platform's; otherwise the
+// platform's latest stands in. Neither may be changed.
 func (s *Store) Poll(ctx context.Context, instanceID, operationID string) (*model.Instance, *model.Operation, error) {
-	i, op := &model.Instance{ID: instanceID}, &model.Operation{}
-	var steps, notes []byte
-	err := s.sql.QueryRowContext(ctx, pollQuery, instanceID, operationID).Scan(
-		&i.RuntimeID, &i.ShootName, &i.State, &i.Provisioned, &op.Kind, &op.State, &op.Generation, &op.Error, &steps, &notes)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, nil, ErrNotFound
+	latest, err := s.polls.get(ctx, instanceID)
+	if err != nil || operationID == "" || operationID == latest.op.ID {
+		return latest.instance, latest.op, err
 	}
+	earlier, err := s.Operation(ctx, operationID)
+	if errors.Is(err, ErrNotFound) || err == nil && (earlier.RuntimeID != latest.instance.RuntimeID || earlier.Caller.Origin != model.Platform) {
+		return latest.instance, latest.op, nil
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	instance, err := s.Runtime(ctx, earlier.RuntimeID)
+	return instance, earlier, err
+}
+
+func scanPoll(rows *sql.Rows) (string, polled, error) {
+	i, op := &model.Instance{}, &model.Operation{}
+	var steps, notes []byte
+	err := rows.Scan(&i.ID, &i.RuntimeID, &i.ShootName, &i.Provisioned, &op.ID, &op.Kind, &op.State, &op.Generation, &op.Error, &steps, &notes)
 	if err == nil && steps != nil {
-		err = json.Unmarshal(steps, &op.Steps)
+		op.Steps, err = currentStep(steps)
 	}
 	if err == nil && notes != nil {
 		err = json.Unmarshal(notes, &i.Notes)
 	}
-	return i, op, err
+	return i.ID, polled{i, op}, err
+}
+
+// currentStep decodes what a description needs of the last step, and spares parsing all the times.
+func currentStep(encoded []byte) ([]model.StepRecord, error) {
+	var steps []struct {
+		Name   string          `json:"name"`
+		State  model.StepState `json:"state"`
+		Reason string          `json:"reason"`
+		Error  string          `json:"error"`
+	}
+	if err := json.Unmarshal(encoded, &steps); err != nil || len(steps) == 0 {
+		return nil, err
+	}
+	last := steps[len(steps)-1]
+	return []model.StepRecord{{Name: last.Name, State: last.State, Reason: last.Reason, Error: last.Error}}, nil
+}
+
+// Fetch returns as much of an instance as GET needs. It must not be changed.
+func (s *Store) Fetch(ctx context.Context, instanceID string) (*model.Instance, error) {
+	return s.fetches.get(ctx, instanceID)
+}
+
+func scanFetch(rows *sql.Rows) (string, *model.Instance, error) {
+	i := &model.Instance{}
+	err := rows.Scan(&i.ID, &i.RuntimeID, &i.ShootName, &i.State, &i.Provisioned, &i.ServiceID, &i.PlanID, &i.MaintenanceVersion, (*[]byte)(&i.Parameters))
+	return i.ID, i, err
 }

@@ -18,6 +18,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/migrations"
 )
 
@@ -34,6 +35,8 @@ type Store struct {
 	sql     *sql.DB
 	driver  riverdriver.Driver[*sql.Tx]
 	closers []func() error
+	polls   lookup[polled]
+	fetches lookup[*model.Instance]
 }
 
 // queries holds the reads that a Store and a Tx both offer.
@@ -47,6 +50,8 @@ type queries struct {
 // Open connects to postgres://… or sqlite:FILE and migrates it. Its errors never quote a password.
 func Open(ctx context.Context, url string) (*Store, error) {
 	s := &Store{}
+	s.polls = lookup[polled]{store: s, query: pollQuery, scan: scanPoll}
+	s.fetches = lookup[*model.Instance]{store: s, query: fetchQuery, scan: scanFetch}
 	var err error
 	switch scheme, rest, _ := strings.Cut(url, ":"); scheme {
 	case "postgres", "postgresql":

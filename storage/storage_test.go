@@ -175,6 +175,31 @@ func TestAPollSeesOnlyTheInstancesOwnPlatformOperations(t *testing.T) {
 	})
 }
 
+func TestReadsThatShareAQueryEachGetTheirOwnAnswer(t *testing.T) {
+	onBoth(t, func(t *testing.T, d db) {
+		runtimes := map[string]string{}
+		for _, id := range []string{"plain", `"quoted", {braced} \ NULL`, "ü<&>", "NULL"} {
+			instance, _ := d.seed(id)
+			runtimes[id] = instance.RuntimeID
+		}
+		var readers sync.WaitGroup
+		for range 100 {
+			for id, want := range runtimes {
+				readers.Go(func() {
+					fetched, fetchErr := d.Fetch(t.Context(), id)
+					polled, _, pollErr := d.Poll(t.Context(), id, "")
+					if assert.NoError(t, errors.Join(fetchErr, pollErr)) {
+						assert.Equal(t, []string{want, want}, []string{fetched.RuntimeID, polled.RuntimeID})
+					}
+					_, err := d.Fetch(t.Context(), id+"?")
+					assert.ErrorIs(t, err, storage.ErrNotFound)
+				})
+			}
+		}
+		readers.Wait()
+	})
+}
+
 func TestPagesCoverEachInstanceOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, d db) {
 		want := []string{"a", "b", "c", "d", "e"}

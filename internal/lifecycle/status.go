@@ -34,7 +34,7 @@ func (s *Service) Poll(ctx context.Context, instanceID, operationID string) (Sta
 
 // Fetch returns an instance whose provisioning has succeeded.
 func (s *Service) Fetch(ctx context.Context, instanceID string) (*model.Instance, error) {
-	instance, err := s.Store.Instance(ctx, instanceID)
+	instance, err := s.Store.Fetch(ctx, instanceID)
 	if err := exists(instanceID, instance, err, NotFound); err != nil {
 		return nil, err
 	}
