@@ -34,6 +34,11 @@ linters:
         - G104 # errcheck covers unchecked errors
         - G204 # the local garden and the tests exist to start programs
         - G304 # reading the files that an operator names is the point of a command line
+        - G702 # G204 again, by taint analysis
+        - G703 # G304 again, likewise
+        - G704 # the command line exists to call the URL that its user names
+        - G705 # every answer is JSON, served as JSON
+        - G706 # slog escapes what it writes
     nolintlint:
       require-explanation: true
       require-specific: true

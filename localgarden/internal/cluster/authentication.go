@@ -30,7 +30,7 @@ func (c *Cluster) setAuthentication(config []byte) error {
 }
 
 func (c *Cluster) authenticationFlags() []string {
-	if _, err := os.Stat(c.authenticationFile()); errors.Is(err, fs.ErrNotExist) { //nolint:gosec // Gardener has validated the name in it
+	if _, err := os.Stat(c.authenticationFile()); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	return []string{"--authentication-config=" + c.authenticationFile()}

@@ -29,5 +29,5 @@ func encodeStatus(err error) (code int, data []byte) {
 func writeJSON(w http.ResponseWriter, code int, data []byte) {
 	w.Header().Set("Content-Type", jsonType)
 	w.WriteHeader(code)
-	_, _ = w.Write(data) // the client may have left //nolint:gosec // JSON, served as JSON
+	_, _ = w.Write(data) // the client may have left
 }

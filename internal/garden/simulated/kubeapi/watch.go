@@ -100,7 +100,7 @@ func (w *watcher) send(kind watch.EventType, object []byte) {
 		w.err = w.control.SetWriteDeadline(time.Now().Add(stallLimit))
 	}
 	if w.err == nil {
-		_, w.err = fmt.Fprintf(w.w, "{\"type\":%q,\"object\":%s}\n", kind, object) //nolint:gosec // JSON, served as JSON
+		_, w.err = fmt.Fprintf(w.w, "{\"type\":%q,\"object\":%s}\n", kind, object)
 	}
 }
 
