@@ -8,6 +8,7 @@ import (
 	"github.com/pivotal-cf/brokerapi/v10/domain/apiresponses"
 
 	"github.com/trellis-broker/trellis/internal/lifecycle"
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
 // retryAfter is the pause, in seconds, that platforms are asked to make.
@@ -74,7 +75,7 @@ func unknownRoute(http.ResponseWriter, *http.Request) error {
 }
 
 func unknownMethod(_ http.ResponseWriter, r *http.Request) error {
-	return failure(http.StatusMethodNotAllowed, "", "the Open Service Broker API has no "+clip(r.Method, 20)+" on this route")
+	return failure(http.StatusMethodNotAllowed, "", "the Open Service Broker API has no "+model.Clip(r.Method, 20)+" on this route")
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, body T) error {

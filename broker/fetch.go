@@ -10,6 +10,7 @@ import (
 type instanceResponse struct {
 	ServiceID       string                 `json:"service_id"`
 	PlanID          string                 `json:"plan_id"`
+	DashboardURL    string                 `json:"dashboard_url,omitempty"`
 	Parameters      json.RawMessage        `json:"parameters"`
 	MaintenanceInfo domain.MaintenanceInfo `json:"maintenance_info,omitzero"`
 	Metadata        struct {
@@ -34,7 +35,7 @@ func (b *broker) fetch(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	response := instanceResponse{ServiceID: instance.ServiceID, PlanID: instance.PlanID, Parameters: instance.Parameters}
-	response.MaintenanceInfo.Version = instance.MaintenanceVersion
+	response.MaintenanceInfo.Version, response.DashboardURL = instance.MaintenanceVersion, b.service.Dashboards.Link(instance.RuntimeID)
 	response.Metadata.Labels = instanceLabels{RuntimeID: instance.RuntimeID, ShootName: instance.ShootName}
 	return writeJSON(w, http.StatusOK, response)
 }

@@ -34,10 +34,12 @@ func (b *broker) frame(next http.Handler) http.Handler {
 		if identity != "" {
 			w.Header().Set(requestIdentityHeader, identity)
 		}
+		request := b.service.Telemetry.Begin("osb", r)
 		defer func() {
 			if cause := recover(); cause != nil {
 				b.fail(reply, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
 			}
+			request.End(routeOf(r), reply.status)
 			b.log(r, reply.status, time.Since(start))
 		}()
 		if err := b.admit(r); err != nil {
@@ -51,10 +53,21 @@ func (b *broker) frame(next http.Handler) http.Handler {
 		defer cancel()
 		if r.Method != http.MethodGet {
 			ctx = context.WithValue(ctx, middlewares.RequestIdentityKey, identity)
-			ctx = context.WithValue(ctx, callerKey{}, callerOf(r))
+			who := callerOf(r)
+			who.Trace = request.Trace(who)
+			ctx = context.WithValue(ctx, callerKey{}, who)
 		}
 		next.ServeHTTP(reply, r.WithContext(ctx))
 	})
+}
+
+// routeOf returns the pattern that a request matched, less any prefix, or "".
+func routeOf(r *http.Request) string {
+	patterns := chi.RouteContext(r.Context()).RoutePatterns
+	if len(patterns) == 0 {
+		return ""
+	}
+	return patterns[0][max(0, strings.Index(patterns[0], "/v2/")):]
 }
 
 type callerKey struct{}
@@ -84,9 +97,14 @@ func (b *broker) log(r *http.Request, status int, took time.Duration) {
 		level = slog.LevelDebug
 	}
 	if b.logger.Enabled(r.Context(), level) {
-		b.logger.Log(r.Context(), level, "OSB request", "method", r.Method, "path", clip(r.URL.EscapedPath(), 1000),
-			"status", status, "seconds", took.Seconds(), "request", clip(r.Header.Get(requestIdentityHeader), maxID))
+		b.logger.Log(r.Context(), level, "OSB request", "method", r.Method, "path", model.Clip(r.URL.EscapedPath(), 1000),
+			"instance", instanceOf(r), "status", status, "seconds", took.Seconds(), "request", model.Clip(r.Header.Get(requestIdentityHeader), maxID))
 	}
+}
+
+func instanceOf(r *http.Request) string {
+	path, _ := pathOf(r.Context()) // one that is refused is in the log's path
+	return path.instanceID
 }
 
 // recorder notes the status, and adds the headers that go with it whoever wrote it.

@@ -29,7 +29,9 @@ func (b *broker) Provision(ctx context.Context, _ string, details domain.Provisi
 		return none, b.translate(err)
 	}
 	running := accepted.OperationID != ""
-	return domain.ProvisionedServiceSpec{IsAsync: running, AlreadyExists: !running, OperationData: accepted.OperationID}, nil
+	return domain.ProvisionedServiceSpec{
+		IsAsync: running, AlreadyExists: !running, OperationData: accepted.OperationID, DashboardURL: accepted.DashboardURL,
+	}, nil
 }
 
 // requestOf reads what a provision and an update have in common.

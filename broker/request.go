@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-chi/chi/v5"
 
@@ -44,15 +43,10 @@ func checkID(name, id string) error {
 	if len(id) > maxID {
 		return badRequest(fmt.Sprintf("%s is %d bytes long; the limit is %d", name, len(id), maxID))
 	}
-	if !utf8.ValidString(id) || strings.ContainsRune(id, 0) {
+	if !model.Storable(id) {
 		return badRequest(name + " must be UTF-8 without NUL characters")
 	}
 	return nil
-}
-
-// clip makes text that is merely informative fit to be stored and logged.
-func clip(text string, limit int) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), limit)], "\x00", ""), "")
 }
 
 // platformContext is the fields of an OSB context that Trellis uses.
@@ -77,9 +71,9 @@ func contextOf(raw json.RawMessage, region, organization, space string) (model.C
 		}
 	}
 	kept := model.Context{
-		Platform:         clip(sent.Platform, maxID),
+		Platform:         model.Clip(sent.Platform, maxID),
 		PlatformRegion:   region,
-		InstanceName:     clip(sent.InstanceName, maxID),
+		InstanceName:     model.Clip(sent.InstanceName, maxID),
 		GlobalAccountID:  cmp.Or(sent.GlobalAccountID, sent.GlobalAccountID2),
 		SubaccountID:     sent.SubaccountID,
 		OrganizationGUID: cmp.Or(sent.OrganizationGUID, organization),
@@ -97,7 +91,7 @@ func contextOf(raw json.RawMessage, region, organization, space string) (model.C
 
 // callerOf reads who is behind a request. The headers are optional, so a malformed one is ignored.
 func callerOf(r *http.Request) model.Caller {
-	caller := model.Caller{Origin: model.Platform, RequestID: clip(r.Header.Get(requestIdentityHeader), maxID)}
+	caller := model.Caller{Origin: model.Platform, RequestID: model.Clip(r.Header.Get(requestIdentityHeader), maxID)}
 	platform, encoded, _ := strings.Cut(r.Header.Get("X-Broker-Api-Originating-Identity"), " ")
 	var identity struct {
 		UserID   string `json:"user_id"`
@@ -105,7 +99,7 @@ func callerOf(r *http.Request) model.Caller {
 	}
 	if decoded, err := base64.StdEncoding.DecodeString(encoded); err == nil && json.Unmarshal(decoded, &identity) == nil {
 		if user := cmp.Or(identity.Username, identity.UserID); user != "" {
-			caller.User = clip(platform+"/"+user, maxID)
+			caller.User = model.Clip(platform+"/"+user, maxID)
 		}
 	}
 	return caller

@@ -52,3 +52,9 @@ func Apply(ctx context.Context, db *sql.DB, dialect Dialect) (version int64, err
 	}
 	return known, nil
 }
+
+// Newest returns the version that Apply leads to. Versions count from one, and leave none out.
+func Newest() int64 {
+	entries, _ := files.ReadDir(string(Postgres)) // it is embedded
+	return int64(len(entries))
+}

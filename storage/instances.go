@@ -25,16 +25,25 @@ type Page struct {
 	Size  int
 	// Deleted includes tombstones.
 	Deleted bool
+	// Filter narrows the selection.
+	Filter model.Filter
 }
 
 // Instances returns one page of instances.
 func (q queries) Instances(ctx context.Context, page Page) ([]*model.Instance, error) {
-	query := q.db.WithContext(ctx).Where("runtime_id > ?", page.After)
-	if !page.Deleted {
-		query = query.Where("deleted_at IS NULL")
+	query, err := q.filtered(ctx, page)
+	if err != nil {
+		return nil, err
 	}
 	var instances []*model.Instance
-	err := query.Order("runtime_id").Limit(page.Size).Find(&instances).Error
+	err = query.Order("runtime_id").Limit(page.Size).Find(&instances).Error
+	return instances, err
+}
+
+// Runtimes returns those of the given runtimes that exist, in no order.
+func (q queries) Runtimes(ctx context.Context, runtimeIDs []string) ([]*model.Instance, error) {
+	var instances []*model.Instance
+	err := q.db.WithContext(ctx).Where("runtime_id IN ?", runtimeIDs).Find(&instances).Error
 	return instances, err
 }
 
@@ -50,6 +59,7 @@ func (tx *Tx) LockRuntime(runtimeID string) (*model.Instance, error) {
 
 // CreateInstance stores a new instance. It returns ErrDuplicate if the instance id is in use.
 func (tx *Tx) CreateInstance(instance *model.Instance) error {
+	instance.Relist()
 	if err := tx.db.Create(instance).Error; err != nil {
 		return err
 	}
@@ -58,13 +68,37 @@ func (tx *Tx) CreateInstance(instance *model.Instance) error {
 
 // SaveInstance stores the changes to an instance that this transaction has locked.
 func (tx *Tx) SaveInstance(instance *model.Instance) error {
+	instance.Relist()
 	return tx.db.Select("*").Updates(instance).Error
 }
 
 // SaveState is SaveInstance for a change that leaves configuration and notes alone. Those stay as
 // they are stored, with any fields that only a newer release knows.
 func (tx *Tx) SaveState(instance *model.Instance) error {
-	return tx.db.Select("state", "replaced", "latest_operation_id", "platform_operation_id").Updates(instance).Error
+	return tx.db.Select("state", "replaced", "latest_operation_id", "platform_operation_id", "renewal_asked_at", "retries", "trouble").
+		Updates(instance).Error
+}
+
+// RelistInstances fills in the listing of instances that a release without one has stored.
+func (s *Store) RelistInstances(ctx context.Context) error {
+	const batch = 200
+	for after, found := "", batch; found == batch; {
+		err := s.Transact(ctx, func(tx *Tx) error {
+			var instances []*model.Instance
+			err := tx.forUpdate().Where("region = '' AND runtime_id > ?", after).Order("runtime_id").Limit(batch).Find(&instances).Error
+			found = len(instances)
+			for i := 0; err == nil && i < found; i++ {
+				after = instances[i].RuntimeID
+				instances[i].Relist()
+				err = tx.db.Select("region", "kubernetes_version", "kubeconfig_expires_at", "owed").Updates(instances[i]).Error
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // PlanUse is how many instances a plan has.

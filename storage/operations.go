@@ -20,12 +20,55 @@ func (q queries) Operations(ctx context.Context, runtimeID string, limit int) ([
 	return operations, err
 }
 
+// OperationPage selects operations, the newest first. Each field that is set narrows it.
+type OperationPage struct {
+	// Before is the id that the previous page ended with.
+	Before    string
+	Size      int
+	RuntimeID string
+	Kind      model.Kind
+	State     model.OperationState
+}
+
+// ListOperations returns one page of operations.
+func (q queries) ListOperations(ctx context.Context, page OperationPage) ([]*model.Operation, error) {
+	query := q.db.WithContext(ctx).Where(&model.Operation{RuntimeID: page.RuntimeID, Kind: page.Kind, State: page.State})
+	if page.Before != "" {
+		query = query.Where("id < ?", page.Before)
+	}
+	// These say nothing new, and let the database use an index.
+	switch page.State {
+	case model.InProgress:
+		query = query.Where("finished_at IS NULL")
+	case model.Failed, model.Cancelled, model.Superseded:
+		query = query.Where("error <> ''")
+	}
+	var operations []*model.Operation
+	err := query.Order("id DESC").Limit(page.Size).Find(&operations).Error
+	return operations, err
+}
+
+// OperationsByID returns those of the given operations that exist, in no order.
+func (q queries) OperationsByID(ctx context.Context, ids []string) ([]*model.Operation, error) {
+	var operations []*model.Operation
+	err := q.db.WithContext(ctx).Where("id IN ?", ids).Find(&operations).Error
+	return operations, err
+}
+
+// BusySince returns up to limit runtimes whose unfinished operation began before a time, the oldest first.
+func (q queries) BusySince(ctx context.Context, before time.Time, limit int) ([]string, error) {
+	var ids []string
+	err := q.db.WithContext(ctx).Model(&model.Operation{}).Where("finished_at IS NULL AND created_at < ?", before.UTC()).
+		Order("created_at").Limit(limit).Pluck("runtime_id", &ids).Error
+	return ids, err
+}
+
 // CreateOperation stores a new operation. It returns ErrDuplicate if its runtime has an unfinished one.
 func (tx *Tx) CreateOperation(op *model.Operation) error { return tx.db.Create(op).Error }
 
 // SaveOperation stores the progress of an operation whose runtime this transaction has locked.
 func (tx *Tx) SaveOperation(op *model.Operation) error {
-	return tx.db.Select("state", "steps", "generation", "error", "finished_at").Updates(op).Error
+	return tx.db.Select("state", "steps", "generation", "resuming", "error", "finished_at").Updates(op).Error
 }
 
 // BusyRuntimes returns the runtimes that have an unfinished operation.

@@ -14,7 +14,7 @@ import (
 const (
 	pollQuery = `
 		SELECT i.instance_id, i.runtime_id, i.shoot_name, i.provisioned, o.id, o.kind, o.state, o.generation, o.error,
-			CASE WHEN o.state = 'in progress' THEN o.steps END, CASE WHEN o.state = 'failed' THEN i.notes END
+			CASE WHEN o.state = 'in progress' THEN o.steps END, CASE WHEN o.state IN ('failed', 'cancelled') THEN i.notes END
 		FROM instances i JOIN operations o ON o.id = i.platform_operation_id
 		WHERE i.instance_id %s AND NOT i.replaced`
 	fetchQuery = `

@@ -27,6 +27,8 @@ var (
 	ErrNotFound = gorm.ErrRecordNotFound
 	// ErrDuplicate means that a concurrent transaction stored the same thing first.
 	ErrDuplicate = gorm.ErrDuplicatedKey
+
+	errNoScheme = errors.New("it must be postgres://USER:PASSWORD@HOST/DATABASE or sqlite:FILE")
 )
 
 // Store is an open database.
@@ -59,7 +61,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	case "sqlite":
 		err = s.openSQLite(ctx, strings.TrimPrefix(rest, "//"))
 	default:
-		err = errors.New("it must be postgres://USER:PASSWORD@HOST/DATABASE or sqlite:FILE")
+		err = errNoScheme
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())

@@ -16,12 +16,15 @@ type Tx struct {
 	queries
 	// Now is the database's time when the transaction began, so replicas agree whatever their clocks say.
 	Now time.Time
+
+	committed []func()
 }
 
 // Transact runs work in a transaction, and commits unless it returns an error.
 func (s *Store) Transact(ctx context.Context, work func(*Tx) error) error {
-	return s.db.WithContext(ctx).Transaction(func(db *gorm.DB) error {
-		tx := &Tx{queries: queries{db: db, dialect: s.dialect, schema: s.schema}, Now: time.Now()}
+	tx := &Tx{queries: s.queries}
+	err := s.db.WithContext(ctx).Transaction(func(db *gorm.DB) error {
+		tx.db, tx.Now = db, time.Now()
 		if s.dialect == migrations.Postgres {
 			if err := tx.SQL().QueryRowContext(ctx, "SELECT now()").Scan(&tx.Now); err != nil {
 				return err
@@ -30,7 +33,17 @@ func (s *Store) Transact(ctx context.Context, work func(*Tx) error) error {
 		tx.Now = tx.Now.UTC().Truncate(time.Microsecond)
 		return work(tx)
 	})
+	if err != nil {
+		return err
+	}
+	for _, tell := range tx.committed {
+		tell()
+	}
+	return nil
 }
+
+// AfterCommit has tell called once the transaction has committed, and never if it does not.
+func (tx *Tx) AfterCommit(tell func()) { tx.committed = append(tx.committed, tell) }
 
 // SQL returns the underlying transaction, for River to insert its jobs in.
 func (tx *Tx) SQL() *sql.Tx { return tx.db.Statement.ConnPool.(*sql.Tx) }
@@ -38,6 +51,11 @@ func (tx *Tx) SQL() *sql.Tx { return tx.db.Statement.ConnPool.(*sql.Tx) }
 // forUpdate locks the rows that a query reads. SQLite's dialect leaves the clause out.
 func (tx *Tx) forUpdate() *gorm.DB {
 	return tx.db.Clauses(clause.Locking{Strength: "NO KEY UPDATE"})
+}
+
+// forFree is forUpdate for a query that passes over the rows that others have locked.
+func (tx *Tx) forFree() *gorm.DB {
+	return tx.db.Clauses(clause.Locking{Strength: "NO KEY UPDATE", Options: clause.LockingOptionsSkipLocked})
 }
 
 func take[T any](query *gorm.DB) (*T, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/admin"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/operator"
 )
 
 func migrateCommand() *cobra.Command {
@@ -39,7 +40,7 @@ func migrateCommand() *cobra.Command {
 	return command
 }
 
-func awaitOperation(command *cobra.Command, client admin.Client, op admin.Operation) (admin.Operation, error) {
+func awaitOperation(command *cobra.Command, client admin.Client, op operator.Operation) (operator.Operation, error) {
 	bar := newProgress(command.ErrOrStderr())
 	defer bar.clear()
 	for id := op.ID; op.State == model.InProgress; {

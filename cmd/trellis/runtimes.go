@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/admin"
+	"github.com/trellis-broker/trellis/internal/operator"
 )
 
 // adminCommand returns a command that calls the admin API and prints in a format of choice.
@@ -36,12 +37,12 @@ func runtimesCommand() *cobra.Command {
 func listRuntimesCommand() *cobra.Command {
 	var deleted bool
 	command := adminCommand("list", "List the runtimes", 0, func(command *cobra.Command, client admin.Client, format string, _ []string) error {
-		runtimes, err := client.Runtimes(command.Context(), deleted)
+		runtimes, err := client.AllRuntimes(command.Context(), operator.RuntimeQuery{Deleted: deleted})
 		if err != nil {
 			return err
 		}
-		slices.SortFunc(runtimes, func(a, b admin.Runtime) int { return a.CreatedAt.Compare(b.CreatedAt) })
-		return show(command.OutOrStdout(), format, admin.RuntimeList{Runtimes: runtimes}, func(t table) {
+		slices.SortFunc(runtimes, func(a, b operator.Runtime) int { return a.CreatedAt.Compare(b.CreatedAt) })
+		return show(command.OutOrStdout(), format, operator.RuntimeList{Runtimes: runtimes}, func(t table) {
 			t.row("INSTANCE", "PLAN", "REGION", "STATE", "SHOOT", "VERSION", "AGE")
 			for _, r := range runtimes {
 				t.row(r.InstanceID, r.Plan, r.Region, string(r.State), r.Shoot.Name, r.Shoot.KubernetesVersion, age(r.CreatedAt))
@@ -62,7 +63,7 @@ func getRuntimeCommand() *cobra.Command {
 	})
 }
 
-func drawRuntime(t table, r admin.RuntimeStatus) {
+func drawRuntime(t table, r operator.RuntimeStatus) {
 	shoot := r.Shoot.Name + " (does not exist)"
 	if r.Shoot.Exists {
 		shoot = r.Shoot.Name + " (" + r.Shoot.Status + ")"
@@ -101,7 +102,7 @@ func operationsCommand() *cobra.Command {
 	return group("operations", "Look at operations, as the operator", get)
 }
 
-func drawOperation(t table, op admin.Operation) {
+func drawOperation(t table, op operator.Operation) {
 	t.row("Operation:", op.ID)
 	t.row("Instance:", op.InstanceID)
 	t.row("Kind:", string(op.Kind))
@@ -113,7 +114,7 @@ func drawOperation(t table, op admin.Operation) {
 	}
 }
 
-func drawSteps(t table, steps []admin.Step) {
+func drawSteps(t table, steps []operator.Step) {
 	t.row()
 	t.row("STEP", "STATE", "STARTED", "TOOK", "ATTEMPTS", "LAST ERROR")
 	for _, step := range steps {

@@ -23,7 +23,9 @@ func serveCommand() *cobra.Command {
 It needs these variables, each of which may instead name a file when _FILE is added:
   TRELLIS_BROKER_USERNAME, TRELLIS_BROKER_PASSWORD   what platforms authenticate with
   TRELLIS_ADMIN_TOKEN                                the bearer token of the admin API
-  TRELLIS_ENCRYPTION_KEYS                            NAME:BASE64 of 32 bytes, comma-separated; the first encrypts`,
+  TRELLIS_ENCRYPTION_KEYS                            NAME:BASE64 of 32 bytes, comma-separated; the first encrypts
+
+TRELLIS_VIEWER_TOKEN and TRELLIS_ADMIN_OIDC_CLIENT_SECRET are optional.`,
 		Args: exactly(0),
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			if config.Secrets, err = app.LoadSecrets(); err != nil {
@@ -74,10 +76,20 @@ func serveFlags(flags *pflag.FlagSet, c *app.Config) {
 	flags.StringVar(&c.OIDCAudience, "oidc-audience", "", "audience that those tokens must have")
 	flags.StringVar(&c.OIDCScope, "oidc-scope", "", "scope that those tokens must have")
 	flags.StringVar(&c.OIDCCA, "oidc-ca", "", "PEM authorities to check the issuer against (default: the system's)")
+	flags.StringVar(&c.AdminOIDC.Issuer, "admin-oidc-issuer", "", "URL of an issuer whose tokens authenticate an operator")
+	flags.StringVar(&c.AdminOIDC.ClientID, "admin-oidc-client-id", "", "the broker's client there, which those tokens must have as their audience")
+	flags.StringArrayVar(&c.AdminOIDC.AdminGroups, "admin-oidc-admin-group", nil, "group whose members are admins; may be repeated")
+	flags.StringArrayVar(&c.AdminOIDC.ViewerGroups, "admin-oidc-viewer-group", nil, "group whose members are viewers; may be repeated")
+	flags.StringVar(&c.AdminOIDC.GroupsClaim, "admin-oidc-groups-claim", c.AdminOIDC.GroupsClaim, "claim that lists an operator's groups")
+	flags.StringSliceVar(&c.AdminOIDC.Scopes, "admin-oidc-scopes", c.AdminOIDC.Scopes, "scopes that the console asks for")
+	flags.StringVar(&c.AdminOIDC.CA, "admin-oidc-ca", "", "PEM authorities to check that issuer against (default: the system's)")
+	flags.StringVar(&c.ConsoleURL, "console-url", "", "URL at which operators reach the admin port; needed to sign in to the console by OIDC")
+	flags.StringVar(&c.PublicURL, "public-url", "", "URL at which customers reach the broker port; gives each instance a dashboard_url")
+	flags.StringVar(&c.OTLPEndpoint, "otlp-endpoint", "", "URL of an OTLP/HTTP collector to send traces to")
 	flags.IntVar(&c.Workers, "workers", c.Workers, "how many runtimes are worked on at once; 0 only serves")
 	flags.Var(durations{&c.StepLimits}, "step-limit", "how long a step may wait or retry, in place of its own limit")
 	flags.Var(durations{&c.StepIntervals}, "step-interval", "longest pause between a step's runs, in place of its own")
-	flags.DurationVar(&c.Retention, "retention", c.Retention, "how long finished operations are kept, each instance's latest aside; 0 is for ever")
+	flags.DurationVar(&c.Retention, "retention", c.Retention, "how long events and finished operations are kept, each instance's latest aside; 0 is for ever")
 	flags.DurationVar(&c.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving after SIGTERM has turned readiness off")
 	flags.BoolVar(&c.Simulate, "simulate", false, "use an in-memory garden that makes no clusters and, unless one is named, a throw-away database")
 	flags.DurationVar(&c.SimulatePace, "simulate-pace", c.SimulatePace, "how long the simulated garden takes over a Shoot")

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trellis-broker/trellis/internal/admin"
+	"github.com/trellis-broker/trellis/internal/operator"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -44,7 +45,7 @@ func TestRuntimesAndOperationsCanBeLookedUp(t *testing.T) {
 		w.Provision("gone", "aws", "")
 		w.Deprovision("gone")
 		for deleted, want := range map[bool]int{false: 1, true: 2} {
-			runtimes, err := w.Admin().Runtimes(t.Context(), deleted)
+			runtimes, err := w.Admin().AllRuntimes(t.Context(), operator.RuntimeQuery{Deleted: deleted})
 			require.NoError(t, err)
 			assert.Len(t, runtimes, want)
 		}

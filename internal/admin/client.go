@@ -4,87 +4,175 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/trellis-broker/trellis/internal/doctor"
+	"github.com/trellis-broker/trellis/internal/operator"
 )
 
-// Client calls the admin API.
+// Client calls the admin API. Its methods are those of operator.Desk.
 type Client struct {
 	URL   string
 	Token string
 }
 
-// Runtimes returns every runtime, following the pages. Tombstones come only if deleted is set.
-func (c Client) Runtimes(ctx context.Context, deleted bool) ([]Runtime, error) {
-	all, cursor := []Runtime{}, ""
-	for {
-		page, err := call[RuntimeList](ctx, c, http.MethodGet,
-			fmt.Sprintf("/v1/runtimes?limit=%d&deleted=%t&cursor=%s", maxPageSize, deleted, url.QueryEscape(cursor)), nil)
-		all, cursor = append(all, page.Runtimes...), page.NextCursor
-		if err != nil || cursor == "" {
+// StatusError is the broker's refusal of a call. Status is zero if the broker did not answer.
+type StatusError struct {
+	Status      int
+	Description string
+}
+
+func (e *StatusError) Error() string { return e.Description }
+
+func (c Client) Fleet(ctx context.Context) (operator.Fleet, error) {
+	return get[operator.Fleet](ctx, c, "/v1/fleet")
+}
+
+func (c Client) Runtimes(ctx context.Context, query operator.RuntimeQuery) (operator.RuntimeList, error) {
+	return get[operator.RuntimeList](ctx, c, "/v1/runtimes"+runtimeQuery(&query).String())
+}
+
+// AllRuntimes is Runtimes, following the pages.
+func (c Client) AllRuntimes(ctx context.Context, query operator.RuntimeQuery) ([]operator.Runtime, error) {
+	all := []operator.Runtime{}
+	for query.Paging = (operator.Paging{Limit: operator.MaxPageSize}); ; {
+		page, err := c.Runtimes(ctx, query)
+		all, query.Cursor = append(all, page.Runtimes...), page.NextCursor
+		if err != nil || query.Cursor == "" {
 			return all, err
 		}
 	}
 }
 
-// Runtime returns the status of the runtime that has the given instance id or runtime id.
-func (c Client) Runtime(ctx context.Context, id string) (RuntimeStatus, error) {
-	return call[RuntimeStatus](ctx, c, http.MethodGet, "/v1/runtimes/"+url.PathEscape(id), nil)
+func (c Client) Runtime(ctx context.Context, id string) (operator.RuntimeStatus, error) {
+	return get[operator.RuntimeStatus](ctx, c, path("runtimes", id))
 }
 
-// Operation returns an operation with its steps.
-func (c Client) Operation(ctx context.Context, id string) (Operation, error) {
-	return call[Operation](ctx, c, http.MethodGet, "/v1/operations/"+url.PathEscape(id), nil)
+func (c Client) Kubeconfig(ctx context.Context, id string, request operator.KubeconfigRequest) (operator.Kubeconfig, error) {
+	return post[operator.Kubeconfig](ctx, c, path("runtimes", id)+"/kubeconfig", request)
 }
 
-// Migrate begins to move a runtime's control plane to another seed.
-func (c Client) Migrate(ctx context.Context, id, seed string) (Operation, error) {
-	body, err := json.Marshal(Migration{Seed: seed})
-	if err != nil {
-		return Operation{}, err
-	}
-	return call[Operation](ctx, c, http.MethodPost, "/v1/runtimes/"+url.PathEscape(id)+"/migrate", body)
+func (c Client) Renew(ctx context.Context, id string) (operator.Renewal, error) {
+	return post[operator.Renewal](ctx, c, path("runtimes", id)+"/renew", nothing{})
+}
+
+func (c Client) Repair(ctx context.Context, id string) (operator.Repair, error) {
+	return post[operator.Repair](ctx, c, path("runtimes", id)+"/repair", nothing{})
+}
+
+func (c Client) Migrate(ctx context.Context, id, seed string) (operator.Operation, error) {
+	return post[operator.Operation](ctx, c, path("runtimes", id)+"/migrate", operator.Migration{Seed: seed})
+}
+
+func (c Client) PreviewProvision(ctx context.Context, request operator.PreviewRequest) (operator.Preview, error) {
+	return post[operator.Preview](ctx, c, "/v1/preview", request)
+}
+
+func (c Client) PreviewUpdate(ctx context.Context, id string, request operator.PreviewRequest) (operator.Preview, error) {
+	return post[operator.Preview](ctx, c, path("runtimes", id)+"/preview", request)
+}
+
+func (c Client) Operations(ctx context.Context, query operator.OperationQuery) (operator.OperationList, error) {
+	return get[operator.OperationList](ctx, c, "/v1/operations"+operationQuery(&query).String())
+}
+
+func (c Client) Operation(ctx context.Context, id string) (operator.Operation, error) {
+	return get[operator.Operation](ctx, c, path("operations", id))
+}
+
+func (c Client) Retry(ctx context.Context, id string) (operator.Operation, error) {
+	return post[operator.Operation](ctx, c, path("operations", id)+"/retry", nothing{})
+}
+
+func (c Client) Cancel(ctx context.Context, id, reason string) (operator.Cancellation, error) {
+	return post[operator.Cancellation](ctx, c, path("operations", id)+"/cancel", Reason{reason})
+}
+
+func (c Client) Work(ctx context.Context) (operator.Work, error) {
+	return get[operator.Work](ctx, c, "/v1/work")
+}
+
+func (c Client) Pause(ctx context.Context, reason string) (operator.Work, error) {
+	return post[operator.Work](ctx, c, "/v1/work/pause", Reason{reason})
+}
+
+func (c Client) Resume(ctx context.Context) (operator.Work, error) {
+	return post[operator.Work](ctx, c, "/v1/work/resume", nothing{})
+}
+
+func (c Client) Events(ctx context.Context, query operator.EventQuery) (operator.EventList, error) {
+	return get[operator.EventList](ctx, c, "/v1/events"+eventQuery(&query).String())
+}
+
+func (c Client) Drift(ctx context.Context) (operator.DriftReport, error) {
+	return call[operator.DriftReport](ctx, c, slowPatience, http.MethodGet, "/v1/drift", nil)
+}
+
+func (c Client) Doctor(ctx context.Context) (doctor.Report, error) {
+	return get[doctor.Report](ctx, c, "/v1/doctor")
 }
 
 // RotateKeys has the broker re-encrypt until nothing is left under another key than its first.
-func (c Client) RotateKeys(ctx context.Context) (total Rotation, err error) {
+func (c Client) RotateKeys(ctx context.Context) (total operator.Rotation, err error) {
 	for total.More = true; total.More; {
-		step, err := call[Rotation](ctx, c, http.MethodPost, "/v1/keys/rotate", nil)
+		step, err := post[operator.Rotation](ctx, c, "/v1/keys/rotate", nothing{})
 		if err != nil {
 			return total, err
 		}
 		if total.Key != "" && step.Key != total.Key {
 			return total, fmt.Errorf("one replica encrypts under %q and another under %q; wait until all have the same first key", total.Key, step.Key)
 		}
-		total = Rotation{Key: step.Key, Rotated: total.Rotated + step.Rotated, More: step.More}
+		total = operator.Rotation{Key: step.Key, Rotated: total.Rotated + step.Rotated, More: step.More}
 	}
 	return total, nil
 }
 
-func call[T any](ctx context.Context, c Client, method, path string, body json.RawMessage) (reply T, err error) {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+type nothing struct{}
+
+// path also escapes dots, since an id may be "..".
+func path(collection, id string) string {
+	return "/v1/" + collection + "/" + strings.ReplaceAll(url.PathEscape(id), ".", "%2E")
+}
+
+func get[T any](ctx context.Context, c Client, path string) (T, error) {
+	return call[T](ctx, c, patience, http.MethodGet, path, nil)
+}
+
+func post[T, B any](ctx context.Context, c Client, path string, body B) (reply T, err error) {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return reply, err
+	}
+	return call[T](ctx, c, patience, http.MethodPost, path, encoded)
+}
+
+func call[T any](ctx context.Context, c Client, patience time.Duration, method, path string, body json.RawMessage) (reply T, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience+10*time.Second)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.URL, "/")+path, bytes.NewReader(body))
 	if err != nil {
 		return reply, fmt.Errorf("--admin-url: %w", err)
 	}
 	request.Header.Set("Authorization", "Bearer "+c.Token)
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return reply, fmt.Errorf("the admin port does not answer; is the broker running, and is --admin-url right? %w", err)
+		return reply, &StatusError{0, "the admin port does not answer; is the broker running, and is --admin-url right? " + err.Error()}
 	}
 	defer response.Body.Close()
-	if response.StatusCode < http.StatusMultipleChoices {
-		err = json.NewDecoder(response.Body).Decode(&reply)
-		return reply, err
-	}
 	var refusal Message
-	if json.NewDecoder(response.Body).Decode(&refusal) != nil || refusal.Description == "" {
-		return reply, fmt.Errorf("%s answered %s; is --admin-url right?", c.URL, response.Status)
+	if decoder := json.NewDecoder(response.Body); response.StatusCode < http.StatusMultipleChoices {
+		if decoder.Decode(&reply) == nil {
+			return reply, nil
+		}
+	} else if decoder.Decode(&refusal) == nil && refusal.Description != "" {
+		return reply, &StatusError{response.StatusCode, refusal.Description}
 	}
-	return reply, errors.New(refusal.Description)
+	return reply, &StatusError{0, fmt.Sprintf("%s answered %s, and not as the admin API does; is --admin-url right?", c.URL, response.Status)}
 }

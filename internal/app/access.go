@@ -12,8 +12,6 @@ import (
 	"github.com/trellis-broker/trellis/internal/auth"
 )
 
-const factIssuer = "oidc-issuer"
-
 // platformCheck returns every way in which a platform may authenticate.
 func (a *App) platformCheck(ctx context.Context) (auth.Check, error) {
 	c, secrets := a.config, a.config.Secrets
@@ -25,8 +23,8 @@ func (a *App) platformCheck(ctx context.Context) (auth.Check, error) {
 		checks = append(checks, auth.Certificate(c.TLSClientSubjects))
 	}
 	if c.OIDCIssuer != "" {
-		issuer, err := a.meetIssuer(ctx)
-		if err != nil {
+		issuer := &auth.Issuer{URL: c.OIDCIssuer, Audience: c.OIDCAudience, Scope: c.OIDCScope}
+		if err := a.meetIssuer(ctx, "oidc", issuer, c.OIDCCA); err != nil {
 			return nil, err
 		}
 		checks = append(checks, issuer.Check)
@@ -34,31 +32,45 @@ func (a *App) platformCheck(ctx context.Context) (auth.Check, error) {
 	return auth.Any(checks...), nil
 }
 
-func (a *App) meetIssuer(ctx context.Context) (*auth.Issuer, error) {
-	issuer := &auth.Issuer{URL: a.config.OIDCIssuer, Audience: a.config.OIDCAudience, Scope: a.config.OIDCScope}
-	if path := a.config.OIDCCA; path != "" {
-		pem, err := os.ReadFile(path)
+// operators returns every way in which an operator may authenticate.
+func (a *App) operators(ctx context.Context) (*auth.Operators, error) {
+	c := a.config
+	operators := &auth.Operators{
+		AdminToken: c.Secrets.AdminToken, ViewerToken: c.Secrets.ViewerToken,
+		GroupsClaim: c.AdminOIDC.GroupsClaim, AdminGroups: c.AdminOIDC.AdminGroups, ViewerGroups: c.AdminOIDC.ViewerGroups,
+	}
+	if c.AdminOIDC.Issuer == "" {
+		return operators, nil
+	}
+	operators.Issuer = &auth.Issuer{URL: c.AdminOIDC.Issuer, Audience: c.AdminOIDC.ClientID}
+	return operators, a.meetIssuer(ctx, "admin-oidc", operators.Issuer, c.AdminOIDC.CA)
+}
+
+// meetIssuer tries an issuer whose flags begin with prefix, which also names its fact.
+func (a *App) meetIssuer(ctx context.Context, prefix string, issuer *auth.Issuer, caFile string) error {
+	if caFile != "" {
+		pem, err := os.ReadFile(caFile)
 		roots := x509.NewCertPool()
 		if err == nil && !roots.AppendCertsFromPEM(pem) {
-			err = errors.New(path + " holds no PEM certificate")
+			err = errors.New(caFile + " holds no PEM certificate")
 		}
 		if err != nil {
-			return nil, fmt.Errorf("--oidc-ca: %w", err)
+			return fmt.Errorf("--%s-ca: %w", prefix, err)
 		}
 		transport := http.DefaultTransport.(*http.Transport).Clone()
 		transport.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
 		issuer.Client = &http.Client{Transport: transport}
 	}
-	_, err := a.try(ctx, factIssuer, issuer.URL, func(ctx context.Context) error {
+	_, err := a.try(ctx, prefix+"-issuer", issuer.URL, func(ctx context.Context) error {
 		if _, err := issuer.Discover(ctx); err != nil {
-			return fmt.Errorf("--oidc-issuer: %w", err)
+			return fmt.Errorf("--%s-issuer: %w", prefix, err)
 		}
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return issuer, a.store.SetFact(ctx, factIssuer, issuer.URL)
+	return a.store.SetFact(ctx, prefix+"-issuer", issuer.URL)
 }
 
 // secure has the broker port speak TLS, if it has a certificate.

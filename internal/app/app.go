@@ -11,14 +11,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trellis-broker/trellis/broker"
-	"github.com/trellis-broker/trellis/internal/admin"
-	"github.com/trellis-broker/trellis/internal/auth"
 	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/keyring"
-	"github.com/trellis-broker/trellis/internal/lifecycle"
 	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/internal/steps"
+	"github.com/trellis-broker/trellis/internal/telemetry"
 	"github.com/trellis-broker/trellis/storage"
 )
 
@@ -33,6 +30,7 @@ type App struct {
 	deps    steps.Deps
 	shop    *catalog.Shop
 	engine  *process.Engine
+	meter   *telemetry.Telemetry
 
 	brokerPort, adminPort *port
 	draining              chan struct{}
@@ -46,7 +44,8 @@ func New(ctx context.Context, config Config, logger *slog.Logger) (*App, error) 
 	}
 	a := &App{config: config, logger: logger, draining: make(chan struct{})}
 	for _, stage := range []func(context.Context) error{
-		a.readFiles, a.makeClients, a.openStore, a.checkKeys, a.meetGarden, a.stockShop, a.meetManagement, a.makeEngine, a.openPorts,
+		a.readFiles, a.makeClients, a.openStore, a.checkKeys, a.meetGarden, a.stockShop, a.meetManagement, a.startTelemetry, a.makeEngine,
+		a.openPorts,
 	} {
 		if err := stage(ctx); err != nil {
 			return nil, errors.Join(err, a.close())
@@ -70,6 +69,27 @@ func (a *App) openStore(ctx context.Context) (err error) {
 		return fmt.Errorf("--database-url: %w", err)
 	}
 	a.closers = append(a.closers, a.store.Close)
+	if err := a.store.RelistInstances(ctx); err != nil {
+		return fmt.Errorf("--database-url: %w", err)
+	}
+	return nil
+}
+
+func (a *App) startTelemetry(ctx context.Context) error {
+	if a.meter = telemetry.New(); a.config.OTLPEndpoint == "" {
+		return nil
+	}
+	if err := a.meter.ExportTraces(ctx, a.config.OTLPEndpoint, a.logger); err != nil {
+		return fmt.Errorf("--otlp-endpoint: %w", err)
+	}
+	a.closers = append(a.closers, func() error {
+		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		defer cancel()
+		if err := a.meter.Close(patience); err != nil {
+			a.logger.Warn("the last traces could not be sent", "error", err)
+		}
+		return nil
+	})
 	return nil
 }
 
@@ -82,29 +102,9 @@ func (a *App) makeEngine(context.Context) (err error) {
 	}
 	a.engine, err = process.New(a.store, process.Config{
 		Flows: steps.Flows(a.deps), Upkeep: steps.Upkeep(a.deps), Workers: a.config.Workers, Timings: timings,
-		Retention: a.config.Retention, Logger: a.logger,
+		Retention: a.config.Retention, Logger: a.logger, Observer: a.meter,
 	})
 	return err
-}
-
-func (a *App) openPorts(ctx context.Context) error {
-	service := &lifecycle.Service{
-		Store: a.store, Engine: a.engine, Shop: a.shop, Access: a.deps.Clusters, Keys: a.keys, Watch: a.deps, Logger: a.logger,
-	}
-	platforms, err := a.platformCheck(ctx)
-	if err != nil {
-		return err
-	}
-	if a.brokerPort, err = a.listen("--listen", a.config.Listen, broker.New(service, platforms, a.logger)); err != nil {
-		return err
-	}
-	api := &admin.API{
-		Service: service, Garden: a.deps.Garden, Authorized: auth.Token(a.config.Secrets.AdminToken), Draining: a.draining, Logger: a.logger,
-	}
-	if a.adminPort, err = a.listen("--admin-listen", a.config.AdminListen, api.Handler()); err != nil {
-		return err
-	}
-	return a.secure(a.brokerPort)
 }
 
 // BrokerURL returns where the OSB API is served.

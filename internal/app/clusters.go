@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/kube"
 	"github.com/trellis-broker/trellis/internal/landscape"
 	"github.com/trellis-broker/trellis/internal/management"
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
 // startupPatience is how long a cluster has to answer when the broker starts.
@@ -26,60 +28,80 @@ const startupPatience = 10 * time.Second
 
 // What the database remembers of its surroundings.
 const (
-	factGarden           = "garden"
 	factGardenServer     = "garden-server"
 	factManagementServer = "management-server"
 	factProfile          = "cloud-profile/"
 )
 
-func (a *App) makeClients(context.Context) error {
-	load := a.loadKubeconfigs
+func (a *App) makeClients(context.Context) (err error) {
+	loadGarden, loadManagement := a.config.loadGarden, a.config.loadManagement
 	if a.config.Simulate {
-		load = a.simulate
+		simulation, err := a.simulate()
+		if err != nil {
+			return err
+		}
+		loadGarden = func() (*rest.Config, error) { return simulation, nil }
+		loadManagement = loadGarden
 	}
-	gardenConfig, managementConfig, err := load()
-	if err != nil {
+	a.config.ProjectNamespace = a.config.projectNamespace()
+	a.deps.KubeconfigLifetime = a.config.KubeconfigLifetime
+	if a.deps.Garden, err = a.config.gardenClient(loadGarden, a.logger); err != nil {
 		return err
 	}
-	a.config.ProjectNamespace = cmp.Or(a.config.ProjectNamespace, "garden-"+a.config.Project)
-	a.deps.KubeconfigLifetime = a.config.KubeconfigLifetime
-	if a.deps.Garden, err = garden.New(kube.Tuned(gardenConfig, a.config.GardenQPS), a.config.Project, a.config.ProjectNamespace, a.logger); err != nil {
-		return fmt.Errorf("--garden-kubeconfig: %w", err)
-	}
 	a.deps.Clusters = cluster.New(a.deps.Garden)
-	secrets := management.Settings{Namespace: a.config.SecretNamespace, Key: a.config.SecretKey, Labels: a.config.SecretLabels}
-	if a.deps.Management, err = management.New(kube.Tuned(managementConfig, a.config.GardenQPS), secrets, a.logger); err != nil {
-		return fmt.Errorf("--management-kubeconfig: %w", err)
-	}
-	return nil
+	a.deps.Management, err = a.config.managementClient(loadManagement, a.logger)
+	return err
 }
 
-func (a *App) loadKubeconfigs() (gardenConfig, managementConfig *rest.Config, err error) {
-	if gardenConfig, err = kube.Load(a.config.GardenKubeconfig); err != nil {
-		return nil, nil, fmt.Errorf("--garden-kubeconfig: %w", err)
+func (c Config) projectNamespace() string { return cmp.Or(c.ProjectNamespace, "garden-"+c.Project) }
+
+func (c Config) loadGarden() (*rest.Config, error) { return kube.Load(c.GardenKubeconfig) }
+
+func (c Config) loadManagement() (*rest.Config, error) {
+	if c.ManagementKubeconfig != "" {
+		return kube.Load(c.ManagementKubeconfig)
 	}
-	if a.config.ManagementKubeconfig != "" {
-		managementConfig, err = kube.Load(a.config.ManagementKubeconfig)
-	} else if managementConfig, err = rest.InClusterConfig(); errors.Is(err, rest.ErrNotInCluster) {
+	config, err := rest.InClusterConfig()
+	if errors.Is(err, rest.ErrNotInCluster) {
 		err = errors.New("it is not set, and the broker is not running in a cluster; name the cluster that the kubeconfig Secrets go to")
 	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("--management-kubeconfig: %w", err)
+	return config, err
+}
+
+func (c Config) gardenClient(load func() (*rest.Config, error), logger *slog.Logger) (client *garden.Client, err error) {
+	config, err := load()
+	if err == nil {
+		client, err = garden.New(kube.Tuned(config, c.GardenQPS), c.Project, c.projectNamespace(), logger)
 	}
-	return gardenConfig, managementConfig, nil
+	if err != nil {
+		return nil, fmt.Errorf("--garden-kubeconfig: %w", err)
+	}
+	return client, nil
+}
+
+func (c Config) managementClient(load func() (*rest.Config, error), logger *slog.Logger) (client *management.Client, err error) {
+	config, err := load()
+	if err == nil {
+		secrets := management.Settings{Namespace: c.SecretNamespace, Key: c.SecretKey, Labels: c.SecretLabels}
+		client, err = management.New(kube.Tuned(config, c.GardenQPS), secrets, logger)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--management-kubeconfig: %w", err)
+	}
+	return client, nil
 }
 
 // simulate starts the in-memory garden, which is the management cluster too.
-func (a *App) simulate() (gardenConfig, managementConfig *rest.Config, err error) {
+func (a *App) simulate() (*rest.Config, error) {
 	simulation, err := simulated.Start(simulated.Options{Pace: a.config.SimulatePace})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	a.closers = append(a.closers, func() error { simulation.Close(); return nil })
 	if a.config.DatabaseURL == "" {
 		dir, err := os.MkdirTemp("", "trellis-simulated-")
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		a.closers = append(a.closers, func() error { return os.RemoveAll(dir) })
 		a.config.DatabaseURL = "sqlite:" + filepath.Join(dir, "trellis.db")
@@ -88,23 +110,12 @@ func (a *App) simulate() (gardenConfig, managementConfig *rest.Config, err error
 	a.config.GardenQPS = -1
 	a.catalog.MarkSimulated()
 	a.logger.Warn("the garden is simulated: no cluster will be made, and its Shoots end with this process")
-	return simulation.Config(), simulation.Config(), nil
-}
-
-// home is the garden and project that a database belongs to.
-type home struct {
-	Identity  string `json:"identity"`
-	Project   string `json:"project"`
-	Namespace string `json:"namespace"`
-}
-
-func (h home) String() string {
-	return fmt.Sprintf("project %q of garden %q, in namespace %s", h.Project, h.Identity, h.Namespace)
+	return simulation.Config(), nil
 }
 
 // meetGarden ties the database to its garden at first sight, and refuses any other ever after.
 func (a *App) meetGarden(ctx context.Context) error {
-	client, here := a.deps.Garden, home{Project: a.config.Project, Namespace: a.config.ProjectNamespace}
+	client, here := a.deps.Garden, model.Home{Project: a.config.Project, Namespace: a.config.ProjectNamespace}
 	up, err := a.try(ctx, factGardenServer, client.Server(), func(ctx context.Context) (err error) {
 		if here.Identity, err = client.Identify(ctx); err != nil {
 			return fmt.Errorf("--garden-kubeconfig: %w", err)
@@ -122,8 +133,8 @@ func (a *App) meetGarden(ctx context.Context) error {
 		return err
 	}
 	// Only a garden that has answered before may be down, so nothing empty is ever pinned.
-	pinned, err := a.store.PinFact(ctx, factGarden, string(encoded))
-	var known home
+	pinned, err := a.store.PinFact(ctx, model.HomeFact, string(encoded))
+	var known model.Home
 	if err := errors.Join(err, json.Unmarshal([]byte(pinned), &known)); err != nil {
 		return fmt.Errorf("--database-url: %w", err)
 	}

@@ -3,6 +3,7 @@ package app
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -39,14 +40,30 @@ type Config struct {
 	// OIDCIssuer lets platforms authenticate by OAuth2 bearer token.
 	OIDCIssuer, OIDCAudience, OIDCScope, OIDCCA string
 
+	// AdminOIDC lets operators authenticate as themselves.
+	AdminOIDC AdminOIDC
+	// PublicURL is where customers reach the broker port, and ConsoleURL where operators reach the admin port.
+	PublicURL, ConsoleURL string
+	// OTLPEndpoint is the collector that traces go to, if any.
+	OTLPEndpoint string
+
 	// StepLimits and StepIntervals replace a step's own, by its name.
 	StepLimits, StepIntervals map[string]time.Duration
-	// Retention is how long finished operations are kept.
+	// Retention is how long finished operations and events are kept.
 	Retention time.Duration
 	// ShutdownDelay is how long to go on serving after readiness has been turned off.
 	ShutdownDelay time.Duration
 
 	Secrets Secrets
+}
+
+// AdminOIDC names the operators' issuer, and the groups that have a role.
+type AdminOIDC struct {
+	Issuer, ClientID, CA      string
+	GroupsClaim               string
+	AdminGroups, ViewerGroups []string
+	// Scopes are asked for when the console signs someone in.
+	Scopes []string
 }
 
 // Defaults returns the settings that hold unless the operator says otherwise.
@@ -61,6 +78,7 @@ func Defaults() Config {
 		SecretNamespace:    "kcp-system",
 		SecretKey:          "config",
 		KubeconfigLifetime: 24 * time.Hour,
+		AdminOIDC:          AdminOIDC{GroupsClaim: "groups", Scopes: []string{"openid", "email", "profile"}},
 	}
 }
 
@@ -70,14 +88,25 @@ const DefaultDatabaseURL = "sqlite:trellis.db"
 // maxWorkers is the most that River takes.
 const maxWorkers = 10000
 
+// problems collects what is wrong with the settings.
+type problems []error
+
+func (p *problems) need(holds bool, format string, args ...any) {
+	if !holds {
+		*p = append(*p, fmt.Errorf(format, args...))
+	}
+}
+
 // check returns everything that is wrong with the settings and can be seen without trying them.
 func (c Config) check() error {
-	var problems []error
-	need := func(holds bool, format string, args ...any) {
-		if !holds {
-			problems = append(problems, fmt.Errorf(format, args...))
-		}
-	}
+	var found problems
+	c.checkWork(&found)
+	c.checkAccess(&found)
+	return errors.Join(found...)
+}
+
+func (c Config) checkWork(found *problems) {
+	need := found.need
 	isName := func(name string) bool { return len(validation.IsDNS1123Label(name)) == 0 }
 
 	need(c.Workers >= 0 && c.Workers <= maxWorkers, "--workers must be from 0 to %d, not %d", maxWorkers, c.Workers)
@@ -106,6 +135,10 @@ func (c Config) check() error {
 			need(slices.Contains(steps.Names(), name), "%s: there is no step %q%s", flag, name, schema.Alternatives(name, steps.Names()))
 		}
 	}
+}
+
+func (c Config) checkAccess(found *problems) {
+	need := found.need
 	if missing := c.Secrets.missing(); len(missing) > 0 {
 		need(false, "not set: %s; set each variable, or name a file that holds its value in the variable with _FILE added", strings.Join(missing, ", "))
 	}
@@ -116,5 +149,18 @@ func (c Config) check() error {
 	need(len(c.TLSClientSubjects) == 0 || c.TLSClientCA != "", "--tls-client-subject needs --tls-client-ca")
 	need(c.OIDCIssuer+c.OIDCAudience+c.OIDCScope+c.OIDCCA == "" || c.OIDCIssuer != "" && c.OIDCAudience != "" && c.OIDCScope != "",
 		"--oidc-issuer, --oidc-audience and --oidc-scope go together")
-	return errors.Join(problems...)
+	admin := c.AdminOIDC
+	groups := len(admin.AdminGroups) + len(admin.ViewerGroups)
+	need(admin.Issuer+admin.ClientID+admin.CA == "" && groups == 0 || admin.Issuer != "" && admin.ClientID != "" && groups > 0,
+		"--admin-oidc-issuer, --admin-oidc-client-id and --admin-oidc-admin-group or --admin-oidc-viewer-group go together")
+	need(c.Secrets.ViewerToken == "" || c.Secrets.ViewerToken != c.Secrets.AdminToken, "%s must differ from %s", envViewerToken, envAdminToken)
+	need(isBaseURL(c.PublicURL, true), "--public-url must be where customers reach the broker port, such as https://broker.example.com")
+	need(isBaseURL(c.ConsoleURL, false), "--console-url must be where operators reach the admin port, with no path, such as https://trellis.example.com")
+}
+
+// isBaseURL reports whether text is empty, or a URL to which a path can be added.
+func isBaseURL(text string, mayHavePath bool) bool {
+	parsed, err := url.Parse(text)
+	return text == "" || err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Host != "" &&
+		parsed.User == nil && !strings.ContainsAny(text, "?#") && (mayHavePath || strings.Trim(parsed.Path, "/") == "")
 }

@@ -13,6 +13,7 @@ const (
 	envUsername       = "TRELLIS_BROKER_USERNAME"
 	envPassword       = "TRELLIS_BROKER_PASSWORD"
 	envAdminToken     = "TRELLIS_ADMIN_TOKEN"
+	envViewerToken    = "TRELLIS_VIEWER_TOKEN"
 	envEncryptionKeys = "TRELLIS_ENCRYPTION_KEYS"
 )
 
@@ -22,8 +23,10 @@ type Secrets struct {
 	// The second pair is optional, and accepted beside the first while platforms move to it.
 	SecondUsername, SecondPassword string
 
-	AdminToken     string
-	EncryptionKeys string
+	AdminToken string
+	// ViewerToken and AdminOIDCClientSecret are optional.
+	ViewerToken, AdminOIDCClientSecret string
+	EncryptionKeys                     string
 }
 
 type variable struct {
@@ -40,6 +43,8 @@ func (s *Secrets) variables() []variable {
 		{envUsername + "_2", &s.SecondUsername, nil},
 		{envPassword + "_2", &s.SecondPassword, nil},
 		{envAdminToken, &s.AdminToken, rand.Text},
+		{envViewerToken, &s.ViewerToken, nil},
+		{"TRELLIS_ADMIN_OIDC_CLIENT_SECRET", &s.AdminOIDCClientSecret, nil},
 		{envEncryptionKeys, &s.EncryptionKeys, func() string { return keyring.Generate("generated") }},
 	}
 }

@@ -44,15 +44,6 @@ func Basic(username, password string) Check {
 	}
 }
 
-// Token accepts one bearer token.
-func Token(token string) Check {
-	matches := secret(token)
-	return func(r *http.Request) error {
-		sent := bearer(r)
-		return accept(sent != "" && matches(sent))
-	}
-}
-
 // secret compares digests, so that the time taken tells neither content nor length.
 func secret(right string) func(string) bool {
 	wanted := sha256.Sum256([]byte(right))
@@ -62,7 +53,8 @@ func secret(right string) func(string) bool {
 	}
 }
 
-func bearer(r *http.Request) string {
+// Bearer returns a request's bearer token, or "".
+func Bearer(r *http.Request) string {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return ""

@@ -48,28 +48,36 @@ func (i *Issuer) Discover(ctx context.Context) (*oidc.IDTokenVerifier, error) {
 	return i.verifier, nil
 }
 
-// Check accepts a token that the issuer signed, that is in date, and that has the audience and scope.
-func (i *Issuer) Check(r *http.Request) error {
-	raw := bearer(r)
+// verify returns a token that the issuer signed, that is in date, and that has the audience.
+func (i *Issuer) verify(ctx context.Context, raw string) (*oidc.IDToken, error) {
 	if raw == "" {
-		return ErrRefused
+		return nil, ErrRefused
 	}
-	verifier, err := i.Discover(r.Context())
+	verifier, err := i.Discover(ctx)
 	if err != nil {
-		return fmt.Errorf("the token issuer cannot be reached: %w", err)
+		return nil, fmt.Errorf("the token issuer cannot be reached: %w", err)
 	}
-	token, err := verifier.Verify(r.Context(), raw)
+	token, err := verifier.Verify(ctx, raw)
 	if err != nil && strings.Contains(err.Error(), "fetching keys") { // go-oidc has no type for this
-		return errors.New("the token issuer's keys cannot be fetched")
+		return nil, errors.New("the token issuer's keys cannot be fetched")
+	}
+	if err != nil {
+		return nil, ErrRefused
+	}
+	return token, nil
+}
+
+// Check accepts a valid token that has the scope.
+func (i *Issuer) Check(r *http.Request) error {
+	token, err := i.verify(r.Context(), Bearer(r))
+	if err != nil {
+		return err
 	}
 	var claims struct {
 		Scope scopes `json:"scope"`
 		SCP   scopes `json:"scp"`
 	}
-	if err != nil || token.Claims(&claims) != nil || !slices.Contains(slices.Concat(claims.Scope, claims.SCP), i.Scope) {
-		return ErrRefused
-	}
-	return nil
+	return accept(token.Claims(&claims) == nil && slices.Contains(slices.Concat(claims.Scope, claims.SCP), i.Scope))
 }
 
 // scopes is a claim that some issuers write as a list, and others as words in a string.

@@ -12,6 +12,7 @@ import (
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	gardenerclient "github.com/gardener/gardener/pkg/client/core/clientset/versioned/typed/core/v1beta1"
+	authorization "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -60,6 +61,11 @@ func New(config *rest.Config, project, namespace string, logger *slog.Logger) (*
 
 // Server returns the garden's address.
 func (c *Client) Server() string { return c.config.Host }
+
+// May reports whether the garden allows the broker something.
+func (c *Client) May(ctx context.Context, what authorization.ResourceAttributes) (bool, error) {
+	return kube.May(ctx, c.config, what)
+}
 
 // Identify returns the garden's cluster identity.
 func (c *Client) Identify(ctx context.Context) (string, error) {

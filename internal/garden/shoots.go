@@ -76,6 +76,34 @@ func (c *Client) PatchShoot(ctx context.Context, name string, patch []byte) (*ga
 	})
 }
 
+// TryCreateShoot returns the Shoot as the garden would store it.
+func (c *Client) TryCreateShoot(ctx context.Context, shoot *gardener.Shoot) (*gardener.Shoot, error) {
+	return call(ctx, c, func() (*gardener.Shoot, error) {
+		return c.gardener.Shoots(c.namespace).Create(ctx, shoot, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	})
+}
+
+// TryPatchShoot returns the Shoot as a patch would leave it.
+func (c *Client) TryPatchShoot(ctx context.Context, name string, patch []byte) (*gardener.Shoot, error) {
+	return call(ctx, c, func() (*gardener.Shoot, error) {
+		return c.gardener.Shoots(c.namespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
+	})
+}
+
+// ListShoots asks the garden for all Shoots that have our label, and hands them to visit in pages.
+func (c *Client) ListShoots(ctx context.Context, visit func([]gardener.Shoot) error) error {
+	for options := (metav1.ListOptions{LabelSelector: label.RuntimeID, Limit: 500}); ; {
+		page, err := call(ctx, c, func() (*gardener.ShootList, error) { return c.gardener.Shoots(c.namespace).List(ctx, options) })
+		if err == nil {
+			err = visit(page.Items)
+		}
+		if err != nil || page.Continue == "" {
+			return err
+		}
+		options.Continue = page.Continue
+	}
+}
+
 // Rerun has Gardener go over a Shoot again, and so raises its generation. Which word does that
 // depends on the Shoot's state, so the call fails if that has changed since it was read.
 func (c *Client) Rerun(ctx context.Context, shoot *gardener.Shoot) (*gardener.Shoot, error) {

@@ -50,10 +50,25 @@ func (c *Client) Watched(runtimeID, name string) (*gardener.Shoot, error) {
 	return watched, nil
 }
 
+// EachWatched calls visit with every Shoot that the watch knows, which must be quick.
+func (c *Client) EachWatched(visit func(*gardener.Shoot)) { c.shoots.Each(visit) }
+
+// Outage returns an error unless the watch is current.
+func (c *Client) Outage() error {
+	_, err := c.Watched("", "")
+	return err
+}
+
 func trimShoot(full *gardener.Shoot) *gardener.Shoot {
 	switches := make([]gardener.Extension, len(full.Spec.Extensions))
 	for i, extension := range full.Spec.Extensions {
 		switches[i] = gardener.Extension{Type: extension.Type, Disabled: extension.Disabled}
+	}
+	pools := make([]gardener.Worker, len(full.Spec.Provider.Workers))
+	for i, pool := range full.Spec.Provider.Workers {
+		pools[i] = gardener.Worker{
+			Name: pool.Name, Minimum: pool.Minimum, Maximum: pool.Maximum, Machine: gardener.Machine{Type: pool.Machine.Type, Image: pool.Machine.Image},
+		}
 	}
 	return &gardener.Shoot{
 		ObjectMeta: metav1.ObjectMeta{
@@ -69,9 +84,11 @@ func trimShoot(full *gardener.Shoot) *gardener.Shoot {
 			Extensions:  switches,
 			Hibernation: full.Spec.Hibernation,
 			Kubernetes:  gardener.Kubernetes{Version: full.Spec.Kubernetes.Version},
+			Provider:    gardener.Provider{Workers: pools},
 			SeedName:    full.Spec.SeedName,
 		},
 		Status: gardener.ShootStatus{
+			Conditions:         trimConditions(full.Status.Conditions),
 			IsHibernated:       full.Status.IsHibernated,
 			LastErrors:         full.Status.LastErrors,
 			LastOperation:      full.Status.LastOperation,
@@ -79,4 +96,16 @@ func trimShoot(full *gardener.Shoot) *gardener.Shoot {
 			SeedName:           full.Status.SeedName,
 		},
 	}
+}
+
+// trimConditions keeps the words only of those that are not as they should be.
+func trimConditions(full []gardener.Condition) []gardener.Condition {
+	trimmed := make([]gardener.Condition, len(full))
+	for i, condition := range full {
+		trimmed[i] = gardener.Condition{Type: condition.Type, Status: condition.Status, LastTransitionTime: condition.LastTransitionTime}
+		if condition.Status != gardener.ConditionTrue {
+			trimmed[i].Message = condition.Message
+		}
+	}
+	return trimmed
 }

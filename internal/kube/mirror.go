@@ -58,6 +58,15 @@ func (m *Mirror[T]) Get(name string) (T, error) {
 	return m.objects[name], m.problem()
 }
 
+// Each calls visit with every object, in no order. The mirror stands still meanwhile.
+func (m *Mirror[T]) Each(visit func(T)) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for _, object := range m.objects {
+		visit(object)
+	}
+}
+
 func (m *Mirror[T]) problem() error {
 	switch {
 	case m.objects != nil:

@@ -31,6 +31,7 @@ type BindRequest struct {
 	InstanceID, BindingID string
 	Predecessor           string
 	Parameters            json.RawMessage
+	Caller                model.Caller
 }
 
 // Bound is a binding with its credentials in the clear.
@@ -70,7 +71,10 @@ func (s *Service) Bind(ctx context.Context, request BindRequest) (Bound, error) 
 	var created bool
 	err = s.decide(ctx, func(tx *storage.Tx) (err error) {
 		binding, created, err = s.settle(ctx, tx, binding, credentials, failure == nil)
-		return err
+		if err != nil || !created {
+			return err
+		}
+		return s.record(tx, instance, request.Caller, model.ActionBind, binding.ID+", as "+binding.Grant.Role)
 	})
 	switch {
 	case err != nil:

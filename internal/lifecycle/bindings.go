@@ -30,7 +30,7 @@ func (s *Service) Binding(ctx context.Context, instanceID, bindingID string) (bo
 
 // Unbind ends a binding. It succeeds even if the cluster is out of reach: upkeep then finishes the
 // revocation, and the runtime's status shows it as owed until then.
-func (s *Service) Unbind(ctx context.Context, instanceID, bindingID string) error {
+func (s *Service) Unbind(ctx context.Context, instanceID, bindingID string, caller model.Caller) error {
 	var instance *model.Instance
 	var binding *model.Binding
 	err := s.decide(ctx, func(tx *storage.Tx) (err error) {
@@ -49,7 +49,7 @@ func (s *Service) Unbind(ctx context.Context, instanceID, bindingID string) erro
 		if err := tx.SaveBinding(instance, binding); err != nil {
 			return err
 		}
-		return s.Engine.Wake(ctx, tx, instance.RuntimeID)
+		return s.changed(ctx, tx, instance, caller, model.ActionUnbind, bindingID)
 	})
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/keyring"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/process"
+	"github.com/trellis-broker/trellis/internal/telemetry"
 	"github.com/trellis-broker/trellis/storage"
 )
 
@@ -23,7 +24,10 @@ type Service struct {
 	Access Access
 	Keys   *keyring.Keyring
 	Watch  Watch
-	Logger *slog.Logger
+	// Dashboards makes no links unless the broker has a public URL.
+	Dashboards Dashboards
+	Telemetry  *telemetry.Telemetry
+	Logger     *slog.Logger
 }
 
 // Watch answers from what is known of the Shoots, without waiting on anything.
@@ -38,6 +42,8 @@ type Watch interface {
 type Accepted struct {
 	// OperationID is empty when there was nothing left to do.
 	OperationID string
+	// DashboardURL is set by a provision, if the broker has a public URL.
+	DashboardURL string
 }
 
 // decide runs a use case's transaction. Two requests can both find that an id is free; the
@@ -57,8 +63,7 @@ func (s *Service) begin(ctx context.Context, tx *storage.Tx, instance *model.Ins
 		if err != nil {
 			return Accepted{}, err
 		}
-		instance.Finish(running, model.Superseded, "superseded by a request to "+string(op.Kind)+" the instance", tx.Now)
-		if err := tx.SaveOperation(running); err != nil {
+		if err := s.end(tx, instance, running, model.Superseded, "superseded by a request to "+string(op.Kind)+" the instance"); err != nil {
 			return Accepted{}, err
 		}
 	}
@@ -78,4 +83,11 @@ func (s *Service) queue(ctx context.Context, tx *storage.Tx, op *model.Operation
 		return Accepted{}, err
 	}
 	return Accepted{OperationID: op.ID}, s.Engine.Wake(ctx, tx, op.RuntimeID)
+}
+
+// end stores that a running operation has been ended from outside. The caller saves the instance.
+func (s *Service) end(tx *storage.Tx, instance *model.Instance, op *model.Operation, state model.OperationState, cause string) error {
+	instance.Finish(op, state, cause, tx.Now)
+	tx.AfterCommit(func() { s.Telemetry.OperationEnded(instance, op) })
+	return tx.SaveOperation(op)
 }

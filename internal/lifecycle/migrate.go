@@ -26,7 +26,10 @@ func (s *Service) Migrate(ctx context.Context, runtimeID, seed string, caller mo
 			return busy(instance)
 		}
 		accepted, err = s.begin(ctx, tx, instance, model.Operation{Kind: model.Migrate, Caller: caller, Desired: instance.Config, Seed: seed})
-		return err
+		if err != nil {
+			return err
+		}
+		return s.record(tx, instance, caller, model.ActionMigrate, "to seed "+seed)
 	})
 	return accepted, err
 }

@@ -42,6 +42,7 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 		case err != nil && !errors.Is(err, storage.ErrNotFound):
 		case err == nil && instance.State != model.Deleted:
 			accepted, err = s.provisionAgain(ctx, tx, instance, request, op, invalid)
+			accepted.DashboardURL = s.Dashboards.Link(instance.RuntimeID)
 		case invalid != nil:
 			err = invalid
 		default:
@@ -64,7 +65,9 @@ func (s *Service) create(ctx context.Context, tx *storage.Tx, id string, tombsto
 	if err := tx.CreateInstance(instance); err != nil {
 		return Accepted{}, err
 	}
-	return s.queue(ctx, tx, &op)
+	accepted, err := s.queue(ctx, tx, &op)
+	accepted.DashboardURL = s.Dashboards.Link(instance.RuntimeID)
+	return accepted, err
 }
 
 func (s *Service) provisionAgain(

@@ -58,3 +58,8 @@ func busy(instance *model.Instance) error {
 	}
 	return refuse(Busy, "instance %q is %s; wait until that has ended, then repeat the request", instance.ID, instance.State)
 }
+
+// NoOperation is the refusal of an operation id that names nothing.
+func NoOperation(id string) error {
+	return refuse(NotFound, "there is no operation %q; a runtime's status lists its operations", id)
+}

@@ -44,6 +44,8 @@ func (s *Service) Fetch(ctx context.Context, instanceID string) (*model.Instance
 	return instance, nil
 }
 
+var errPaused = errors.New("the operator has paused all work")
+
 // Describe says in a sentence how an operation stands. Gardener's progress comes from the watch,
 // so it is current without ever being stored.
 func (s *Service) Describe(instance *model.Instance, op *model.Operation) string {
@@ -55,6 +57,9 @@ func (s *Service) Describe(instance *model.Instance, op *model.Operation) string
 		return op.Error
 	}
 	progress, outage := s.Watch.Progress(instance, op.Generation)
+	if s.Engine.Paused() {
+		outage = errPaused
+	}
 	step := op.Current()
 	if step == nil {
 		if outage != nil {

@@ -20,10 +20,7 @@ func (s *Service) Update(ctx context.Context, request Request) (accepted Accepte
 		if err := exists(request.InstanceID, instance, err, NotFound); err != nil {
 			return err
 		}
-		if !instance.Usable() || instance.State == model.Deprovisioning {
-			return busy(instance)
-		}
-		op, err := s.planUpdate(instance, request)
+		op, err := s.PlanUpdate(instance, request)
 		if err != nil {
 			return err
 		}
@@ -45,8 +42,12 @@ func (s *Service) Update(ctx context.Context, request Request) (accepted Accepte
 	return accepted, err
 }
 
-func (s *Service) planUpdate(instance *model.Instance, request Request) (model.Operation, error) {
+// PlanUpdate returns the operation that would carry a request out. It stores nothing.
+func (s *Service) PlanUpdate(instance *model.Instance, request Request) (model.Operation, error) {
 	op := model.Operation{Kind: model.Update, Caller: request.Caller}
+	if !instance.Usable() || instance.State == model.Deprovisioning {
+		return op, busy(instance)
+	}
 	from, err := s.plan(instance.ServiceID, instance.PlanID)
 	if err != nil {
 		return op, err
@@ -99,14 +100,15 @@ func onlyProtection(instance *model.Instance, op model.Operation) bool {
 
 // applyAtOnce stores an update as an operation that has succeeded already.
 func (s *Service) applyAtOnce(tx *storage.Tx, instance *model.Instance, op model.Operation) (Accepted, error) {
-	state, latest, busy := instance.State, instance.LatestOperationID, instance.Busy()
+	before := *instance
 	instance.Begin(&op, tx.Now)
 	instance.Finish(&op, model.Succeeded, "", tx.Now)
-	if busy {
-		instance.State, instance.LatestOperationID = state, latest // the operator's operation goes on
+	if before.Busy() { // the operator's operation goes on
+		instance.State, instance.LatestOperationID, instance.Trouble = before.State, before.LatestOperationID, before.Trouble
 	}
 	if err := tx.SaveInstance(instance); err != nil {
 		return Accepted{}, err
 	}
+	tx.AfterCommit(func() { s.Telemetry.OperationEnded(instance, &op) })
 	return Accepted{OperationID: op.ID}, tx.CreateOperation(&op)
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 
+	authorization "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -56,6 +57,11 @@ func New(config *rest.Config, settings Settings, logger *slog.Logger) (*Client, 
 
 // Server returns the management cluster's address.
 func (c *Client) Server() string { return c.config.Host }
+
+// May reports whether the management cluster allows the broker something.
+func (c *Client) May(ctx context.Context, what authorization.ResourceAttributes) (bool, error) {
+	return kube.May(ctx, c.config, what)
+}
 
 // Check returns an error unless Secrets can be created and listed. It creates none.
 func (c *Client) Check(ctx context.Context) error {

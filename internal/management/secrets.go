@@ -78,6 +78,13 @@ func (c *Client) WatchedSecret(runtimeID string) SecretState {
 	return SecretState{Exists: secret != nil, Damaged: secret == nil || !c.whole(secret)}
 }
 
+// WatchedRuntimes returns the runtimes that have a Secret, or an error unless the watch is current.
+func (c *Client) WatchedRuntimes() (runtimeIDs []string, err error) {
+	c.watched.Each(func(secret *corev1.Secret) { runtimeIDs = append(runtimeIDs, secret.Labels[label.RuntimeID]) })
+	_, err = c.watched.Get("")
+	return runtimeIDs, err
+}
+
 func (c *Client) whole(secret *corev1.Secret) bool {
 	for key, value := range c.settings.Labels {
 		if present, has := secret.Labels[key]; !has || present != value {

@@ -30,6 +30,11 @@ const (
 	Deleted InstanceState = "deleted"
 )
 
+// InstanceStates lists them all.
+func InstanceStates() []InstanceState {
+	return []InstanceState{Provisioning, Ready, Updating, Migrating, Deprovisioning, Broken, Deleted}
+}
+
 // Instance is one service instance and the runtime behind it. An instance id that is used again
 // after deletion gets a new Instance with a new runtime id; the old one stays as a tombstone.
 type Instance struct {
@@ -52,6 +57,14 @@ type Instance struct {
 
 	// BindingsDueAt is when the first of its bindings ends, and nil while it has none.
 	BindingsDueAt *time.Time
+	// RenewalAskedAt is when an operator last asked for a fresh kubeconfig in the Secret.
+	RenewalAskedAt *time.Time
+	// Retries counts operators' retries, so that a worker can tell that its operation was cancelled
+	// and taken up again while a step ran.
+	Retries int
+	// Trouble is the error that the latest operation ended with or is retrying after, if any.
+	Trouble string
+	Listing Listing `gorm:"embedded"`
 
 	CreatedAt time.Time `gorm:"autoCreateTime:false"`
 	DeletedAt *time.Time
@@ -73,8 +86,11 @@ type Config struct {
 
 // NewInstance returns an instance with a fresh runtime id and Shoot name.
 func NewInstance(id string, now time.Time) *Instance {
-	return &Instance{RuntimeID: uuid.NewString(), ID: id, ShootName: NewShootName(), CreatedAt: now}
+	return &Instance{RuntimeID: NewID(), ID: id, ShootName: NewShootName(), CreatedAt: now}
 }
+
+// NewID returns a random id that sorts by time, which keeps inserts at the end of every index.
+func NewID() string { return uuid.Must(uuid.NewV7()).String() }
 
 // NewShootName returns a random name of ten characters, which fits beside the longest project
 // name in Gardener's limit of 21.
@@ -84,16 +100,29 @@ func NewShootName() string {
 
 // Begin starts op, of which the request has set Kind, Caller and Desired, as the instance's latest.
 func (i *Instance) Begin(op *Operation, now time.Time) {
-	// Time-ordered ids keep inserts at the end of the index.
-	op.ID = uuid.Must(uuid.NewV7()).String()
-	op.RuntimeID, op.State, op.CreatedAt = i.RuntimeID, InProgress, now
+	op.ID, op.RuntimeID, op.CreatedAt = NewID(), i.RuntimeID, now
 	i.LatestOperationID = op.ID
 	if op.Caller.Origin == Platform {
 		i.PlatformOperationID = op.ID
 	}
+	if op.Kind == Provision {
+		i.Config = op.Desired
+	}
+	i.run(op)
+}
+
+// Retry takes up the instance's latest operation again, at the step where it ended.
+func (i *Instance) Retry(op *Operation) {
+	op.Error, op.FinishedAt, op.Resuming = "", nil, true
+	i.Retries++
+	i.run(op)
+}
+
+func (i *Instance) run(op *Operation) {
+	op.State, i.Trouble = InProgress, ""
 	switch op.Kind {
 	case Provision:
-		i.State, i.Config = Provisioning, op.Desired
+		i.State = Provisioning
 	case Update:
 		i.State = Updating
 	case Migrate:
@@ -106,6 +135,7 @@ func (i *Instance) Begin(op *Operation, now time.Time) {
 // Finish ends op in the given state and draws the consequences for the instance.
 func (i *Instance) Finish(op *Operation, state OperationState, cause string, now time.Time) {
 	op.finish(state, cause, now)
+	i.Trouble = cause
 	switch {
 	case state != Succeeded && i.Usable():
 		i.State = Ready
@@ -117,7 +147,10 @@ func (i *Instance) Finish(op *Operation, state OperationState, cause string, now
 		i.State, i.DeletedAt = Deleted, &now
 		i.Parameters, i.Context, i.Spec = nil, Context{}, Spec{Provider: i.Spec.Provider, Region: i.Spec.Region}
 	default:
-		i.State, i.Provisioned, i.Config = Ready, true, op.Desired
+		i.State, i.Provisioned = Ready, true
+		if op.Caller.Origin == Platform {
+			i.Config = op.Desired
+		}
 		i.Notes.Unsettled = slices.DeleteFunc(i.Notes.Unsettled, func(field Field) bool { return slices.Contains(op.Named, field) })
 	}
 }

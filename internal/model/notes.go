@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -24,6 +25,8 @@ type Notes struct {
 	KubeconfigWrittenAt time.Time `json:"kubeconfig_written_at,omitzero"`
 	KubeconfigRenewAt   time.Time `json:"kubeconfig_renew_at,omitzero"`
 	KubeconfigExpiresAt time.Time `json:"kubeconfig_expires_at,omitzero"`
+	// KubernetesVersion is the Shoot's as last seen. Gardener's maintenance raises it unasked.
+	KubernetesVersion string `json:"kubernetes_version,omitempty"`
 	// Unsettled lists the fields that an update may have left on the Shoot without succeeding.
 	Unsettled []Field `json:"unsettled,omitempty"`
 	// Skipped lists the steps that were given up on and have not succeeded since.
@@ -42,6 +45,9 @@ type SkippedStep struct {
 	Since    time.Time `json:"since"`
 	Failures int       `json:"failures"`
 }
+
+// AwaitsWaking reports whether nothing is wrong but that the cluster sleeps.
+func (s SkippedStep) AwaitsWaking() bool { return strings.Contains(s.Error, ErrHibernated.Error()) }
 
 // Skip records that a step did not succeed, and returns its entry.
 func (n *Notes) Skip(step, cause string, now time.Time) SkippedStep {

@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Kind says which flow an operation runs.
 type Kind string
@@ -12,7 +15,10 @@ const (
 	Deprovision Kind = "deprovision"
 )
 
-// OperationState is where an operation stands. Every state but InProgress is final.
+// Kinds lists them all.
+func Kinds() []Kind { return []Kind{Provision, Update, Migrate, Deprovision} }
+
+// OperationState is where an operation stands. Only an operator's retry leads back to InProgress.
 type OperationState string
 
 const (
@@ -21,7 +27,14 @@ const (
 	Failed     OperationState = "failed"
 	// Superseded means that a later request took the instance over.
 	Superseded OperationState = "superseded"
+	// Cancelled means that an operator ended it.
+	Cancelled OperationState = "cancelled"
 )
+
+// OperationStates lists them all.
+func OperationStates() []OperationState {
+	return []OperationState{InProgress, Succeeded, Failed, Superseded, Cancelled}
+}
 
 // Origin says who began an operation. OSB polls see only the platform's.
 type Origin string
@@ -34,10 +47,19 @@ const (
 // Caller is who asked for an operation.
 type Caller struct {
 	Origin Origin
-	// User is the originating identity that the platform passed on, if any.
+	// User is the operator, or the originating identity that the platform passed on, if any.
 	User string `gorm:"column:requested_by"`
 	// RequestID is the platform's request identity, if any.
 	RequestID string
+	// Trace is the W3C traceparent of the request, if it was traced.
+	Trace string
+}
+
+// TraceID returns the id of the request's trace, or "".
+func (c Caller) TraceID() string {
+	_, rest, _ := strings.Cut(c.Trace, "-")
+	id, _, _ := strings.Cut(rest, "-")
+	return id
 }
 
 // Operation is one run of a flow for one runtime.
@@ -57,6 +79,8 @@ type Operation struct {
 	// Generation is the Shoot's generation after our write. Gardener's verdict on an earlier one
 	// says nothing about this operation.
 	Generation int64
+	// Resuming is set from a retry until the step has had Gardener retry too, if it needs to.
+	Resuming bool
 	// Error says why the operation did not succeed, in words fit for the customer.
 	Error string
 
@@ -96,6 +120,8 @@ type StepRecord struct {
 	// Blocked counts against no limit, and Waited against no limit on retries.
 	Blocked time.Duration `json:"blocked_ns,omitempty"`
 	Waited  time.Duration `json:"waited_ns,omitempty"`
+	// PauseMark is how long all work had ever been paused at the latest run.
+	PauseMark time.Duration `json:"pause_mark_ns,omitempty"`
 }
 
 // Current returns the step that began last, or nil before the first.

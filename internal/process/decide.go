@@ -11,21 +11,26 @@ import (
 // backstop is how long a waiting step sleeps if nothing wakes it.
 const backstop = 5 * time.Minute
 
-// beginRun notes that the named step is about to run, as a new step or once more.
-func beginRun(op *model.Operation, name string, now time.Time) {
+// beginRun notes that the named step is about to run, as a new step or once more. A step that has
+// ended and is retried gets a new record, and with it a new limit. PauseTotal is how long all work
+// has ever been paused.
+func beginRun(op *model.Operation, name string, now time.Time, pauseTotal time.Duration) {
 	step := op.Current()
-	if step == nil || step.Name != name {
-		op.Steps = append(op.Steps, model.StepRecord{Name: name, State: model.StepRunning, StartedAt: now})
+	if step == nil || step.Name != name || !step.EndedAt.IsZero() {
+		op.Steps = append(op.Steps, model.StepRecord{Name: name, State: model.StepRunning, StartedAt: now, PauseMark: pauseTotal})
 		step = op.Current()
 	}
+	idle := now.Sub(step.LastRunAt)
+	stopped := min(idle, pauseTotal-step.PauseMark)
 	switch step.State {
 	case model.StepBlocked:
-		step.Blocked += now.Sub(step.LastRunAt)
+		stopped = idle
 	case model.StepWaiting:
-		step.Waited += now.Sub(step.LastRunAt)
+		step.Waited += idle - stopped
 	}
+	step.Blocked += stopped
 	step.Attempts++
-	step.LastRunAt = now
+	step.LastRunAt, step.PauseMark = now, pauseTotal
 }
 
 // endRun enters a run's result in the step's record. If the step has not ended it returns when to

@@ -51,7 +51,7 @@ func TestLimits(t *testing.T) {
 		op, start := &model.Operation{}, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 		for _, r := range c.runs {
 			now := start.Add(time.Duration(r.minute) * time.Minute)
-			beginRun(op, "Step", now)
+			beginRun(op, "Step", now, 0)
 			again := endRun(op.Current(), r.result, now)
 			assert.Equal(t, op.Current().EndedAt.IsZero(), again.After(now), "%s: a step has either ended or a next time", name)
 		}
@@ -62,7 +62,7 @@ func TestLimits(t *testing.T) {
 
 func TestARunThatBeganBeforeTheLimitIsNotTheLast(t *testing.T) {
 	op, start := &model.Operation{}, time.Now()
-	beginRun(op, "Step", start)
+	beginRun(op, "Step", start, 0)
 	endRun(op.Current(), RetryOperation(errors.New("slow"), time.Minute, time.Second), start.Add(time.Hour))
 	assert.Equal(t, model.StepRetrying, op.Current().State)
 }

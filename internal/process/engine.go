@@ -31,11 +31,13 @@ type Config struct {
 	Workers int
 	// Timings replaces, by step name, the interval or limit that a step asks for. Zero keeps it.
 	Timings map[string]Timing
-	// Retention is how long finished operations are kept. Zero is for ever.
+	// Retention is how long finished operations and events are kept. Zero is for ever.
 	Retention time.Duration
 	// Lease defaults to ten seconds, and is renewed while a step runs.
 	Lease  time.Duration
 	Logger *slog.Logger
+	// Observer may be nil.
+	Observer Observer
 }
 
 // Engine is the worker pool.
@@ -48,6 +50,7 @@ type Engine struct {
 	// backlogAt is when a worker last took a job that had waited long, in Unix seconds.
 	backlogAt atomic.Int64
 	working   atomic.Int64
+	paused    atomic.Bool
 }
 
 // New returns an engine that does nothing until it is Run.
@@ -94,6 +97,7 @@ func (e *Engine) Run(ctx context.Context) error {
 		loops.Go(func() { e.watchSchema(ctx) })
 	}
 	loops.Go(func() { e.takeSurveys(ctx) })
+	loops.Go(func() { e.watchPause(ctx) })
 	e.deliverNudges(ctx)
 	return nil
 }
@@ -102,6 +106,14 @@ func (e *Engine) Run(ctx context.Context) error {
 func (e *Engine) Position(kind model.Kind, step string) (place, of int) {
 	flow := e.config.Flows[kind]
 	return flow.index(step) + 1, len(flow)
+}
+
+// Steps returns the names of a flow's steps, in order.
+func (e *Engine) Steps(kind model.Kind) (names []string) {
+	for _, step := range e.config.Flows[kind] {
+		names = append(names, step.Name())
+	}
+	return names
 }
 
 // advance is the only job: look at this runtime. Its kind and field are stored, so they never change.

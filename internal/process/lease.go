@@ -21,7 +21,7 @@ func (t *turn) holding(parent context.Context) (ctx context.Context, stop func()
 	lapse := time.AfterFunc(sure(t.renewedAt), func() { lose(storage.ErrLeaseLost) })
 	var heart sync.WaitGroup
 	heart.Go(func() {
-		for pause(ctx, t.config.Lease/4) {
+		for sleep(ctx, t.config.Lease/4) {
 			asked := time.Now()
 			err := t.transact(ctx, func(_ context.Context, tx *storage.Tx) error { return tx.Renew(t.lease, t.config.Lease) })
 			if errors.Is(err, storage.ErrLeaseLost) {

@@ -86,7 +86,7 @@ func (e *Engine) deliverNudges(ctx context.Context) {
 		for ids := range slices.Chunk(always, batch) {
 			e.insist(ctx, func(ctx context.Context, tx *storage.Tx) error { return e.Wake(ctx, tx, ids...) })
 		}
-		pause(ctx, gather)
+		sleep(ctx, gather)
 	}
 }
 
@@ -134,7 +134,7 @@ func (e *Engine) nudgeChores(ctx context.Context, tx *storage.Tx, page *storage.
 // insist repeats a transaction until it commits or ctx ends.
 func (e *Engine) insist(ctx context.Context, work func(context.Context, *storage.Tx) error) {
 	for e.transact(ctx, work) != nil {
-		if !pause(ctx, time.Second) {
+		if !sleep(ctx, time.Second) {
 			return
 		}
 	}

@@ -2,8 +2,9 @@ package process
 
 import (
 	"errors"
-	"strings"
 	"time"
+
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
 type verdict int
@@ -85,7 +86,7 @@ func (r Result) text() string {
 		text = r.err.Error()
 	}
 	if len(text) > maxText {
-		text = text[:maxText] + "…"
+		return model.Clip(text, maxText) + "…"
 	}
-	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")
+	return model.Clip(text, maxText)
 }

@@ -40,7 +40,8 @@ type Chore struct {
 type Upkeep func(instance *model.Instance, now time.Time) []Chore
 
 // Task is what a step works on. A step does not touch the database: the engine stores what it
-// changes in Instance.Notes, Instance.ShootName and Operation.Generation, whatever the result.
+// changes in Instance.Notes, Instance.ShootName, Operation.Generation and Operation.Resuming,
+// whatever the result.
 type Task struct {
 	Instance *model.Instance
 	// Operation is nil during upkeep.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"runtime/debug"
 	"time"
 
@@ -24,6 +23,8 @@ type turn struct {
 	task      Task
 	// next is the operation's step to run now, if any.
 	next Step
+	// retries is the instance's count when the operation was read.
+	retries int
 	// due is when the runtime needs a worker again; zero is never.
 	due time.Time
 }
@@ -70,8 +71,8 @@ func (t *turn) begin(ctx context.Context, tx *storage.Tx) (err error) {
 		t.due = tx.Now.Add(jitter(t.config.Lease))
 		return nil
 	}
-	t.task.Operation, t.next = op, flow[at]
-	beginRun(op, t.next.Name(), tx.Now)
+	t.task.Operation, t.next, t.retries = op, flow[at], t.task.Instance.Retries
+	beginRun(op, t.next.Name(), tx.Now, t.lease.PauseTotal())
 	return tx.SaveOperation(op)
 }
 
@@ -91,7 +92,7 @@ func (t *turn) advance(ctx context.Context) error {
 		if err := t.commit(ctx, func(tx *storage.Tx) error { return t.record(tx, result) }); err != nil {
 			return err
 		}
-		t.logRun(op.Steps[at], result)
+		t.report(op.Steps[at], result)
 	}
 	t.task.Operation = nil
 	return nil
@@ -101,12 +102,18 @@ func (t *turn) advance(ctx context.Context) error {
 func (t *turn) record(tx *storage.Tx, result Result) error {
 	instance, op := t.task.Instance, t.task.Operation
 	t.next = nil
-	if !instance.Busy() || instance.LatestOperationID != op.ID {
-		return nil // superseded while the step ran; whoever did that has woken the runtime
+	if !instance.Busy() || instance.LatestOperationID != op.ID || instance.Retries != t.retries {
+		// Superseded or cancelled while the step ran; whoever did that has woken the runtime.
+		if instance.State == model.Ready && !instance.Usable() {
+			instance.State = model.Broken
+		}
+		return nil
 	}
 	step := op.Current()
-	t.due = endRun(step, result, tx.Now)
+	t.due, instance.Trouble = endRun(step, result, tx.Now), ""
 	switch step.State {
+	case model.StepRetrying, model.StepBlocked:
+		instance.Trouble = step.Name + ": " + step.Error
 	case model.StepFailed:
 		instance.Finish(op, model.Failed, step.Name+": "+step.Error, tx.Now)
 	case model.StepSkipped:
@@ -124,22 +131,23 @@ func (t *turn) record(tx *storage.Tx, result Result) error {
 
 func (t *turn) proceed(now time.Time) {
 	op := t.task.Operation
+	op.Resuming = false
 	flow := t.config.Flows[op.Kind]
 	if at := flow.index(op.Current().Name) + 1; at < len(flow) {
 		t.next = flow[at]
-		beginRun(op, t.next.Name(), now)
+		beginRun(op, t.next.Name(), now, t.lease.PauseTotal())
 	} else {
 		t.task.Instance.Finish(op, model.Succeeded, "", now)
 	}
 }
 
-// errInterrupted means that the engine is stopping or the lease has lapsed, and what is left
-// belongs to another worker.
+// errInterrupted means that the engine is stopping, work is paused or the lease has lapsed, and what
+// is left belongs to another worker.
 var errInterrupted = errors.New("the turn was interrupted")
 
 // run runs a step once. A step that panics fails its own operation and nothing else.
 func (t *turn) run(ctx context.Context, step Step) (result Result, err error) {
-	if t.stopping.Load() {
+	if t.stopping.Load() || t.lease.Paused() {
 		return Result{}, errInterrupted
 	}
 	defer func() {
@@ -191,27 +199,4 @@ func (t *turn) release(ctx context.Context, tx *storage.Tx) error {
 		return err
 	}
 	return t.enqueue(ctx, tx, t.runtimeID)
-}
-
-func (t *turn) logger(step string) *slog.Logger {
-	logger := t.config.Logger.With("instance", t.task.Instance.ID, "runtime", t.runtimeID, "step", step)
-	if op := t.task.Operation; op != nil {
-		logger = logger.With("operation", op.ID, "kind", op.Kind, "request", op.Caller.RequestID)
-	}
-	return logger
-}
-
-func (t *turn) logRun(step model.StepRecord, result Result) {
-	op := t.task.Operation
-	switch {
-	case op.State == model.Failed:
-		t.logger(step.Name).Error("operation failed", "error", op.Error)
-	case result.err != nil:
-		t.logger(step.Name).Warn("step did not succeed", "state", step.State, "attempt", step.Attempts, "error", step.Error)
-	case t.config.Logger.Enabled(context.Background(), slog.LevelDebug):
-		t.logger(step.Name).Debug("step ran", "state", step.State, "attempt", step.Attempts)
-	}
-	if op.State == model.Succeeded {
-		t.logger(step.Name).Info("operation succeeded", "seconds", op.FinishedAt.Sub(op.CreatedAt).Seconds())
-	}
 }

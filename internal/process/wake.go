@@ -40,7 +40,7 @@ func (e *Engine) enqueue(ctx context.Context, tx *storage.Tx, runtimeIDs ...stri
 // wakeDue is every timer there is: retries, limits, upkeep, and the leases of workers that died.
 func (e *Engine) wakeDue(ctx context.Context) {
 	failing := false
-	for pause(ctx, tick) {
+	for sleep(ctx, tick) {
 		err := e.transact(ctx, func(ctx context.Context, tx *storage.Tx) error {
 			// In a backlog a runtime that was woken long ago has not lost its job; the job is still queued.
 			backlog := time.Now().Unix()-e.backlogAt.Load() <= 2 || e.working.Load() >= int64(e.config.Workers)
@@ -59,7 +59,7 @@ func (e *Engine) wakeDue(ctx context.Context) {
 
 // watchSchema says in the log why this replica has stopped working, once a newer one has migrated.
 func (e *Engine) watchSchema(ctx context.Context) {
-	for pause(ctx, time.Minute) {
+	for sleep(ctx, time.Minute) {
 		if outdated, _ := e.store.Outdated(ctx); outdated { // wakeDue reports a database that is down
 			e.config.Logger.Error("a newer release has migrated the database, so this replica serves and does no work; finish the upgrade")
 		}
@@ -73,8 +73,8 @@ func (e *Engine) transact(ctx context.Context, work func(context.Context, *stora
 	return e.store.Transact(ctx, func(tx *storage.Tx) error { return work(ctx, tx) })
 }
 
-// pause reports whether d passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
+// sleep reports whether d passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():
 		return false

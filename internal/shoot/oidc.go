@@ -72,10 +72,22 @@ func OIDCConfigMap(instance *model.Instance, config model.Config) (*corev1.Confi
 func setOIDC(shoot *gardener.Shoot, spec model.Spec) error {
 	ours := gardener.StructuredAuthentication{ConfigMapName: OIDCConfigMapName(shoot.Name)}
 	if len(spec.OIDC) > 0 {
-		ensure(&shoot.Spec.Kubernetes.KubeAPIServer).StructuredAuthentication = &ours
-	} else if server := shoot.Spec.Kubernetes.KubeAPIServer; server != nil && server.StructuredAuthentication != nil &&
-		*server.StructuredAuthentication == ours {
-		server.StructuredAuthentication = nil
+		SetAuthentication(shoot, &ours)
+	} else if live := Authentication(shoot); live != nil && *live == ours {
+		SetAuthentication(shoot, nil)
 	}
 	return nil
+}
+
+// Authentication returns a Shoot's reference to its OIDC settings, or nil.
+func Authentication(shoot *gardener.Shoot) *gardener.StructuredAuthentication {
+	if server := shoot.Spec.Kubernetes.KubeAPIServer; server != nil {
+		return server.StructuredAuthentication
+	}
+	return nil
+}
+
+// SetAuthentication replaces that reference.
+func SetAuthentication(shoot *gardener.Shoot, reference *gardener.StructuredAuthentication) {
+	ensure(&shoot.Spec.Kubernetes.KubeAPIServer).StructuredAuthentication = reference
 }

@@ -55,6 +55,14 @@ func working(percent int32, description string) Verdict {
 	return Verdict{Outcome: Working, Description: fmt.Sprintf("%d%%, %s", percent, description)}
 }
 
+// Percent returns how far Gardener has come with a generation.
+func Percent(shoot *gardener.Shoot, generation int64) int32 {
+	if last := shoot.Status.LastOperation; last != nil && shoot.Status.ObservedGeneration >= generation {
+		return last.Progress
+	}
+	return 0
+}
+
 // GivenUp reports whether Gardener will do nothing more for a Shoot until it is told to retry.
 func GivenUp(shoot *gardener.Shoot) bool { return Judge(shoot, shoot.Generation).Outcome == Failed }
 
@@ -78,6 +86,27 @@ func Notable(before, after *gardener.Shoot) bool {
 	return now.Outcome != Working && (now != then ||
 		after.Status.ObservedGeneration != before.Status.ObservedGeneration ||
 		after.Status.IsHibernated != before.Status.IsHibernated)
+}
+
+// Ailment says what is wrong with a Shoot, or returns "" if nothing is known to be.
+func Ailment(shoot *gardener.Shoot) string {
+	last := shoot.Status.LastOperation
+	switch {
+	case last == nil:
+		return ""
+	case last.State == gardener.LastOperationStateError:
+		return "Gardener met an error and is trying again: " + explain(shoot)
+	case last.State == gardener.LastOperationStateFailed:
+		return "Gardener gave up: " + explain(shoot)
+	case last.State != gardener.LastOperationStateSucceeded || shoot.Status.IsHibernated:
+		return "" // its conditions are in flux, or not checked
+	}
+	for _, condition := range shoot.Status.Conditions {
+		if condition.Status == gardener.ConditionFalse {
+			return string(condition.Type) + " is false: " + condition.Message
+		}
+	}
+	return ""
 }
 
 // explain joins Gardener's description with the errors and codes that it does not repeat.

@@ -24,7 +24,7 @@ type Deps struct {
 
 // Names returns the name of every step, those that only upkeep runs included.
 func Names() []string {
-	names := []string{revokeBindings{}.Name()}
+	names := []string{revokeBindings{}.Name(), noteVersion{}.Name()}
 	for _, flow := range Flows(Deps{}) {
 		for _, step := range flow {
 			names = append(names, step.Name())

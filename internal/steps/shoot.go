@@ -25,10 +25,26 @@ const (
 
 // lookAtShoot takes the watch's word, except before a limit fails the operation on it.
 func (d Deps) lookAtShoot(ctx context.Context, task *process.Task) (*gardener.Shoot, error) {
-	if task.LastLook {
+	switch {
+	case task.Operation.Resuming:
+		return d.resume(ctx, task)
+	case task.LastLook:
 		return d.Garden.ShootOf(ctx, task.Instance)
 	}
 	return d.Garden.WatchedShootOf(ctx, task.Instance)
+}
+
+// resume begins a wait that an operator has retried. If Gardener has given up, it is asked to try
+// again; either way, only a verdict on the Shoot as it is now counts.
+func (d Deps) resume(ctx context.Context, task *process.Task) (*gardener.Shoot, error) {
+	live, err := d.Garden.ShootOf(ctx, task.Instance)
+	if err == nil && shoot.GivenUp(live) {
+		live, err = d.Garden.Rerun(ctx, live)
+	}
+	if err == nil {
+		task.Operation.Generation, task.Operation.Resuming = live.Generation, false
+	}
+	return live, err
 }
 
 // awaitShoot is done when Gardener has finished with the operation's write to the Shoot. Unless
@@ -43,6 +59,7 @@ func (d Deps) awaitShoot(ctx context.Context, task *process.Task, limit time.Dur
 	}
 	switch verdict := shoot.Judge(watched, task.Operation.Generation); verdict.Outcome {
 	case shoot.Succeeded:
+		task.Instance.Notes.KubernetesVersion = watched.Spec.Kubernetes.Version
 		return process.Done(), watched
 	case shoot.Failed:
 		return process.Fail(errors.New(verdict.Description)), nil

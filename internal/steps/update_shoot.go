@@ -77,14 +77,14 @@ func (d Deps) write(ctx context.Context, stored []byte, live, updated *gardener.
 // change nor a deletion meanwhile. A migration that Gardener has given up on is retried once.
 func (d Deps) awaitMigration(ctx context.Context, task *process.Task, live *gardener.Shoot) process.Result {
 	if op := task.Operation; shoot.GivenUp(live) && op != nil {
-		if op.Generation != 0 {
+		if op.Generation != 0 && !op.Resuming {
 			return process.Fail(errors.New("the control plane's move to another seed must end first, but " + shoot.Judge(live, 0).Description))
 		}
 		retried, err := d.Garden.Rerun(ctx, live)
 		if err != nil {
 			return gardenError(err)
 		}
-		op.Generation = retried.Generation
+		op.Generation, op.Resuming = retried.Generation, false
 	}
 	return process.Wait("the control plane is moving to another seed, which must end first", changeLimit)
 }

@@ -28,6 +28,7 @@ func Upkeep(d Deps) process.Upkeep {
 			return chores // the rest would write the old parameters over the new
 		}
 		return append(chores,
+			process.Chore{Step: noteVersion{d}, Due: when(noteVersion{d}.seen(instance) != instance.Notes.KubernetesVersion, now)},
 			process.Chore{Step: syncAdministrators{d}},
 			// A deletion that failed before Gardener began it has taken the resource from a cluster that lives on.
 			process.Chore{Step: applyKyma{d}, Due: when(instance.Notes.KymaDeleted, now)},
@@ -48,6 +49,9 @@ func (d Deps) leftovers(instance *model.Instance, now time.Time) []process.Chore
 }
 
 func (d Deps) kubeconfigDue(instance *model.Instance) time.Time {
+	if asked := instance.RenewalAskedAt; asked != nil && asked.After(instance.Notes.KubeconfigWrittenAt) {
+		return *asked
+	}
 	if d.Management.WatchedSecret(instance.RuntimeID).Damaged {
 		return instance.Notes.KubeconfigWrittenAt.Add(watchLag)
 	}

@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/trellis-broker/trellis/internal/admin"
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/operator"
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
@@ -38,7 +38,7 @@ func (a *auditor) find(format string, args ...any) {
 // audit returns every way in which the world is not what the customers were told.
 func (f *fleet) audit(customers []*customer) ([]string, tally) {
 	a := &auditor{fleet: f, broker: f.replica(0)}
-	runtimes, err := a.broker.Admin().Runtimes(f.t.Context(), true)
+	runtimes, err := a.broker.Admin().AllRuntimes(f.t.Context(), operator.RuntimeQuery{Deleted: true})
 	if err != nil {
 		return []string{err.Error()}, a.tally
 	}
@@ -118,7 +118,7 @@ func (a *auditor) instance(c *customer, id string, live bool) {
 }
 
 // bindings compares the platform's view with the cluster's, which it reaches through the Secret.
-func (a *auditor) bindings(c *customer, runtime admin.RuntimeStatus, kubeconfig []byte) {
+func (a *auditor) bindings(c *customer, runtime operator.RuntimeStatus, kubeconfig []byte) {
 	known := 0
 	for binding := range 3 {
 		path := harness.BindingPath(runtime.InstanceID, fmt.Sprint(binding))

@@ -19,6 +19,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/admin"
 	"github.com/trellis-broker/trellis/internal/app"
 	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/operator"
 )
 
 // Patience allows for the local garden's starting an API server on a busy machine.
@@ -26,7 +27,7 @@ const Patience = time.Minute
 
 // Secrets are those of every broker under test.
 var Secrets = app.Secrets{
-	Username: "platform", Password: "password-of-the-platform", AdminToken: "token-of-the-operator",
+	Username: "platform", Password: "password-of-the-platform", AdminToken: "token-of-the-operator", ViewerToken: "token-of-a-viewer",
 	EncryptionKeys: "first:MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=",
 }
 
@@ -230,7 +231,7 @@ func (p *Platform) Ends(id, state string) Reply {
 }
 
 // Provision creates an instance, and returns its status once that has succeeded.
-func (p *Platform) Provision(id, plan, parameters string) admin.RuntimeStatus {
+func (p *Platform) Provision(id, plan, parameters string) operator.RuntimeStatus {
 	p.T.Helper()
 	p.Accepted(p.Put(id, plan, parameters))
 	p.Ends(id, "succeeded")
@@ -250,7 +251,7 @@ func (p *Platform) Admin() admin.Client {
 }
 
 // Runtime returns an instance's status from the admin API.
-func (p *Platform) Runtime(id string) admin.RuntimeStatus {
+func (p *Platform) Runtime(id string) operator.RuntimeStatus {
 	p.T.Helper()
 	status, err := p.Admin().Runtime(p.T.Context(), id)
 	require.NoError(p.T, err)
@@ -258,14 +259,14 @@ func (p *Platform) Runtime(id string) admin.RuntimeStatus {
 }
 
 // Step returns a step of an instance's latest operation, which is empty until it has begun.
-func (p *Platform) Step(id, name string) admin.Step {
+func (p *Platform) Step(id, name string) operator.Step {
 	p.T.Helper()
 	for _, step := range p.Runtime(id).Operations[0].Steps {
 		if step.Name == name {
 			return step
 		}
 	}
-	return admin.Step{}
+	return operator.Step{}
 }
 
 // BindingPath returns a binding's route.
@@ -299,7 +300,7 @@ func (p *Platform) Unbind(instanceID, id string) Reply {
 }
 
 // Awaited returns an operation of any origin once it has ended.
-func (p *Platform) Awaited(id string) (op admin.Operation) {
+func (p *Platform) Awaited(id string) (op operator.Operation) {
 	p.T.Helper()
 	Until(p.T, "the operation has ended", func() bool {
 		var err error

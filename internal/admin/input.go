@@ -1,0 +1,131 @@
+package admin
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/trellis-broker/trellis/internal/lifecycle"
+	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/schema"
+)
+
+const maxBody = 256 << 10
+
+func invalid(format string, args ...any) error {
+	return &lifecycle.RefusalError{Reason: lifecycle.Invalid, Message: fmt.Sprintf(format, args...)}
+}
+
+// with serves a function of the body. An empty body is an empty object.
+func with[B, T any](serve func(request, B) (T, error)) func(request) (T, error) {
+	return func(r request) (reply T, err error) {
+		var body B
+		if err := decode(r.Body, &body); err != nil {
+			return reply, err
+		}
+		return serve(r, body)
+	}
+}
+
+func decode[B any](from io.Reader, body *B) error {
+	raw, err := io.ReadAll(io.LimitReader(from, maxBody+1))
+	if err != nil || len(raw) > maxBody {
+		return invalid("the body is larger than 256 KiB, or did not arrive whole")
+	}
+	if raw = bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\ufeff"))); len(raw) == 0 {
+		return nil
+	}
+	if !utf8.Valid(raw) || raw[0] != '{' {
+		return invalid("the body must be a JSON object, in UTF-8")
+	}
+	if err := schema.CheckJSON(raw, 32); err != nil {
+		return invalid("the body %v", err)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.DisallowUnknownFields()
+	err = decoder.Decode(body)
+	if mismatch, is := errors.AsType[*json.UnmarshalTypeError](err); is {
+		return invalid("%s cannot be this %s; /v1/openapi.yaml has its type", mismatch.Field, mismatch.Value)
+	} else if err != nil {
+		return invalid("the body will not do: %s", strings.TrimPrefix(err.Error(), "json: "))
+	}
+	return nil
+}
+
+// query is a URL's parameters as the fields of a struct, so that server and client share one table.
+type query struct {
+	texts  map[string]*string
+	flags  map[string]*bool
+	paging *operator.Paging
+}
+
+func runtimeQuery(q *operator.RuntimeQuery) query {
+	return query{
+		texts: map[string]*string{
+			"tenant": &q.Tenant, "subaccount": &q.Subaccount, "plan": &q.Plan, "region": &q.Region, "state": (*string)(&q.State),
+			"version": &q.Version, "shoot": &q.Shoot, "id": &q.ID,
+		},
+		flags:  map[string]*bool{"deleted": &q.Deleted, "troubled": &q.Troubled},
+		paging: &q.Paging,
+	}
+}
+
+func operationQuery(q *operator.OperationQuery) query {
+	return query{texts: map[string]*string{"runtime": &q.Runtime, "kind": (*string)(&q.Kind), "state": (*string)(&q.State)}, paging: &q.Paging}
+}
+
+func eventQuery(q *operator.EventQuery) query {
+	return query{texts: map[string]*string{"runtime": &q.Runtime}, paging: &q.Paging}
+}
+
+// listing serves a function of the URL's parameters. It ignores those that it does not know.
+func listing[Q, T any](table func(*Q) query, serve func(context.Context, Q) (T, error)) func(request) (T, error) {
+	return func(r request) (reply T, err error) {
+		var asked Q
+		if err := table(&asked).read(r.URL.Query()); err != nil {
+			return reply, err
+		}
+		return serve(r.Context(), asked)
+	}
+}
+
+func (q query) read(values url.Values) (err error) {
+	for name, into := range q.texts {
+		*into = values.Get(name)
+	}
+	for name, into := range q.flags {
+		*into = values.Get(name) == "true"
+	}
+	q.paging.Cursor = values.Get("cursor")
+	if text := values.Get("limit"); text != "" {
+		if q.paging.Limit, err = strconv.Atoi(text); err != nil || q.paging.Limit < 1 {
+			return invalid("limit must be a number from 1 to %d", operator.MaxPageSize)
+		}
+	}
+	return nil
+}
+
+func (q query) String() string {
+	values := url.Values{}
+	set := func(name, value string, given bool) {
+		if given {
+			values.Set(name, value)
+		}
+	}
+	for name, text := range q.texts {
+		set(name, *text, *text != "")
+	}
+	for name, flag := range q.flags {
+		set(name, "true", *flag)
+	}
+	set("cursor", q.paging.Cursor, q.paging.Cursor != "")
+	set("limit", strconv.Itoa(q.paging.Limit), q.paging.Limit != 0)
+	return "?" + values.Encode()
+}

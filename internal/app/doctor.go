@@ -1,0 +1,38 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/doctor"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// Examine checks settings that no broker need be running with, and changes nothing. It needs no secrets.
+func Examine(ctx context.Context, c Config) doctor.Report {
+	quiet := slog.New(slog.DiscardHandler)
+	patient := doctor.Patient{
+		Database: func(ctx context.Context) (storage.Inspection, error) {
+			return storage.Inspect(ctx, cmp.Or(c.DatabaseURL, DefaultDatabaseURL))
+		},
+		Project: c.Project, ProjectNamespace: c.projectNamespace(), SecretNamespace: c.SecretNamespace,
+	}
+	if patient.Garden, patient.GardenErr = c.gardenClient(c.loadGarden, quiet); c.Project == "" {
+		patient.GardenErr = errors.New("--project is not set")
+	}
+	patient.Management, patient.ManagementErr = c.managementClient(c.loadManagement, quiet)
+	patient.Catalog, patient.CatalogErr = catalog.Load(c.Catalog)
+	return patient.Examine(ctx)
+}
+
+// patient returns the running broker as the doctor sees it.
+func (a *App) patient() doctor.Patient {
+	return doctor.Patient{
+		Database: a.store.Inspect, Garden: a.deps.Garden, Management: a.deps.Management, Catalog: a.catalog,
+		Project: a.config.Project, ProjectNamespace: a.config.ProjectNamespace, SecretNamespace: a.config.SecretNamespace,
+		Simulated: a.config.Simulate,
+	}
+}

@@ -1,0 +1,57 @@
+package app
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+
+	"github.com/trellis-broker/trellis/broker"
+	"github.com/trellis-broker/trellis/internal/admin"
+	"github.com/trellis-broker/trellis/internal/lifecycle"
+	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/telemetry"
+)
+
+// factDashboardKey signs the links to progress pages. It is not encrypted, since those show
+// nothing that a reader of the database does not see.
+const factDashboardKey = "dashboard-key"
+
+func (a *App) openPorts(ctx context.Context) error {
+	desk, err := a.makeDesk(ctx)
+	if err != nil {
+		return err
+	}
+	a.meter.Watch(telemetry.Fleet{Census: desk.Census.Count, Garden: a.deps.Garden.Outage})
+	platforms, err := a.platformCheck(ctx)
+	if err != nil {
+		return err
+	}
+	operators, err := a.operators(ctx)
+	if err != nil {
+		return err
+	}
+	if a.brokerPort, err = a.listen("--listen", a.config.Listen, broker.New(desk.Service, platforms, a.logger)); err != nil {
+		return err
+	}
+	api := &admin.API{Desk: desk, Patient: a.patient(), Operators: operators, Draining: a.draining, Logger: a.logger}
+	if a.adminPort, err = a.listen("--admin-listen", a.config.AdminListen, api.Handler(http.NotFoundHandler())); err != nil {
+		return err
+	}
+	return a.secure(a.brokerPort)
+}
+
+func (a *App) makeDesk(ctx context.Context) (*operator.Desk, error) {
+	key, err := a.store.PinFact(ctx, factDashboardKey, rand.Text())
+	if err != nil {
+		return nil, fmt.Errorf("--database-url: %w", err)
+	}
+	service := &lifecycle.Service{
+		Store: a.store, Engine: a.engine, Shop: a.shop, Access: a.deps.Clusters, Keys: a.keys, Watch: a.deps,
+		Dashboards: lifecycle.Dashboards{PublicURL: a.config.PublicURL, Key: key}, Telemetry: a.meter, Logger: a.logger,
+	}
+	return &operator.Desk{
+		Service: service, Garden: a.deps.Garden, Management: a.deps.Management,
+		Census: &operator.Counter{Store: a.store}, Simulated: a.config.Simulate,
+	}, nil
+}

@@ -1,0 +1,91 @@
+// Package doctor checks what a broker depends on, and says how to mend what is wrong.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/garden"
+	"github.com/trellis-broker/trellis/internal/management"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// patience is how long each system has to answer.
+const patience = 10 * time.Second
+
+// Status is how a check ended.
+type Status string
+
+const (
+	OK Status = "ok"
+	// Warning means that the broker works, but not in every respect.
+	Warning Status = "warning"
+	Failed  Status = "failed"
+	// Skipped means that a check could not be made, because one before it failed.
+	Skipped Status = "skipped"
+)
+
+// Report is every check. It is healthy unless one has failed.
+type Report struct {
+	Healthy bool    `json:"healthy"`
+	Checks  []Check `json:"checks"`
+}
+
+// Check is one thing that was looked at, and how to mend it.
+type Check struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	Detail string `json:"detail"`
+	Remedy string `json:"remedy,omitempty"`
+}
+
+// Patient is a broker's surroundings. A part that could not even be set up is nil, beside the reason.
+type Patient struct {
+	// Database returns what the database knows, without changing it.
+	Database func(context.Context) (storage.Inspection, error)
+
+	Garden        *garden.Client
+	GardenErr     error
+	Management    *management.Client
+	ManagementErr error
+	Catalog       *catalog.Catalog
+	CatalogErr    error
+
+	Project, ProjectNamespace, SecretNamespace string
+	// Simulated gardens grant everything, and have no way to ask.
+	Simulated bool
+}
+
+// Examine makes every check. It changes nothing.
+func (p Patient) Examine(ctx context.Context) Report {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	// Side by side, so that one system's silence costs the others no time.
+	var records storage.Inspection
+	var ofDatabase, ofGarden, ofManagement []Check
+	var identity string
+	var examiners sync.WaitGroup
+	examiners.Go(func() { records, ofDatabase = p.database(ctx) })
+	examiners.Go(func() { identity, ofGarden = p.garden(ctx) })
+	examiners.Go(func() { ofManagement = p.management(ctx) })
+	examiners.Wait()
+
+	checks := slices.Concat(ofDatabase, ofGarden, []Check{p.belonging(records, identity)}, ofManagement)
+	return Report{Checks: checks, Healthy: !slices.ContainsFunc(checks, func(c Check) bool { return c.Status == Failed })}
+}
+
+func passed(name, format string, args ...any) Check {
+	return Check{Name: name, Status: OK, Detail: fmt.Sprintf(format, args...)}
+}
+
+func failed(name string, cause error, remedy string) Check {
+	return Check{Name: name, Status: Failed, Detail: cause.Error(), Remedy: remedy}
+}
+
+func skipped(name, needs string) Check {
+	return Check{Name: name, Status: Skipped, Detail: "it needs " + needs}
+}

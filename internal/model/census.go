@@ -1,0 +1,24 @@
+package model
+
+import "time"
+
+// Census is the fleet in numbers, at one moment.
+type Census struct {
+	At     time.Time
+	Groups []Group
+	// Owed counts, by step, the runtimes that are owed it.
+	Owed map[string]int
+	// SoonestExpiry is that of a kubeconfig in a Secret, and zero while there is none.
+	SoonestExpiry time.Time
+	// Queued counts the runtimes that wait for a worker, and QueueAge is the longest such wait.
+	Queued   int64
+	QueueAge time.Duration
+	Paused   bool
+}
+
+// Group is the runtimes that are alike in plan, region, Kubernetes version and state.
+type Group struct {
+	Plan, Region, Version string
+	State                 InstanceState
+	Runtimes, Troubled    int
+}

@@ -1,0 +1,32 @@
+package model
+
+import "time"
+
+// Action is the kind of change that an event records.
+type Action string
+
+const (
+	ActionBind       Action = "bind"
+	ActionUnbind     Action = "unbind"
+	ActionRetry      Action = "retry"
+	ActionCancel     Action = "cancel"
+	ActionMigrate    Action = "migrate"
+	ActionRepair     Action = "repair"
+	ActionRenew      Action = "renew-kubeconfig"
+	ActionKubeconfig Action = "issue-kubeconfig"
+	ActionPause      Action = "pause"
+	ActionResume     Action = "resume"
+	ActionRotateKeys Action = "rotate-keys"
+)
+
+// Event records who made a change. A platform's request for an operation is recorded in that.
+type Event struct {
+	ID string `gorm:"primaryKey"`
+	At time.Time
+	// RuntimeID and InstanceID are empty for a change to the broker as a whole.
+	RuntimeID  string
+	InstanceID string
+	Caller     Caller `gorm:"embedded"`
+	Action     Action
+	Detail     string
+}

@@ -1,0 +1,18 @@
+package model
+
+// Filter selects the runtimes that match each of its fields that is set.
+type Filter struct {
+	// Tenant is a tenant's account, and Subaccount its subaccount.
+	Tenant     string        `json:"tenant,omitempty"`
+	Subaccount string        `json:"subaccount,omitempty"`
+	Plan       string        `json:"plan,omitempty"`
+	Region     string        `json:"region,omitempty"`
+	State      InstanceState `json:"state,omitempty"`
+	// Version is a Kubernetes version; a minor version stands for all its patches.
+	Version string `json:"version,omitempty"`
+	Shoot   string `json:"shoot,omitempty"`
+	// ID is an instance id, a runtime id, an operation id, a Shoot's name, an account or a subaccount.
+	ID string `json:"id,omitempty"`
+	// Troubled keeps those whose latest operation has met an error, or that are owed a step.
+	Troubled bool `json:"troubled,omitempty"`
+}

@@ -1,0 +1,34 @@
+package model
+
+import (
+	"cmp"
+	"strings"
+	"time"
+)
+
+// Listing repeats, in columns of their own, the parts of an instance's JSON that the database
+// filters and counts by.
+type Listing struct {
+	Region string
+	// KubernetesVersion is the Shoot's as last seen, or else the one asked for.
+	KubernetesVersion   string
+	KubeconfigExpiresAt *time.Time
+	// Owed names the skipped steps, with spaces between, less those that only wait for the cluster to wake.
+	Owed string
+}
+
+// Relist brings the instance's Listing up to date.
+func (i *Instance) Relist() {
+	var owed []string
+	for _, step := range i.Notes.Skipped {
+		if !step.AwaitsWaking() {
+			owed = append(owed, step.Name)
+		}
+	}
+	i.Listing = Listing{
+		Region: i.Spec.Region, KubernetesVersion: cmp.Or(i.Notes.KubernetesVersion, i.Spec.KubernetesVersion), Owed: strings.Join(owed, " "),
+	}
+	if expiry := i.Notes.KubeconfigExpiresAt; !expiry.IsZero() && i.Usable() && i.State != Deprovisioning && i.State != Deleted {
+		i.Listing.KubeconfigExpiresAt = new(expiry.UTC())
+	}
+}

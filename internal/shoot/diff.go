@@ -1,0 +1,81 @@
+package shoot
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Change is one value that differs between two Shoots. A side that has none is left out.
+type Change struct {
+	// Path names a list's entries by their name or type: spec.provider.workers[cpu-worker-0].maximum.
+	Path string          `json:"path"`
+	From json.RawMessage `json:"from,omitempty"`
+	To   json.RawMessage `json:"to,omitempty"`
+}
+
+// Diff returns how the spec, labels and annotations change from one Shoot to another.
+func Diff(from, to *gardener.Shoot) []Change {
+	chosen := func(shoot *gardener.Shoot) (tree any) {
+		part := &gardener.Shoot{ObjectMeta: metav1.ObjectMeta{Labels: shoot.Labels, Annotations: shoot.Annotations}, Spec: shoot.Spec}
+		_ = json.Unmarshal(raw(part).Raw, &tree) // it has just been encoded
+		return tree
+	}
+	return differences("", chosen(from), chosen(to))
+}
+
+// differences walks decoded JSON, since provider configs have no Go types here.
+func differences(path string, from, to any) (changes []Change) {
+	if reflect.DeepEqual(from, to) {
+		return nil
+	}
+	before, beforeHasParts := partsOf(path, from)
+	after, afterHasParts := partsOf(path, to)
+	if !beforeHasParts || !afterHasParts {
+		return []Change{{Path: path, From: encoded(from), To: encoded(to)}}
+	}
+	paths := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	slices.Sort(paths)
+	for _, part := range slices.Compact(paths) {
+		changes = append(changes, differences(part, before[part], after[part])...)
+	}
+	return changes
+}
+
+// partsOf splits an object, or a list whose entries each have a name or type of their own, by path.
+func partsOf(path string, value any) (parts map[string]any, splits bool) {
+	parts = map[string]any{}
+	switch value := value.(type) {
+	case map[string]any:
+		if path != "" {
+			path += "."
+		}
+		for key, part := range value {
+			parts[path+key] = part
+		}
+		return parts, true
+	case []any:
+		for _, entry := range value {
+			object, _ := entry.(map[string]any)
+			for _, key := range []string{"name", "type"} {
+				if name, has := object[key].(string); has {
+					parts[path+"["+name+"]"] = entry
+					break
+				}
+			}
+		}
+		return parts, len(parts) == len(value)
+	}
+	return nil, false
+}
+
+func encoded(value any) json.RawMessage {
+	if value == nil {
+		return nil
+	}
+	return raw(value).Raw
+}

@@ -1,0 +1,33 @@
+package steps
+
+import (
+	"slices"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/process"
+)
+
+// Aftermath says what Gardener will still do if an operation is cancelled where it stands. A step
+// that has begun may have made its call, so it counts as having made it.
+func Aftermath(instance *model.Instance, op *model.Operation) string {
+	const reported = " The platform is told that it failed"
+	begun := func(step process.Step) bool {
+		return slices.ContainsFunc(op.Steps, func(record model.StepRecord) bool { return record.Name == step.Name() })
+	}
+	switch {
+	case op.Kind == model.Provision && (begun(createShoot{}) || instance.Notes.ShootUID != ""):
+		return "Gardener goes on building the cluster, which runs and costs money until the instance is deleted." +
+			reported + ", and BTP then deletes the instance."
+	case op.Kind == model.Provision:
+		return "Gardener has not been asked for a cluster." + reported + ", and BTP then deletes the instance."
+	case op.Kind == model.Update && begun(updateShoot{}):
+		return "Gardener goes on applying whatever has been written to the Shoot; nothing is rolled back. " +
+			"The instance keeps its old parameters, so the difference shows as drift."
+	case op.Kind == model.Migrate && begun(rebindShoot{}):
+		return "Gardener finishes moving the control plane, which cannot be stopped."
+	case op.Kind == model.Deprovision && (begun(deleteShoot{}) || instance.Notes.Doomed):
+		return "Gardener goes on deleting the cluster once it has been asked to, which cannot be stopped. " +
+			"The instance and its Secret stay until the deletion is retried or repeated."
+	}
+	return "Nothing has been asked of Gardener yet, so the cluster stays as it is."
+}

@@ -1,0 +1,79 @@
+package telemetry
+
+import (
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+// Fleet is where the gauges come from. They describe the whole database, so every replica reports the same.
+type Fleet struct {
+	Census func(context.Context) (model.Census, error)
+	// Garden returns an error while the garden's Shoots cannot be watched.
+	Garden func() error
+}
+
+// Watch has each scrape look at the fleet.
+func (t *Telemetry) Watch(fleet Fleet) { t.registry.MustRegister(fleetCollector{fleet}) }
+
+func gauge(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc("trellis_"+name, help, labels, nil)
+}
+
+var (
+	databaseUp = gauge("database_up", "Whether the database answered; without it the other gauges of the fleet are left out.")
+	gardenUp   = gauge("garden_up", "Whether this replica's watch on the garden's Shoots is connected.")
+	paused     = gauge("paused", "Whether an operator has paused all work.")
+	runtimes   = gauge("runtimes", "Runtimes that are not deleted.", "plan", "state")
+	troubled   = gauge("troubled_runtimes", "Runtimes whose latest operation has met an error, or that are owed a step.")
+	skipped    = gauge("skipped_steps", "Runtimes that are owed a step, less those that only wait to be woken.", "step")
+	queued     = gauge("queue_length", "Runtimes that wait for a worker.")
+	queueAge   = gauge("queue_age_seconds", "The longest that a runtime has been waiting for a worker.")
+	expiry     = gauge("kubeconfig_soonest_expiry_timestamp_seconds", "When the first kubeconfig in a Secret expires; absent while there is none.")
+)
+
+type fleetCollector struct{ Fleet }
+
+// Describe sends nothing, which makes this an unchecked collector: its gauges come and go.
+func (fleetCollector) Describe(chan<- *prometheus.Desc) {}
+
+func (f fleetCollector) Collect(metrics chan<- prometheus.Metric) {
+	send := func(desc *prometheus.Desc, value float64, labels ...string) {
+		metrics <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	census, err := f.Census(ctx)
+	send(gardenUp, truth(f.Garden() == nil))
+	if send(databaseUp, truth(err == nil)); err != nil {
+		return
+	}
+	counts, troubles := map[[2]string]int{}, 0
+	for _, group := range census.Groups {
+		counts[[2]string{group.Plan, string(group.State)}] += group.Runtimes
+		troubles += group.Troubled
+	}
+	for labels, count := range counts {
+		send(runtimes, float64(count), labels[:]...)
+	}
+	for step, count := range census.Owed {
+		send(skipped, float64(count), step)
+	}
+	send(troubled, float64(troubles))
+	send(paused, truth(census.Paused))
+	send(queued, float64(census.Queued))
+	send(queueAge, census.QueueAge.Seconds())
+	if !census.SoonestExpiry.IsZero() {
+		send(expiry, float64(census.SoonestExpiry.Unix()))
+	}
+}
+
+func truth(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}

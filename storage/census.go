@@ -1,0 +1,79 @@
+package storage
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+// Census counts the runtimes, and the work that is outstanding. It reads every instance.
+func (s *Store) Census(ctx context.Context) (census model.Census, err error) {
+	err = s.Transact(ctx, func(tx *Tx) error {
+		census = model.Census{At: tx.Now, Owed: map[string]int{}}
+		for _, count := range []func(*model.Census) error{tx.countRuntimes, tx.countOwed, tx.findSoonestExpiry, tx.measureQueue} {
+			if err := count(&census); err != nil {
+				return err
+			}
+		}
+		pause, err := tx.Pause(ctx)
+		census.Paused = err == nil && pause.Since != nil
+		return err
+	})
+	return census, err
+}
+
+func (tx *Tx) countRuntimes(census *model.Census) error {
+	return tx.db.Raw(`
+		SELECT plan_name AS plan, region, kubernetes_version AS version, state, count(*) AS runtimes,
+			count(*) FILTER (WHERE trouble <> '' OR owed <> '') AS troubled
+		FROM instances WHERE deleted_at IS NULL GROUP BY 1, 2, 3, 4`).Scan(&census.Groups).Error
+}
+
+func (tx *Tx) countOwed(census *model.Census) error {
+	var rows []struct {
+		Owed     string
+		Runtimes int
+	}
+	err := tx.db.Raw(`SELECT owed, count(*) AS runtimes FROM instances WHERE trouble <> '' OR owed <> '' GROUP BY owed`).Scan(&rows).Error
+	for _, row := range rows {
+		for step := range strings.FieldsSeq(row.Owed) {
+			census.Owed[step] += row.Runtimes
+		}
+	}
+	return err
+}
+
+func (tx *Tx) findSoonestExpiry(census *model.Census) (err error) {
+	census.SoonestExpiry, err = tx.earliest("instances", "kubeconfig_expires_at", "deleted_at IS NULL")
+	return err
+}
+
+func (tx *Tx) measureQueue(census *model.Census) error {
+	const waiting = "token = '' AND due_at IS NOT NULL AND (woken OR due_at <= ?)"
+	if err := tx.db.Model(&lease{}).Where(waiting, tx.Now).Count(&census.Queued).Error; err != nil {
+		return err
+	}
+	// A runtime waits from when it was woken, or from when it fell due with no replica there to wake it.
+	for column, condition := range map[string]string{"woken_at": "woken AND token = ''", "due_at": "NOT woken"} {
+		since, err := tx.earliest("leases", column, condition)
+		if err != nil {
+			return err
+		}
+		if !since.IsZero() {
+			census.QueueAge = max(census.QueueAge, tx.Now.Sub(since))
+		}
+	}
+	return nil
+}
+
+// earliest stands in for min(), whose result SQLite's driver does not know to be a time.
+func (tx *Tx) earliest(table, column, condition string) (time.Time, error) {
+	var times []time.Time
+	err := tx.db.Table(table).Where(condition).Where(column+" IS NOT NULL").Order(column).Limit(1).Pluck(column, &times).Error
+	if err != nil || len(times) == 0 {
+		return time.Time{}, err
+	}
+	return times[0], nil
+}

@@ -1,0 +1,82 @@
+package storage
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/glebarez/sqlite"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/migrations"
+)
+
+// Inspection is what can be learnt of a database of any schema version.
+type Inspection struct {
+	// Version is the database's schema, and Known the newest that this program has.
+	Version, Known int64
+	// Home is empty for a database that no broker has used yet.
+	Home     model.Home
+	PausedAt *time.Time
+}
+
+// Inspect looks at a database without migrating or locking it, so a broker may be using it.
+func Inspect(ctx context.Context, address string) (Inspection, error) {
+	s := &Store{}
+	switch scheme, rest, _ := strings.Cut(address, ":"); scheme {
+	case "postgres", "postgresql":
+		config, err := postgresConfig(address)
+		if err != nil {
+			return Inspection{}, err
+		}
+		s.sql, s.dialect = stdlib.OpenDB(*config.ConnConfig), migrations.Postgres
+	case "sqlite":
+		path, err := filepath.Abs(strings.TrimPrefix(rest, "//"))
+		if _, missing := os.Stat(path); err == nil && errors.Is(missing, os.ErrNotExist) {
+			_, err = os.Stat(filepath.Dir(path)) // where the broker will make it
+			return Inspection{Known: migrations.Newest()}, err
+		}
+		dsn := url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro&_pragma=busy_timeout(5000)"}
+		if s.sql, err = sql.Open(sqlite.DriverName, dsn.String()); err != nil {
+			return Inspection{}, err
+		}
+		s.dialect = migrations.SQLite
+	default:
+		return Inspection{}, errNoScheme
+	}
+	defer s.sql.Close()
+	return s.Inspect(ctx)
+}
+
+// Inspect looks at the open database.
+func (s *Store) Inspect(ctx context.Context) (found Inspection, err error) {
+	const pauseSince = 2 // the schema version
+	used := "SELECT count(*) > 0 FROM sqlite_master WHERE name = 'facts'"
+	if s.dialect == migrations.Postgres {
+		used = "SELECT to_regclass('facts') IS NOT NULL"
+	}
+	var isUsed bool
+	var home sql.NullString
+	if err = s.sql.QueryRowContext(ctx, used).Scan(&isUsed); err == nil && isUsed {
+		err = s.sql.QueryRowContext(ctx, "SELECT max(version_id), (SELECT value FROM facts WHERE name = $1) FROM schema_versions", model.HomeFact).
+			Scan(&found.Version, &home)
+	}
+	if err == nil && home.Valid {
+		err = json.Unmarshal([]byte(home.String), &found.Home)
+	}
+	if err == nil && found.Version >= pauseSince {
+		err = s.sql.QueryRowContext(ctx, "SELECT since FROM pause").Scan(&found.PausedAt)
+	}
+	if err != nil {
+		return Inspection{}, err
+	}
+	found.Known = migrations.Newest()
+	return found, nil
+}
