@@ -2,12 +2,20 @@ package scenario
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"slices"
+	"testing"
+
 	"strings"
 	"sync"
 
+	"github.com/stretchr/testify/require"
+
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
+	"github.com/trellis-broker/trellis/internal/admin"
+	"github.com/trellis-broker/trellis/internal/operator"
 	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -85,4 +93,32 @@ func extensionOf(shoot *gardener.Shoot, extensionType string) gardener.Extension
 		}
 	}
 	return gardener.Extension{}
+}
+
+// must takes a call's results, and returns a function that requires that it had no error.
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		require.NoError(t, err)
+		return value
+	}
+}
+
+// refusal takes an admin call's results, and returns its status and description if it was refused.
+func refusal[T any](_ T, err error) string {
+	if refused, is := errors.AsType[*admin.StatusError](err); is {
+		return fmt.Sprint(refused.Status, " ", refused.Description)
+	}
+	return fmt.Sprint("no refusal: ", err)
+}
+
+// latest returns the id of the world's instance's latest operation.
+func latest(w *harness.World) string { return w.Runtime(w.ID).Operations[0].ID }
+
+// actions returns what is on record for a runtime, or for all, the oldest first, as "action by whom".
+func actions(t *testing.T, w *harness.World, runtime string) (told []string) {
+	for _, event := range slices.Backward(must(w.Admin().Events(t.Context(), operator.EventQuery{Runtime: runtime}))(t).Events) {
+		told = append(told, string(event.Action)+" by "+event.RequestedBy)
+	}
+	return told
 }

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/operator"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -78,6 +79,9 @@ func finish(t *testing.T, w *harness.World) {
 			harness.Until(t, id+" has its Secret", func() bool { return w.Garden.SecretOf(runtime.RuntimeID) != nil })
 		}
 	}
+	listed, err := w.Admin().AllRuntimes(t.Context(), operator.RuntimeQuery{Filter: model.Filter{Region: "eu-central-1"}, Deleted: true})
+	require.NoError(t, err)
+	assert.Len(t, listed, 4, "what was stored before there were filters is found by them")
 	assert.JSONEq(t, `{"autoScalerMax":9}`, string(w.Get("updating").Parameters))
 	assert.JSONEq(t, readyParameters, string(w.Get("ready").Parameters))
 	assert.Equal(t, http.StatusOK, w.Put("ready", "aws", readyParameters).Status)

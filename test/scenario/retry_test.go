@@ -1,0 +1,185 @@
+package scenario
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/testenv"
+	"github.com/trellis-broker/trellis/test/harness"
+)
+
+func TestARetryHasGardenerTryAgainAndGoesOnFromItsStep(t *testing.T) {
+	w := newWorld(t).Start()
+	shoot := held(w)
+	w.Garden.SetStatus(shoot, status{State: failed, Description: "no more VPCs", Codes: codes(gardener.ErrorInfraQuotaExceeded)})
+	w.Ends(w.ID, "failed")
+	id := latest(w)
+	fleet := must(w.Admin().Fleet(t.Context()))(t)
+	require.Len(t, fleet.Attention, 1)
+	assert.Contains(t, fleet.Attention[0].Reason, "no more VPCs")
+
+	assert.Equal(t, model.InProgress, must(w.Admin().Retry(t.Context(), id))(t).State)
+	assert.Contains(t, refusal(w.Admin().Retry(t.Context(), id)), "409 operation")
+	assert.Equal(t, "in progress", w.Poll(w.ID, id).State, "the old Failed does not count")
+	w.Garden.WaitFor(shoot, func(s *gardener.Shoot) bool { return s.Generation > s.Status.ObservedGeneration })
+	w.Garden.ReleaseProject()
+	w.Ends(w.ID, "succeeded")
+
+	var waits []model.StepState
+	for _, step := range w.Awaited(id).Steps {
+		if step.Name == "Wait_For_Shoot" {
+			waits = append(waits, step.State)
+		}
+	}
+	assert.Equal(t, []model.StepState{model.StepFailed, model.StepDone}, waits)
+	assert.Equal(t, 1, w.GardenProxy.Count(http.MethodPost, "/shoots"))
+	assert.Equal(t, http.StatusOK, w.Get(w.ID).Status)
+	assert.Empty(t, w.Runtime(w.ID).Trouble)
+	assert.Equal(t, []string{"retry by admin token"}, actions(t, w, w.ID))
+	assert.Contains(t, refusal(w.Admin().Retry(t.Context(), id)), "422")
+}
+
+func TestAnOldDeletionNeverRunsAgain(t *testing.T) {
+	w := newWorld(t).Hurry(200*time.Millisecond, "Delete_Shoot").Start()
+	w.Provision(w.ID, "aws", "")
+	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden})
+	deletion := w.Accepted(w.Delete(w.ID))
+	w.Ends(w.ID, "failed")
+	lift()
+	assert.True(t, w.Awaited(deletion).Retryable)
+
+	w.Update(w.ID, `{"autoScalerMax":9}`) // the customer keeps the cluster after all
+	assert.False(t, w.Awaited(deletion).Retryable)
+	assert.Regexp(t, "^422 .* not its instance's latest", refusal(w.Admin().Retry(t.Context(), deletion)))
+	assert.Nil(t, w.Garden.ShootOf(w.ID).DeletionTimestamp)
+	assert.Contains(t, refusal(w.Admin().Retry(t.Context(), "none")), "404")
+}
+
+func TestARetriedStepHasANewLimit(t *testing.T) {
+	w := newWorld(t).Hurry(2*time.Second, "Sync_Kubeconfig").Start()
+	lift := w.ManagementProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/secrets", Status: http.StatusForbidden})
+	id := w.Accepted(w.Put(w.ID, "aws", ""))
+	w.Ends(w.ID, "failed")
+	w.ManagementProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/secrets", Status: http.StatusForbidden, Times: 1})
+	lift()
+	must(w.Admin().Retry(t.Context(), id))(t)
+	w.Ends(w.ID, "succeeded")
+}
+
+func TestACancelledOperationSaysWhatGardenerStillDoesAndCanBeRetried(t *testing.T) {
+	w := newWorld(t).Start()
+	shoot := held(w)
+	cancelled := must(w.Admin().Cancel(t.Context(), latest(w), "wrong account"))(t)
+	assert.Contains(t, cancelled.Consequence, "goes on building")
+	assert.Equal(t, model.Cancelled, cancelled.Operation.State)
+	assert.Equal(t, "cancelled by the operator: wrong account", w.Ends(w.ID, "failed").Description)
+	assert.Regexp(t, "^422 .* not running", refusal(w.Admin().Cancel(t.Context(), latest(w), "")))
+
+	build(w, shoot)
+	w.Garden.WaitUntilSucceeded(shoot)
+	assert.Equal(t, model.Broken, w.Runtime(w.ID).State)
+	must(w.Admin().Retry(t.Context(), latest(w)))(t)
+	w.Ends(w.ID, "succeeded")
+	assert.Equal(t, []string{"cancel by admin token", "retry by admin token"}, actions(t, w, w.ID))
+
+	w.Garden.HoldProject()
+	w.Accepted(w.Patch(w.ID, `{"autoScalerMax":9}`))
+	w.Says(w.ID, "Wait_For_Shoot_Upgrade")
+	assert.Contains(t, must(w.Admin().Cancel(t.Context(), latest(w), ""))(t).Consequence, "nothing is rolled back")
+	assert.True(t, *w.Ends(w.ID, "failed").InstanceUsable)
+	assert.JSONEq(t, `{}`, string(w.Get(w.ID).Parameters))
+}
+
+func TestADeletionCancelledTooLateDoesNotLeaveTheInstanceReady(t *testing.T) {
+	w := newWorld(t).Start()
+	w.Provision(w.ID, "aws", "")
+	release := make(chan struct{})
+	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Block: release, Times: 1})
+	id := w.Accepted(w.Delete(w.ID))
+	harness.Until(t, "the call is on its way", func() bool { return w.Garden.ShootOf(w.ID).Annotations["confirmation.gardener.cloud/deletion"] != "" })
+	assert.Contains(t, must(w.Admin().Cancel(t.Context(), id, ""))(t).Consequence, "cannot be stopped")
+	close(release)
+	harness.Until(t, "the instance has failed", func() bool { return w.Runtime(w.ID).State == model.Broken })
+	assert.False(t, *w.Poll(w.ID, id).InstanceUsable)
+	must(w.Admin().Retry(t.Context(), id))(t)
+	w.Ends(w.ID, "succeeded")
+}
+
+func TestAPauseStopsAllWorkAndTripsNoLimit(t *testing.T) {
+	const limit = 2 * time.Second
+	w := newWorld(t).Hurry(limit, "Create_Shoot").Start()
+	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusForbidden})
+	w.Accepted(w.Put(w.ID, "aws", ""))
+	w.Says(w.ID, "trying again")
+	work := must(w.Admin().Pause(t.Context(), "the garden is being moved"))(t)
+	assert.Equal(t, operator.Work{Paused: true, Since: work.Since, PausedBy: "admin token", Reason: "the garden is being moved"}, work)
+
+	w.Start() // a pause outlasts the process
+	w.Accepted(w.Put(w.ID+"-2", "aws", ""))
+	w.Says(w.ID+"-2", "the operator has paused all work")
+	calls := w.GardenProxy.Count(http.MethodPost, "/shoots")
+	harness.Until(t, "the limit would have passed", func() bool { return time.Since(*work.Since) > limit+limit/4 })
+	assert.Equal(t, calls, w.GardenProxy.Count(http.MethodPost, "/shoots"))
+	assert.Empty(t, w.Runtime(w.ID + "-2").Operations[0].Steps)
+
+	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusForbidden, Times: 3})
+	lift()
+	assert.False(t, must(w.Admin().Resume(t.Context()))(t).Paused)
+	w.Ends(w.ID, "succeeded")
+	w.Ends(w.ID+"-2", "succeeded")
+	must(w.Admin().Resume(t.Context()))(t)
+	assert.Equal(t, []string{"pause by admin token", "resume by admin token"}, actions(t, w, ""))
+}
+
+func TestAnOperatorGetsAKubeconfigAndRenewsTheSecret(t *testing.T) {
+	w := newWorld(t).Start()
+	runtime := w.Provision(w.ID, "aws", "")
+	before := w.Garden.SecretOf(runtime.RuntimeID).Data["config"]
+	issued := must(w.Admin().Kubeconfig(t.Context(), w.ID, operator.KubeconfigRequest{}))(t)
+	assert.WithinDuration(t, time.Now().Add(10*time.Minute), issued.ExpiresAt, time.Minute)
+	assert.Equal(t, harness.Open(t, before).Host, harness.Open(t, []byte(issued.Kubeconfig)).Host)
+	assert.Contains(t, refusal(w.Admin().Kubeconfig(t.Context(), w.ID, operator.KubeconfigRequest{ExpirationSeconds: 1 << 30})), "400")
+
+	renewal := must(w.Admin().Renew(t.Context(), w.ID))(t)
+	harness.Until(t, "it is renewed", func() bool { return !w.Runtime(w.ID).Secret.WrittenAt.Before(renewal.AskedAt) })
+	assert.NotEqual(t, before, w.Garden.SecretOf(runtime.RuntimeID).Data["config"])
+
+	bind := w.NewRequest(http.MethodPut, harness.BindingPath(w.ID, "b"), harness.BindBody(`{"role":"view"}`))
+	bind.Header.Set("X-Broker-API-Originating-Identity", "cloudfoundry eyJ1c2VyX2lkIjoidSJ9")
+	require.Equal(t, http.StatusCreated, w.Send(bind).Status)
+	assert.Equal(t, "view", w.Runtime(w.ID).Bindings[0].Role)
+	w.Unbind(w.ID, "b")
+	assert.Equal(t, []string{"issue-kubeconfig by admin token", "renew-kubeconfig by admin token", "bind by cloudfoundry/u", "unbind by "}, actions(t, w, w.ID))
+}
+
+func TestARuntimesStatusAnswersWithoutItsShootOrTheGarden(t *testing.T) {
+	w := newWorld(t).Start()
+	name := w.Provision(w.ID, "aws", "").Shoot.Name
+	w.GardenProxy.Down()
+	harness.Until(t, "the status says that it is stale", func() bool { return w.Runtime(w.ID).Shoot.Stale != "" })
+	assert.Equal(t, "gardenlinux", w.Runtime(w.ID).Shoot.Pools[0].Image)
+	assert.Contains(t, refusal(w.Admin().Kubeconfig(t.Context(), w.ID, operator.KubeconfigRequest{})), "503 the garden cannot be reached")
+	assert.Contains(t, refusal(w.Admin().Drift(t.Context())), "503", "an outage is not a missing Shoot")
+	w.GardenProxy.Up()
+	w.Garden.Delete(name)
+	harness.Until(t, "the status says that it is gone", func() bool { return !w.Runtime(w.ID).Shoot.Exists })
+}
+
+func TestRuntimesAreFoundByTheVersionThatMaintenanceHasGivenThem(t *testing.T) {
+	w := newWorld(t).Start()
+	name := w.Provision(w.ID, "aws", `{"kubernetesVersion":"1.34"}`).Shoot.Name
+	at := func(version string) int {
+		return len(must(w.Admin().AllRuntimes(t.Context(), operator.RuntimeQuery{Filter: model.Filter{Version: version}}))(t))
+	}
+	require.Equal(t, 1, at("1.34"))
+	w.Garden.Patch(name, `{"spec":{"kubernetes":{"version":"1.35"}}}`)
+	harness.Until(t, "it is listed under the new version", func() bool { return at("1.35") == 1 })
+	assert.Zero(t, at("1.34"))
+}
