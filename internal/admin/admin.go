@@ -137,9 +137,13 @@ func (a *API) fail(w http.ResponseWriter, route route, err error) {
 }
 
 func write[T any](w http.ResponseWriter, status int, body T) {
-	w.Header().Set("Content-Type", "application/json")
+	begin(w, status, "application/json")
+	_ = json.NewEncoder(w).Encode(body) // it fails only if the caller has hung up
+}
+
+func begin(w http.ResponseWriter, status int, contentType string) {
+	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // it fails only if the caller has hung up
 }

@@ -22,6 +22,7 @@ func get(w *harness.World, path, authorization string) (status int, body string)
 }
 
 func TestOnlyTheProbesAreOpen(t *testing.T) {
+	t.Parallel()
 	w := harness.NewWorld(t, harness.Simulated(t), testenv.SQLite(t)).Start()
 	for _, wrong := range []string{"", "Bearer ", "Bearer " + harness.Secrets.Password, "Basic " + harness.Secrets.AdminToken} {
 		for path, want := range map[string]int{"/healthz": 200, "/readyz": 200, "/v1/runtimes": 401, "/v1/runtimes/x": 401, "/v1/operations/x": 401} {
@@ -32,6 +33,7 @@ func TestOnlyTheProbesAreOpen(t *testing.T) {
 }
 
 func TestRuntimesAndOperationsCanBeLookedUp(t *testing.T) {
+	t.Parallel()
 	testenv.Databases(t, func(t *testing.T, url string) {
 		w := harness.NewWorld(t, harness.Simulated(t), url).Start()
 		runtime := w.Provision("a/b c", "azure", `{"name":"mine"}`)

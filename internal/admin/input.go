@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -89,19 +91,31 @@ func eventQuery(q *operator.EventQuery) query {
 func listing[Q, T any](table func(*Q) query, serve func(context.Context, Q) (T, error)) func(request) (T, error) {
 	return func(r request) (reply T, err error) {
 		var asked Q
-		if err := table(&asked).read(r.URL.Query()); err != nil {
+		if err := table(&asked).read(r.URL.RawQuery); err != nil {
 			return reply, err
 		}
 		return serve(r.Context(), asked)
 	}
 }
 
-func (q query) read(values url.Values) (err error) {
+// read refuses what it could only drop, since a list without one of its filters looks like an answer.
+func (q query) read(raw string) error {
+	values, err := url.ParseQuery(raw)
+	if err != nil {
+		return invalid("the query will not do: %v; percent-encode its values", err)
+	}
+	for _, name := range q.names() {
+		if len(values[name]) > 1 {
+			return invalid("%s is given %d times, and takes one value", name, len(values[name]))
+		}
+	}
 	for name, into := range q.texts {
 		*into = values.Get(name)
 	}
 	for name, into := range q.flags {
-		*into = values.Get(name) == "true"
+		if *into, err = strconv.ParseBool(values.Get(name)); err != nil && values.Has(name) {
+			return invalid("%s must be true or false", name)
+		}
 	}
 	q.paging.Cursor = values.Get("cursor")
 	if text := values.Get("limit"); text != "" {
@@ -110,6 +124,10 @@ func (q query) read(values url.Values) (err error) {
 		}
 	}
 	return nil
+}
+
+func (q query) names() []string {
+	return slices.Concat(slices.Sorted(maps.Keys(q.texts)), slices.Sorted(maps.Keys(q.flags)), []string{"cursor", "limit"})
 }
 
 func (q query) String() string {

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	_ "embed"
 	"net/http"
 
 	"github.com/trellis-broker/trellis/internal/auth"
@@ -50,11 +51,21 @@ func (a *API) routes() []route {
 		on("GET /v1/drift", viewer, ok, plain(d.Drift)).slow(),
 		on("GET /v1/doctor", viewer, ok, func(r request) (doctor.Report, error) { return a.Patient.Examine(r.Context()), nil }),
 		on("POST /v1/keys/rotate", admin, ok, func(r request) (operator.Rotation, error) { return d.RotateKeys(r.Context(), r.by) }),
+		{"GET /v1/openapi.yaml", viewer, patience, describe},
 
 		on("/v1/", viewer, ok, func(request) (Message, error) {
-			return Message{}, &lifecycle.RefusalError{Reason: lifecycle.NotFound, Message: "the admin API has no such route; begin with GET /v1/runtimes"}
+			return Message{}, &lifecycle.RefusalError{Reason: lifecycle.NotFound, Message: "the admin API has no such route; GET /v1/openapi.yaml lists them"}
 		}),
 	}
+}
+
+//go:embed openapi.yaml
+var description []byte
+
+func describe(w http.ResponseWriter, _ request) error {
+	begin(w, http.StatusOK, "application/yaml")
+	_, _ = w.Write(description) // it fails only if the caller has hung up
+	return nil
 }
 
 // id returns the one variable part of a route's path.

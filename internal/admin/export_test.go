@@ -1,0 +1,25 @@
+package admin
+
+import (
+	"github.com/trellis-broker/trellis/internal/auth"
+	"github.com/trellis-broker/trellis/internal/operator"
+)
+
+// Roles returns the role that each route needs, by its pattern, less the one that answers 404.
+func Roles() map[string]auth.Role {
+	roles := map[string]auth.Role{}
+	for _, route := range new(API).routes() {
+		roles[route.pattern] = route.role
+	}
+	delete(roles, "/v1/")
+	return roles
+}
+
+// Queries returns the names of the parameters that each list reads, by its pattern.
+func Queries() map[string][]string {
+	return map[string][]string{
+		"GET /v1/runtimes":   runtimeQuery(new(operator.RuntimeQuery)).names(),
+		"GET /v1/operations": operationQuery(new(operator.OperationQuery)).names(),
+		"GET /v1/events":     eventQuery(new(operator.EventQuery)).names(),
+	}
+}

@@ -1,0 +1,677 @@
+openapi: 3.0.3
+info:
+  title: Trellis admin API
+  version: "1"
+  description: |
+    What an operator sees and does, on the admin port. Each call names the role that it needs in
+    `x-role`. A viewer changes nothing and gets no credentials; an admin may do everything.
+
+    Later releases may add routes, fields and values of an enum, so pass over what you do not know.
+    A request's body is one JSON object of at most 256 KiB, in which an unknown field is refused.
+    Unknown query parameters are ignored.
+security: [{bearer: []}]
+
+# Short names for the errors under components.
+x-errors:
+  - &invalid {$ref: '#/components/responses/Invalid'}
+  - &stranger {$ref: '#/components/responses/Stranger'}
+  - &forbidden {$ref: '#/components/responses/Forbidden'}
+  - &missing {$ref: '#/components/responses/Missing'}
+  - &busy {$ref: '#/components/responses/Busy'}
+  - &impossible {$ref: '#/components/responses/Impossible'}
+  - &down {$ref: '#/components/responses/Down'}
+
+paths:
+  /v1/fleet:
+    get:
+      operationId: Fleet
+      x-role: viewer
+      summary: Count the runtimes, and name those that need attention
+      responses: {
+        '200': {description: The fleet, content: {application/json: {schema: {$ref: '#/components/schemas/Fleet'}}}},
+        '401': *stranger, '403': *forbidden, '503': *down}
+  /v1/runtimes:
+    get:
+      operationId: Runtimes
+      x-role: viewer
+      summary: List the runtimes that match every filter, in the order of their runtime ids
+      parameters:
+        - {name: tenant, in: query, schema: {type: string}, description: A global account or an organisation}
+        - {name: subaccount, in: query, schema: {type: string}, description: A subaccount or a space}
+        - {name: plan, in: query, schema: {type: string}}
+        - {name: region, in: query, schema: {type: string}}
+        - {name: state, in: query, schema: {$ref: '#/components/schemas/RuntimeState'}}
+        - {name: version, in: query, schema: {type: string}, description: A Kubernetes version; a minor version stands for all its patches}
+        - {name: shoot, in: query, schema: {type: string}, description: A Shoot's name}
+        - {name: id, in: query, schema: {type: string}, description: "An instance id, runtime id, operation id, Shoot's name, account or subaccount"}
+        - {name: troubled, in: query, schema: {type: boolean}, description: Only those whose latest operation has met an error or that are owed a step}
+        - {name: deleted, in: query, schema: {type: boolean}, description: Include tombstones}
+        - $ref: '#/components/parameters/cursor'
+        - $ref: '#/components/parameters/limit'
+      responses: {
+        '200': {description: A page, content: {application/json: {schema: {$ref: '#/components/schemas/RuntimeList'}}}},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+  /v1/runtimes/{instance_id}:
+    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    get:
+      operationId: Runtime
+      x-role: viewer
+      summary: Show a runtime in full
+      description: It never waits for the garden, and answers for a tombstone too.
+      responses: {
+        '200': {description: The runtime, content: {application/json: {schema: {$ref: '#/components/schemas/RuntimeStatus'}}}},
+        '401': *stranger, '403': *forbidden, '404': *missing, '503': *down}
+  /v1/runtimes/{instance_id}/kubeconfig:
+    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    post:
+      operationId: Kubeconfig
+      x-role: admin
+      summary: Issue a short-lived kubeconfig with every right in the cluster
+      description: It is recorded as an event, and cannot be revoked.
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/KubeconfigRequest'}}}}
+      responses: {
+        '200': {description: The kubeconfig, content: {application/json: {schema: {$ref: '#/components/schemas/Kubeconfig'}}}},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '422': *impossible, '503': *down}
+  /v1/runtimes/{instance_id}/renew:
+    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    post:
+      operationId: Renew
+      x-role: admin
+      summary: Have a fresh kubeconfig put in the runtime's Secret
+      responses: {
+        '202': {description: It is asked for, content: {application/json: {schema: {$ref: '#/components/schemas/Renewal'}}}},
+        '401': *stranger, '403': *forbidden, '404': *missing, '409': *busy, '503': *down}
+  /v1/runtimes/{instance_id}/repair:
+    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    post:
+      operationId: Repair
+      x-role: admin
+      summary: Look at one runtime's drift afresh, and mend what can be
+      description: It makes and deletes no Shoot.
+      responses: {
+        '200': {description: What was found and begun, content: {application/json: {schema: {$ref: '#/components/schemas/Repair'}}}},
+        '401': *stranger, '403': *forbidden, '404': *missing, '409': *busy, '422': *impossible, '503': *down}
+  /v1/runtimes/{instance_id}/migrate:
+    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    post:
+      operationId: Migrate
+      x-role: admin
+      summary: Move the control plane to another seed
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Migration'}}}}
+      responses: {
+        '202': {description: It has begun, content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '409': *busy, '422': *impossible, '503': *down}
+  /v1/runtimes/{instance_id}/preview:
+    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    post:
+      operationId: PreviewUpdate
+      x-role: viewer
+      summary: Show how an update would change the Shoot, and change nothing
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/PreviewRequest'}}}}
+      responses: {
+        '200': {description: What it would do, content: {application/json: {schema: {$ref: '#/components/schemas/Preview'}}}},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '409': *busy, '422': *impossible, '503': *down}
+  /v1/preview:
+    post:
+      operationId: PreviewProvision
+      x-role: viewer
+      summary: Show the Shoot that a provision would create, and change nothing
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/PreviewRequest'}}}}
+      responses: {
+        '200': {description: What it would do, content: {application/json: {schema: {$ref: '#/components/schemas/Preview'}}}},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+
+  /v1/operations:
+    get:
+      operationId: Operations
+      x-role: viewer
+      summary: List operations, the newest first
+      parameters:
+        - $ref: '#/components/parameters/runtime'
+        - {name: kind, in: query, schema: {$ref: '#/components/schemas/OperationKind'}}
+        - {name: state, in: query, schema: {$ref: '#/components/schemas/OperationState'}}
+        - $ref: '#/components/parameters/cursor'
+        - $ref: '#/components/parameters/limit'
+      responses: {
+        '200': {description: A page, content: {application/json: {schema: {$ref: '#/components/schemas/OperationList'}}}},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '503': *down}
+  /v1/operations/{id}:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    get:
+      operationId: Operation
+      x-role: viewer
+      summary: Show an operation with its steps
+      responses: {
+        '200': {description: The operation, content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}},
+        '401': *stranger, '403': *forbidden, '404': *missing, '503': *down}
+  /v1/operations/{id}/retry:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    post:
+      operationId: Retry
+      x-role: admin
+      summary: Take up a failed or cancelled operation at the step where it ended
+      description: Only an instance's latest operation can be retried.
+      responses: {
+        '202': {description: It runs again, content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}},
+        '401': *stranger, '403': *forbidden, '404': *missing, '409': *busy, '422': *impossible, '503': *down}
+  /v1/operations/{id}/cancel:
+    parameters: [{$ref: '#/components/parameters/id'}]
+    post:
+      operationId: Cancel
+      x-role: admin
+      summary: End a running operation
+      description: It undoes nothing. The reason is shown to the customer too.
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Reason'}}}}
+      responses: {
+        '200': {description: It has ended, content: {application/json: {schema: {$ref: '#/components/schemas/Cancellation'}}}},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '422': *impossible, '503': *down}
+
+  /v1/work:
+    get:
+      operationId: Work
+      x-role: viewer
+      summary: Say whether all work is paused
+      responses: {
+        '200': {$ref: '#/components/responses/Work'},
+        '401': *stranger, '403': *forbidden, '503': *down}
+  /v1/work/pause:
+    post:
+      operationId: Pause
+      x-role: admin
+      summary: Keep every worker from beginning a step
+      description: Requests are still accepted. To pause twice is no error.
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Reason'}}}}
+      responses: {
+        '200': {$ref: '#/components/responses/Work'},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+  /v1/work/resume:
+    post:
+      operationId: Resume
+      x-role: admin
+      summary: Let work go on
+      responses: {
+        '200': {$ref: '#/components/responses/Work'},
+        '401': *stranger, '403': *forbidden, '503': *down}
+
+  /v1/events:
+    get:
+      operationId: Events
+      x-role: viewer
+      summary: List changes and who made them, the newest first
+      description: A platform's request for an operation is recorded in that operation.
+      parameters:
+        - $ref: '#/components/parameters/runtime'
+        - $ref: '#/components/parameters/cursor'
+        - $ref: '#/components/parameters/limit'
+      responses: {
+        '200': {description: A page, content: {application/json: {schema: {$ref: '#/components/schemas/EventList'}}}},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '503': *down}
+  /v1/drift:
+    get:
+      operationId: Drift
+      x-role: viewer
+      summary: Compare the garden and the management cluster with the database
+      description: It reads the whole fleet, may take five minutes, and passes over a runtime whose operation is running.
+      responses: {
+        '200': {description: Every difference, content: {application/json: {schema: {$ref: '#/components/schemas/DriftReport'}}}},
+        '401': *stranger, '403': *forbidden, '422': *impossible, '503': *down}
+  /v1/doctor:
+    get:
+      operationId: Doctor
+      x-role: viewer
+      summary: Check what the broker depends on
+      responses: {
+        '200': {description: "Every check, also if some have failed", content: {application/json: {schema: {$ref: '#/components/schemas/DoctorReport'}}}},
+        '401': *stranger, '403': *forbidden, '503': *down}
+  /v1/keys/rotate:
+    post:
+      operationId: RotateKeys
+      x-role: admin
+      summary: Re-encrypt a batch of stored credentials under the first key
+      responses: {
+        '200': {description: What was done, content: {application/json: {schema: {$ref: '#/components/schemas/Rotation'}}}},
+        '401': *stranger, '403': *forbidden, '503': *down}
+  /v1/openapi.yaml:
+    get:
+      operationId: Description
+      x-role: viewer
+      summary: Get this file
+      responses: {
+        '200': {description: This file, content: {application/yaml: {schema: {type: string}}}},
+        '401': *stranger, '403': *forbidden, '503': *down}
+
+components:
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+      description: TRELLIS_ADMIN_TOKEN, TRELLIS_VIEWER_TOKEN, or a token of --admin-oidc-issuer whose groups give a role.
+
+  parameters:
+    instance_id: {name: instance_id, in: path, required: true, schema: {type: string}, description: An instance id or a runtime id}
+    id: {name: id, in: path, required: true, schema: {type: string}, description: An operation's id}
+    runtime: {name: runtime, in: query, schema: {type: string}, description: Only those of this instance id or runtime id}
+    cursor: {name: cursor, in: query, schema: {type: string}, description: The next_cursor of the page before}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+
+  responses:
+    Work: {description: Whether work is paused, content: {application/json: {schema: {$ref: '#/components/schemas/Work'}}}}
+    Invalid: {description: The body or the query will not do, content: &error {application/json: {schema: {$ref: '#/components/schemas/Error'}}}}
+    Stranger: {description: The bearer token is missing or wrong, content: *error, headers: {WWW-Authenticate: {required: true, schema: {type: string}}}}
+    Forbidden: {description: The token's holder lacks the role, content: *error}
+    Missing: {description: There is no such runtime or operation, content: *error}
+    Busy: {description: "An operation is running, or the runtime has no usable cluster", content: *error}
+    Impossible: {description: "It cannot be done in this state, or the garden refuses", content: *error}
+    Down: {description: "The database, a cluster or the token issuer does not answer", content: *error}
+
+  schemas:
+    Error:
+      type: object
+      required: [description]
+      properties:
+        description: {type: string, description: "What was wrong, and what to do"}
+    Cursor: {type: string, description: Asks for the next page. The last page has none and may be empty.}
+    Origin: {type: string, enum: [platform, operator]}
+
+    # Runtimes
+    RuntimeState: {type: string, enum: [provisioning, ready, updating, migrating, deprovisioning, failed, deleted]}
+    RuntimeList:
+      type: object
+      required: [runtimes]
+      properties:
+        runtimes: {type: array, items: {$ref: '#/components/schemas/Runtime'}}
+        next_cursor: {$ref: '#/components/schemas/Cursor'}
+    Runtime:
+      type: object
+      required: [instance_id, runtime_id, state, plan_id, plan, provider, region, tenant, shoot, secret, skipped_steps, created_at]
+      properties:
+        instance_id: {type: string}
+        runtime_id: {type: string, description: An instance id that is used again gets a new one}
+        name: {type: string}
+        state: {$ref: '#/components/schemas/RuntimeState'}
+        trouble: {type: string, description: The error that the latest operation ended with or is retrying after}
+        plan_id: {type: string}
+        plan: {type: string}
+        provider: {type: string}
+        region: {type: string}
+        tenant: {type: object, properties: {account: {type: string}, subaccount: {type: string}}}
+        shoot: {$ref: '#/components/schemas/Shoot'}
+        secret: {$ref: '#/components/schemas/Secret'}
+        skipped_steps: {type: array, items: {$ref: '#/components/schemas/SkippedStep'}}
+        created_at: {type: string, format: date-time}
+        deleted_at: {type: string, format: date-time}
+    RuntimeStatus:
+      allOf:
+        - $ref: '#/components/schemas/Runtime'
+        - type: object
+          required: [spec, context, bindings, operations]
+          properties:
+            parameters: {type: object, description: "The customer's, as sent"}
+            spec: {$ref: '#/components/schemas/Spec'}
+            context: {$ref: '#/components/schemas/Context'}
+            maintenance_version: {type: string}
+            bindings: {type: array, items: {$ref: '#/components/schemas/Binding'}}
+            operations: {type: array, items: {$ref: '#/components/schemas/Operation'}, description: The newest 20 with the latest first}
+    Shoot:
+      description: What the broker's watch knows of the Shoot.
+      type: object
+      required: [name, exists, hibernated, progress]
+      properties:
+        name: {type: string}
+        exists: {type: boolean}
+        stale: {type: string, description: Why the other fields may be out of date}
+        seed: {type: string}
+        kubernetes_version: {type: string}
+        hibernated: {type: boolean}
+        status: {type: string, description: Gardener's last operation and its state, example: Create Succeeded}
+        description: {type: string}
+        progress: {type: integer, description: The percentage of that operation}
+        problem: {type: string, description: Gardener's error or a failing health check}
+        conditions: {type: array, items: {$ref: '#/components/schemas/Condition'}}
+        pools: {type: array, items: {$ref: '#/components/schemas/ShootPool'}}
+        extensions: {type: array, items: {$ref: '#/components/schemas/Extension'}}
+    Condition:
+      type: object
+      required: [type, status]
+      properties:
+        type: {type: string}
+        status: {type: string}
+        message: {type: string, description: Only for a status other than True}
+        since: {type: string, format: date-time}
+    ShootPool:
+      type: object
+      required: [name, machine_type, min, max]
+      properties:
+        name: {type: string}
+        machine_type: {type: string}
+        image: {type: string}
+        image_version: {type: string}
+        min: {type: integer}
+        max: {type: integer}
+    Extension:
+      type: object
+      required: [type, enabled]
+      properties: {type: {type: string}, enabled: {type: boolean}}
+    Secret:
+      description: The kubeconfig Secret in the management cluster, without its content.
+      type: object
+      required: [name]
+      properties:
+        name: {type: string}
+        written_at: {type: string, format: date-time}
+        expires_at: {type: string, format: date-time}
+    SkippedStep:
+      description: A step that the runtime is still owed.
+      type: object
+      required: [name, error, since, failures]
+      properties:
+        name: {type: string}
+        error: {type: string}
+        since: {type: string, format: date-time}
+        failures: {type: integer}
+    Binding:
+      description: A binding, without its credentials.
+      type: object
+      required: [id, state, role, created_at, ends_at]
+      properties:
+        id: {type: string}
+        state: {type: string, enum: [pending, active, revoked]}
+        role: {type: string}
+        namespace: {type: string, description: Absent for the whole cluster}
+        created_at: {type: string, format: date-time}
+        ends_at: {type: string, format: date-time}
+    Context:
+      description: The part of the platform's OSB context that the broker keeps.
+      type: object
+      properties:
+        platform: {type: string}
+        platform_region: {type: string}
+        instance_name: {type: string}
+        global_account_id: {type: string}
+        subaccount_id: {type: string}
+        organization_guid: {type: string}
+        space_guid: {type: string}
+        user_id: {type: string}
+
+    # A runtime's configuration
+    Spec:
+      description: The customer's parameters over the plan's defaults. A tombstone keeps only provider and region.
+      type: object
+      properties:
+        name: {type: string}
+        provider: {type: string}
+        cloud_profile: {type: string}
+        account: {type: string, description: The CredentialsBinding of the cloud account}
+        purpose: {type: string}
+        openstack: {type: object, properties: {floating_pool: {type: string}, load_balancer_provider: {type: string}}}
+        region: {type: string}
+        zones: {type: array, items: {type: string}}
+        networks: {type: object, properties: {type: {type: string}, nodes: {type: string}, pods: {type: string}, services: {type: string}}}
+        kubernetes_version: {type: string}
+        high_availability: {type: string, enum: [node, zone]}
+        maintenance_window: {type: object, properties: {begin: {type: string, example: 220000+0100}, end: {type: string}}}
+        image: {type: object, properties: {name: {type: string}, version: {type: string}}}
+        volume_type: {type: string}
+        volume_size_gi: {type: integer}
+        main_pool: {$ref: '#/components/schemas/Pool'}
+        pools: {type: array, items: {$ref: '#/components/schemas/Pool'}}
+        administrators: {type: array, items: {type: string}}
+        oidc: {type: array, items: {$ref: '#/components/schemas/OIDC'}}
+        allowed_cidrs: {type: array, items: {type: string}, description: Absent for an open API server}
+        ingress_filtering: {type: boolean}
+        extensions:
+          type: array
+          items: {allOf: [{$ref: '#/components/schemas/Extension'}, {type: object, properties: {provider_config: {type: object}}}]}
+        hibernated: {type: boolean}
+        hibernation_schedules:
+          type: array
+          items: {type: object, properties: {start: {type: string}, end: {type: string}, location: {type: string}}}
+        deletion_protection: {type: boolean}
+        kyma: {$ref: '#/components/schemas/Kyma'}
+    Pool:
+      type: object
+      required: [name, machine_type, min, max]
+      properties:
+        name: {type: string}
+        machine_type: {type: string}
+        architecture: {type: string}
+        min: {type: integer}
+        max: {type: integer}
+        one_zone: {type: boolean}
+        labels: {type: object, additionalProperties: {type: string}}
+        annotations: {type: object, additionalProperties: {type: string}}
+        taints: {type: array, items: {type: object, properties: {key: {type: string}, value: {type: string}, effect: {type: string}}}}
+    OIDC:
+      type: object
+      required: [issuer_url, client_id, username_claim, groups_claim]
+      properties:
+        issuer_url: {type: string}
+        client_id: {type: string}
+        certificate_authority: {type: string}
+        username_claim: {type: string}
+        username_prefix: {type: string}
+        groups_claim: {type: string}
+        groups_prefix: {type: string}
+        required_claims: {type: array, items: {type: string}, description: Each is claim=value}
+    Kyma:
+      type: object
+      required: [channel]
+      properties:
+        channel: {type: string}
+        modules:
+          type: array
+          items: {type: object, properties: {name: {type: string}, channel: {type: string}, customResourcePolicy: {type: string}}}
+
+    # Operations
+    OperationKind: {type: string, enum: [provision, update, migrate, deprovision]}
+    OperationState: {type: string, enum: [in progress, succeeded, failed, superseded, cancelled]}
+    OperationList:
+      type: object
+      required: [operations]
+      properties:
+        operations: {type: array, items: {$ref: '#/components/schemas/Operation'}}
+        next_cursor: {$ref: '#/components/schemas/Cursor'}
+    Operation:
+      type: object
+      required: [id, instance_id, runtime_id, kind, origin, state, description, created_at, steps, retryable]
+      properties:
+        id: {type: string}
+        instance_id: {type: string}
+        runtime_id: {type: string}
+        kind: {$ref: '#/components/schemas/OperationKind'}
+        origin: {$ref: '#/components/schemas/Origin'}
+        requested_by: {type: string, description: The operator or the platform's originating identity}
+        request_id: {type: string, description: The platform's request identity}
+        trace_id: {type: string}
+        state: {$ref: '#/components/schemas/OperationState'}
+        description: {type: string}
+        percent: {type: integer, description: How far Gardener has come with a running operation}
+        created_at: {type: string, format: date-time}
+        finished_at: {type: string, format: date-time}
+        steps: {type: array, items: {$ref: '#/components/schemas/Step'}, description: Those that have begun; one that was retried is there again}
+        steps_to_come: {type: array, items: {type: string}}
+        retryable: {type: boolean}
+        if_cancelled: {type: string, description: What Gardener would still do if this running operation were cancelled}
+    Step:
+      type: object
+      required: [name, state, started_at, attempts]
+      properties:
+        name: {type: string}
+        state: {type: string, enum: [running, waiting, retrying, blocked, done, skipped, failed, abandoned]}
+        started_at: {type: string, format: date-time}
+        ended_at: {type: string, format: date-time}
+        attempts: {type: integer}
+        error: {type: string, description: The latest; it stays after the step has succeeded}
+    Cancellation:
+      type: object
+      required: [operation, consequence]
+      properties:
+        operation: {$ref: '#/components/schemas/Operation'}
+        consequence: {type: string, description: What Gardener will still do}
+    Reason:
+      type: object
+      properties:
+        reason: {type: string, maxLength: 500, description: At most 500 bytes}
+    Migration:
+      type: object
+      required: [seed]
+      properties: {seed: {type: string}}
+
+    # Kubeconfigs and keys
+    KubeconfigRequest:
+      type: object
+      properties:
+        expiration_seconds: {type: integer, minimum: 600, maximum: 28800, default: 600}
+    Kubeconfig:
+      type: object
+      required: [kubeconfig, expires_at]
+      properties:
+        kubeconfig: {type: string}
+        expires_at: {type: string, format: date-time}
+    Renewal:
+      description: It is done once the Secret's written_at is not before asked_at.
+      type: object
+      required: [runtime_id, asked_at]
+      properties:
+        runtime_id: {type: string}
+        asked_at: {type: string, format: date-time}
+    Rotation:
+      type: object
+      required: [key, rotated, more]
+      properties:
+        key: {type: string, description: The name of the key that encrypts}
+        rotated: {type: integer}
+        more: {type: boolean, description: Whether to call again}
+
+    # Previews
+    PreviewRequest:
+      type: object
+      properties:
+        plan: {type: string, description: A plan's name or id. A provision needs it; an update without it keeps the instance's.}
+        parameters: {type: object, description: As a customer would send them}
+        instance_id: {type: string, description: For a provision; it decides which zones are chosen}
+        context: {$ref: '#/components/schemas/Context'}
+        maintenance_version: {type: string, description: For an update; it asks for the plan's maintenance_info}
+    Preview:
+      type: object
+      required: [accepted, shoot, replaces_nodes]
+      properties:
+        accepted: {type: boolean, description: The verdict of Gardener's dry run}
+        refusal: {type: string, description: Its reason}
+        shoot: {type: object, description: "A core.gardener.cloud/v1beta1 Shoot, as the garden would store it or else as the broker would send it"}
+        changes: {type: array, items: {$ref: '#/components/schemas/Change'}}
+        replaces_nodes: {type: boolean}
+        replacements: {type: array, items: {type: object, required: [pool, reason], properties: {pool: {type: string}, reason: {type: string}}}}
+        notes: {type: array, items: {type: string}}
+    Change:
+      type: object
+      required: [path]
+      properties:
+        path: {type: string, example: "spec.provider.workers[cpu-worker-0].maximum"}
+        from: {description: Any JSON value; absent if there is none}
+        to: {description: Any JSON value; absent if there will be none}
+
+    # Drift
+    DriftReport:
+      type: object
+      required: [checked_at, shoots, runtimes, findings]
+      properties:
+        checked_at: {type: string, format: date-time}
+        shoots: {type: integer, description: How many were looked at}
+        runtimes: {type: integer, description: How many were looked at}
+        findings: {type: array, items: {$ref: '#/components/schemas/Finding'}}
+    Finding:
+      type: object
+      required: [kind, runtime_id, object, detail, remedy, repairable]
+      properties:
+        kind: {type: string, enum: [unknown-shoot, missing-shoot, unlabelled-shoot, changed-spec, unknown-secret, missing-secret, stale-secret]}
+        instance_id: {type: string}
+        runtime_id: {type: string}
+        object: {type: string, description: The name of the Shoot or the Secret}
+        detail: {type: string}
+        deviations: {type: array, items: {$ref: '#/components/schemas/Deviation'}}
+        remedy: {type: string}
+        repairable: {type: boolean}
+    Deviation:
+      type: object
+      required: [field]
+      properties:
+        field: {type: string, example: autoScalerMax}
+        changes: {type: array, items: {$ref: '#/components/schemas/Change'}, description: What a repair would do}
+        obstacle: {type: string, description: Why no repair can set it back}
+    Repair:
+      description: With no findings nothing has begun. An operation sets the Shoot back and writes the Secret; a renewal only writes the Secret.
+      type: object
+      required: [findings]
+      properties:
+        findings: {type: array, items: {$ref: '#/components/schemas/Finding'}}
+        operation: {$ref: '#/components/schemas/Operation'}
+        renewal: {$ref: '#/components/schemas/Renewal'}
+
+    # The broker as a whole
+    Fleet:
+      description: Every runtime that is not deleted.
+      type: object
+      required: [runtimes, states, plans, regions, versions, troubled, attention, work, simulated]
+      properties:
+        runtimes: {type: integer}
+        states: {type: array, items: {$ref: '#/components/schemas/Count'}}
+        plans: {type: array, items: {$ref: '#/components/schemas/Count'}}
+        regions: {type: array, items: {$ref: '#/components/schemas/Count'}}
+        versions: {type: array, items: {$ref: '#/components/schemas/Count'}}
+        troubled: {type: integer, description: How many the filter of that name selects}
+        attention: {type: array, items: {$ref: '#/components/schemas/Concern'}, description: Some of those and some that are overdue or unwell}
+        work: {$ref: '#/components/schemas/Work'}
+        garden_outage: {type: string, description: Why the garden cannot be reached}
+        simulated: {type: boolean, description: Whether the garden makes no clusters}
+    Count:
+      type: object
+      required: [name, runtimes]
+      properties: {name: {type: string}, runtimes: {type: integer}}
+    Concern:
+      type: object
+      required: [runtime, reason]
+      properties:
+        runtime: {$ref: '#/components/schemas/Runtime'}
+        reason: {type: string}
+    Work:
+      type: object
+      required: [paused]
+      properties:
+        paused: {type: boolean}
+        since: {type: string, format: date-time}
+        paused_by: {type: string}
+        reason: {type: string}
+    EventList:
+      type: object
+      required: [events]
+      properties:
+        events: {type: array, items: {$ref: '#/components/schemas/Event'}}
+        next_cursor: {$ref: '#/components/schemas/Cursor'}
+    Event:
+      type: object
+      required: [id, at, action, origin]
+      properties:
+        id: {type: string}
+        at: {type: string, format: date-time}
+        action: {type: string, enum: [bind, unbind, retry, cancel, migrate, repair, renew-kubeconfig, issue-kubeconfig, pause, resume, rotate-keys]}
+        origin: {$ref: '#/components/schemas/Origin'}
+        requested_by: {type: string}
+        request_id: {type: string}
+        instance_id: {type: string, description: Absent for a change to the broker as a whole}
+        runtime_id: {type: string}
+        detail: {type: string}
+    DoctorReport:
+      type: object
+      required: [healthy, checks]
+      properties:
+        healthy: {type: boolean, description: Whether no check has failed}
+        checks: {type: array, items: {$ref: '#/components/schemas/Check'}}
+    Check:
+      type: object
+      required: [name, status, detail]
+      properties:
+        name: {type: string}
+        status: {type: string, enum: [ok, warning, failed, skipped]}
+        detail: {type: string}
+        remedy: {type: string}
