@@ -24,18 +24,24 @@ func clientCommand() *cobra.Command {
 // osbCommand returns a command that calls the OSB API.
 func osbCommand(use, short string, args int, run func(*cobra.Command, osbclient.Client, []string) error) *cobra.Command {
 	command := &cobra.Command{Use: use, Short: short, Args: exactly(args)}
-	url := command.Flags().String("broker-url", "http://127.0.0.1:8080", "URL of the broker, with /oauth/REGION for a platform region")
+	command.Flags().String("broker-url", "http://127.0.0.1:8080", "URL of the broker, with /oauth/REGION for a platform region")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		secrets, err := clientSecrets()
+		client, err := osbClient(command)
 		if err != nil {
 			return err
 		}
-		if secrets.Username == "" || secrets.Password == "" {
-			return errors.New("TRELLIS_BROKER_USERNAME or TRELLIS_BROKER_PASSWORD is not set; set both as for the broker")
-		}
-		return run(command, osbclient.Client{URL: *url, Username: secrets.Username, Password: secrets.Password, HTTP: http.DefaultClient}, args)
+		return run(command, client, args)
 	}
 	return command
+}
+
+func osbClient(command *cobra.Command) (osbclient.Client, error) {
+	secrets, err := clientSecrets()
+	if err == nil && (secrets.Username == "" || secrets.Password == "") {
+		err = errors.New("TRELLIS_BROKER_USERNAME or TRELLIS_BROKER_PASSWORD is not set; set both as for the broker")
+	}
+	url := command.Flag("broker-url").Value.String()
+	return osbclient.Client{URL: url, Username: secrets.Username, Password: secrets.Password, HTTP: http.DefaultClient}, err
 }
 
 func clientCatalogCommand() *cobra.Command {

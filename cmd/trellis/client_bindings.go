@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,9 +20,7 @@ func bindingCommand(use, short string, get func(*cobra.Command, osbclient.Client
 		if format != "kubeconfig" {
 			return show(command.OutOrStdout(), format, binding, nil)
 		}
-		for line := range strings.Lines(binding.Credentials.Kubeconfig) {
-			fmt.Fprintln(command.OutOrStdout(), plain(strings.TrimSuffix(line, "\n")))
-		}
+		showLines(command.OutOrStdout(), "", binding.Credentials.Kubeconfig)
 		return nil
 	})
 	command.Flags().VarP(choice{&format, []string{"kubeconfig", "json", "yaml"}}, "output", "o", "output format")

@@ -4,13 +4,14 @@ package main
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
 )
 
 // version is set by the release build.
@@ -18,13 +19,9 @@ var version string
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	if err := rootCommand().ExecuteContext(ctx); err != nil {
-		for line := range strings.Lines(err.Error()) {
-			fmt.Fprintln(os.Stderr, "trellis:", plain(strings.TrimSuffix(line, "\n")))
-		}
-		os.Exit(1)
-	}
+	context.AfterFunc(ctx, stop)                      // a second signal ends the process at once
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler)) // or client-go would write its own format beside ours
+	os.Exit(explain(os.Stderr, rootCommand().ExecuteContext(ctx)))
 }
 
 func rootCommand() *cobra.Command {
@@ -32,7 +29,8 @@ func rootCommand() *cobra.Command {
 		Use:   "trellis",
 		Short: "An Open Service Broker that sells Kubernetes clusters",
 		Long: "Trellis is an Open Service Broker that sells Kubernetes clusters, run by Gardener.\n\n" +
-			"Every flag can also be set as a variable: --database-url as TRELLIS_DATABASE_URL.",
+			"A flag can also be set as a variable: --database-url as TRELLIS_DATABASE_URL. Filters, --watch and\n" +
+			"the others that `--help` marks with * are read from the command line only.\n\n" + exitCodes,
 		SilenceUsage:      true,
 		SilenceErrors:     true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error { return flagsFromEnvironment(command.Flags()) },
@@ -40,8 +38,19 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
-	root.AddCommand(serveCommand(), clientCommand(), catalogCommand(), runtimesCommand(), operationsCommand(), keysCommand(), versionCommand())
+	root.AddCommand(serveCommand(), clientCommand(), catalogCommand(), runtimesCommand(), operationsCommand(),
+		eventsCommand(), driftCommand(), doctorCommand(), keysCommand(), versionCommand())
+	finish(root)
 	return root
+}
+
+// finish gives a command, and all below it, what follows from its flags and arguments.
+func finish(command *cobra.Command) {
+	completeChoices(command)
+	explainMark(command)
+	for _, child := range command.Commands() {
+		finish(child)
+	}
 }
 
 // group returns a command that only holds others, and that fails on a misspelt one.

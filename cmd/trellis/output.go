@@ -1,33 +1,20 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/duration"
-	"sigs.k8s.io/yaml"
 )
-
-// plain escapes whatever a terminal would obey instead of show. Names and Gardener's messages are
-// other people's text.
-func plain(text string) string {
-	var shown strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			shown.WriteRune(r)
-		} else {
-			shown.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return shown.String()
-}
 
 // table lines up rows of other people's text.
 type table struct{ *tabwriter.Writer }
@@ -39,31 +26,106 @@ func (t table) row(cells ...string) {
 	fmt.Fprintln(t, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
 }
 
-// outputFlag adds -o to a command.
-func outputFlag(command *cobra.Command) *string {
-	format := "table"
-	command.Flags().VarP(choice{&format, []string{"table", "json", "yaml"}}, "output", "o", "output format")
+// field writes a labelled value, unless it is empty.
+func (t table) field(label, value string) {
+	if value != "" {
+		t.row(label+":", value)
+	}
+}
+
+// grid writes rows under a header, and nothing if there are none. A blank line goes before it.
+func (t table) grid(header []string, rows [][]string) {
+	if len(rows) > 0 {
+		t.row()
+		new(aligner).write(t, append([][]string{header}, rows...))
+	}
+}
+
+// aligner lines up columns. It remembers their widths, so that rows that come later line up too.
+type aligner struct{ widths []int }
+
+// write puts a dash in each empty cell, so that the columns after it keep their number.
+func (a *aligner) write(out io.Writer, rows [][]string) {
+	for _, row := range rows {
+		for i, cell := range row {
+			if i == len(a.widths) {
+				a.widths = append(a.widths, 0)
+			}
+			row[i] = cmp.Or(plain(cell), "-")
+			a.widths[i] = max(a.widths[i], utf8.RuneCountInString(row[i]))
+		}
+	}
+	for _, row := range rows {
+		var line strings.Builder
+		for i, cell := range row[:len(row)-1] {
+			line.WriteString(cell + strings.Repeat(" ", a.widths[i]-utf8.RuneCountInString(cell)+columnGap))
+		}
+		fmt.Fprintln(out, line.String()+row[len(row)-1])
+	}
+}
+
+const columnGap = 3
+
+// outputFlag adds -o to a command. The first format is the default; with none, it is table, json or yaml.
+func outputFlag(command *cobra.Command, formats ...string) *string {
+	if len(formats) == 0 {
+		formats = []string{"table", "json", "yaml"}
+	}
+	format := formats[0]
+	command.Flags().VarP(choice{&format, formats}, "output", "o", "output format")
 	return &format
 }
 
 // show prints value in the chosen format; draw fills in its table.
 func show[T any](out io.Writer, format string, value T, draw func(table)) error {
 	if format == "table" {
-		t := table{tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)}
+		t := table{tabwriter.NewWriter(out, 0, 0, columnGap, ' ', 0)}
 		draw(t)
 		return t.Flush()
 	}
 	encoded, err := json.MarshalIndent(value, "", "  ")
-	if encoded = append(encoded, '\n'); err == nil && format == "yaml" {
-		encoded, err = yaml.JSONToYAML(encoded)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = out.Write(encoded)
+	text := plainJSON(string(encoded) + "\n")
+	if format == "yaml" {
+		if text, err = plainYAML(string(encoded)); err != nil {
+			return err
+		}
 	}
+	_, err = io.WriteString(out, text)
 	return err
 }
 
-func age(since time.Time) string { return duration.HumanDuration(time.Since(since)) }
+// showLines prints text of several lines, such as a kubeconfig.
+func showLines(out io.Writer, prefix, text string) {
+	for line := range strings.Lines(text) {
+		fmt.Fprintln(out, prefix+plain(strings.TrimSuffix(line, "\n")))
+	}
+}
+
+// joined joins those parts that are not empty.
+func joined(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+// when returns text if a condition holds, and otherwise nothing.
+func when(holds bool, text string) string {
+	if holds {
+		return text
+	}
+	return ""
+}
+
+// counted returns "1 Shoot" or "2 Shoots".
+func counted(n int, noun string) string { return strconv.Itoa(n) + " " + noun + when(n != 1, "s") }
+
+// stamp returns a moment in UTC, as the broker's log has it.
+func stamp(moment time.Time) string { return when(!moment.IsZero(), moment.UTC().Format(time.RFC3339)) }
+
+func age(since time.Time) string {
+	return when(!since.IsZero(), duration.HumanDuration(max(time.Since(since), 0)))
+}
 
 // took returns how long something lasted, or has lasted so far if end is zero.
 func took(start, end time.Time) string {
@@ -71,4 +133,12 @@ func took(start, end time.Time) string {
 		end = time.Now()
 	}
 	return end.Sub(start).Round(100 * time.Millisecond).String()
+}
+
+func rowsOf[T any](items []T, row func(T) []string) [][]string {
+	rows := make([][]string, len(items))
+	for i, item := range items {
+		rows[i] = row(item)
+	}
+	return rows
 }

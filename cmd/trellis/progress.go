@@ -60,11 +60,15 @@ type progress struct {
 }
 
 func newProgress(out io.Writer) *progress {
-	p := &progress{out: out}
+	return &progress{out: out, width: terminalWidth(out)}
+}
+
+// terminalWidth is zero unless out is a terminal.
+func terminalWidth(out io.Writer) (width int) {
 	if file, is := out.(*os.File); is {
-		p.width, _, _ = term.GetSize(int(file.Fd()))
+		width, _, _ = term.GetSize(int(file.Fd()))
 	}
-	return p
+	return max(width, 0)
 }
 
 var percentage = regexp.MustCompile(`: (\d{1,3})%, `)

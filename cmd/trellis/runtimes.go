@@ -1,123 +1,108 @@
 package main
 
 import (
-	"errors"
+	"cmp"
+	"context"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/admin"
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/operator"
 )
 
-// adminCommand returns a command that calls the admin API and prints in a format of choice.
-func adminCommand(use, short string, args int, run func(*cobra.Command, admin.Client, string, []string) error) *cobra.Command {
-	command := &cobra.Command{Use: use, Short: short, Args: exactly(args)}
-	url, format := command.Flags().String("admin-url", "http://127.0.0.1:8081", "URL of the broker's admin port"), outputFlag(command)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		secrets, err := clientSecrets()
-		if err != nil {
-			return err
-		}
-		if secrets.AdminToken == "" {
-			return errors.New("TRELLIS_ADMIN_TOKEN is not set; set it, or TRELLIS_ADMIN_TOKEN_FILE, as for the broker")
-		}
-		return run(command, admin.Client{URL: *url, Token: secrets.AdminToken}, *format, args)
-	}
-	return command
+func runtimesCommand() *cobra.Command {
+	return group("runtimes", "Look after runtimes, as their operator", listRuntimesCommand(), summaryCommand(), getRuntimeCommand(),
+		kubeconfigCommand(), renewCommand(), repairCommand(), previewCommand(), migrateCommand())
 }
 
-func runtimesCommand() *cobra.Command {
-	return group("runtimes", "Look after runtimes, as their operator", listRuntimesCommand(), getRuntimeCommand(), migrateCommand())
+var runtimeColumns = []column[operator.Runtime]{
+	{header: "INSTANCE", cell: func(r operator.Runtime) string { return r.InstanceID }},
+	{header: "PLAN", cell: func(r operator.Runtime) string { return r.Plan }},
+	{header: "REGION", cell: func(r operator.Runtime) string { return r.Region }, room: len("ap-southeast-1")},
+	{header: "STATE", cell: func(r operator.Runtime) string { return string(r.State) }, room: len(model.Deprovisioning)},
+	{header: "SHOOT", cell: func(r operator.Runtime) string { return r.Shoot.Name }, room: len(model.NewShootName())},
+	{header: "VERSION", cell: func(r operator.Runtime) string { return r.Shoot.KubernetesVersion }},
+	{header: "AGE", cell: func(r operator.Runtime) string { return age(r.CreatedAt) }, ticks: true, room: len("9m59s")},
+	{header: "RUNTIME", cell: func(r operator.Runtime) string { return r.RuntimeID }, wide: true},
+	{header: "TENANT", cell: func(r operator.Runtime) string { return r.Tenant.Account }, wide: true},
+	{header: "SUBACCOUNT", cell: func(r operator.Runtime) string { return r.Tenant.Subaccount }, wide: true},
+	{header: "SEED", cell: func(r operator.Runtime) string { return r.Shoot.Seed }, wide: true},
+	{header: "TROUBLE", cell: troubleOf, wide: true},
+}
+
+// troubleOf returns the first of the things that are wrong with a runtime.
+func troubleOf(r operator.Runtime) string {
+	trouble := cmp.Or(r.Trouble, r.Shoot.Problem)
+	if trouble == "" && len(r.SkippedSteps) > 0 {
+		return r.SkippedSteps[0].Name + " is owed: " + r.SkippedSteps[0].Error
+	}
+	return trouble
 }
 
 func listRuntimesCommand() *cobra.Command {
-	var deleted bool
-	command := adminCommand("list", "List the runtimes", 0, func(command *cobra.Command, client admin.Client, format string, _ []string) error {
-		runtimes, err := client.AllRuntimes(command.Context(), operator.RuntimeQuery{Deleted: deleted})
-		if err != nil {
-			return err
-		}
-		slices.SortFunc(runtimes, func(a, b operator.Runtime) int { return a.CreatedAt.Compare(b.CreatedAt) })
-		return show(command.OutOrStdout(), format, operator.RuntimeList{Runtimes: runtimes}, func(t table) {
-			t.row("INSTANCE", "PLAN", "REGION", "STATE", "SHOOT", "VERSION", "AGE")
-			for _, r := range runtimes {
-				t.row(r.InstanceID, r.Plan, r.Region, string(r.State), r.Shoot.Name, r.Shoot.KubernetesVersion, age(r.CreatedAt))
-			}
-		})
-	})
-	command.Flags().BoolVar(&deleted, "deleted", false, "include deleted runtimes")
+	var query operator.RuntimeQuery
+	known := knownShoots{}
+	command := list[operator.Runtime, operator.RuntimeList]{
+		noun: "runtimes", columns: runtimeColumns,
+		key:  func(r operator.Runtime) string { return r.RuntimeID },
+		name: nameOf,
+		document: func(runtimes []operator.Runtime) operator.RuntimeList {
+			return operator.RuntimeList{Runtimes: runtimes}
+		},
+		fetch: func(ctx context.Context, client admin.Client, _ int) ([]operator.Runtime, error) {
+			query.Deleted = query.Deleted || query.State == model.Deleted
+			runtimes, err := client.AllRuntimes(ctx, query)
+			slices.SortStableFunc(runtimes, func(a, b operator.Runtime) int { return a.CreatedAt.Compare(b.CreatedAt) })
+			known.fillIn(runtimes)
+			return runtimes, err
+		},
+		refetch: func(ctx context.Context, client admin.Client, id string) (operator.Runtime, error) {
+			status, err := client.Runtime(ctx, id)
+			return status.Runtime, err
+		},
+	}.command("list", "List the runtimes, the oldest first")
+	filterFlag(command, &query.Tenant, "tenant", "only those of this global account or organisation",
+		ofRuntimes(func(r operator.Runtime) candidate { return candidate{word: r.Tenant.Account} }))
+	filterFlag(command, &query.Subaccount, "subaccount", "only those of this subaccount or space",
+		ofRuntimes(func(r operator.Runtime) candidate { return candidate{word: r.Tenant.Subaccount} }))
+	filterFlag(command, &query.Plan, "plan", "only those of this plan", plansInUse)
+	filterFlag(command, &query.Region, "region", "only those in this region", ofFleet(func(f operator.Fleet) []operator.Count { return f.Regions }))
+	filterFlag(command, (*string)(&query.State), "state", "only those in this state: "+strings.Join(words(model.InstanceStates()), ", "),
+		among(words(model.InstanceStates())))
+	filterFlag(command, &query.Version, "version", "only those with this version of Kubernetes; a minor version stands for all its patches",
+		ofFleet(func(f operator.Fleet) []operator.Count { return f.Versions }))
+	filterFlag(command, &query.Shoot, "shoot", "only the one whose Shoot has this name",
+		ofRuntimes(func(r operator.Runtime) candidate { return candidate{word: r.Shoot.Name} }))
+	filterFlag(command, &query.ID, "id", "only those with this id of an instance, runtime, operation, Shoot, account or subaccount", runtimeIDs)
+	command.Flags().BoolVar(&query.Troubled, "troubled", false, "only those whose latest operation has met an error, or that are owed a step")
+	commandLineOnly(command, "troubled")
+	command.Flags().BoolVar(&query.Deleted, "deleted", false, "include deleted runtimes") // scripts may rely on TRELLIS_DELETED
 	return command
 }
 
-func getRuntimeCommand() *cobra.Command {
-	return adminCommand("get ID", "Show a runtime, by instance id or runtime id", 1, func(command *cobra.Command, client admin.Client, format string, args []string) error {
-		status, err := client.Runtime(command.Context(), args[0])
-		if err != nil {
-			return err
+// knownShoots has the last that a watch has heard of each runtime's Shoot.
+type knownShoots map[string]operator.Shoot
+
+// fillIn stands in for a broker that has restarted and not yet seen the garden. Or every row would
+// be printed twice more: without its version, and with it again.
+func (k knownShoots) fillIn(runtimes []operator.Runtime) {
+	for i, r := range runtimes {
+		if last, heard := k[r.RuntimeID]; heard && r.Shoot.Stale != "" && !r.Shoot.Exists {
+			last.Stale = r.Shoot.Stale
+			runtimes[i].Shoot = last
 		}
-		return show(command.OutOrStdout(), format, status, func(t table) { drawRuntime(t, status) })
-	})
-}
-
-func drawRuntime(t table, r operator.RuntimeStatus) {
-	shoot := r.Shoot.Name + " (does not exist)"
-	if r.Shoot.Exists {
-		shoot = r.Shoot.Name + " (" + r.Shoot.Status + ")"
-	}
-	for _, line := range [][2]string{
-		{"Instance:", r.InstanceID}, {"Runtime:", r.RuntimeID}, {"Name:", r.Name}, {"State:", string(r.State)},
-		{"Plan:", r.Plan}, {"Region:", r.Region}, {"Tenant:", strings.Trim(r.Tenant.Account+" / "+r.Tenant.Subaccount, " /")},
-		{"Parameters:", string(r.Parameters)}, {"Shoot:", shoot}, {"Out of date:", r.Shoot.Stale}, {"Seed:", r.Shoot.Seed},
-		{"Kubernetes:", r.Shoot.KubernetesVersion}, {"Secret:", r.Secret.Name},
-	} {
-		if line[1] != "" {
-			t.row(line[0], line[1])
-		}
-	}
-	for _, step := range r.SkippedSteps {
-		t.row("Skipped:", step.Name+", for "+age(step.Since)+": "+step.Error)
-	}
-	t.row()
-	t.row("OPERATION", "KIND", "STATE", "AGE", "DESCRIPTION")
-	for _, op := range r.Operations {
-		t.row(op.ID, string(op.Kind), string(op.State), age(op.CreatedAt), op.Description)
-	}
-	if len(r.Operations) > 0 {
-		drawSteps(t, r.Operations[0].Steps)
+		k[r.RuntimeID] = runtimes[i].Shoot
 	}
 }
 
-func operationsCommand() *cobra.Command {
-	get := adminCommand("get ID", "Show an operation and its steps", 1, func(command *cobra.Command, client admin.Client, format string, args []string) error {
-		op, err := client.Operation(command.Context(), args[0])
-		if err != nil {
-			return err
-		}
-		return show(command.OutOrStdout(), format, op, func(t table) { drawOperation(t, op) })
-	})
-	return group("operations", "Look at operations, as the operator", get)
-}
-
-func drawOperation(t table, op operator.Operation) {
-	t.row("Operation:", op.ID)
-	t.row("Instance:", op.InstanceID)
-	t.row("Kind:", string(op.Kind))
-	t.row("Begun by:", strings.TrimSpace(string(op.Origin)+" "+op.RequestedBy))
-	t.row("State:", string(op.State))
-	t.row("Description:", op.Description)
-	if len(op.Steps) > 0 {
-		drawSteps(t, op.Steps)
+// nameOf returns an id that other commands find this very runtime by. A deleted one's instance id
+// may be another's by now.
+func nameOf(r operator.Runtime) string {
+	if r.State == model.Deleted {
+		return r.RuntimeID
 	}
-}
-
-func drawSteps(t table, steps []operator.Step) {
-	t.row()
-	t.row("STEP", "STATE", "STARTED", "TOOK", "ATTEMPTS", "LAST ERROR")
-	for _, step := range steps {
-		t.row(step.Name, string(step.State), step.StartedAt.Format(time.RFC3339), took(step.StartedAt, step.EndedAt), strconv.Itoa(step.Attempts), step.Error)
-	}
+	return typeable(r.InstanceID, r.RuntimeID)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"k8s.io/klog/v2"
 
 	"github.com/trellis-broker/trellis/internal/app"
 )
@@ -57,14 +56,8 @@ func serveFlags(flags *pflag.FlagSet, c *app.Config) {
 	flags.SortFlags = false
 	flags.StringVar(&c.Listen, "listen", c.Listen, "address of the OSB API")
 	flags.StringVar(&c.AdminListen, "admin-listen", c.AdminListen, "address of the admin API and the probes")
-	flags.StringVar(&c.DatabaseURL, "database-url", "", "postgres://… or sqlite:FILE (default "+app.DefaultDatabaseURL+")")
-	flags.StringVar(&c.Catalog, "catalog", "", "catalog file (default: built in)")
-	flags.StringVar(&c.GardenKubeconfig, "garden-kubeconfig", "", "kubeconfig of the garden")
-	flags.StringVar(&c.Project, "project", "", "Gardener project that the Shoots go in")
-	flags.StringVar(&c.ProjectNamespace, "project-namespace", "", "the project's namespace (default garden-PROJECT)")
+	surroundingsFlags(flags, c)
 	flags.Float32Var(&c.GardenQPS, "garden-qps", c.GardenQPS, "most requests a second to the garden, and to the management cluster")
-	flags.StringVar(&c.ManagementKubeconfig, "management-kubeconfig", "", "kubeconfig of the management cluster (default: in-cluster)")
-	flags.StringVar(&c.SecretNamespace, "secret-namespace", c.SecretNamespace, "namespace of the kubeconfig Secrets")
 	flags.StringVar(&c.SecretKey, "secret-key", c.SecretKey, "key of the kubeconfig in each Secret; Flux looks for value")
 	flags.StringToStringVar(&c.SecretLabels, "secret-label", nil, "further labels for each Secret, as KEY=VALUE")
 	flags.DurationVar(&c.KubeconfigLifetime, "kubeconfig-lifetime", c.KubeconfigLifetime, "lifetime to ask for the kubeconfig in each Secret")
@@ -95,10 +88,20 @@ func serveFlags(flags *pflag.FlagSet, c *app.Config) {
 	flags.DurationVar(&c.SimulatePace, "simulate-pace", c.SimulatePace, "how long the simulated garden takes over a Shoot")
 }
 
+// surroundingsFlags name what a broker depends on, for serve to use and for doctor to examine.
+func surroundingsFlags(flags *pflag.FlagSet, c *app.Config) {
+	flags.StringVar(&c.DatabaseURL, "database-url", "", "postgres://… or sqlite:FILE (default "+app.DefaultDatabaseURL+")")
+	flags.StringVar(&c.Catalog, "catalog", "", "catalog file (default: built in)")
+	flags.StringVar(&c.GardenKubeconfig, "garden-kubeconfig", "", "kubeconfig of the garden")
+	flags.StringVar(&c.Project, "project", "", "Gardener project that the Shoots go in")
+	flags.StringVar(&c.ProjectNamespace, "project-namespace", "", "the project's namespace (default garden-PROJECT)")
+	flags.StringVar(&c.ManagementKubeconfig, "management-kubeconfig", "", "kubeconfig of the management cluster (default: in-cluster)")
+	flags.StringVar(&c.SecretNamespace, "secret-namespace", c.SecretNamespace, "namespace of the kubeconfig Secrets")
+}
+
 func newLogger(to io.Writer, levelName, format string) *slog.Logger {
 	var level slog.Level
-	_ = level.UnmarshalText([]byte(levelName))        // the flag takes only valid names
-	klog.SetSlogLogger(slog.New(slog.DiscardHandler)) // or client-go would write its own format beside ours
+	_ = level.UnmarshalText([]byte(levelName)) // the flag takes only valid names
 	options := &slog.HandlerOptions{Level: level}
 	if format == "text" {
 		return slog.New(slog.NewTextHandler(to, options))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/trellis-broker/trellis/internal/app"
@@ -18,7 +20,7 @@ import (
 func flagsFromEnvironment(flags *pflag.FlagSet) error {
 	var problems []error
 	flags.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed || flag.Name == "help" {
+		if flag.Changed || flag.Name == "help" || flag.Annotations[notFromEnvironment] != nil {
 			return
 		}
 		name := "TRELLIS_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
@@ -35,6 +37,26 @@ func flagsFromEnvironment(flags *pflag.FlagSet) error {
 		problems = append(problems, err)
 	})
 	return errors.Join(problems...)
+}
+
+const notFromEnvironment = "trellis.not-from-environment"
+
+// commandLineOnly keeps flags from being read from variables. It is for those that belong to one
+// call: a TRELLIS_PLAN that is meant for `client provision` must not hide runtimes from a list.
+func commandLineOnly(command *cobra.Command, names ...string) {
+	for _, name := range names {
+		cobra.CheckErr(command.Flags().SetAnnotation(name, notFromEnvironment, []string{"true"}))
+		command.Flags().Lookup(name).Usage += " *"
+	}
+}
+
+// explainMark says in a command's help what commandLineOnly's mark means.
+func explainMark(command *cobra.Command) {
+	marked := false
+	command.Flags().VisitAll(func(flag *pflag.Flag) { marked = marked || flag.Annotations[notFromEnvironment] != nil })
+	if marked {
+		command.Long = cmp.Or(command.Long, command.Short+".") + "\n\nA flag marked * is never read from a TRELLIS_ variable."
+	}
 }
 
 // localCredentials is where `make run` keeps what it generated.
@@ -92,4 +114,13 @@ func (c choice) Set(word string) error {
 	}
 	*c.value = word
 	return nil
+}
+
+// words returns the values of a string type as they are typed, with hyphens for spaces.
+func words[T ~string](values []T) []string {
+	typed := make([]string, len(values))
+	for i, value := range values {
+		typed[i] = strings.ReplaceAll(string(value), " ", "-")
+	}
+	return typed
 }

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/trellis-broker/trellis/internal/admin"
+	"github.com/trellis-broker/trellis/internal/operator"
+)
+
+func pauseCommand() *cobra.Command {
+	var reason string
+	command := adminCommand("pause", "Keep every worker from beginning a step", 0, func(command *cobra.Command, client admin.Client, format string, _ []string) error {
+		work, err := client.Pause(command.Context(), reason)
+		if err != nil {
+			return err
+		}
+		return showWork(command, format, work)
+	})
+	reasonFlag(command, &reason, "why, for other operators to see")
+	return command
+}
+
+func resumeCommand() *cobra.Command {
+	return adminCommand("resume", "Let work go on after a pause", 0, func(command *cobra.Command, client admin.Client, format string, _ []string) error {
+		work, err := client.Resume(command.Context())
+		if err != nil {
+			return err
+		}
+		return showWork(command, format, work)
+	})
+}
+
+func workStatusCommand() *cobra.Command {
+	var check bool
+	command := adminCommand("status", "Show whether all work is paused", 0, func(command *cobra.Command, client admin.Client, format string, _ []string) error {
+		work, err := client.Work(command.Context())
+		if err == nil {
+			err = showWork(command, format, work)
+		}
+		if err == nil && check && work.Paused {
+			return badAnswer("all work is paused")
+		}
+		return err
+	})
+	checkFlag(command, &check, "work is paused")
+	return command
+}
+
+func showWork(command *cobra.Command, format string, work operator.Work) error {
+	return show(command.OutOrStdout(), format, work, func(t table) {
+		t.field("Work", describeWork(work))
+		t.field("To resume", when(work.Paused, "trellis operations resume"))
+	})
+}
+
+func describeWork(work operator.Work) string {
+	if work.Since == nil {
+		return "running"
+	}
+	return joined(": ", "paused since "+stamp(*work.Since)+when(work.PausedBy != "", " by "+work.PausedBy), work.Reason)
+}
