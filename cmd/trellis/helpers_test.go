@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 		}
 	}
 	_ = os.Setenv("TRELLIS_ADMIN_TOKEN", harness.Secrets.AdminToken)
-	pollInterval = 20 * time.Millisecond
+	pollInterval, absenceLimit = 20*time.Millisecond, 200*time.Millisecond
 	m.Run()
 }
 

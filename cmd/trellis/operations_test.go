@@ -60,6 +60,13 @@ func TestAWaitFailsUnlessItSeesSuccess(t *testing.T) {
 	retry.prints("Wait_For_Shoot")
 	retry.interrupt()
 	retry.exits(exitError)
+
+	d.run("operations", "cancel", op)
+	retry = d.start("operations", "retry", op, "--wait")
+	retry.prints("Wait_For_Shoot")
+	d.Stop()
+	retry.exits(exitError)
+	assert.Contains(t, retry.stderr.String(), "does not stop operation "+op+": the admin port does not answer")
 }
 
 func TestWorkIsPausedAndResumed(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/trellis-broker/trellis/internal/operator"
@@ -87,6 +88,23 @@ func TestDriftIsShownAndRepaired(t *testing.T) {
 
 	assert.Regexp(t, `State: +succeeded`, d.run("runtimes", "repair", "demo", "--wait"))
 	assert.Empty(t, decoded[operator.DriftReport](t, d.run("drift", "-o", "json")).Findings)
+}
+
+func TestAMissingSecretIsRepairedOnceWorkGoesOn(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	runtime := d.Provision("demo", "aws", "")
+	d.run("operations", "pause")
+	require.NoError(t, d.Garden.Secrets.Delete(t.Context(), runtime.Secret.Name, metav1.DeleteOptions{}))
+	harness.Until(t, "the broker misses the Secret", func() bool {
+		report, err := d.Admin().Drift(t.Context())
+		return err == nil && len(report.Findings) > 0
+	})
+	repair := d.start("runtimes", "repair", "demo", "--wait")
+	repair.prints("all work is paused")
+	d.run("operations", "resume")
+	assert.Contains(t, repair.exits(0), "is renewed")
+	assert.NotNil(t, d.Garden.SecretOf(runtime.RuntimeID))
 }
 
 func TestAPreviewShowsTheShootOrItsChanges(t *testing.T) {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -12,6 +13,9 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/operator"
 )
+
+// absenceLimit outlasts a broker's restart, and keeps a script from hanging on one that is gone for good.
+var absenceLimit = 2 * time.Minute
 
 // waiter is the --wait and --timeout of a command that begins something.
 type waiter struct {
@@ -36,13 +40,18 @@ func (w *waiter) until(command *cobra.Command, what, description string, look fu
 	bar := newProgress(command.ErrOrStderr())
 	defer bar.clear()
 	bar.show(description)
+	answered := time.Now()
 	err := poll(ctx, func(err error) {
 		if err != nil {
 			bar.show("the broker does not answer; still waiting")
 		}
 	}, func() (bool, error) {
 		description, done, err := look(ctx)
-		if err == nil && !done {
+		switch {
+		case unavailable(err) && time.Since(answered) > absenceLimit:
+			return false, errors.New(err.Error()) // no longer something to wait out
+		case err == nil && !done:
+			answered = time.Now()
 			bar.show(description)
 		}
 		return done, err
