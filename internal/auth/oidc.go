@@ -2,6 +2,7 @@ package auth
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/oauth2"
 )
 
 const issuerTimeout = 5 * time.Second
@@ -24,6 +26,16 @@ type Issuer struct {
 
 	mu       sync.Mutex
 	verifier *oidc.IDTokenVerifier
+	endpoint oauth2.Endpoint
+}
+
+// reaching returns a context in which go-oidc and oauth2 use the issuer's client.
+func (i *Issuer) reaching(ctx context.Context) context.Context {
+	client := http.Client{Timeout: issuerTimeout}
+	if i.Client != nil {
+		client.Transport = i.Client.Transport
+	}
+	return oidc.ClientContext(ctx, &client)
 }
 
 // Discover reads the issuer's configuration, unless it has been read already.
@@ -34,17 +46,13 @@ func (i *Issuer) Discover(ctx context.Context) (*oidc.IDTokenVerifier, error) {
 	if verifier != nil {
 		return verifier, nil
 	}
-	client := http.Client{Timeout: issuerTimeout}
-	if i.Client != nil {
-		client.Transport = i.Client.Transport
-	}
-	provider, err := oidc.NewProvider(oidc.ClientContext(ctx, &client), i.URL)
+	provider, err := oidc.NewProvider(i.reaching(ctx), i.URL)
 	if err != nil {
 		return nil, err
 	}
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.verifier = provider.Verifier(&oidc.Config{ClientID: i.Audience})
+	i.verifier, i.endpoint = provider.Verifier(&oidc.Config{ClientID: i.Audience}), provider.Endpoint()
 	return i.verifier, nil
 }
 
@@ -90,4 +98,78 @@ func (s *scopes) UnmarshalJSON(encoded []byte) error {
 		return nil
 	}
 	return json.Unmarshal(encoded, (*[]string)(s))
+}
+
+// CodeFlow gets a person's ID token through their browser, by the authorization-code flow with PKCE.
+type CodeFlow struct {
+	// Issuer's audience is the client's id.
+	Issuer *Issuer
+	// ClientSecret is empty for a public client.
+	ClientSecret, RedirectURL string
+	Scopes                    []string
+}
+
+// Attempt is what must be kept secret, and tied to one browser, from a flow's beginning to its end.
+type Attempt struct {
+	State    string `json:"state"`
+	Nonce    string `json:"nonce"`
+	Verifier string `json:"verifier"`
+}
+
+// Begin returns where to send the browser.
+func (f *CodeFlow) Begin(ctx context.Context) (string, Attempt, error) {
+	config, err := f.config(ctx)
+	if err != nil {
+		return "", Attempt{}, err
+	}
+	attempt := Attempt{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}
+	return config.AuthCodeURL(attempt.State, oidc.Nonce(attempt.Nonce), oauth2.S256ChallengeOption(attempt.Verifier)), attempt, nil
+}
+
+// Finish trades what the browser came back with for an ID token. The error is ErrRefused, perhaps
+// wrapped, if that does not belong to the attempt or the issuer will not have it.
+func (f *CodeFlow) Finish(ctx context.Context, attempt Attempt, state, code string) (string, error) {
+	if !secret(attempt.State)(state) {
+		return "", fmt.Errorf("the state is not this browser's: %w", ErrRefused)
+	}
+	config, err := f.config(ctx)
+	if err != nil {
+		return "", err
+	}
+	tokens, err := config.Exchange(f.Issuer.reaching(ctx), code, oauth2.VerifierOption(attempt.Verifier))
+	if answer, answered := errors.AsType[*oauth2.RetrieveError](err); answered { // its own text may quote the request
+		if answer.Response.StatusCode >= http.StatusInternalServerError {
+			return "", fmt.Errorf("the token issuer answers %d", answer.Response.StatusCode)
+		}
+		return "", fmt.Errorf("the token issuer answers %q: %w", answer.ErrorCode, ErrRefused)
+	} else if err != nil {
+		return "", fmt.Errorf("the token issuer cannot be reached: %w", err)
+	}
+	raw, _ := tokens.Extra("id_token").(string)
+	token, err := f.Issuer.verify(ctx, raw)
+	if err != nil {
+		return "", fmt.Errorf("the ID token: %w", err)
+	}
+	if !secret(attempt.Nonce)(token.Nonce) {
+		return "", fmt.Errorf("the ID token's nonce is not this browser's: %w", ErrRefused)
+	}
+	return raw, nil
+}
+
+func (f *CodeFlow) config(ctx context.Context) (*oauth2.Config, error) {
+	if _, err := f.Issuer.Discover(ctx); err != nil {
+		return nil, fmt.Errorf("the token issuer cannot be reached: %w", err)
+	}
+	f.Issuer.mu.Lock()
+	defer f.Issuer.mu.Unlock()
+	config := &oauth2.Config{
+		ClientID: f.Issuer.Audience, ClientSecret: f.ClientSecret, Endpoint: f.Issuer.endpoint, RedirectURL: f.RedirectURL, Scopes: f.Scopes,
+	}
+	if f.ClientSecret == "" {
+		config.Endpoint.AuthStyle = oauth2.AuthStyleInParams
+	}
+	if !slices.Contains(f.Scopes, oidc.ScopeOpenID) {
+		config.Scopes = append([]string{oidc.ScopeOpenID}, f.Scopes...)
+	}
+	return config, nil
 }
