@@ -5,9 +5,12 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/trellis-broker/trellis/broker"
 	"github.com/trellis-broker/trellis/internal/admin"
+	"github.com/trellis-broker/trellis/internal/auth"
+	"github.com/trellis-broker/trellis/internal/console"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
 	"github.com/trellis-broker/trellis/internal/operator"
 	"github.com/trellis-broker/trellis/internal/telemetry"
@@ -31,14 +34,38 @@ func (a *App) openPorts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if a.brokerPort, err = a.listen("--listen", a.config.Listen, broker.New(desk.Service, platforms, a.logger)); err != nil {
+	if a.brokerPort, err = a.listen("--listen", a.config.Listen, a.withDashboards(desk, broker.New(desk.Service, platforms, a.logger))); err != nil {
 		return err
 	}
 	api := &admin.API{Desk: desk, Patient: a.patient(), Operators: operators, Draining: a.draining, Logger: a.logger}
-	if a.adminPort, err = a.listen("--admin-listen", a.config.AdminListen, api.Handler(http.NotFoundHandler())); err != nil {
+	if a.adminPort, err = a.listen("--admin-listen", a.config.AdminListen, api.Handler(a.console(desk, operators))); err != nil {
 		return err
 	}
 	return a.secure(a.brokerPort)
+}
+
+func (a *App) console(desk *operator.Desk, operators *auth.Operators) http.Handler {
+	c := a.config
+	return console.New(console.Options{
+		Desk: desk, Operators: operators, Keys: a.keys, Logger: a.logger,
+		URL: c.ConsoleURL, ClientSecret: c.Secrets.AdminOIDCClientSecret, Scopes: c.AdminOIDC.Scopes,
+	})
+}
+
+// withDashboards puts customers' pages in front of the OSB API. It is no ServeMux, which would
+// clean the paths of instance ids.
+func (a *App) withDashboards(desk *operator.Desk, osb http.Handler) http.Handler {
+	if a.config.PublicURL == "" {
+		return osb
+	}
+	dashboards := a.meter.Measure("dashboard", console.Dashboards(desk, a.logger))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, lifecycle.DashboardPath) {
+			dashboards.ServeHTTP(w, r)
+			return
+		}
+		osb.ServeHTTP(w, r)
+	})
 }
 
 func (a *App) makeDesk(ctx context.Context) (*operator.Desk, error) {

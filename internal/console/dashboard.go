@@ -1,0 +1,35 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+
+	"github.com/trellis-broker/trellis/internal/lifecycle"
+	"github.com/trellis-broker/trellis/internal/operator"
+)
+
+var dashboardPage = newPage[operator.Progress]("dashboard")
+
+// Dashboards returns the routes under lifecycle.DashboardPath: the page of one instance, for
+// whoever has its link, and that page's assets.
+func Dashboards(desk *operator.Desk, logger *slog.Logger) http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET "+lifecycle.DashboardPath+"assets/{name}", serveAsset)
+	mux.HandleFunc("GET "+lifecycle.DashboardPath+"{token}", func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), patience)
+		defer cancel()
+		f := frame{Public: true, Simulated: desk.Simulated}
+		progress, err := desk.Progress(ctx, r.PathValue("token"))
+		if err == nil {
+			live := f.live(section{}, 3)
+			live.Title = cmp.Or(progress.Name, progress.InstanceID)
+			err = dashboardPage.write(w, http.StatusOK, live, progress)
+		}
+		if err != nil {
+			explain(logger, r, err).write(w, f)
+		}
+	})
+	return withHeaders(mux, "'none'", "no-referrer")
+}

@@ -1,0 +1,121 @@
+package console
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/operator"
+)
+
+const (
+	pageSize = 50
+	// foldConcerns is how many concerns are shown before the rest are folded away.
+	foldConcerns = 5
+)
+
+var fleetPage = newPage[fleetView]("fleet")
+
+type fleetView struct {
+	operator.Fleet
+	Facets []facet
+	// Concerns and MoreConcerns are the fleet's Attention, before and behind the fold.
+	Concerns, MoreConcerns []operator.Concern
+
+	Query    operator.RuntimeQuery
+	Filtered bool
+	List     []operator.Runtime
+	// First and Next link to other pages of the list, if there are any.
+	First, Next string
+}
+
+// facet is one way to count the fleet, and to filter it.
+type facet struct {
+	Label, Key, Chosen string
+	Counts             []operator.Count
+	// also has choices that no count stands for.
+	also []string
+}
+
+// Link returns the list of the runtimes that have a value.
+func (f facet) Link(value string) string { return listLink(url.Values{f.Key: {value}}) }
+
+// Choices returns what the filter offers: what is in use, and what it is set to.
+func (f facet) Choices() []string {
+	values := append(slices.Clone(f.also), f.Chosen)
+	for _, count := range f.Counts {
+		values = append(values, count.Name)
+	}
+	slices.Sort(values)
+	return slices.DeleteFunc(slices.Compact(values), func(value string) bool { return value == "" })
+}
+
+func facets(fleet operator.Fleet, filter model.Filter) []facet {
+	var states, minors []string
+	for _, state := range model.InstanceStates() {
+		states = append(states, string(state))
+	}
+	for _, version := range fleet.Versions {
+		minors = append(minors, strings.TrimSuffix(version.Name, path.Ext(version.Name)))
+	}
+	return []facet{
+		{"State", "state", string(filter.State), named(fleet.States), states},
+		{"Plan", "plan", filter.Plan, named(fleet.Plans), nil},
+		{"Region", "region", filter.Region, named(fleet.Regions), nil},
+		{"Kubernetes", "version", filter.Version, named(fleet.Versions), minors},
+	}
+}
+
+func listLink(query url.Values) string {
+	return strings.TrimSuffix("/?"+query.Encode(), "?") + "#runtimes"
+}
+
+func (c *console) fleet(w http.ResponseWriter, r request) error {
+	query := runtimeQuery(r.Form)
+	list, err := c.Desk.Runtimes(r.Context(), query)
+	if err != nil {
+		return err
+	}
+	fleet, err := c.Desk.Fleet(r.Context())
+	if err != nil {
+		return err
+	}
+	fold := min(len(fleet.Attention), foldConcerns)
+	view := fleetView{
+		Fleet: fleet, Facets: facets(fleet, query.Filter), Concerns: fleet.Attention[:fold], MoreConcerns: fleet.Attention[fold:],
+		Query: query, Filtered: query.Filter != model.Filter{} || query.Deleted, List: list.Runtimes,
+	}
+	paged := maps.Clone(r.Form)
+	if paged.Del("cursor"); query.Cursor != "" {
+		view.First = listLink(paged)
+	}
+	if paged.Set("cursor", list.NextCursor); list.NextCursor != "" {
+		view.Next = listLink(paged)
+	}
+	return fleetPage.write(w, http.StatusOK, c.frame(r, "Fleet").live(fleetSection, 5), view)
+}
+
+func runtimeQuery(form url.Values) operator.RuntimeQuery {
+	// An instance id may end in a space, but one that was pasted with a space is far more likely.
+	field := func(name string) string { return strings.TrimSpace(form.Get(name)) }
+	return operator.RuntimeQuery{
+		Filter: model.Filter{
+			ID: field("id"), Tenant: field("tenant"), Plan: field("plan"), Region: field("region"),
+			State: model.InstanceState(field("state")), Version: field("version"), Troubled: field("troubled") == "true",
+		},
+		Paging:  operator.Paging{Cursor: field("cursor"), Limit: pageSize},
+		Deleted: field("deleted") == "true",
+	}
+}
+
+// named returns the counts that a filter can select, the largest first.
+func named(counts []operator.Count) []operator.Count {
+	counts = slices.DeleteFunc(slices.Clone(counts), func(count operator.Count) bool { return count.Name == "" })
+	slices.SortStableFunc(counts, func(a, b operator.Count) int { return cmp.Compare(b.Runtimes, a.Runtimes) })
+	return counts
+}

@@ -1,0 +1,92 @@
+package console
+
+import (
+	"bytes"
+	"embed"
+	"html/template"
+	"net/http"
+	"path"
+
+	"github.com/trellis-broker/trellis/internal/auth"
+	"github.com/trellis-broker/trellis/internal/operator"
+)
+
+//go:embed templates assets
+var files embed.FS
+
+// assetTypes is not left to package mime, which believes the machine's own tables.
+var assetTypes = map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
+
+func serveAsset(w http.ResponseWriter, r *http.Request) {
+	name := r.PathValue("name")
+	content, err := files.ReadFile("assets/" + name)
+	if err != nil {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", assetTypes[path.Ext(name)])
+	_, _ = w.Write(content) // it fails only if the browser has left
+}
+
+// frame is what the layout shows around a page's content.
+type frame struct {
+	Title string
+	// Refresh is how many seconds pass between updates of the live parts, and 0 for a page with none.
+	Refresh int
+	Section section
+	// Public marks a customer's page, which links to nothing and finds its assets beside itself.
+	Public    bool
+	Simulated bool
+
+	// These are set only for someone who is signed in.
+	Session      *session
+	Sections     []section
+	Work         operator.Work
+	GardenOutage string
+}
+
+// Admin reports whether to offer changes.
+func (f frame) Admin() bool { return f.Session != nil && f.Session.Operator.May(auth.Admin) }
+
+// frame returns the frame of a page of the console.
+func (c *console) frame(r request, title string) frame {
+	f := frame{Title: title, Simulated: c.Desk.Simulated, Session: r.session}
+	if r.session == nil {
+		return f
+	}
+	f.Sections = sections
+	f.Work, _ = c.Desk.Work(r.Context()) // if the database is down, the page's content says so
+	if outage := c.Desk.Garden.Outage(); outage != nil {
+		f.GardenOutage = outage.Error()
+	}
+	return f
+}
+
+// live returns the frame of a section's page that updates itself.
+func (f frame) live(in section, seconds int) frame {
+	f.Section, f.Refresh = in, seconds
+	return f
+}
+
+// page is a template that defines "content", for content of one type.
+type page[T any] struct{ template *template.Template }
+
+func newPage[T any](name string) page[T] {
+	return page[T]{template.Must(template.New("layout.html").Funcs(functions).
+		ParseFS(files, "templates/layout.html", "templates/parts/*.html", "templates/"+name+".html"))}
+}
+
+// write sends all of the page or, with an error, none.
+func (p page[T]) write(w http.ResponseWriter, status int, f frame, content T) error {
+	var body bytes.Buffer
+	if err := p.template.Execute(&body, struct {
+		frame
+		Content T
+	}{f, content}); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = body.WriteTo(w) // it fails only if the browser has left
+	return nil
+}

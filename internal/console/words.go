@@ -1,0 +1,102 @@
+package console
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/operator"
+)
+
+const day = 24 * time.Hour
+
+// functions are what templates may call. None returns markup, so all that a page shows is escaped.
+var functions = template.FuncMap{
+	"capital":     capital,
+	"duration":    duration,
+	"indent":      indent,
+	"join":        strings.Join,
+	"nameOf":      nameOf,
+	"now":         time.Now,
+	"relative":    relative,
+	"runtimeLink": runtimeLink,
+	"timeline":    draw,
+	"tone":        tone,
+}
+
+func nameOf(runtime operator.Runtime) string { return cmp.Or(runtime.Name, runtime.InstanceID) }
+
+// tone returns the class that gives a state its colour and its sign. The state is an instance's,
+// an operation's or a step's.
+func tone(state string) string {
+	switch state {
+	case string(model.Ready), string(model.Succeeded), string(model.StepDone):
+		return "good"
+	case string(model.Failed):
+		return "bad"
+	case string(model.StepRetrying), string(model.StepBlocked), string(model.StepSkipped), string(model.Cancelled):
+		return "warn"
+	case string(model.Provisioning), string(model.Updating), string(model.Migrating), string(model.Deprovisioning),
+		string(model.InProgress), string(model.StepRunning), string(model.StepWaiting):
+		return "busy"
+	}
+	return "idle"
+}
+
+// capital begins a message as a sentence.
+func capital(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	if size == 0 {
+		return ""
+	}
+	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+// duration says a span of time in at most two units.
+func duration(d time.Duration) string {
+	both := func(large, small time.Duration, largeName, smallName string) string {
+		if rest := d % large / small; rest > 0 {
+			return fmt.Sprintf("%d%s %d%s", d/large, largeName, rest, smallName)
+		}
+		return fmt.Sprintf("%d%s", d/large, largeName)
+	}
+	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%dms", d.Milliseconds())
+	case d < 10*time.Second:
+		return d.Truncate(100 * time.Millisecond).String()
+	case d < time.Minute:
+		return d.Truncate(time.Second).String()
+	case d < time.Hour:
+		return both(time.Minute, time.Second, "m", "s")
+	case d < day:
+		return both(time.Hour, time.Minute, "h", "m")
+	}
+	return both(day, time.Hour, "d", "h")
+}
+
+// relative says how far a moment is from now, to the minute.
+func relative(moment, now time.Time) string {
+	switch distance := now.Sub(moment).Truncate(time.Minute); {
+	case distance > 0:
+		return duration(distance) + " ago"
+	case distance < 0:
+		return "in " + duration(-distance)
+	}
+	return "just now"
+}
+
+func indent(document json.RawMessage) string {
+	var indented bytes.Buffer
+	if json.Indent(&indented, document, "", "  ") != nil {
+		return string(document)
+	}
+	return indented.String()
+}
