@@ -16,7 +16,7 @@ TRELLIS_TEST_HELM=$(scripts/helm.sh)
 export TRELLIS_TEST_HELM
 
 # One package at a time, since each runs a garden of its own. `make vet` does the vetting.
-go test -vet=off -count=1 -p 1 -timeout 30m -tags e2e ./test/{contract,scenario,e2e,shipping}
+go test -vet=off -count=1 -p 1 -timeout 30m -tags e2e ./test/{contract,scenario,console,e2e,shipping}
 go test -vet=off -count=1 -v -tags chaos ./test/chaos
 (cd localgarden && go test -vet=off -count=1 -p 1 -timeout 30m -tags e2e ./...)
 

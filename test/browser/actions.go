@@ -140,6 +140,12 @@ func (b *Browser) DisableScript() {
 	require.NoError(b.t, err)
 }
 
+// Snapshot returns what is in the window as a PNG.
+func (b *Browser) Snapshot() []byte {
+	b.t.Helper()
+	return run(b, "taking a snapshot", chromedp.CaptureScreenshot())
+}
+
 // Screenshot returns the whole page as a PNG.
 func (b *Browser) Screenshot() []byte {
 	b.t.Helper()

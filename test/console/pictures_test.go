@@ -1,0 +1,124 @@
+//go:build e2e
+
+package console
+
+import (
+	"flag"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/google/uuid"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trellis-broker/trellis/internal/garden/simulated"
+	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/testenv"
+	"github.com/trellis-broker/trellis/test/browser"
+	"github.com/trellis-broker/trellis/test/harness"
+)
+
+var (
+	retake   = flag.Bool("retake", false, "write docs/console.png again")
+	pictures = flag.String("pictures", "", "directory to write a screenshot of every page to, in each look")
+)
+
+const quota = "Error creating VPC: VpcLimitExceeded: The maximum number of VPCs has been reached."
+
+type order struct{ name, plan, tenant string }
+
+func (o order) id() string { return uuid.NewSHA1(uuid.NameSpaceURL, []byte(o.name)).String() }
+
+func (o order) put(w *harness.World) harness.Reply {
+	return w.Do(http.MethodPut, harness.InstancePath(o.id())+harness.Async, fmt.Sprintf(
+		`{"service_id":%q,"plan_id":%q,"organization_guid":%q,"space_guid":"production","context":{"platform":"cloudfoundry"},"parameters":{"name":%q}}`,
+		harness.ServiceID(), harness.PlanID(o.plan), o.tenant, o.name))
+}
+
+func (o order) waiting(w *harness.World) (operator.RuntimeStatus, string) {
+	return waiting(w, o.id(), func() harness.Reply { return o.put(w) })
+}
+
+func TestEveryPageFitsInEveryLook(t *testing.T) {
+	w := newWorld(t, harness.SimulatedWith(t, simulated.Options{Pace: 2 * time.Second}))
+	mended, _ := order{"checkout-eu", "aws", "acme-retail"}.waiting(w)
+	b := browser.New(t)
+	b.SignIn(pageOf(w, mended), harness.Secrets.AdminToken)
+	fail(w, mended, quota, gardener.ErrorInfraQuotaExceeded)
+	b.WaitForText("#latest h2", "failed")
+	b.Follow("#retry")
+	w.Garden.ReleaseProject()
+	ready := []order{{"analytics", "gcp", "globex"}, {"billing-prod", "azure", "initech"}, {"search", "aws", "acme-retail"}, {"sandbox", "trial", "globex"}}
+	for _, o := range ready {
+		w.Accepted(o.put(w))
+	}
+	b.WaitForText("#latest h2", "succeeded")
+	if *retake {
+		retakePicture(t, b)
+	}
+	for _, o := range ready {
+		w.Ends(o.id(), "succeeded")
+	}
+	w.Bound(mended.InstanceID, "deploy-pipeline", "")
+	w.Update(mended.InstanceID, `{"autoScalerMax":12}`)
+	broken, _ := order{"warehouse", "aws", "initech"}.waiting(w)
+	fail(w, broken, quota, gardener.ErrorInfraQuotaExceeded)
+	building, dashboard := order{"ml-training", "gcp", "globex"}.waiting(w)
+	report(w, building, 62, "Waiting until worker pools are ready")
+	w.Says(building.InstanceID, "62%")
+
+	b.Tolerate("status of 404")
+	for name, address := range map[string]string{
+		"fleet": w.AdminURL, "ready": pageOf(w, mended), "failed": pageOf(w, broken), "running": pageOf(w, building),
+		"dashboard": dashboard, "missing": w.AdminURL + "/runtimes/unknown",
+	} {
+		b.Open(address)
+		browser.Evaluate[bool](b, `[...document.querySelectorAll("details")].every((details) => details.open = true)`)
+		look(t, b, name)
+	}
+	_, err := w.Admin().Pause(t.Context(), "upgrading the garden")
+	require.NoError(t, err)
+	w.GardenProxy.Down()
+	b.Open(pageOf(w, building))
+	b.WaitForText("#banners", "Operations wait for the garden")
+	look(t, b, "banners")
+	b.Follow("#sign-out")
+	look(t, b, "sign-in")
+}
+
+func look(t *testing.T, b *browser.Browser, name string) {
+	backgrounds := map[browser.Scheme]string{}
+	for _, l := range []struct {
+		name   string
+		size   browser.Size
+		scheme browser.Scheme
+	}{
+		{"phone", browser.Phone, browser.Light}, {"tablet", browser.Size{Width: 768, Height: 1024}, browser.Light},
+		{"dark", browser.Desktop, browser.Dark}, {"light", browser.Desktop, browser.Light},
+	} {
+		b.Resize(l.size)
+		b.Prefer(l.scheme)
+		assertFits(t, b, name+" "+l.name)
+		backgrounds[l.scheme] = browser.Evaluate[string](b, "getComputedStyle(document.body).backgroundColor")
+		if *pictures != "" {
+			require.NoError(t, os.WriteFile(filepath.Join(*pictures, name+"-"+l.name+".png"), b.Screenshot(), 0o644))
+		}
+	}
+	assert.NotEqual(t, backgrounds[browser.Light], backgrounds[browser.Dark], name)
+}
+
+// retakePicture keeps the page down to the end of its timeline.
+func retakePicture(t *testing.T, b *browser.Browser) {
+	root, err := testenv.RepoRoot()
+	require.NoError(t, err)
+	height := browser.Evaluate[int64](b, `Math.floor(document.getElementById("facts").offsetTop) - 1`)
+	b.Resize(browser.Size{Width: browser.Desktop.Width, Height: height})
+	picture := b.Snapshot()
+	require.Less(t, len(picture), 150_000)
+	require.NoError(t, os.WriteFile(filepath.Join(root, "docs", "console.png"), picture, 0o644))
+}
