@@ -23,13 +23,19 @@ func (c *console) overHTTPS(r *http.Request) bool {
 	return strings.EqualFold(forwarded, "https") || strings.EqualFold(c.URL, "https://"+r.Host)
 }
 
-// blank returns the cookie with no value. SameSite is Lax so that it comes along from the issuer and from a link in an alert.
-func (k cookie[T]) blank(c *console, r *http.Request) *http.Cookie {
-	blank := &http.Cookie{Name: k.name, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: c.overHTTPS(r)} //nolint:gosec // a port-forward has no HTTPS
-	if blank.Secure {
-		blank.Name = "__Host-" + k.name // which a sibling domain cannot set
+// nameFor has, over HTTPS, the prefix that keeps a sibling domain from setting the cookie.
+func (k cookie[T]) nameFor(c *console, r *http.Request) string {
+	if c.overHTTPS(r) {
+		return "__Host-" + k.name
 	}
-	return blank
+	return k.name
+}
+
+// send makes the cookie Lax, so that it comes along from the issuer and from a link in an alert.
+func (k cookie[T]) send(c *console, w http.ResponseWriter, r *http.Request, value string, seconds int) {
+	http.SetCookie(w, &http.Cookie{ //nolint:gosec // it cannot always be Secure, since a port-forward has no HTTPS
+		Name: k.nameFor(c, r), Value: value, MaxAge: seconds, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: c.overHTTPS(r),
+	})
 }
 
 func (k cookie[T]) set(c *console, w http.ResponseWriter, r *http.Request, value T, ends time.Time) error {
@@ -38,15 +44,13 @@ func (k cookie[T]) set(c *console, w http.ResponseWriter, r *http.Request, value
 		return err
 	}
 	keyName, sealed := c.Keys.Seal(plain, "cookie "+k.name)
-	sent := k.blank(c, r)
-	sent.Value, sent.MaxAge = keyName+":"+base64.RawURLEncoding.EncodeToString(sealed), max(1, int(time.Until(ends).Seconds()))
-	http.SetCookie(w, sent)
+	k.send(c, w, r, keyName+":"+base64.RawURLEncoding.EncodeToString(sealed), max(1, int(time.Until(ends).Seconds())))
 	return nil
 }
 
 // get returns nil unless the request has the cookie, unaltered and in date.
 func (k cookie[T]) get(c *console, r *http.Request) *T {
-	received, err := r.Cookie(k.blank(c, r).Name)
+	received, err := r.Cookie(k.nameFor(c, r))
 	if err != nil {
 		return nil
 	}
@@ -64,7 +68,5 @@ func (k cookie[T]) get(c *console, r *http.Request) *T {
 }
 
 func (k cookie[T]) clear(c *console, w http.ResponseWriter, r *http.Request) {
-	sent := k.blank(c, r)
-	sent.MaxAge = -1
-	http.SetCookie(w, sent)
+	k.send(c, w, r, "", -1)
 }

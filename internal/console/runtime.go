@@ -18,7 +18,7 @@ type runtimeView struct {
 	Events []operator.Event
 }
 
-// Latest returns the newest operation, or nil once all have been pruned.
+// Latest returns the newest operation, if there is one.
 func (v runtimeView) Latest() *operator.Operation {
 	if len(v.Operations) == 0 {
 		return nil
