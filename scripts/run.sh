@@ -70,7 +70,7 @@ Paste this into another terminal, in this directory:
 
 ${exports}  export TRELLIS_BROKER_URL=$broker TRELLIS_ADMIN_URL=$admin
   bin/trellis client provision demo --plan aws --wait
-  bin/trellis runtimes get demo
+  bin/trellis runtimes get demo    # or open $admin and sign in with the admin token
   bin/localgarden kubectl --kubeconfig .local/garden/admin.kubeconfig -n kcp-system get secret \\
     -l kyma-project.io/instance-id=demo -o jsonpath='{.items[0].data.config}' | base64 -d >.local/demo.kubeconfig
   bin/localgarden kubectl --kubeconfig .local/demo.kubeconfig version

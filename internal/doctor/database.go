@@ -19,6 +19,8 @@ func (p Patient) database(ctx context.Context) (storage.Inspection, []Check) {
 	case records.Version > records.Known:
 		check = failed(name, fmt.Errorf("it has schema version %d, and this program knows only up to %d", records.Version, records.Known),
 			"run the newer release that migrated it, or restore a backup")
+	case records.Version == 0:
+		check = Check{name, Warning, "no broker has used it yet", "if that is a surprise, set --database-url as for `trellis serve`"}
 	case records.Version < records.Known:
 		check = passed(name, "it answers; the broker will migrate it from schema version %d to %d", records.Version, records.Known)
 	case records.PausedAt != nil:

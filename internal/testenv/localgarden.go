@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
@@ -43,6 +44,38 @@ func LocalGarden(t testing.TB, flags ...string) *Garden {
 		require.NoError(t, g.Stop())
 	})
 	return g
+}
+
+// SharedGarden is a local garden for all the tests of a package, which starts when the first asks for it.
+type SharedGarden struct {
+	Flags []string
+
+	once   sync.Once
+	garden *Garden
+	err    error
+}
+
+// Get returns the garden.
+func (s *SharedGarden) Get(t testing.TB) *Garden {
+	t.Helper()
+	s.once.Do(func() { s.garden, s.err = StartLocalGarden(s.Flags...) })
+	if errors.Is(s.err, ErrNoLocalGarden) {
+		Skip(t, s.err.Error())
+	}
+	require.NoError(t, s.err)
+	return s.garden
+}
+
+// Main is the body of a TestMain: it runs the tests, and stops the garden.
+func (s *SharedGarden) Main(m *testing.M) {
+	code := m.Run()
+	if s.garden != nil {
+		if err := s.garden.Stop(); err != nil {
+			fmt.Println(err)
+			code = 1
+		}
+	}
+	os.Exit(code)
 }
 
 // StartLocalGarden is LocalGarden for TestMain. The error is ErrNoLocalGarden when there is no

@@ -3,12 +3,9 @@
 package e2e
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -17,24 +14,9 @@ import (
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
-var (
-	started     *testenv.Garden
-	localGarden = sync.OnceValues(func() (garden *testenv.Garden, err error) {
-		started, err = testenv.StartLocalGarden()
-		return started, err
-	})
-)
+var localGarden testenv.SharedGarden
 
-func TestMain(m *testing.M) {
-	code := m.Run()
-	if started != nil {
-		if err := started.Stop(); err != nil {
-			fmt.Println(err)
-			code = 1
-		}
-	}
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { localGarden.Main(m) }
 
 // site is the tests' one garden, and a database of the test's own.
 type site struct {
@@ -45,12 +27,7 @@ type site struct {
 }
 
 func newSite(t *testing.T) site {
-	database := testenv.Postgres(t)
-	local, err := localGarden()
-	if errors.Is(err, testenv.ErrNoLocalGarden) {
-		testenv.Skip(t, err.Error())
-	}
-	require.NoError(t, err)
+	database, local := testenv.Postgres(t), localGarden.Get(t)
 	return site{harness.Inspect(t, local.Admin), local, database, t}
 }
 
