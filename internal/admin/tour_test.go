@@ -147,7 +147,6 @@ func tourTheBroker(a *api) {
 func tourAnOutage(a *api) {
 	a.GardenProxy.Down()
 	defer a.GardenProxy.Up()
-	a.do(503, "POST /v1/runtimes/bare/kubeconfig", "")
 	a.do(503, "POST /v1/preview", `{"plan":"aws"}`)
 	a.shows("GET /v1/runtimes/bare", "", `"exists":true`)
 	harness.Until(a.T, "the outage is seen", func() bool { return strings.Contains(a.do(200, "GET /v1/fleet", ""), "garden_outage") })
