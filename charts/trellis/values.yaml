@@ -12,6 +12,10 @@ credentials:
   existingSecret: ""
   # Also accept username-2 and password-2, while platforms move to them.
   secondPair: false
+  # Also read viewer-token, which may look at the admin port and change nothing.
+  viewerToken: false
+  # Also read admin-oidc-client-secret, with which the console signs operators in.
+  adminOIDCClientSecret: false
 database:
   # With the key url: postgres://…
   existingSecret: ""
@@ -41,6 +45,31 @@ oidc:
   scope: ""
   # A Secret with ca.crt, for a private issuer.
   caSecret: ""
+
+# Operators authenticate as themselves. It takes issuer, clientID and at least one group.
+adminOIDC:
+  issuer: ""
+  clientID: ""
+  adminGroups: []
+  viewerGroups: []
+  # The claim that lists an operator's groups, if that is not groups.
+  groupsClaim: ""
+  # What the console asks for, if that is not openid, email and profile.
+  scopes: []
+  # A Secret with ca.crt, for a private issuer.
+  caSecret: ""
+
+# Where customers reach the broker port, such as https://INGRESS-HOST. It gives each instance a
+# dashboard_url under /dashboard/, which the chart's Ingress lets through.
+publicURL: ""
+# Where operators reach the admin port, with no path. The console needs it to sign them in by OIDC.
+consoleURL: ""
+
+otlp:
+  # An OTLP/HTTP collector to send traces to, such as http://otel-collector.monitoring:4318.
+  endpoint: ""
+  # A Secret with the key headers, as NAME=VALUE,…, for a collector that wants credentials.
+  headersSecret: ""
 
 image:
   # Where you have pushed the image that the Dockerfile builds.
@@ -90,3 +119,22 @@ serviceMonitor:
   enabled: false
   interval: 30s
   labels: {}
+
+# The alerts of monitoring/alerts.yaml. Needs the Prometheus operator.
+prometheusRule:
+  enabled: false
+  labels: {}
+  # Alert when a Secret's kubeconfig has less than this left. Keep it under a third of --kubeconfig-lifetime.
+  kubeconfigMarginSeconds: 7200
+  # Your own copy of docs/monitoring.md, for the alerts to link to.
+  runbookURL: ""
+
+# monitoring/dashboard.json, in a ConfigMap for Grafana's sidecar.
+grafanaDashboard:
+  enabled: false
+  # What the sidecar looks for, if that is not grafana_dashboard: "1".
+  labels: {}
+
+# The label matchers by which alerts and dashboard find this release's series, such as job="trellis",
+# if something other than the ServiceMonitor scrapes it.
+metricsSelector: ""

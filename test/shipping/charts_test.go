@@ -3,6 +3,8 @@
 package shipping
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,6 +14,8 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trellis-broker/trellis/internal/lifecycle"
 )
 
 const allRights = "--set=rights.landscape=true,rights.identity=true,rights.migration=true"
@@ -37,6 +41,16 @@ func TestChartsRefuseBadValues(t *testing.T) {
 		{brokerChart, "tls.clientCASecret=authority", "existingSecret"},
 		{brokerChart, "tls.clientSubjects={platform}", "clientCASecret"},
 		{brokerChart, "serviceMonitor.enabled=true", "adminFrom"},
+		{brokerChart, "adminOIDC.issuer=https://issuer.example.com,adminOIDC.adminGroups={ops}", "clientID"},
+		{brokerChart, "adminOIDC.issuer=https://issuer.example.com,adminOIDC.clientID=trellis", "adminGroups"},
+		{brokerChart, "adminOIDC.viewerGroups={support}", "issuer"},
+		{brokerChart, "credentials.viewerToken=secret", "viewerToken"},
+		{brokerChart, "publicURL=trellis.example.com", "publicURL"},
+		{brokerChart, "consoleURL=https://example.com/console", "consoleURL"},
+		{brokerChart, "otlp.endpoint=https://user:secret@collector.example.com", "endpoint"},
+		{brokerChart, "otlp.headersSecret=collector", "endpoint"},
+		{brokerChart, "prometheusRule.kubeconfigMarginSeconds=2h", "kubeconfigMarginSeconds"},
+		{brokerChart, "metricsSelector=job=trellis", "metricsSelector"},
 		{gardenChart, "rights.migrate=true", "migrate"},
 		{gardenChart, "serviceAccount.create=false,serviceAccount.name=", "subjects"},
 	} {
@@ -59,6 +73,35 @@ func TestANewCatalogReplacesThePods(t *testing.T) {
 	first, again := pods("old"), pods("old")
 	assert.Equal(t, first, again)
 	assert.NotEqual(t, first, pods("new"))
+}
+
+// An upgrade with --reuse-values has none of the keys that the earlier chart lacked.
+func TestValuesFromBeforeTheOperatorsSettingsStillWork(t *testing.T) {
+	lacking := "--set=adminOIDC=null,publicURL=null,consoleURL=null,otlp=null,prometheusRule=null,grafanaDashboard=null,metricsSelector=null," +
+		"credentials.viewerToken=null,credentials.adminOIDCClientSecret=null"
+	plain := render(t, brokerChart, required)
+	assert.Equal(t, plain, render(t, brokerChart, required, lacking))
+	assert.NotRegexp(t, `(?i)admin.oidc|viewer|-url=|otlp|PrometheusRule|dashboard`, plain)
+}
+
+func TestTheOperatorsSettingsReachTheBroker(t *testing.T) {
+	manifests := render(t, brokerChart, required, everything)
+	container := only[appsv1.Deployment](t, manifests, "Deployment").Spec.Template.Spec.Containers[0]
+	assert.Subset(t, container.Args, []string{
+		"--admin-oidc-issuer=https://issuer.example.com", "--admin-oidc-client-id=console", "--admin-oidc-admin-group=cn=on call,o=example",
+		"--admin-oidc-viewer-group=support", "--admin-oidc-groups-claim=scope", "--admin-oidc-scopes=openid,support",
+		"--public-url=https://trellis.example.com", "--console-url=https://console.example.com", "--otlp-endpoint=http://collector.example.com:4318",
+	})
+	assert.Subset(t, container.Env, []corev1.EnvVar{
+		{Name: "TRELLIS_ADMIN_OIDC_CLIENT_SECRET_FILE", Value: "/etc/trellis/credentials/admin-oidc-client-secret"},
+		{Name: "OTEL_EXPORTER_OTLP_HEADERS", ValueFrom: &corev1.EnvVarSource{
+			SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: "collector"}, Key: "headers"},
+		}},
+	})
+	paths := only[networkingv1.Ingress](t, manifests, "Ingress").Spec.Rules[0].HTTP.Paths
+	assert.True(t, slices.ContainsFunc(paths, func(path networkingv1.HTTPIngressPath) bool {
+		return *path.PathType == networkingv1.PathTypePrefix && strings.HasPrefix(lifecycle.DashboardPath, path.Path)
+	}), "customers cannot reach their dashboard_url")
 }
 
 func TestTheAdminPortStaysInside(t *testing.T) {

@@ -74,7 +74,7 @@ func TestImage(t *testing.T) {
 
 func TestTheBuildContextHoldsNoCredentials(t *testing.T) {
 	patterns := ignorePatterns(t)
-	for _, name := range []string{".local/credentials", ".git/config", "garden.kubeconfig", "trellis.db"} {
+	for _, name := range []string{".local/credentials", ".git/config", "garden.kubeconfig", "trellis.db", "charts/trellis/my-values.yaml"} {
 		assert.True(t, ignored(patterns, name), name)
 	}
 }
@@ -90,10 +90,11 @@ func secretVariables() []string {
 func buildContext(t *testing.T) string {
 	root, context, patterns := repo(t), t.TempDir(), ignorePatterns(t)
 	require.NoError(t, fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		holdsAnException := slices.ContainsFunc(patterns, func(line string) bool { return strings.HasPrefix(line, "!"+name+"/") })
 		switch {
 		case err != nil || name == ".":
 			return err
-		case entry.IsDir() && ignored(patterns, name):
+		case entry.IsDir() && ignored(patterns, name) && !holdsAnException:
 			return fs.SkipDir
 		case entry.IsDir():
 			return os.Mkdir(filepath.Join(context, name), 0o700)

@@ -8,6 +8,7 @@ import (
 	"encoding/pem"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,6 +21,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/trellis-broker/trellis/internal/admin"
 	"github.com/trellis-broker/trellis/internal/landscape"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
@@ -38,6 +40,7 @@ func TestInstalling(t *testing.T) {
 		c.secret("credentials", map[string]string{
 			"username": harness.Secrets.Username, "password": harness.Secrets.Password, "username-2": "next", "password-2": "next-password",
 			"admin-token": harness.Secrets.AdminToken, "encryption-keys": harness.Secrets.EncryptionKeys,
+			"viewer-token": harness.Secrets.ViewerToken, "admin-oidc-client-secret": "secret-of-the-client",
 		})
 		return c
 	}
@@ -90,8 +93,11 @@ func installEverything(t *testing.T, c cluster) {
 	c.secret("tls", map[string]string{"tls.crt": issuer.CA, "tls.key": string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))})
 	c.secret("authority", map[string]string{"ca.crt": issuer.CA})
 	c.secret("issuer", map[string]string{"ca.crt": issuer.CA})
-	// The garden does not serve ServiceMonitors.
-	c.apply(render(t, brokerChart, "--namespace", c.namespace, required, everything, "--set=serviceMonitor.enabled=false,oidc.issuer="+issuer.URL))
+	collector := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(collector.Close)
+	c.apply(render(t, brokerChart, "--namespace", c.namespace, required, everything,
+		"--set=serviceMonitor.enabled=false,prometheusRule.enabled=false", // the garden serves neither kind
+		"--set=oidc.issuer="+issuer.URL+",adminOIDC.issuer="+issuer.URL+",otlp.endpoint="+collector.URL))
 
 	pod := c.podSpec()
 	require.NoError(t, c.admit(pod))
@@ -115,6 +121,13 @@ func installEverything(t *testing.T, c cluster) {
 		require.NoError(t, err)
 		assert.NotNil(t, response.TLS)
 		assert.Contains(t, string(body), "plan-from-values", way)
+	}
+	for _, token := range []string{harness.Secrets.ViewerToken, issuer.Token(harness.Claims{Audience: "console", Scope: []byte(`"support"`)})} {
+		viewer := admin.Client{URL: broker.AdminURL, Token: token}
+		_, err := viewer.Work(t.Context())
+		assert.NoError(t, err)
+		_, err = viewer.Resume(t.Context())
+		assert.ErrorContains(t, err, "needs the role admin")
 	}
 	broker.Kill() // or the test would sit out the shutdown delay
 }

@@ -24,3 +24,9 @@ labels:
 {{- define "trellis.catalog" -}}
 {{ if kindIs "string" .Values.catalog }}{{ .Values.catalog }}{{ else }}{{ toYaml .Values.catalog }}{{ end }}
 {{- end }}
+
+{{/* The label matchers of this release's series, escaped to stand inside a JSON string. */}}
+{{- define "trellis.scope" -}}
+{{- $own := printf "namespace=%q, job=\"%s-admin\"" .Release.Namespace (include "trellis.name" .) -}}
+{{ .Values.metricsSelector | default $own | toJson | trimPrefix "\"" | trimSuffix "\"" }}
+{{- end }}

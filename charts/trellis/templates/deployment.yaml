@@ -1,7 +1,10 @@
 {{- $v := .Values }}
+{{- /* `helm upgrade --reuse-values` leaves out the keys that the earlier chart did not have. */}}
+{{- $operators := $v.adminOIDC | default dict }}
+{{- $otlp := $v.otlp | default dict }}
 {{- /* Each Secret that is named is mounted at /etc/trellis/KEY. */}}
 {{- $secrets := dict "credentials" $v.credentials.existingSecret "database" $v.database.existingSecret "garden" $v.garden.existingSecret }}
-{{- range $key, $name := dict "tls" $v.tls.existingSecret "client-ca" $v.tls.clientCASecret "oidc-ca" $v.oidc.caSecret }}
+{{- range $key, $name := dict "tls" $v.tls.existingSecret "client-ca" $v.tls.clientCASecret "oidc-ca" $v.oidc.caSecret "admin-oidc-ca" $operators.caSecret }}
 {{- if $name }}{{ $_ := set $secrets $key $name }}{{ end }}
 {{- end }}
 apiVersion: apps/v1
@@ -93,6 +96,30 @@ spec:
             {{- if $v.oidc.caSecret }}
             - --oidc-ca=/etc/trellis/oidc-ca/ca.crt
             {{- end }}
+            {{- if $operators.issuer }}
+            - {{ print "--admin-oidc-issuer=" $operators.issuer | quote }}
+            - {{ print "--admin-oidc-client-id=" $operators.clientID | quote }}
+            {{- end }}
+            {{- range $operators.adminGroups }}
+            - {{ print "--admin-oidc-admin-group=" . | quote }}
+            {{- end }}
+            {{- range $operators.viewerGroups }}
+            - {{ print "--admin-oidc-viewer-group=" . | quote }}
+            {{- end }}
+            {{- with $operators.groupsClaim }}
+            - {{ print "--admin-oidc-groups-claim=" . | quote }}
+            {{- end }}
+            {{- with $operators.scopes }}
+            - {{ print "--admin-oidc-scopes=" (join "," .) | quote }}
+            {{- end }}
+            {{- if $operators.caSecret }}
+            - --admin-oidc-ca=/etc/trellis/admin-oidc-ca/ca.crt
+            {{- end }}
+            {{- range $flag, $url := dict "public-url" $v.publicURL "console-url" $v.consoleURL "otlp-endpoint" $otlp.endpoint }}
+            {{- if $url }}
+            - {{ print "--" $flag "=" $url | quote }}
+            {{- end }}
+            {{- end }}
             {{- range $v.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -104,8 +131,17 @@ spec:
             - {name: TRELLIS_BROKER_PASSWORD_2_FILE, value: /etc/trellis/credentials/password-2}
             {{- end }}
             - {name: TRELLIS_ADMIN_TOKEN_FILE, value: /etc/trellis/credentials/admin-token}
+            {{- if $v.credentials.viewerToken }}
+            - {name: TRELLIS_VIEWER_TOKEN_FILE, value: /etc/trellis/credentials/viewer-token}
+            {{- end }}
+            {{- if $v.credentials.adminOIDCClientSecret }}
+            - {name: TRELLIS_ADMIN_OIDC_CLIENT_SECRET_FILE, value: /etc/trellis/credentials/admin-oidc-client-secret}
+            {{- end }}
             - {name: TRELLIS_ENCRYPTION_KEYS_FILE, value: /etc/trellis/credentials/encryption-keys}
             - {name: TRELLIS_DATABASE_URL_FILE, value: /etc/trellis/database/url}
+            {{- with $otlp.headersSecret }}
+            - {name: OTEL_EXPORTER_OTLP_HEADERS, valueFrom: {secretKeyRef: {name: {{ quote . }}, key: headers}}}
+            {{- end }}
           ports:
             - {name: broker, containerPort: 8080}
             - {name: admin, containerPort: 8081}

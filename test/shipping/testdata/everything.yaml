@@ -1,5 +1,5 @@
 projectNamespace: garden-dev
-credentials: {secondPair: true}
+credentials: {secondPair: true, viewerToken: true, adminOIDCClientSecret: true}
 catalog:
   services:
     - id: service-from-values
@@ -30,3 +30,16 @@ networkPolicy:
   adminFrom: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}]
   egress: [{ports: [{port: 443}, {port: 5432}, {port: 53, protocol: UDP}]}]
 serviceMonitor: {enabled: true, labels: {release: prometheus}}
+prometheusRule: {enabled: true, labels: {release: prometheus}, kubeconfigMarginSeconds: 1000000, runbookURL: "https://wiki.example.com/trellis"}
+grafanaDashboard: {enabled: true, labels: {dashboards: platform}}
+adminOIDC:
+  issuer: https://issuer.example.com
+  clientID: console
+  adminGroups: ["cn=on call,o=example"]
+  viewerGroups: [support]
+  groupsClaim: scope
+  scopes: [openid, support]
+  caSecret: issuer
+publicURL: https://trellis.example.com
+consoleURL: https://console.example.com
+otlp: {endpoint: "http://collector.example.com:4318", headersSecret: collector}

@@ -1,0 +1,127 @@
+# Cases for `promtool test rules`, for a release named trellis in the namespace shop. Each names every
+# alert that fires at a time, so it also shows that all others are quiet. A sample is a minute.
+rule_files: [rules.yaml]
+tests:
+  - name: all is well here, with passing hiccups, while another release is in trouble
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x130}
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="b"}', values: 0x130}
+      - {series: 'trellis_database_up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x10 0 1x118}
+      - {series: 'trellis_garden_up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x10 0x5 1x113}
+      - {series: 'trellis_paused{namespace="shop", job="trellis-admin", instance="a"}', values: 1x20 0x109}
+      - {series: 'trellis_queue_age_seconds{namespace="shop", job="trellis-admin", instance="a"}', values: 2x130}
+      - {series: 'trellis_skipped_steps{namespace="shop", job="trellis-admin", instance="a", step="Apply_Kyma"}', values: 1x20 stale}
+      - {series: 'trellis_kubeconfig_soonest_expiry_timestamp_seconds{namespace="shop", job="trellis-admin", instance="a"}', values: 86400x130}
+      - {series: 'trellis_operations_total{namespace="shop", job="trellis-admin", instance="a", result="succeeded", kind="provision", cause="none"}', values: 1+1x130}
+      - {series: 'trellis_requests_total{namespace="shop", job="trellis-admin", instance="a", api="osb", status="200"}', values: 0+100x130}
+      - {series: 'trellis_requests_total{namespace="shop", job="trellis-admin", instance="a", api="osb", status="503"}', values: 0+1x130}
+      - {series: 'trellis_requests_total{namespace="shop", job="trellis-admin", instance="a", api="admin", status="503"}', values: 0+50x130}
+      - {series: 'trellis_database_up{namespace="other", job="trellis-admin", instance="a"}', values: 0x130}
+      - {series: 'trellis_paused{namespace="other", job="trellis-admin", instance="a"}', values: 1x130}
+    promql_expr_test:
+      - {expr: &firing 'count by (alertname, namespace, cause, step) (ALERTS{alertstate="firing"})', eval_time: 12m, exp_samples: []}
+      - {expr: *firing, eval_time: 17m, exp_samples: []}
+      - {expr: *firing, eval_time: 125m, exp_samples: []}
+
+  - name: no replica answers, and then none is left
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 0x10 stale}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 4m, exp_samples: []}
+      - {expr: *firing, eval_time: 6m, exp_samples: [{value: 1, labels: '{alertname="TrellisDown", namespace="shop"}'}]}
+      - {expr: *firing, eval_time: 12m, exp_samples: [{value: 1, labels: '{alertname="TrellisDown", namespace="shop"}'}]}
+
+  - name: one replica has lost the database and the garden
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x130}
+      - {series: 'trellis_database_up{namespace="shop", job="trellis-admin", instance="a"}', values: 0x20}
+      - {series: 'trellis_database_up{namespace="shop", job="trellis-admin", instance="b"}', values: 1x20}
+      - {series: 'trellis_garden_up{namespace="shop", job="trellis-admin", instance="a"}', values: 0x20}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 3m, exp_samples: [{value: 1, labels: '{alertname="TrellisDatabaseDown", namespace="shop"}'}]}
+      - {expr: *firing, eval_time: 11m, exp_samples: [{value: 1, labels: '{alertname="TrellisDatabaseDown", namespace="shop"}'}, {value: 1, labels: '{alertname="TrellisGardenUnreachable", namespace="shop"}'}]}
+
+  - name: nobody takes up work
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x130}
+      - {series: 'trellis_queue_age_seconds{namespace="shop", job="trellis-admin", instance="a"}', values: 0+60x20}
+      - {series: 'trellis_paused{namespace="shop", job="trellis-admin", instance="a"}', values: 0x20}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 9m, exp_samples: []}
+      - {expr: *firing, eval_time: 12m, exp_samples: [{value: 1, labels: '{alertname="TrellisQueueStalled", namespace="shop"}'}]}
+
+  - name: a pause explains the queue, and is itself an alert after an hour
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x130}
+      - {series: 'trellis_queue_age_seconds{namespace="shop", job="trellis-admin", instance="a"}', values: 0+60x70}
+      - {series: 'trellis_paused{namespace="shop", job="trellis-admin", instance="a"}', values: 1x70}
+      - {series: 'trellis_paused{namespace="shop", job="trellis-admin", instance="b"}', values: 1x70}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 59m, exp_samples: []}
+      - {expr: *firing, eval_time: 61m, exp_samples: [{value: 1, labels: '{alertname="TrellisPaused", namespace="shop"}'}]}
+
+  - name: the first failure is seen, and so is the second
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x130}
+      - {series: 'trellis_operations_total{namespace="shop", job="trellis-admin", instance="a", result="failed", kind="provision", cause="limit"}', values: _x40 1x49 2x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 39m, exp_samples: []}
+      - {expr: *firing, eval_time: 41m, exp_samples: [{value: 1, labels: '{alertname="TrellisOperationsFailing", namespace="shop", cause="limit"}'}]}
+      - {expr: *firing, eval_time: 80m, exp_samples: []}
+      - {expr: *firing, eval_time: 92m, exp_samples: [{value: 1, labels: '{alertname="TrellisOperationsFailing", namespace="shop", cause="limit"}'}]}
+      - {expr: *firing, eval_time: 125m, exp_samples: []}
+
+  - name: a replica fails an operation before its first scrape
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x130}
+      - {series: 'process_start_time_seconds{namespace="shop", job="trellis-admin", instance="b"}', values: _x40 2390x40}
+      - {series: 'trellis_operations_total{namespace="shop", job="trellis-admin", instance="b", result="failed", kind="provision", cause="limit"}', values: _x40 1x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 41m, exp_samples: [{value: 1, labels: '{alertname="TrellisOperationsFailing", namespace="shop", cause="limit"}'}]}
+      - {expr: *firing, eval_time: 75m, exp_samples: []}
+
+  - name: a gap in the scrapes brings no old failure back
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="b"}', values: 1x130}
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x9 0x39 1x40}
+      - {series: 'process_start_time_seconds{namespace="shop", job="trellis-admin", instance="a"}', values: 0x9 _x40 0x40}
+      - {series: 'trellis_operations_total{namespace="shop", job="trellis-admin", instance="a", result="failed", kind="provision", cause="limit"}', values: 3x9 stale _x39 3x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 55m, exp_samples: []}
+
+  - name: a step stays owed
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x130}
+      - {series: 'trellis_skipped_steps{namespace="shop", job="trellis-admin", instance="a", step="Apply_Kyma"}', values: 2x70}
+      - {series: 'trellis_skipped_steps{namespace="shop", job="trellis-admin", instance="b", step="Apply_Kyma"}', values: 2x70}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 59m, exp_samples: []}
+      - {expr: *firing, eval_time: 61m, exp_samples: [{value: 1, labels: '{alertname="TrellisStepsOwed", namespace="shop", step="Apply_Kyma"}'}]}
+
+  - name: a kubeconfig is not renewed
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x130}
+      - {series: 'trellis_kubeconfig_soonest_expiry_timestamp_seconds{namespace="shop", job="trellis-admin", instance="a"}', values: 7800x130}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 10m, exp_samples: []}
+      - {expr: *firing, eval_time: 17m, exp_samples: [{value: 1, labels: '{alertname="TrellisKubeconfigExpiring", namespace="shop"}'}]}
+
+  - name: a tenth of the requests fail
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x130}
+      - {series: 'trellis_requests_total{namespace="shop", job="trellis-admin", instance="a", api="osb", status="200"}', values: 0+90x30}
+      - {series: 'trellis_requests_total{namespace="shop", job="trellis-admin", instance="b", api="osb", status="503"}', values: 0+10x30}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 9m, exp_samples: []}
+      - {expr: *firing, eval_time: 13m, exp_samples: [{value: 1, labels: '{alertname="TrellisRequestsFailing", namespace="shop"}'}]}
