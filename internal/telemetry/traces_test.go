@@ -73,12 +73,12 @@ func TestStrangersAndUnsampledCallersMakeNoSpans(t *testing.T) {
 	assert.Empty(t, collected.spans(t))
 }
 
-func TestACancelledStepEndsItsSpanInATraceOfItsOwnIfTheCallersIsMalformed(t *testing.T) {
+func TestACancelledStepEndsItsSpan(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	collected := collect(t, w)
 	w.Start().Garden.HoldProject()
-	id := w.Accepted(w.Send(put(w, "mine", "nonsense")))
+	id := w.Accepted(w.Send(put(w, "mine", "nonsense"))) // which begins a new trace
 	w.Says("mine", "Wait_For_Shoot")
 	cancelled, err := w.Admin().Cancel(t.Context(), id, "")
 	require.NoError(t, err)

@@ -99,8 +99,9 @@ func TestTheOperatorsSettingsReachTheBroker(t *testing.T) {
 		}},
 	})
 	paths := only[networkingv1.Ingress](t, manifests, "Ingress").Spec.Rules[0].HTTP.Paths
+	link := lifecycle.DashboardPath + "token"
 	assert.True(t, slices.ContainsFunc(paths, func(path networkingv1.HTTPIngressPath) bool {
-		return *path.PathType == networkingv1.PathTypePrefix && strings.HasPrefix(lifecycle.DashboardPath, path.Path)
+		return *path.PathType == networkingv1.PathTypePrefix && strings.HasPrefix(link, path.Path)
 	}), "customers cannot reach their dashboard_url")
 }
 
