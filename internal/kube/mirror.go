@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -164,6 +165,8 @@ func (s sink[T]) Delete(object any) error {
 	var none T
 	before := object.(T)
 	s.mu.Lock()
+	// One that has only left the selector may come without the labels that it had.
+	before = cmp.Or(s.objects[before.GetName()], before)
 	delete(s.objects, before.GetName())
 	s.mu.Unlock()
 	s.Changed(before, none)

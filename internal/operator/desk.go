@@ -55,10 +55,11 @@ func (p Paging) size() (int, error) {
 }
 
 // find also takes a runtime id, which is all that a Shoot or a Secret tells an operator for sure.
+// That comes first: a platform chooses instance ids, and could choose another runtime's id.
 func (d *Desk) find(ctx context.Context, id string) (instance *model.Instance, err error) {
 	if err = storage.ErrNotFound; model.Storable(id) {
-		if instance, err = d.Service.Store.Instance(ctx, id); errors.Is(err, storage.ErrNotFound) {
-			instance, err = d.Service.Store.Runtime(ctx, id)
+		if instance, err = d.Service.Store.Runtime(ctx, id); errors.Is(err, storage.ErrNotFound) {
+			instance, err = d.Service.Store.Instance(ctx, id)
 		}
 	}
 	if errors.Is(err, storage.ErrNotFound) {

@@ -183,3 +183,10 @@ func TestRuntimesAreFoundByTheVersionThatMaintenanceHasGivenThem(t *testing.T) {
 	harness.Until(t, "it is listed under the new version", func() bool { return at("1.35") == 1 })
 	assert.Zero(t, at("1.34"))
 }
+
+func TestAnInstanceIDCannotStandInForAnotherRuntime(t *testing.T) {
+	w := newWorld(t).Start()
+	runtimeID := w.Provision(w.ID, "aws", "").RuntimeID
+	w.Accepted(w.Put(runtimeID, "aws", ""))
+	assert.Equal(t, w.ID, w.Runtime(runtimeID).InstanceID)
+}

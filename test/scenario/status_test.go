@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -71,4 +72,10 @@ func TestAShootRemovedWhileWeWaitFailsTheProvisioning(t *testing.T) {
 	w := newWorld(t).Start()
 	w.Garden.Delete(held(w))
 	assert.Regexp(t, "does not exist|deleting the Shoot", w.Ends(w.ID, "failed").Description)
+}
+
+func TestAShootThatLosesItsLabelWhileWeWaitIsNoticed(t *testing.T) {
+	w := newWorld(t).Start()
+	w.Garden.Patch(held(w), `{"metadata":{"labels":{"`+label.RuntimeID+`":null}}}`)
+	assert.Contains(t, w.Ends(w.ID, "failed").Description, "lost its label")
 }
