@@ -27,7 +27,7 @@ func (s *Store) Census(ctx context.Context) (census model.Census, err error) {
 func (tx *Tx) countRuntimes(census *model.Census) error {
 	return tx.db.Raw(`
 		SELECT plan_name AS plan, region, kubernetes_version AS version, state, count(*) AS runtimes,
-			count(*) FILTER (WHERE trouble <> '' OR owed <> '') AS troubled
+			count(*) FILTER (WHERE ` + troubled + `) AS troubled
 		FROM instances WHERE deleted_at IS NULL GROUP BY 1, 2, 3, 4`).Scan(&census.Groups).Error
 }
 
@@ -36,7 +36,7 @@ func (tx *Tx) countOwed(census *model.Census) error {
 		Owed     string
 		Runtimes int
 	}
-	err := tx.db.Raw(`SELECT owed, count(*) AS runtimes FROM instances WHERE trouble <> '' OR owed <> '' GROUP BY owed`).Scan(&rows).Error
+	err := tx.db.Raw(`SELECT owed, count(*) AS runtimes FROM instances WHERE ` + troubled + ` GROUP BY owed`).Scan(&rows).Error
 	for _, row := range rows {
 		for step := range strings.FieldsSeq(row.Owed) {
 			census.Owed[step] += row.Runtimes

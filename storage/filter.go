@@ -43,7 +43,7 @@ func (q queries) matching(ctx context.Context, page Page, choices []anyOf) *gorm
 		query = query.Where("deleted_at IS NULL")
 	}
 	if filter.Troubled {
-		query = query.Where("trouble <> '' OR owed <> ''")
+		query = query.Where(troubled)
 	}
 	for _, equal := range []condition{
 		{"tenant_account = ?", filter.Tenant}, {"tenant_subaccount = ?", filter.Subaccount}, {"plan_name = ?", filter.Plan},

@@ -82,6 +82,9 @@ func TestTheCensusCountsRuntimesAndOutstandingWork(t *testing.T) {
 				return errors.Join(err, tx.SaveInstance(instance))
 			})
 		}
+		newest, err := d.Troubled(t.Context(), 1)
+		require.NoError(t, err)
+		assert.Equal(t, "2", newest[0].ID)
 		census, err := d.Census(t.Context())
 		require.NoError(t, err)
 		assert.Equal(t, []model.Group{{Plan: "aws", State: model.Ready, Runtimes: 3, Troubled: 2}}, census.Groups)

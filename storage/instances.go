@@ -6,7 +6,11 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-const byInstanceID = "instance_id = ? AND NOT replaced"
+// Each of these is the condition of a partial index.
+const (
+	byInstanceID = "instance_id = ? AND NOT replaced"
+	troubled     = "trouble <> '' OR owed <> ''"
+)
 
 // Instance returns the newest runtime of an instance id, which may be a tombstone.
 func (q queries) Instance(ctx context.Context, instanceID string) (*model.Instance, error) {
@@ -37,6 +41,14 @@ func (q queries) Instances(ctx context.Context, page Page) ([]*model.Instance, e
 	}
 	var instances []*model.Instance
 	err = query.Order("runtime_id").Limit(page.Size).Find(&instances).Error
+	return instances, err
+}
+
+// Troubled returns up to limit instances that the filter of that name selects, tombstones too: those
+// whose latest operation is the newest.
+func (q queries) Troubled(ctx context.Context, limit int) ([]*model.Instance, error) {
+	var instances []*model.Instance
+	err := q.db.WithContext(ctx).Where(troubled).Order("latest_operation_id DESC").Limit(limit).Find(&instances).Error
 	return instances, err
 }
 

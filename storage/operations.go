@@ -55,12 +55,11 @@ func (q queries) OperationsByID(ctx context.Context, ids []string) ([]*model.Ope
 	return operations, err
 }
 
-// BusySince returns up to limit runtimes whose unfinished operation began before a time, the oldest first.
-func (q queries) BusySince(ctx context.Context, before time.Time, limit int) ([]string, error) {
-	var ids []string
-	err := q.db.WithContext(ctx).Model(&model.Operation{}).Where("finished_at IS NULL AND created_at < ?", before.UTC()).
-		Order("created_at").Limit(limit).Pluck("runtime_id", &ids).Error
-	return ids, err
+// RunningSince returns up to limit unfinished operations that began before a time, the oldest first.
+func (q queries) RunningSince(ctx context.Context, before time.Time, limit int) ([]*model.Operation, error) {
+	var operations []*model.Operation
+	err := q.db.WithContext(ctx).Where("finished_at IS NULL AND created_at < ?", before.UTC()).Order("created_at").Limit(limit).Find(&operations).Error
+	return operations, err
 }
 
 // CreateOperation stores a new operation. It returns ErrDuplicate if its runtime has an unfinished one.

@@ -75,6 +75,8 @@ func (s *Store) openGORM(dialector gorm.Dialector) (err error) {
 		TranslateError:         true,
 		SkipDefaultTransaction: true,
 		DisableAutomaticPing:   true,
+		// A prepared SELECT * fails once a newer release has added a column.
+		QueryFields: true,
 	})
 	return err
 }

@@ -132,6 +132,16 @@ func (o *Operation) Current() *StepRecord {
 	return &o.Steps[len(o.Steps)-1]
 }
 
+// LatestStart returns when the operation was accepted or, after a retry, taken up again.
+func (o *Operation) LatestStart() time.Time {
+	for i := len(o.Steps) - 1; i > 0; i-- {
+		if before := o.Steps[i-1].State; before == StepFailed || before == StepAbandoned {
+			return o.Steps[i].StartedAt
+		}
+	}
+	return o.CreatedAt
+}
+
 func (o *Operation) finish(state OperationState, cause string, now time.Time) {
 	o.State, o.Error, o.FinishedAt = state, cause, &now
 	if step := o.Current(); step != nil && step.EndedAt.IsZero() {

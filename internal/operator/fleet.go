@@ -12,7 +12,6 @@ import (
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
-	"github.com/trellis-broker/trellis/storage"
 )
 
 const (
@@ -90,24 +89,29 @@ func tally(census model.Census, by func(model.Group) string) []Count {
 }
 
 func (d *Desk) concerns(ctx context.Context, now time.Time) ([]Concern, error) {
-	instances, err := d.Service.Store.Instances(ctx, storage.Page{Size: shownConcerns, Deleted: true, Filter: model.Filter{Troubled: true}})
+	instances, err := d.Service.Store.Troubled(ctx, shownConcerns)
 	if err != nil {
 		return nil, err
 	}
-	slow, err := d.Service.Store.BusySince(ctx, now.Add(-overdue), shownConcerns)
+	old, err := d.Service.Store.RunningSince(ctx, now.Add(-overdue), shownConcerns)
 	if err != nil {
 		return nil, err
 	}
-	var ailing []string
+	var slow, ailing []string
+	for _, op := range old {
+		if !op.Resuming && now.Sub(op.LatestStart()) > overdue {
+			slow = append(slow, op.RuntimeID)
+		}
+	}
 	d.Garden.EachWatched(func(watched *gardener.Shoot) {
 		if shoot.Ailment(watched) != "" {
 			ailing = append(ailing, watched.Labels[label.RuntimeID])
 		}
 	})
 	slices.Sort(ailing)
-	others, err := d.Service.Store.Runtimes(ctx, slices.Concat(slow, ailing[:min(len(ailing), shownConcerns)]))
+	others, err := d.Service.Store.Runtimes(ctx, slices.Concat(slow, ailing[max(0, len(ailing)-shownConcerns):]))
 	instances = append(instances, others...)
-	slices.SortFunc(instances, func(a, b *model.Instance) int { return cmp.Compare(b.RuntimeID, a.RuntimeID) })
+	slices.SortFunc(instances, func(a, b *model.Instance) int { return cmp.Compare(b.LatestOperationID, a.LatestOperationID) })
 	instances = slices.CompactFunc(instances, func(a, b *model.Instance) bool { return a.RuntimeID == b.RuntimeID })
 
 	concerns := []Concern{}

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
-	"github.com/trellis-broker/trellis/internal/garden"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/schema"
@@ -119,8 +118,8 @@ func (p *Preview) judge(live *gardener.Shoot, try func(*gardener.Shoot) (*garden
 		shoot.SetAuthentication(tried, nil)
 	}
 	stored, err := try(tried)
-	if _, down := errors.AsType[*garden.UnreachableError](err); down {
-		return fromGarden("the preview", err)
+	if err != nil && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) && !apierrors.IsForbidden(err) {
+		return refuse(lifecycle.Unreachable, "the garden has given no verdict: %v", err)
 	}
 	if p.Accepted = err == nil; p.Accepted {
 		p.Shoot = stored

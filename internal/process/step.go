@@ -17,6 +17,13 @@ type Step interface {
 	Run(ctx context.Context, task *Task) Result
 }
 
+// Rewinder is a step that relies on an earlier one, whose work may have been undone by the time that
+// an operator retries.
+type Rewinder interface {
+	// Rewind returns the step to go on from.
+	Rewind(*model.Instance) Step
+}
+
 // Flow is an operation's steps, in order.
 type Flow []Step
 

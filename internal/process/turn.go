@@ -71,6 +71,9 @@ func (t *turn) begin(ctx context.Context, tx *storage.Tx) (err error) {
 		t.due = tx.Now.Add(jitter(t.config.Lease))
 		return nil
 	}
+	if step, rewinds := flow[at].(Rewinder); rewinds && op.Resuming && len(op.Steps) > 0 && !op.Current().EndedAt.IsZero() {
+		at = flow.index(step.Rewind(t.task.Instance).Name())
+	}
 	t.task.Operation, t.next, t.retries = op, flow[at], t.task.Instance.Retries
 	beginRun(op, t.next.Name(), tx.Now, t.lease.PauseTotal())
 	return tx.SaveOperation(op)
@@ -136,9 +139,16 @@ func (t *turn) proceed(now time.Time) {
 	if at := flow.index(op.Current().Name) + 1; at < len(flow) {
 		t.next = flow[at]
 		beginRun(op, t.next.Name(), now, t.lease.PauseTotal())
-	} else {
-		t.task.Instance.Finish(op, model.Succeeded, "", now)
+		return
 	}
+	// Between a failure and its retry, upkeep may have made up for a skipped step with the old parameters.
+	instance := t.task.Instance
+	for _, step := range op.Steps {
+		if op.Kind == model.Update && step.State == model.StepSkipped && !instance.Notes.Owes(step.Name) {
+			instance.Notes.Skip(step.Name, step.Error, now)
+		}
+	}
+	instance.Finish(op, model.Succeeded, "", now)
 }
 
 // errInterrupted means that the engine is stopping, work is paused or the lease has lapsed, and what

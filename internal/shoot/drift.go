@@ -11,7 +11,7 @@ import (
 // Deviation is a field in which a live Shoot is not as its instance says.
 type Deviation struct {
 	Field model.Field `json:"field"`
-	// Changes is what a repair would do. Obstacle says why none can.
+	// Changes is what a repair would do to the Shoot itself. Obstacle says why none can.
 	Changes  []Change `json:"changes,omitempty"`
 	Obstacle string   `json:"obstacle,omitempty"`
 }
@@ -19,9 +19,17 @@ type Deviation struct {
 // Deviations compares a live Shoot with its instance. What Gardener may change by itself is none:
 // a version that maintenance has raised, a window that it chose, hibernation on a schedule.
 func Deviations(live *gardener.Shoot, instance *model.Instance) (deviations []Deviation) {
-	fields := watchedFields(live, instance.Spec)
+	// These live outside the Shoot, and are suspect for as long as an update of them has not succeeded.
+	for _, field := range []model.Field{model.FieldOIDC, model.FieldAdministrators, model.FieldModules} {
+		if slices.Contains(instance.Notes.Unsettled, field) {
+			deviations = append(deviations, Deviation{Field: field})
+		}
+	}
+	fields := slices.DeleteFunc(watchedFields(live, instance.Spec), func(field model.Field) bool {
+		return field == model.FieldOIDC && slices.Contains(instance.Notes.Unsettled, field)
+	})
 	if all, err := Update(live, instance, instance.Config, fields); err == nil && len(Diff(live, all)) == 0 {
-		return nil
+		return deviations
 	}
 	var told []string
 	for _, field := range fields {

@@ -22,12 +22,15 @@ func Aftermath(instance *model.Instance, op *model.Operation) string {
 		return "Gardener has not been asked for a cluster." + reported + ", and BTP then deletes the instance."
 	case op.Kind == model.Update && begun(updateShoot{}):
 		return "Gardener goes on applying whatever has been written to the Shoot; nothing is rolled back. " +
-			"The instance keeps its old parameters, so the difference shows as drift."
+			"The instance keeps its old parameters, so the difference shows as drift, a raised version aside."
 	case op.Kind == model.Migrate && begun(rebindShoot{}):
 		return "Gardener finishes moving the control plane, which cannot be stopped."
 	case op.Kind == model.Deprovision && (begun(deleteShoot{}) || instance.Notes.Doomed):
 		return "Gardener goes on deleting the cluster once it has been asked to, which cannot be stopped. " +
 			"The instance and its Secret stay until the deletion is retried or repeated."
+	case op.Kind == model.Deprovision && begun(deleteKyma{}) && instance.Notes.Kyma:
+		return "Gardener has not been asked to delete the cluster, but its Kyma modules are being uninstalled. " +
+			"Those of its parameters are then installed again."
 	}
 	return "Nothing has been asked of Gardener yet, so the cluster stays as it is."
 }

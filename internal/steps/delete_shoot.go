@@ -9,6 +9,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/garden"
 	"github.com/trellis-broker/trellis/internal/kube"
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
@@ -17,6 +18,14 @@ import (
 type deleteShoot struct{ Deps }
 
 func (deleteShoot) Name() string { return "Delete_Shoot" }
+
+// Rewind goes back if upkeep has restored the Kyma resource of a cluster that outlived the deletion.
+func (s deleteShoot) Rewind(instance *model.Instance) process.Step {
+	if instance.Notes.Kyma && !instance.Notes.KymaDeleted {
+		return deleteKyma(s)
+	}
+	return s
+}
 
 func (s deleteShoot) Run(ctx context.Context, task *process.Task) process.Result {
 	live, err := s.Garden.ShootOf(ctx, task.Instance)

@@ -16,6 +16,9 @@ type waitForShootUpgrade struct{ Deps }
 
 func (waitForShootUpgrade) Name() string { return "Wait_For_Shoot_Upgrade" }
 
+// Rewind writes the update again, since someone may have set the Shoot back by hand.
+func (s waitForShootUpgrade) Rewind(*model.Instance) process.Step { return updateShoot(s) }
+
 func (s waitForShootUpgrade) Run(ctx context.Context, task *process.Task) process.Result {
 	op, spec := task.Operation, task.Desired().Spec
 	upgrading := slices.Contains(op.Named, model.FieldKubernetesVersion)

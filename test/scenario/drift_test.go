@@ -16,6 +16,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/operator"
 	"github.com/trellis-broker/trellis/internal/shoot"
+	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -118,6 +119,9 @@ func TestAPreviewIsCheckedByTheGardenAndChangesNothing(t *testing.T) {
 	assert.False(t, refused.Accepted)
 	assert.Contains(t, refused.Refusal, "volume")
 	assert.Regexp(t, `^400 .* did you mean "aws"`, refusal(w.Admin().PreviewProvision(t.Context(), operator.PreviewRequest{Plan: "awz"})))
+
+	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusInternalServerError, Times: 1})
+	assert.Contains(t, refusal(w.Admin().PreviewProvision(t.Context(), operator.PreviewRequest{Plan: "aws"})), "503 the garden has given no verdict")
 
 	w.Provision(w.ID, "aws", richParameters)
 	live := w.Garden.ShootOf(w.ID)

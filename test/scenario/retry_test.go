@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -9,8 +10,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/shoot"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -189,4 +192,47 @@ func TestAnInstanceIDCannotStandInForAnotherRuntime(t *testing.T) {
 	runtimeID := w.Provision(w.ID, "aws", "").RuntimeID
 	w.Accepted(w.Put(runtimeID, "aws", ""))
 	assert.Equal(t, w.ID, w.Runtime(runtimeID).InstanceID)
+}
+
+func TestARetriedUpdateWritesItsValuesAgain(t *testing.T) {
+	w := newWorld(t).Start()
+	name := w.Provision(w.ID, "aws", "").Shoot.Name
+	original := encoded(w.Garden.Get(name).Spec.Provider.Workers)
+	w.Garden.HoldShoot(name)
+	id := w.Accepted(w.Patch(w.ID, `{"autoScalerMax":12}`))
+	w.Says(w.ID, "Wait_For_Shoot_Upgrade")
+	must(w.Admin().Cancel(t.Context(), id, ""))(t)
+	w.Garden.Patch(name, `{"spec":{"provider":{"workers":`+original+`}}}`)
+	w.Garden.ReleaseShoot(name)
+	must(w.Admin().Retry(t.Context(), id))(t)
+	w.Ends(w.ID, "succeeded")
+	assert.EqualValues(t, 12, w.Garden.Get(name).Spec.Provider.Workers[0].Maximum)
+}
+
+func TestARetryRedoesWhatUpkeepHasUndoneMeanwhile(t *testing.T) {
+	w := newWorld(t).UseCatalog(edited(catalog.Builtin, "provider: aws", "provider: aws\n        kyma: {channel: regular}"))
+	w.Hurry(200*time.Millisecond, "Apply_Kyma", "Delete_Shoot").Start()
+	runtime := w.Provision(w.ID, "aws", `{"administrators":["old"]}`)
+	cluster := enter(t, w, runtime)
+	w.Update(w.ID, `{"hibernated":true}`)
+
+	lift := w.ManagementProxy.Inject(testenv.Fault{Path: "/kymas", Status: http.StatusForbidden})
+	update := w.Accepted(w.Patch(w.ID, `{"administrators":["new"]}`))
+	w.Ends(w.ID, "failed")
+	lift()
+	assert.Equal(t, []shoot.Deviation{{Field: model.FieldAdministrators}}, driftOf(t, w, runtime.RuntimeID)[0].Deviations)
+	w.Garden.Patch(runtime.Shoot.Name, `{"spec":{"hibernation":{"enabled":false}}}`)
+	harness.Until(t, "upkeep has set the old administrators", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 0 })
+	must(w.Admin().Retry(t.Context(), update))(t)
+	w.Ends(w.ID, "succeeded")
+	harness.Until(t, "it has the new ones", func() bool { return slices.Equal([]string{"new"}, cluster.administrators()) })
+
+	lift = w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden})
+	deletion := w.Accepted(w.Delete(w.ID))
+	w.Ends(w.ID, "failed")
+	lift()
+	harness.Until(t, "upkeep has restored the Kyma resource", func() bool { return kymaOf(w, runtime.RuntimeID) != nil })
+	must(w.Admin().Retry(t.Context(), deletion))(t)
+	w.Ends(w.ID, "succeeded")
+	assert.Nil(t, kymaOf(w, runtime.RuntimeID))
 }
