@@ -29,7 +29,7 @@ func FuzzBody(f *testing.F) {
 		// Whatever passes must not draw brokerapi's own 422, and must be fit for PostgreSQL.
 		require.NoError(t, json.Unmarshal(raw, &domain.ProvisionDetails{}))
 		require.NoError(t, json.Unmarshal(raw, &domain.UpdateDetails{}))
-		if context, err := contextOf(body.RawContext, "", body.OrganizationGUID, body.SpaceGUID); err == nil {
+		if context, _, err := contextOf(body.RawContext, "", body.OrganizationGUID, body.SpaceGUID); err == nil {
 			for _, text := range []string{context.Tenant().Account, context.Tenant().Subaccount, context.InstanceName, context.UserID} {
 				assert.True(t, utf8.ValidString(text) && !strings.ContainsRune(text, 0) && len(text) <= maxID, "%q", text)
 			}

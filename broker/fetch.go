@@ -3,25 +3,36 @@ package broker
 import (
 	"encoding/json"
 	"net/http"
+	"time"
 
 	"github.com/pivotal-cf/brokerapi/v10/domain"
+
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
 type instanceResponse struct {
-	ServiceID       string                 `json:"service_id"`
-	PlanID          string                 `json:"plan_id"`
-	DashboardURL    string                 `json:"dashboard_url,omitempty"`
-	Parameters      json.RawMessage        `json:"parameters"`
-	MaintenanceInfo domain.MaintenanceInfo `json:"maintenance_info,omitzero"`
-	Metadata        struct {
-		Labels instanceLabels `json:"labels"`
-	} `json:"metadata"`
+	ServiceID       string                  `json:"service_id"`
+	PlanID          string                  `json:"plan_id"`
+	DashboardURL    string                  `json:"dashboard_url,omitempty"`
+	Parameters      json.RawMessage         `json:"parameters"`
+	MaintenanceInfo domain.MaintenanceInfo  `json:"maintenance_info,omitzero"`
+	Metadata        domain.InstanceMetadata `json:"metadata"`
 }
 
-// instanceLabels is what a customer needs to name the cluster to its operator.
-type instanceLabels struct {
-	RuntimeID string `json:"runtime_id"`
-	ShootName string `json:"shoot_name"`
+// metadataOf returns what a customer needs to name the cluster to its operator, and to know how long it runs.
+func metadataOf(instance *model.Instance) domain.InstanceMetadata {
+	labels := map[string]string{"runtime_id": instance.RuntimeID, "shoot_name": instance.ShootName}
+	term := instance.Term
+	if term.ExpiresAt != nil {
+		labels["expires_at"] = term.ExpiresAt.UTC().Format(time.RFC3339)
+	}
+	if term.DeletesAt != nil {
+		labels["deletes_at"] = term.DeletesAt.UTC().Format(time.RFC3339)
+	}
+	if term.Held() {
+		labels["hold"] = term.Hold()
+	}
+	return domain.InstanceMetadata{Labels: labels}
 }
 
 // fetch serves GET on an instance.
@@ -36,6 +47,6 @@ func (b *broker) fetch(w http.ResponseWriter, r *http.Request) error {
 	}
 	response := instanceResponse{ServiceID: instance.ServiceID, PlanID: instance.PlanID, Parameters: instance.Parameters}
 	response.MaintenanceInfo.Version, response.DashboardURL = instance.MaintenanceVersion, b.service.Dashboards.Link(instance.RuntimeID)
-	response.Metadata.Labels = instanceLabels{RuntimeID: instance.RuntimeID, ShootName: instance.ShootName}
+	response.Metadata = metadataOf(instance)
 	return writeJSON(w, http.StatusOK, response)
 }

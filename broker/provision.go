@@ -30,7 +30,8 @@ func (b *broker) Provision(ctx context.Context, _ string, details domain.Provisi
 	}
 	running := accepted.OperationID != ""
 	return domain.ProvisionedServiceSpec{
-		IsAsync: running, AlreadyExists: !running, OperationData: accepted.OperationID, DashboardURL: accepted.DashboardURL,
+		IsAsync: running, AlreadyExists: !running, OperationData: accepted.OperationID,
+		DashboardURL: b.service.Dashboards.Link(accepted.Instance.RuntimeID), Metadata: metadataOf(accepted.Instance),
 	}, nil
 }
 
@@ -44,6 +45,6 @@ func requestOf(ctx context.Context, raw json.RawMessage, maintenance *domain.Mai
 	if maintenance != nil {
 		request.MaintenanceVersion = maintenance.Version
 	}
-	request.Context, err = contextOf(raw, path.region, organization, space)
+	request.Context, request.Active, err = contextOf(raw, path.region, organization, space)
 	return request, err
 }

@@ -57,20 +57,47 @@ type platformContext struct {
 	SpaceGUID        string `json:"space_guid"`
 	SubaccountID     string `json:"subaccount_id"`
 	UserID           string `json:"user_id"`
+	// Service Manager names a tenant in one of these two ways, and Kubernetes in the third.
+	Tenant    lenient         `json:"tenant"`
+	TenantID  lenient         `json:"tenant_id"`
+	ClusterID lenient         `json:"clusterid"`
+	Namespace lenient         `json:"namespace"`
+	Active    json.RawMessage `json:"active"`
 	// BTP spells it both ways.
 	GlobalAccountID  string `json:"global_account_id"`
 	GlobalAccountID2 string `json:"globalaccount_id"`
 }
 
+// lenient is text under a key that no specification reserves, where anything else counts as none.
+type lenient string
+
+func (l *lenient) UnmarshalJSON(encoded []byte) error {
+	if json.Unmarshal(encoded, (*string)(l)) != nil || checkID("", string(*l)) != nil {
+		*l = ""
+	}
+	return nil
+}
+
+// active returns the context's word on suspension, if it has one.
+func (c platformContext) active() *bool {
+	switch string(c.Active) {
+	case "true", `"true"`:
+		return new(true)
+	case "false", `"false"`:
+		return new(false)
+	}
+	return nil
+}
+
 // contextOf reads a request's context. The organisation and space beside it stand in for its own.
-func contextOf(raw json.RawMessage, region, organization, space string) (model.Context, error) {
+func contextOf(raw json.RawMessage, region, organization, space string) (kept model.Context, active *bool, err error) {
 	var sent platformContext
 	if len(raw) > 0 {
 		if err := json.Unmarshal(raw, &sent); err != nil {
-			return model.Context{}, badRequest(wrongType("context.", err).Error())
+			return model.Context{}, nil, badRequest(wrongType("context.", err).Error())
 		}
 	}
-	kept := model.Context{
+	kept = model.Context{
 		Platform:         model.Clip(sent.Platform, maxID),
 		PlatformRegion:   region,
 		InstanceName:     model.Clip(sent.InstanceName, maxID),
@@ -78,9 +105,11 @@ func contextOf(raw json.RawMessage, region, organization, space string) (model.C
 		SubaccountID:     sent.SubaccountID,
 		OrganizationGUID: cmp.Or(sent.OrganizationGUID, organization),
 		SpaceGUID:        cmp.Or(sent.SpaceGUID, space),
+		TenantID:         string(cmp.Or(sent.Tenant, sent.TenantID, sent.ClusterID)),
+		Namespace:        string(sent.Namespace),
 		UserID:           sent.UserID,
 	}
-	return kept, cmp.Or(
+	return kept, sent.active(), cmp.Or(
 		checkID("context.global_account_id", kept.GlobalAccountID),
 		checkID("context.subaccount_id", kept.SubaccountID),
 		checkID("organization_guid", kept.OrganizationGUID),

@@ -22,5 +22,5 @@ func (b *broker) Update(ctx context.Context, _ string, details domain.UpdateDeta
 	if err != nil {
 		return none, b.translate(err)
 	}
-	return domain.UpdateServiceSpec{IsAsync: accepted.OperationID != "", OperationData: accepted.OperationID}, nil
+	return domain.UpdateServiceSpec{IsAsync: accepted.OperationID != "", OperationData: accepted.OperationID, Metadata: metadataOf(accepted.Instance)}, nil
 }

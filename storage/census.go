@@ -11,14 +11,22 @@ import (
 // Census counts the runtimes, and the work that is outstanding. It reads every instance.
 func (s *Store) Census(ctx context.Context) (census model.Census, err error) {
 	err = s.Transact(ctx, func(tx *Tx) error {
-		census = model.Census{At: tx.Now, Owed: map[string]int{}}
-		for _, count := range []func(*model.Census) error{tx.countRuntimes, tx.countOwed, tx.findSoonestExpiry, tx.measureQueue} {
+		census = model.Census{At: tx.Now, Owed: map[string]int{}, Rollouts: map[model.RolloutState]int{}}
+		for _, count := range []func(*model.Census) error{tx.countRuntimes, tx.countOwed, tx.findSoonestExpiry, tx.measureQueue, tx.countRollouts} {
 			if err := count(&census); err != nil {
 				return err
 			}
 		}
 		pause, err := tx.Pause(ctx)
-		census.Paused = err == nil && pause.Since != nil
+		if err != nil {
+			return err
+		}
+		stopped, err := tx.DeletionStoppedAt(ctx)
+		if err != nil {
+			return err
+		}
+		census.Paused, census.DeletionStopped = pause.Since != nil, stopped != nil
+		census.Ledger, err = tx.Ledger(ctx)
 		return err
 	})
 	return census, err
@@ -41,6 +49,15 @@ func (tx *Tx) countOwed(census *model.Census) error {
 		for step := range strings.FieldsSeq(row.Owed) {
 			census.Owed[step] += row.Runtimes
 		}
+	}
+	return err
+}
+
+func (tx *Tx) countRollouts(census *model.Census) error {
+	var states []model.RolloutState
+	err := tx.db.Model(&model.Rollout{}).Where("finished_at IS NULL").Pluck("state", &states).Error
+	for _, state := range states {
+		census.Rollouts[state]++
 	}
 	return err
 }

@@ -45,6 +45,9 @@ func (q queries) matching(ctx context.Context, page Page, choices []anyOf) *gorm
 	if filter.Troubled {
 		query = query.Where(troubled)
 	}
+	if filter.Trial {
+		query = query.Where("expires_at IS NOT NULL")
+	}
 	for _, equal := range []condition{
 		{"tenant_account = ?", filter.Tenant}, {"tenant_subaccount = ?", filter.Subaccount}, {"plan_name = ?", filter.Plan},
 		{"region = ?", filter.Region}, {"state = ?", string(filter.State)}, {"shoot_name = ?", filter.Shoot},

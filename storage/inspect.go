@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/glebarez/sqlite"
 	"github.com/jackc/pgx/v5/stdlib"
+	"gorm.io/driver/postgres"
+	"gorm.io/gorm"
 
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/migrations"
@@ -23,13 +26,16 @@ type Inspection struct {
 	// Version is the database's schema, and Known the newest that this program has.
 	Version, Known int64
 	// Home is empty for a database that no broker has used yet.
-	Home     model.Home
-	PausedAt *time.Time
+	Home model.Home
+	// These are read only from a database of this program's version.
+	PausedAt, DeletionStoppedAt *time.Time
+	Ledger                      model.Ledger
 }
 
 // Inspect looks at a database without migrating or locking it, so a broker may be using it.
 func Inspect(ctx context.Context, address string) (Inspection, error) {
 	s := &Store{}
+	var dialector gorm.Dialector
 	switch scheme, rest, _ := strings.Cut(address, ":"); scheme {
 	case "postgres", "postgresql":
 		config, err := postgresConfig(address)
@@ -37,6 +43,7 @@ func Inspect(ctx context.Context, address string) (Inspection, error) {
 			return Inspection{}, err
 		}
 		s.sql, s.dialect = stdlib.OpenDB(*config.ConnConfig), migrations.Postgres
+		dialector = postgres.New(postgres.Config{Conn: s.sql})
 	case "sqlite":
 		path, err := filepath.Abs(strings.TrimPrefix(rest, "//"))
 		if _, missing := os.Stat(path); err == nil && errors.Is(missing, os.ErrNotExist) {
@@ -47,17 +54,19 @@ func Inspect(ctx context.Context, address string) (Inspection, error) {
 		if s.sql, err = sql.Open(sqlite.DriverName, dsn.String()); err != nil {
 			return Inspection{}, err
 		}
-		s.dialect = migrations.SQLite
+		s.dialect, dialector = migrations.SQLite, sqlite.Dialector{Conn: s.sql}
 	default:
 		return Inspection{}, errNoScheme
 	}
 	defer s.sql.Close()
+	if err := s.openGORM(dialector); err != nil {
+		return Inspection{}, err
+	}
 	return s.Inspect(ctx)
 }
 
 // Inspect looks at the open database.
 func (s *Store) Inspect(ctx context.Context) (found Inspection, err error) {
-	const pauseSince = 2 // the schema version
 	used := "SELECT count(*) > 0 FROM sqlite_master WHERE name = 'facts'"
 	if s.dialect == migrations.Postgres {
 		used = "SELECT to_regclass('facts') IS NOT NULL"
@@ -71,8 +80,12 @@ func (s *Store) Inspect(ctx context.Context) (found Inspection, err error) {
 	if err == nil && home.Valid {
 		err = json.Unmarshal([]byte(home.String), &found.Home)
 	}
-	if err == nil && found.Version >= pauseSince {
-		err = s.sql.QueryRowContext(ctx, "SELECT since FROM pause").Scan(&found.PausedAt)
+	if err == nil && found.Version == migrations.Newest() {
+		var pausedErr, stoppedErr error
+		pausedErr = s.sql.QueryRowContext(ctx, "SELECT since FROM pause").Scan(&found.PausedAt)
+		found.DeletionStoppedAt, stoppedErr = s.DeletionStoppedAt(ctx)
+		found.Ledger, err = s.Ledger(ctx)
+		err = cmp.Or(pausedErr, stoppedErr, err)
 	}
 	if err != nil {
 		return Inspection{}, err

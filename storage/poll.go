@@ -18,7 +18,8 @@ const (
 		FROM instances i JOIN operations o ON o.id = i.platform_operation_id
 		WHERE i.instance_id %s AND NOT i.replaced`
 	fetchQuery = `
-		SELECT instance_id, runtime_id, shoot_name, state, provisioned, service_id, plan_id, maintenance_version, parameters
+		SELECT instance_id, runtime_id, shoot_name, state, provisioned, service_id, plan_id, maintenance_version, parameters,
+			suspended, expired, expires_at, deletes_at
 		FROM instances WHERE instance_id %s AND NOT replaced`
 )
 
@@ -81,6 +82,7 @@ func (s *Store) Fetch(ctx context.Context, instanceID string) (*model.Instance, 
 
 func scanFetch(rows *sql.Rows) (string, *model.Instance, error) {
 	i := &model.Instance{}
-	err := rows.Scan(&i.ID, &i.RuntimeID, &i.ShootName, &i.State, &i.Provisioned, &i.ServiceID, &i.PlanID, &i.MaintenanceVersion, (*[]byte)(&i.Parameters))
+	err := rows.Scan(&i.ID, &i.RuntimeID, &i.ShootName, &i.State, &i.Provisioned, &i.ServiceID, &i.PlanID, &i.MaintenanceVersion, (*[]byte)(&i.Parameters),
+		&i.Term.Suspended, &i.Term.Expired, &i.Term.ExpiresAt, &i.Term.DeletesAt)
 	return i.ID, i, err
 }

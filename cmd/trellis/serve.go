@@ -83,6 +83,7 @@ func serveFlags(flags *pflag.FlagSet, c *app.Config) {
 	flags.Var(durations{&c.StepLimits}, "step-limit", "how long a step may wait or retry, in place of its own limit")
 	flags.Var(durations{&c.StepIntervals}, "step-interval", "longest pause between a step's runs, in place of its own")
 	flags.DurationVar(&c.Retention, "retention", c.Retention, "how long events and finished operations are kept, each instance's latest aside; 0 is for ever")
+	flags.IntVar(&c.MaxDeletions, "max-deletions-per-hour", c.MaxDeletions, "how many expired trials may be deleted in an hour; one more stops automatic deletion")
 	flags.DurationVar(&c.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving after SIGTERM has turned readiness off")
 	flags.BoolVar(&c.Simulate, "simulate", false, "use an in-memory garden that makes no clusters and, unless one is named, a throw-away database")
 	flags.DurationVar(&c.SimulatePace, "simulate-pace", c.SimulatePace, "how long the simulated garden takes over a Shoot")

@@ -133,21 +133,25 @@ func (c Client) RotateKeys(ctx context.Context) (total operator.Rotation, err er
 
 type nothing struct{}
 
-// path also escapes dots, since an id may be "..".
-func path(collection, id string) string {
-	return "/v1/" + collection + "/" + strings.ReplaceAll(url.PathEscape(id), ".", "%2E")
-}
+func path(collection, id string) string { return "/v1/" + collection + "/" + escape(id) }
+
+// escape also escapes dots, since an id may be "..".
+func escape(id string) string { return strings.ReplaceAll(url.PathEscape(id), ".", "%2E") }
 
 func get[T any](ctx context.Context, c Client, path string) (T, error) {
 	return call[T](ctx, c, patience, http.MethodGet, path, nil)
 }
 
-func post[T, B any](ctx context.Context, c Client, path string, body B) (reply T, err error) {
+func post[T, B any](ctx context.Context, c Client, path string, body B) (T, error) {
+	return send[T](ctx, c, patience, http.MethodPost, path, body)
+}
+
+func send[T, B any](ctx context.Context, c Client, patience time.Duration, method, path string, body B) (reply T, err error) {
 	encoded, err := json.Marshal(body)
 	if err != nil {
 		return reply, err
 	}
-	return call[T](ctx, c, patience, http.MethodPost, path, encoded)
+	return call[T](ctx, c, patience, method, path, encoded)
 }
 
 func call[T any](ctx context.Context, c Client, patience time.Duration, method, path string, body json.RawMessage) (reply T, err error) {

@@ -74,7 +74,7 @@ func runtimeQuery(q *operator.RuntimeQuery) query {
 			"tenant": &q.Tenant, "subaccount": &q.Subaccount, "plan": &q.Plan, "region": &q.Region, "state": (*string)(&q.State),
 			"version": &q.Version, "shoot": &q.Shoot, "id": &q.ID,
 		},
-		flags:  map[string]*bool{"deleted": &q.Deleted, "troubled": &q.Troubled},
+		flags:  map[string]*bool{"deleted": &q.Deleted, "troubled": &q.Troubled, "trial": &q.Trial},
 		paging: &q.Paging,
 	}
 }
@@ -86,6 +86,8 @@ func operationQuery(q *operator.OperationQuery) query {
 func eventQuery(q *operator.EventQuery) query {
 	return query{texts: map[string]*string{"runtime": &q.Runtime}, paging: &q.Paging}
 }
+
+func pagingQuery(q *operator.Paging) query { return query{paging: q} }
 
 // listing serves a function of the URL's parameters. It ignores those that it does not know.
 func listing[Q, T any](table func(*Q) query, serve func(context.Context, Q) (T, error)) func(request) (T, error) {

@@ -21,6 +21,10 @@ type Reason struct {
 func (a *API) routes() []route {
 	const viewer, admin, ok, accepted = auth.Viewer, auth.Admin, http.StatusOK, http.StatusAccepted
 	d := a.Desk
+	setLimit := with(func(r request, body operator.LimitRequest) (operator.LimitList, error) {
+		return d.SetLimit(r.Context(), r.by, r.limitOn(), body)
+	})
+	removeLimit := func(r request) (operator.LimitList, error) { return d.RemoveLimit(r.Context(), r.by, r.limitOn()) }
 	return []route{
 		on("GET /v1/fleet", viewer, ok, plain(d.Fleet)),
 		on("GET /v1/runtimes", viewer, ok, listing(runtimeQuery, d.Runtimes)),
@@ -39,9 +43,34 @@ func (a *API) routes() []route {
 		on("GET /v1/operations", viewer, ok, listing(operationQuery, d.Operations)),
 		on("GET /v1/operations/{id}", viewer, ok, func(r request) (operator.Operation, error) { return d.Operation(r.Context(), r.id()) }),
 		on("POST /v1/operations/{id}/retry", admin, accepted, change(d.Retry)),
-		on("POST /v1/operations/{id}/cancel", admin, ok, with(func(r request, body Reason) (operator.Cancellation, error) {
-			return d.Cancel(r.Context(), r.by, r.id(), body.Reason)
-		})),
+		on("POST /v1/operations/{id}/cancel", admin, ok, changeFor(d.Cancel)),
+
+		on("GET /v1/tenants/{tenant}", viewer, ok, func(r request) (operator.Tenant, error) { return d.Tenant(r.Context(), r.PathValue("tenant")) }),
+		on("GET /v1/limits", viewer, ok, plain(d.Limits)),
+		on("PUT /v1/tenants/{tenant}/quotas/{plan}", admin, ok, setLimit),
+		on("DELETE /v1/tenants/{tenant}/quotas/{plan}", admin, ok, removeLimit),
+		on("PUT /v1/tenants/{tenant}/block", admin, ok, setLimit),
+		on("DELETE /v1/tenants/{tenant}/block", admin, ok, removeLimit),
+		on("PUT /v1/plans/{plan}/block", admin, ok, setLimit),
+		on("DELETE /v1/plans/{plan}/block", admin, ok, removeLimit),
+
+		on("GET /v1/accounts", viewer, ok, plain(d.Accounts)),
+		on("POST /v1/accounts/{id}/clean", admin, ok, change(d.CleanAccount)),
+		on("POST /v1/runtimes/{instance_id}/extend", admin, ok, changeWith(d.Extend)),
+		on("POST /v1/trials/resume-deletion", admin, ok, func(r request) (operator.Work, error) { return d.ResumeDeletion(r.Context(), r.by) }),
+
+		on("GET /v1/rollouts", viewer, ok, listing(pagingQuery, d.Rollouts)),
+		on("POST /v1/rollouts", admin, http.StatusCreated, with(func(r request, plan model.RolloutPlan) (operator.RolloutStatus, error) {
+			return d.CreateRollout(r.Context(), r.by, plan)
+		})).slow(),
+		on("POST /v1/rollouts/preview", viewer, ok, with(func(r request, plan model.RolloutPlan) (operator.RolloutPreview, error) {
+			return d.PreviewRollout(r.Context(), plan)
+		})).slow(),
+		on("GET /v1/rollouts/{id}", viewer, ok, func(r request) (operator.RolloutStatus, error) { return d.Rollout(r.Context(), r.id()) }),
+		on("POST /v1/rollouts/{id}/pause", admin, ok, changeFor(d.PauseRollout)),
+		on("POST /v1/rollouts/{id}/resume", admin, ok, change(d.ResumeRollout)),
+		on("POST /v1/rollouts/{id}/cancel", admin, ok, changeFor(d.CancelRollout)),
+		on("POST /v1/rollouts/{id}/retry", admin, ok, change(d.RetryRollout)),
 
 		on("GET /v1/work", viewer, ok, plain(d.Work)),
 		on("POST /v1/work/pause", admin, ok, with(func(r request, body Reason) (operator.Work, error) { return d.Pause(r.Context(), r.by, body.Reason) })),
@@ -71,6 +100,10 @@ func describe(w http.ResponseWriter, _ request) error {
 // id returns the one variable part of a route's path.
 func (r request) id() string { return r.PathValue("instance_id") + r.PathValue("id") }
 
+func (r request) limitOn() operator.LimitOn {
+	return operator.LimitOn{Tenant: r.PathValue("tenant"), Plan: r.PathValue("plan")}
+}
+
 // plain serves a function that takes nothing.
 func plain[T any](serve func(context.Context) (T, error)) func(request) (T, error) {
 	return func(r request) (T, error) { return serve(r.Context()) }
@@ -84,4 +117,9 @@ func change[T any](serve func(context.Context, model.Caller, string) (T, error))
 // changeWith is change for a function that also takes the body.
 func changeWith[B, T any](serve func(context.Context, model.Caller, string, B) (T, error)) func(request) (T, error) {
 	return with(func(r request, body B) (T, error) { return serve(r.Context(), r.by, r.id(), body) })
+}
+
+// changeFor is change for a function that also takes a reason.
+func changeFor[T any](serve func(context.Context, model.Caller, string, string) (T, error)) func(request) (T, error) {
+	return with(func(r request, body Reason) (T, error) { return serve(r.Context(), r.by, r.id(), body.Reason) })
 }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/keyring"
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/operator"
 	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/internal/steps"
 	"github.com/trellis-broker/trellis/internal/telemetry"
@@ -30,6 +32,7 @@ type App struct {
 	deps    steps.Deps
 	shop    *catalog.Shop
 	engine  *process.Engine
+	desk    *operator.Desk
 	meter   *telemetry.Telemetry
 
 	brokerPort, adminPort *port
@@ -100,8 +103,13 @@ func (a *App) makeEngine(context.Context) (err error) {
 			timings[name] = process.Timing{Limit: a.config.StepLimits[name], Interval: a.config.StepIntervals[name]}
 		}
 	}
+	a.deps.NamedAccounts = a.catalog.NamedAccounts()
+	ofSteps := steps.Upkeep(a.deps)
+	upkeep := func(instance *model.Instance, now time.Time) []process.Chore {
+		return append(ofSteps(instance, now), a.desk.Service.TrialChores(instance)...)
+	}
 	a.engine, err = process.New(a.store, process.Config{
-		Flows: steps.Flows(a.deps), Upkeep: steps.Upkeep(a.deps), Workers: a.config.Workers, Timings: timings,
+		Flows: steps.Flows(a.deps), Upkeep: upkeep, Workers: a.config.Workers, Timings: timings,
 		Retention: a.config.Retention, Logger: a.logger, Observer: a.meter,
 	})
 	return err

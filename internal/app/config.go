@@ -51,6 +51,8 @@ type Config struct {
 	StepLimits, StepIntervals map[string]time.Duration
 	// Retention is how long finished operations and events are kept.
 	Retention time.Duration
+	// MaxDeletions is how many expired trials may be deleted in an hour before automatic deletion stops.
+	MaxDeletions int
 	// ShutdownDelay is how long to go on serving after readiness has been turned off.
 	ShutdownDelay time.Duration
 
@@ -73,6 +75,7 @@ func Defaults() Config {
 		AdminListen:        "127.0.0.1:8081",
 		Retention:          30 * 24 * time.Hour,
 		Workers:            20,
+		MaxDeletions:       20,
 		SimulatePace:       5 * time.Second,
 		GardenQPS:          50,
 		SecretNamespace:    "kcp-system",
@@ -113,6 +116,7 @@ func (c Config) checkWork(found *problems) {
 	need(c.GardenQPS > 0, "--garden-qps must be above 0")
 	need(c.KubeconfigLifetime >= 10*time.Minute, "--kubeconfig-lifetime must be 10m or more, the least that Gardener issues")
 	need(c.Retention >= 0, "--retention must not be negative")
+	need(c.MaxDeletions >= 0, "--max-deletions-per-hour must not be negative")
 	need(c.ShutdownDelay >= 0, "--shutdown-delay must not be negative")
 	need(c.SimulatePace >= 0, "--simulate-pace must not be negative")
 	need(isName(c.SecretNamespace), "--secret-namespace %q is not the name of a namespace", c.SecretNamespace)

@@ -23,6 +23,14 @@ func Examine(ctx context.Context, c Config) doctor.Report {
 	if patient.Garden, patient.GardenErr = c.gardenClient(c.loadGarden, quiet); c.Project == "" {
 		patient.GardenErr = errors.New("--project is not set")
 	}
+	if patient.GardenErr == nil {
+		// Whether it is the database's garden is one of the checks, and must not stand in the way of the others.
+		bounded, cancel := context.WithTimeout(ctx, startupPatience)
+		defer cancel()
+		var identity string
+		identity, patient.GardenErr = patient.Garden.Identify(bounded)
+		patient.Garden.Expect(identity)
+	}
 	patient.Management, patient.ManagementErr = c.managementClient(c.loadManagement, quiet)
 	patient.Catalog, patient.CatalogErr = catalog.Load(c.Catalog)
 	return patient.Examine(ctx)

@@ -13,6 +13,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/console"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
 	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/rollout"
 	"github.com/trellis-broker/trellis/internal/telemetry"
 )
 
@@ -25,7 +26,8 @@ func (a *App) openPorts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	a.meter.Watch(telemetry.Fleet{Census: desk.Census.Count, Garden: a.deps.Garden.Outage})
+	a.desk = desk
+	a.meter.Watch(telemetry.Fleet{Census: desk.Census.Count, Garden: a.deps.Garden.Outage, Pools: desk.Pools})
 	platforms, err := a.platformCheck(ctx)
 	if err != nil {
 		return err
@@ -75,10 +77,11 @@ func (a *App) makeDesk(ctx context.Context) (*operator.Desk, error) {
 	}
 	service := &lifecycle.Service{
 		Store: a.store, Engine: a.engine, Shop: a.shop, Access: a.deps.Clusters, Keys: a.keys, Watch: a.deps,
-		Dashboards: lifecycle.Dashboards{PublicURL: a.config.PublicURL, Key: key}, Telemetry: a.meter, Logger: a.logger,
+		Dashboards: lifecycle.Dashboards{PublicURL: a.config.PublicURL, Key: key}, MaxDeletions: a.config.MaxDeletions,
+		Telemetry: a.meter, Logger: a.logger,
 	}
 	return &operator.Desk{
 		Service: service, Garden: a.deps.Garden, Management: a.deps.Management,
-		Census: &operator.Counter{Store: a.store}, Simulated: a.config.Simulate,
+		Census: &operator.Counter{Store: a.store}, Catalog: a.catalog, Upgrades: rollout.New(service, a.deps.Garden), Simulated: a.config.Simulate,
 	}, nil
 }

@@ -61,6 +61,12 @@ func (a *App) Run(ctx context.Context) error {
 	group.Go(func() error { return a.deps.Management.WatchSecrets(working, a.engine) })
 	group.Go(func() error { return a.followProfiles(working) })
 	group.Go(func() error { return a.engine.Run(working) })
+	if len(a.catalog.Pools()) > 0 { // or else the broker may lack the right
+		group.Go(func() error { return a.deps.Garden.WatchAccounts(working, a.engine.NudgeBusy) })
+	}
+	if a.config.Workers > 0 {
+		group.Go(func() error { a.desk.Upgrades.Run(working); return nil })
+	}
 	group.Go(a.brokerPort.serve)
 	group.Go(a.adminPort.serve)
 	a.logger.Info("serving", "broker", a.BrokerURL(), "admin", a.AdminURL(), "workers", a.config.Workers)

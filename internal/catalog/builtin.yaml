@@ -71,8 +71,10 @@ services:
         id: 5a60e7f2-c4b8-4195-bf3a-68d2e9c4d705
         name: trial
         displayName: Trial
-        description: One node in one zone on Amazon Web Services, for trying things out.
+        description: One node in one zone on Amazon Web Services, to try things out for 14 days.
         free: true
+        quota: 1
+        trial: {duration: 14d, gracePeriod: 7d}
         provider: aws
         cloudProfile: aws
         account: {credentialsBinding: aws}

@@ -69,6 +69,11 @@ type Plan struct {
 	// Kyma, if set, gives each runtime a Kyma resource, with this channel and these modules by default.
 	Kyma *model.Kyma `json:"kyma,omitempty"`
 
+	// Quota is how many instances one tenant may have, unless an operator says otherwise. Zero is any number.
+	Quota int `json:"quota,omitempty"`
+	// Trial, if set, has each instance expire.
+	Trial *Trial `json:"trial,omitempty"`
+
 	// Upgrades names the plans of the same service that an instance may change to.
 	Upgrades        []string        `json:"upgrades,omitempty"`
 	MaintenanceInfo MaintenanceInfo `json:"maintenanceInfo,omitzero"`
@@ -78,11 +83,6 @@ type Plan struct {
 type Cost struct {
 	Amount map[string]float64 `json:"amount"`
 	Unit   string             `json:"unit"`
-}
-
-// Account says which cloud account a plan's clusters run in.
-type Account struct {
-	CredentialsBinding string `json:"credentialsBinding"`
 }
 
 // OpenStack holds what an OpenStack installation calls its own things.

@@ -86,7 +86,9 @@ func (c *Catalog) complete() (problems schema.Problems) {
 			here, before := here.item("plans", j), len(problems)
 			here.entry(ids, planNames, plan.ID, plan.Name, plan.Description)
 			plan.fillIn()
+			plan.fillInTrial()
 			plan.check(here)
+			plan.checkTenancy(here)
 			plan.checkExtensions(here)
 			plan.checkUpgrades(here, service)
 			if len(problems) == before {
@@ -212,9 +214,12 @@ func (p *Plan) checkUpgrades(plan report, service *Service) {
 	for i, name := range p.Upgrades {
 		plan.item("upgrades", i).oneOf(name, others)
 		for _, target := range service.Plans {
-			if target.Name == name && (target.Provider != p.Provider || target.CloudProfile != p.CloudProfile || target.Account != p.Account) {
+			if target.Name == name && (target.Provider != p.Provider || target.CloudProfile != p.CloudProfile || target.Account.String() != p.Account.String()) {
 				plan.item("upgrades", i).add("a cluster cannot change its provider, cloud profile or account: this plan has %q, %q and %q, but %s has %q, %q and %q",
-					p.Provider, p.CloudProfile, p.Account.CredentialsBinding, name, target.Provider, target.CloudProfile, target.Account.CredentialsBinding)
+					p.Provider, p.CloudProfile, p.Account, name, target.Provider, target.CloudProfile, target.Account)
+			}
+			if target.Name == name && target.Trial != nil && p.Trial == nil {
+				plan.item("upgrades", i).add("%s is a trial, and a cluster that does not expire cannot be made to", name)
 			}
 		}
 	}

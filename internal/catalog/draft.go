@@ -35,7 +35,7 @@ func (o *Offer) draft(instanceID string, context model.Context, given Values, pr
 
 func (d *draft) resolveAll() {
 	d.spec = model.Spec{
-		Provider: d.Provider, CloudProfile: d.CloudProfile, Account: d.Account.CredentialsBinding, Purpose: d.Purpose,
+		Provider: d.Provider, CloudProfile: d.CloudProfile, Account: d.Account.CredentialsBinding, AccountPool: d.Account.Pool(), Purpose: d.Purpose,
 		OpenStack: model.OpenStack(d.OpenStack), VolumeType: d.VolumeType,
 		Image:    model.Image{Name: d.MachineImage, Version: d.MaintenanceInfo.MachineImageVersion},
 		MainPool: model.Pool{Name: model.MainPoolName},

@@ -9,6 +9,8 @@ import (
 	"github.com/Masterminds/semver/v3"
 	"github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/trellis-broker/trellis/internal/schema"
 )
 
 // stock is what a cloud profile has and a plan allows. Without a profile, as when a file is
@@ -101,6 +103,23 @@ func newest(versions []version, wanted string) (found string) {
 		}
 	}
 	return found
+}
+
+// Versions returns what a rollout's versions stand for in this plan. One that is not wanted stays empty.
+func (o *Offer) Versions(kubernetes, image string) (toKubernetes, toImage string, err error) {
+	for _, v := range []struct {
+		what, wanted string
+		offered      []version
+		into         *string
+	}{{"Kubernetes", kubernetes, o.kubernetes, &toKubernetes}, {"image", image, o.images, &toImage}} {
+		if v.wanted == "" {
+			continue
+		}
+		if *v.into = newest(v.offered, v.wanted); *v.into == "" {
+			return "", "", fmt.Errorf("the %s version %s", v.what, schema.NotOffered(v.wanted, "in plan "+o.Name, choices(v.offered)))
+		}
+	}
+	return toKubernetes, toImage, nil
 }
 
 // zones returns a region's zones that have the given machine type, or all of them for "".

@@ -25,6 +25,9 @@ func (p Patient) database(ctx context.Context) (storage.Inspection, []Check) {
 		check = passed(name, "it answers; the broker will migrate it from schema version %d to %d", records.Version, records.Known)
 	case records.PausedAt != nil:
 		check = Check{name, Warning, "it answers, but all work has been paused since " + records.PausedAt.UTC().Format(time.RFC3339), "run `trellis operations resume`"}
+	case records.DeletionStoppedAt != nil:
+		check = Check{name, Warning, "it answers, but the automatic deletion of trials has stopped at its limit",
+			"check `trellis trials list`, then run `trellis trials resume-deletion`"}
 	default:
 		check = passed(name, "it answers, with schema version %d", records.Version)
 	}

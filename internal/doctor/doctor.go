@@ -74,7 +74,7 @@ func (p Patient) Examine(ctx context.Context) Report {
 	examiners.Go(func() { ofManagement = p.management(ctx) })
 	examiners.Wait()
 
-	checks := slices.Concat(ofDatabase, ofGarden, []Check{p.belonging(records, identity)}, ofManagement)
+	checks := slices.Concat(ofDatabase, ofGarden, []Check{p.belonging(records, identity)}, p.pools(ctx, records, identity), ofManagement)
 	return Report{Checks: checks, Healthy: !slices.ContainsFunc(checks, func(c Check) bool { return c.Status == Failed })}
 }
 

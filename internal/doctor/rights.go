@@ -22,8 +22,9 @@ const gardenChart, brokerChart = "trellis-garden", "trellis"
 
 // optional names what the broker does without, by role or by resource, and what is lost with it.
 var optional = map[string]string{
-	"trellis-migration": "migrations",
-	"kymas":             "plans with Kyma",
+	"trellis-migration":   "migrations",
+	"credentialsbindings": "account pools",
+	"kymas":               "plans with Kyma",
 }
 
 type asker func(context.Context, authorization.ResourceAttributes) (bool, error)

@@ -11,7 +11,9 @@ import (
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	security "github.com/gardener/gardener/pkg/apis/security/v1alpha1"
 	gardenerclient "github.com/gardener/gardener/pkg/client/core/clientset/versioned/typed/core/v1beta1"
+	securityclient "github.com/gardener/gardener/pkg/client/security/clientset/versioned/typed/security/v1alpha1"
 	authorization "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -38,20 +40,26 @@ type Client struct {
 	namespace string
 	gardener  *gardenerclient.CoreV1beta1Client
 	core      *coreclient.CoreV1Client
+	security  *securityclient.SecurityV1alpha1Client
 	logger    *slog.Logger
 
 	// identity is the garden that the database belongs to; trusted is whether it is the one that answers.
 	identity string
 	trusted  atomic.Bool
 
-	shoots *kube.Mirror[*gardener.Shoot]
+	shoots   *kube.Mirror[*gardener.Shoot]
+	accounts *kube.Mirror[*security.CredentialsBinding]
 }
 
 // New returns a client that works only in the garden whose identity is given to Expect.
 func New(config *rest.Config, project, namespace string, logger *slog.Logger) (*Client, error) {
 	c := &Client{config: config, project: project, namespace: namespace, logger: logger}
 	c.shoots = &kube.Mirror[*gardener.Shoot]{What: "Shoots", Trim: trimShoot, Connecting: c.verify, Logger: logger}
+	c.accounts = &kube.Mirror[*security.CredentialsBinding]{What: "CredentialsBindings", Trim: trimAccount, Connecting: c.verify, Logger: logger}
 	var err error
+	if c.security, err = securityclient.NewForConfig(config); err != nil {
+		return nil, err
+	}
 	if c.gardener, err = gardenerclient.NewForConfig(config); err != nil {
 		return nil, err
 	}

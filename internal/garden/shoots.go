@@ -92,7 +92,11 @@ func (c *Client) TryPatchShoot(ctx context.Context, name string, patch []byte) (
 
 // ListShoots asks the garden for all Shoots that have our label, and hands them to visit in pages.
 func (c *Client) ListShoots(ctx context.Context, visit func([]gardener.Shoot) error) error {
-	for options := (metav1.ListOptions{LabelSelector: label.RuntimeID, Limit: 500}); ; {
+	return c.list(ctx, label.RuntimeID, visit)
+}
+
+func (c *Client) list(ctx context.Context, selector string, visit func([]gardener.Shoot) error) error {
+	for options := (metav1.ListOptions{LabelSelector: selector, Limit: 500}); ; {
 		page, err := call(ctx, c, func() (*gardener.ShootList, error) { return c.gardener.Shoots(c.namespace).List(ctx, options) })
 		if err == nil {
 			err = visit(page.Items)

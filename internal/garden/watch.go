@@ -70,6 +70,10 @@ func trimShoot(full *gardener.Shoot) *gardener.Shoot {
 			Name: pool.Name, Minimum: pool.Minimum, Maximum: pool.Maximum, Machine: gardener.Machine{Type: pool.Machine.Type, Image: pool.Machine.Image},
 		}
 	}
+	var window *gardener.Maintenance
+	if maintenance := full.Spec.Maintenance; maintenance != nil {
+		window = &gardener.Maintenance{TimeWindow: maintenance.TimeWindow}
+	}
 	return &gardener.Shoot{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:              full.Name,
@@ -80,12 +84,14 @@ func trimShoot(full *gardener.Shoot) *gardener.Shoot {
 			Labels:            map[string]string{label.RuntimeID: full.Labels[label.RuntimeID]},
 		},
 		Spec: gardener.ShootSpec{
-			DNS:         full.Spec.DNS,
-			Extensions:  switches,
-			Hibernation: full.Spec.Hibernation,
-			Kubernetes:  gardener.Kubernetes{Version: full.Spec.Kubernetes.Version},
-			Provider:    gardener.Provider{Workers: pools},
-			SeedName:    full.Spec.SeedName,
+			CredentialsBindingName: full.Spec.CredentialsBindingName,
+			Maintenance:            window,
+			DNS:                    full.Spec.DNS,
+			Extensions:             switches,
+			Hibernation:            full.Spec.Hibernation,
+			Kubernetes:             gardener.Kubernetes{Version: full.Spec.Kubernetes.Version},
+			Provider:               gardener.Provider{Workers: pools},
+			SeedName:               full.Spec.SeedName,
 		},
 		Status: gardener.ShootStatus{
 			Conditions:         trimConditions(full.Status.Conditions),

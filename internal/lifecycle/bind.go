@@ -74,7 +74,7 @@ func (s *Service) Bind(ctx context.Context, request BindRequest) (Bound, error) 
 		if err != nil || !created {
 			return err
 		}
-		return s.record(tx, instance, request.Caller, model.ActionBind, binding.ID+", as "+binding.Grant.Role)
+		return s.RecordIn(tx, instance, request.Caller, model.ActionBind, binding.ID+", as "+binding.Grant.Role)
 	})
 	switch {
 	case err != nil:
@@ -110,6 +110,8 @@ func (s *Service) reserve(ctx context.Context, tx *storage.Tx, instance *model.I
 		return binding, nil
 	case !instance.Usable() || instance.State == model.Deprovisioning:
 		return nil, busy(instance)
+	case instance.Term.Held():
+		return nil, held(instance.ID, instance.Term)
 	case binding == nil:
 		live := slices.DeleteFunc(bindings, func(b *model.Binding) bool { return !b.Live(tx.Now) })
 		if binding, err = s.newBinding(instance, live, request, tx.Now); err != nil {

@@ -18,7 +18,7 @@ func (s *Service) Deprovision(ctx context.Context, instanceID string, caller mod
 			accepted = Accepted{OperationID: instance.LatestOperationID}
 			return nil
 		}
-		if instance.Spec.DeletionProtection && instance.Usable() {
+		if instance.Spec.DeletionProtection && instance.Usable() && !instance.Term.Held() {
 			return refuse(Impossible, `instance %q is protected from deletion; update it with {"deletionProtection": false}, then delete it`, instanceID)
 		}
 		accepted, err = s.begin(ctx, tx, instance, model.Operation{Kind: model.Deprovision, Caller: caller})

@@ -26,8 +26,10 @@ type Service struct {
 	Watch  Watch
 	// Dashboards makes no links unless the broker has a public URL.
 	Dashboards Dashboards
-	Telemetry  *telemetry.Telemetry
-	Logger     *slog.Logger
+	// MaxDeletions is how many trials may be deleted automatically in an hour.
+	MaxDeletions int
+	Telemetry    *telemetry.Telemetry
+	Logger       *slog.Logger
 }
 
 // Watch answers from what is known of the Shoots, without waiting on anything.
@@ -42,8 +44,8 @@ type Watch interface {
 type Accepted struct {
 	// OperationID is empty when there was nothing left to do.
 	OperationID string
-	// DashboardURL is set by a provision, if the broker has a public URL.
-	DashboardURL string
+	// Instance is as a provision or an update has left it.
+	Instance *model.Instance
 }
 
 // decide runs a use case's transaction. Two requests can both find that an id is free; the
@@ -90,4 +92,13 @@ func (s *Service) end(tx *storage.Tx, instance *model.Instance, op *model.Operat
 	instance.Finish(op, state, cause, tx.Now)
 	tx.AfterCommit(func() { s.Telemetry.OperationEnded(instance, op) })
 	return tx.SaveOperation(op)
+}
+
+// nudgeAfter wakes runtimes that tx has not locked. Their own timers make up for a crash in between.
+func (s *Service) nudgeAfter(tx *storage.Tx, runtimeIDs []string) {
+	tx.AfterCommit(func() {
+		for _, id := range runtimeIDs {
+			s.Engine.Nudge(id)
+		}
+	})
 }

@@ -43,7 +43,7 @@ func (s *Service) Repair(ctx context.Context, seen *model.Instance, fields []mod
 		if err != nil {
 			return err
 		}
-		return s.record(tx, instance, caller, model.ActionRepair, fmt.Sprint(fields))
+		return s.RecordIn(tx, instance, caller, model.ActionRepair, fmt.Sprint(fields))
 	})
 	return accepted, err
 }

@@ -29,7 +29,7 @@ func (s *Service) Migrate(ctx context.Context, runtimeID, seed string, caller mo
 		if err != nil {
 			return err
 		}
-		return s.record(tx, instance, caller, model.ActionMigrate, "to seed "+seed)
+		return s.RecordIn(tx, instance, caller, model.ActionMigrate, "to seed "+seed)
 	})
 	return accepted, err
 }

@@ -23,6 +23,6 @@ func (s *Service) switchWork(ctx context.Context, caller model.Caller, action mo
 		if flipped, err := flip(tx); err != nil || !flipped {
 			return err
 		}
-		return s.record(tx, nil, caller, action, reason)
+		return s.RecordIn(tx, nil, caller, action, reason)
 	})
 }

@@ -17,7 +17,9 @@ type Request struct {
 	MaintenanceVersion string
 	Parameters         json.RawMessage
 	Context            model.Context
-	Caller             model.Caller
+	// Active is the context's word on suspension, if it has one.
+	Active *bool
+	Caller model.Caller
 }
 
 // Provision starts the creation of a runtime, or recognises a request that it has seen before.
@@ -34,6 +36,7 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 	if invalid != nil {
 		invalid = refuse(Invalid, "%v", invalid)
 	}
+	desired.Context.Suspended = request.Active != nil && !*request.Active
 	op := model.Operation{Kind: model.Provision, Caller: request.Caller, Desired: desired}
 
 	err = s.decide(ctx, func(tx *storage.Tx) error {
@@ -42,18 +45,21 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 		case err != nil && !errors.Is(err, storage.ErrNotFound):
 		case err == nil && instance.State != model.Deleted:
 			accepted, err = s.provisionAgain(ctx, tx, instance, request, op, invalid)
-			accepted.DashboardURL = s.Dashboards.Link(instance.RuntimeID)
+			accepted.Instance = instance
 		case invalid != nil:
 			err = invalid
 		default:
-			accepted, err = s.create(ctx, tx, request.InstanceID, instance, op)
+			accepted, err = s.create(ctx, tx, request.InstanceID, instance, plan, op)
 		}
 		return err
 	})
 	return accepted, err
 }
 
-func (s *Service) create(ctx context.Context, tx *storage.Tx, id string, tombstone *model.Instance, op model.Operation) (Accepted, error) {
+func (s *Service) create(ctx context.Context, tx *storage.Tx, id string, tombstone *model.Instance, plan *catalog.Offer, op model.Operation) (Accepted, error) {
+	if err := s.admit(ctx, tx, id, op.Desired.Seat()); err != nil {
+		return Accepted{}, err
+	}
 	if tombstone != nil {
 		tombstone.Replaced = true
 		if err := tx.SaveState(tombstone); err != nil {
@@ -61,12 +67,17 @@ func (s *Service) create(ctx context.Context, tx *storage.Tx, id string, tombsto
 		}
 	}
 	instance := model.NewInstance(id, tx.Now)
+	instance.Term.Suspended = op.Desired.Context.Suspended
+	if plan.Trial != nil {
+		duration, grace := plan.Trial.Spans()
+		instance.Term.RunUntil(tx.Now.Add(duration), grace)
+	}
 	instance.Begin(&op, tx.Now)
 	if err := tx.CreateInstance(instance); err != nil {
 		return Accepted{}, err
 	}
 	accepted, err := s.queue(ctx, tx, &op)
-	accepted.DashboardURL = s.Dashboards.Link(instance.RuntimeID)
+	accepted.Instance = instance
 	return accepted, err
 }
 
@@ -91,7 +102,10 @@ func (s *Service) provisionAgain(
 	if instance.Notes.ShootUID != "" || invalid != nil {
 		// A new attempt goes on with the Shoot as it was made. Without one it gains from a mended catalog.
 		op.Desired = instance.Config
+	} else if instance.Claim.Account != "" {
+		op.Desired.Spec.Account, op.Desired.Spec.AccountPool = instance.Spec.Account, instance.Spec.AccountPool
 	}
+	op.Desired.Tenant = instance.Tenant
 	return s.begin(ctx, tx, instance, op)
 }
 
@@ -100,12 +114,18 @@ func differs(instance *model.Instance, request Request) string {
 	switch {
 	case instance.PlanID != request.PlanID:
 		return "another plan"
-	case instance.Tenant != request.Context.Tenant():
+	case instance.Tenant != request.Context.Tenant() && !namelessStill(instance, request.Context):
 		return "another tenant"
 	case !catalog.SameParameters(instance.Parameters, request.Parameters):
 		return "other parameters"
 	}
 	return ""
+}
+
+// namelessStill is true of an instance that was stored without the tenant id that its platform sends.
+func namelessStill(instance *model.Instance, sent model.Context) bool {
+	sent.TenantID = ""
+	return instance.Context.TenantID == "" && instance.Tenant == sent.Tenant()
 }
 
 func (s *Service) plan(serviceID, planID string) (*catalog.Offer, error) {

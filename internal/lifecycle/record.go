@@ -7,9 +7,9 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// record stores who made a change, in the transaction that makes it. Instance is nil for a change
+// RecordIn stores who made a change, in the transaction that makes it. Instance is nil for a change
 // to the broker as a whole.
-func (s *Service) record(tx *storage.Tx, instance *model.Instance, caller model.Caller, action model.Action, detail string) error {
+func (s *Service) RecordIn(tx *storage.Tx, instance *model.Instance, caller model.Caller, action model.Action, detail string) error {
 	event := &model.Event{Caller: caller, Action: action, Detail: detail}
 	if instance != nil {
 		event.RuntimeID, event.InstanceID = instance.RuntimeID, instance.ID
@@ -23,5 +23,5 @@ func (s *Service) record(tx *storage.Tx, instance *model.Instance, caller model.
 
 // Record is for a deed that has no transaction of its own.
 func (s *Service) Record(ctx context.Context, instance *model.Instance, caller model.Caller, action model.Action, detail string) error {
-	return s.Store.Transact(ctx, func(tx *storage.Tx) error { return s.record(tx, instance, caller, action, detail) })
+	return s.Store.Transact(ctx, func(tx *storage.Tx) error { return s.RecordIn(tx, instance, caller, action, detail) })
 }

@@ -15,6 +15,9 @@ func (s *Service) Retry(ctx context.Context, operationID string, caller model.Ca
 		if err := CheckRetry(instance, op); err != nil {
 			return err
 		}
+		if err := s.admitUpdate(ctx, tx, instance, op); err != nil {
+			return err
+		}
 		detail := string(op.Kind) + " " + op.ID + ", after: " + op.Error
 		instance.Retry(op)
 		if err := tx.SaveOperation(op); err != nil {
@@ -88,7 +91,7 @@ func (s *Service) changed(ctx context.Context, tx *storage.Tx, instance *model.I
 	if err := tx.SaveState(instance); err != nil {
 		return err
 	}
-	if err := s.record(tx, instance, caller, action, detail); err != nil {
+	if err := s.RecordIn(tx, instance, caller, action, detail); err != nil {
 		return err
 	}
 	return s.Engine.Wake(ctx, tx, instance.RuntimeID)

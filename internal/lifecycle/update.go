@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
@@ -20,6 +21,7 @@ func (s *Service) Update(ctx context.Context, request Request) (accepted Accepte
 		if err := exists(request.InstanceID, instance, err, NotFound); err != nil {
 			return err
 		}
+		before := instance.Term
 		op, err := s.PlanUpdate(instance, request)
 		if err != nil {
 			return err
@@ -31,18 +33,39 @@ func (s *Service) Update(ctx context.Context, request Request) (accepted Accepte
 			accepted = Accepted{OperationID: last.ID}
 		case instance.BusyForPlatform():
 			err = busy(instance)
-		case s.settled(instance, op, last):
+		case before == instance.Term && s.settled(instance, op, last):
 		case onlyProtection(instance, op):
 			accepted, err = s.applyAtOnce(tx, instance, op)
 		default:
-			accepted, err = s.begin(ctx, tx, instance, op)
+			accepted, err = s.beginUpdate(ctx, tx, instance, before, op)
 		}
+		accepted.Instance = instance
 		return err
 	})
 	return accepted, err
 }
 
-// PlanUpdate returns the operation that would carry a request out. It stores nothing.
+// beginUpdate also records what an update changes about whose the cluster is, and whether it may run.
+func (s *Service) beginUpdate(ctx context.Context, tx *storage.Tx, instance *model.Instance, before model.Term, op model.Operation) (Accepted, error) {
+	if err := s.admitUpdate(ctx, tx, instance, &op); err != nil {
+		return Accepted{}, err
+	}
+	accepted, err := s.begin(ctx, tx, instance, op)
+	if from, to := instance.Tenant, op.Desired.Tenant; err == nil && from != to {
+		err = s.RecordIn(tx, instance, op.Caller, model.ActionMove, fmt.Sprintf("from %s to %s, by operation %s", from, to, accepted.OperationID))
+	}
+	switch {
+	case err != nil || before.Suspended == instance.Term.Suspended:
+	case instance.Term.Suspended:
+		err = s.RecordIn(tx, instance, op.Caller, model.ActionSuspend, "")
+	default:
+		err = s.RecordIn(tx, instance, op.Caller, model.ActionReactivate, "")
+	}
+	return accepted, err
+}
+
+// PlanUpdate returns the operation that would carry a request out, and gives the instance the term
+// that it would have from then on. It stores nothing.
 func (s *Service) PlanUpdate(instance *model.Instance, request Request) (model.Operation, error) {
 	op := model.Operation{Kind: model.Update, Caller: request.Caller}
 	if !instance.Usable() || instance.State == model.Deprovisioning {
@@ -69,7 +92,11 @@ func (s *Service) PlanUpdate(instance *model.Instance, request Request) (model.O
 	} else if err != nil {
 		return op, refuse(Invalid, "%v", err)
 	}
-	return op, nil
+	if instance.Claim.Dedicated && op.Desired.Tenant.Account != instance.Tenant.Account {
+		return op, refuse(Impossible, "the cluster runs in a cloud account that is dedicated to tenant %q, so it cannot move to another; create a new instance there",
+			instance.Tenant.Account)
+	}
+	return op, changeTerm(instance, &op, request, from.ID != to.ID && to.Trial == nil)
 }
 
 // settled reports whether the cluster is known to be as a request wants it. After an update that

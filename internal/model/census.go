@@ -14,6 +14,11 @@ type Census struct {
 	Queued   int64
 	QueueAge time.Duration
 	Paused   bool
+	// DeletionStopped means that automatic deletion has met its limit, and waits for an operator.
+	DeletionStopped bool
+	Ledger          Ledger
+	// Rollouts counts those that have not ended.
+	Rollouts map[RolloutState]int
 }
 
 // Group is the runtimes that are alike in plan, region, Kubernetes version and state.

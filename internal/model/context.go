@@ -13,20 +13,38 @@ type Context struct {
 	SubaccountID     string `json:"subaccount_id,omitempty"`
 	OrganizationGUID string `json:"organization_guid,omitempty"`
 	SpaceGUID        string `json:"space_guid,omitempty"`
-	UserID           string `json:"user_id,omitempty"`
+	// TenantID and Namespace are what other platforms have in place of those.
+	TenantID  string `json:"tenant_id,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	UserID    string `json:"user_id,omitempty"`
+	// Suspended means that the platform last said active: false.
+	Suspended bool `json:"suspended,omitempty"`
 }
 
 // Tenant is who an instance belongs to: BTP's global account and subaccount, or else Cloud
-// Foundry's organisation and space.
+// Foundry's organisation and space, or else what the platform gives.
 type Tenant struct {
 	Account    string `json:"account,omitempty"`
 	Subaccount string `json:"subaccount,omitempty"`
+}
+
+// Nameless is the organisation that a platform sends if it has none.
+const Nameless = "-"
+
+func (t Tenant) String() string {
+	if t.Subaccount == "" {
+		return t.Account
+	}
+	return t.Account + " / " + t.Subaccount
 }
 
 // Tenant returns the tenant that the context names.
 func (c Context) Tenant() Tenant {
 	if c.GlobalAccountID != "" || c.SubaccountID != "" {
 		return Tenant{Account: cmp.Or(c.GlobalAccountID, c.SubaccountID), Subaccount: c.SubaccountID}
+	}
+	if c.TenantID != "" && (c.OrganizationGUID == "" || c.OrganizationGUID == Nameless) {
+		return Tenant{Account: c.TenantID, Subaccount: c.Namespace}
 	}
 	return Tenant{Account: c.OrganizationGUID, Subaccount: c.SpaceGUID}
 }
@@ -40,5 +58,7 @@ func (c Context) Updated(later Context) Context {
 	c.SubaccountID = cmp.Or(later.SubaccountID, c.SubaccountID)
 	c.OrganizationGUID = cmp.Or(later.OrganizationGUID, c.OrganizationGUID)
 	c.SpaceGUID = cmp.Or(later.SpaceGUID, c.SpaceGUID)
+	c.TenantID = cmp.Or(later.TenantID, c.TenantID)
+	c.Namespace = cmp.Or(later.Namespace, c.Namespace)
 	return c
 }

@@ -17,6 +17,20 @@ const (
 	ActionPause      Action = "pause"
 	ActionResume     Action = "resume"
 	ActionRotateKeys Action = "rotate-keys"
+
+	ActionMove           Action = "move"
+	ActionSuspend        Action = "suspend"
+	ActionReactivate     Action = "reactivate"
+	ActionSetLimit       Action = "set-limit"
+	ActionRemoveLimit    Action = "remove-limit"
+	ActionReleaseAccount Action = "release-account"
+	ActionCleanAccount   Action = "clean-account"
+	ActionExpire         Action = "expire-trial"
+	ActionExtend         Action = "extend-trial"
+	ActionDeleteTrial    Action = "delete-trial"
+	ActionStopDeletion   Action = "stop-deletion"
+	ActionResumeDeletion Action = "resume-deletion"
+	ActionRollout        Action = "rollout"
 )
 
 // Event records who made a change. A platform's request for an operation is recorded in that.

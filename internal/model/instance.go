@@ -50,6 +50,11 @@ type Instance struct {
 	Config `gorm:"embedded"`
 	Notes  Notes `gorm:"serializer:json"`
 
+	Claim Claim `gorm:"embedded"`
+	Term  Term  `gorm:"embedded"`
+	// Next is where a running update takes the instance, if that is another tenant or plan.
+	Next Seat `gorm:"embedded;embeddedPrefix:next_"`
+
 	// LatestOperationID is the newest operation of any origin, PlatformOperationID the newest that
 	// OSB polls may see.
 	LatestOperationID   string
@@ -102,7 +107,8 @@ func NewShootName() string {
 func (i *Instance) Begin(op *Operation, now time.Time) {
 	op.ID, op.RuntimeID, op.CreatedAt = NewID(), i.RuntimeID, now
 	i.LatestOperationID = op.ID
-	if op.Caller.Origin == Platform {
+	// The platform must learn of a deletion, whoever began it.
+	if op.Caller.Origin == Platform || op.Kind == Deprovision {
 		i.PlatformOperationID = op.ID
 	}
 	if op.Kind == Provision {
@@ -125,6 +131,9 @@ func (i *Instance) run(op *Operation) {
 		i.State = Provisioning
 	case Update:
 		i.State = Updating
+		if seat := op.Desired.Seat(); seat != i.Seat() {
+			i.Next = seat
+		}
 	case Migrate:
 		i.State = Migrating
 	case Deprovision:
@@ -135,7 +144,7 @@ func (i *Instance) run(op *Operation) {
 // Finish ends op in the given state and draws the consequences for the instance.
 func (i *Instance) Finish(op *Operation, state OperationState, cause string, now time.Time) {
 	op.finish(state, cause, now)
-	i.Trouble = cause
+	i.Trouble, i.Next, i.Claim.AwaitsPool = cause, Seat{}, ""
 	switch {
 	case state != Succeeded && i.Usable():
 		i.State = Ready
@@ -145,14 +154,22 @@ func (i *Instance) Finish(op *Operation, state OperationState, cause string, now
 		i.State = Ready
 	case op.Kind == Deprovision:
 		i.State, i.DeletedAt = Deleted, &now
+		i.Term = Term{}
 		i.Parameters, i.Context, i.Spec = nil, Context{}, Spec{Provider: i.Spec.Provider, Region: i.Spec.Region}
 	default:
 		i.State, i.Provisioned = Ready, true
-		if op.Caller.Origin == Platform {
-			i.Config = op.Desired
-		}
+		i.adopt(op)
 		i.Notes.Unsettled = slices.DeleteFunc(i.Notes.Unsettled, func(field Field) bool { return slices.Contains(op.Named, field) })
 	}
+}
+
+// adopt takes over what an operation has achieved. An operator's changes versions, and nothing of the customer's.
+func (i *Instance) adopt(op *Operation) {
+	if op.Caller.Origin == Platform {
+		i.Config = op.Desired
+		return
+	}
+	i.Spec.KubernetesVersion, i.Spec.Image = op.Desired.Spec.KubernetesVersion, op.Desired.Spec.Image
 }
 
 // Usable reports whether the instance has a cluster whose deletion has not begun.

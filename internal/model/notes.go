@@ -27,6 +27,8 @@ type Notes struct {
 	KubeconfigExpiresAt time.Time `json:"kubeconfig_expires_at,omitzero"`
 	// KubernetesVersion is the Shoot's as last seen. Gardener's maintenance raises it unasked.
 	KubernetesVersion string `json:"kubernetes_version,omitempty"`
+	// Held is set while the Shoot may have a hibernation that is the broker's and not the customer's.
+	Held bool `json:"held,omitempty"`
 	// Unsettled lists the fields that an update may have left on the Shoot without succeeding.
 	Unsettled []Field `json:"unsettled,omitempty"`
 	// Skipped lists the steps that were given up on and have not succeeded since.

@@ -36,12 +36,14 @@ func OperationStates() []OperationState {
 	return []OperationState{InProgress, Succeeded, Failed, Superseded, Cancelled}
 }
 
-// Origin says who began an operation. OSB polls see only the platform's.
+// Origin says who began an operation. OSB polls see only the platform's, and deletions.
 type Origin string
 
 const (
 	Platform Origin = "platform"
 	Operator Origin = "operator"
+	// Broker is what Trellis does by itself, such as deleting a trial whose time is up.
+	Broker Origin = "broker"
 )
 
 // Caller is who asked for an operation.

@@ -9,10 +9,11 @@ type Spec struct {
 	Name         string `json:"name,omitempty"`
 	Provider     string `json:"provider,omitempty"`
 	CloudProfile string `json:"cloud_profile,omitempty"`
-	// Account names the CredentialsBinding of the cloud account.
-	Account   string    `json:"account,omitempty"`
-	Purpose   string    `json:"purpose,omitempty"`
-	OpenStack OpenStack `json:"openstack,omitzero"`
+	// Account names the CredentialsBinding of the cloud account, unless one is claimed from AccountPool.
+	Account     string      `json:"account,omitempty"`
+	AccountPool AccountPool `json:"account_pool,omitzero"`
+	Purpose     string      `json:"purpose,omitempty"`
+	OpenStack   OpenStack   `json:"openstack,omitzero"`
 
 	Region string `json:"region,omitempty"`
 	// Zones only ever grows at its end, because a zone's place decides its address ranges.

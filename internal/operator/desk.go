@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/garden"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
 	"github.com/trellis-broker/trellis/internal/management"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/rollout"
 	"github.com/trellis-broker/trellis/internal/schema"
 	"github.com/trellis-broker/trellis/storage"
 )
@@ -31,6 +33,8 @@ type Desk struct {
 	Garden     *garden.Client
 	Management *management.Client
 	Census     *Counter
+	Catalog    *catalog.Catalog
+	Upgrades   *rollout.Service
 	// Simulated means that the garden makes no clusters.
 	Simulated bool
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/pool"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
@@ -32,7 +33,10 @@ type Fleet struct {
 	// some whose operation is overdue or whose Shoot is unwell.
 	Troubled  int       `json:"troubled"`
 	Attention []Concern `json:"attention"`
-	Work      Work      `json:"work"`
+	// Pools is absent while the garden's accounts cannot be watched. Rollouts counts, by state, those that have not ended.
+	Pools    []pool.Summary             `json:"pools,omitempty"`
+	Rollouts map[model.RolloutState]int `json:"rollouts,omitempty"`
+	Work     Work                       `json:"work"`
 	// GardenOutage says why the garden cannot be reached.
 	GardenOutage string `json:"garden_outage,omitempty"`
 	Simulated    bool   `json:"simulated"`
@@ -57,11 +61,11 @@ func (d *Desk) Fleet(ctx context.Context) (fleet Fleet, err error) {
 		return Fleet{}, err
 	}
 	fleet = Fleet{
-		States:    tally(census, func(g model.Group) string { return string(g.State) }),
-		Plans:     tally(census, func(g model.Group) string { return g.Plan }),
-		Regions:   tally(census, func(g model.Group) string { return g.Region }),
-		Versions:  tally(census, func(g model.Group) string { return g.Version }),
-		Simulated: d.Simulated,
+		States:   tally(census, func(g model.Group) string { return string(g.State) }),
+		Plans:    tally(census, func(g model.Group) string { return g.Plan }),
+		Regions:  tally(census, func(g model.Group) string { return g.Region }),
+		Versions: tally(census, func(g model.Group) string { return g.Version }),
+		Pools:    d.Pools(census), Rollouts: census.Rollouts, Simulated: d.Simulated,
 	}
 	for _, group := range census.Groups {
 		fleet.Runtimes += group.Runtimes

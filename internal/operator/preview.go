@@ -53,11 +53,18 @@ func (d *Desk) PreviewProvision(ctx context.Context, request PreviewRequest) (Pr
 	if err != nil {
 		return Preview{}, invalid("%v", err)
 	}
+	notes := []string{"The Shoot's name and the runtime id are random, and a real provision gets others."}
+	if wanted := config.Spec.AccountPool; wanted.Type != "" {
+		if instance.Claim.Account, err = d.likelyAccount(ctx, wanted, config.Tenant); err != nil {
+			return Preview{}, err
+		}
+		notes = append(notes, "The account is the one that it would claim now.")
+	}
 	wanted, err := shoot.Render(instance, config)
 	if err != nil {
 		return Preview{}, invalid("%v", err)
 	}
-	preview := Preview{Shoot: wanted, Notes: []string{"The Shoot's name and the runtime id are random, and a real provision gets others."}}
+	preview := Preview{Shoot: wanted, Notes: notes}
 	err = preview.judge(nil, func(tried *gardener.Shoot) (*gardener.Shoot, error) { return d.Garden.TryCreateShoot(ctx, tried) })
 	return preview, err
 }

@@ -16,6 +16,9 @@ type Progress struct {
 	InstanceID, Name, Plan, Region string
 	KubernetesVersion              string
 	Hibernated                     bool
+	// Hold and the two times are as in Runtime.
+	Hold                 string
+	ExpiresAt, DeletesAt *time.Time
 	// Percent is how far Gardener has come with a running operation.
 	Percent     int32
 	Kind        model.Kind
@@ -52,6 +55,7 @@ func (d *Desk) Progress(ctx context.Context, token string) (Progress, error) {
 	return Progress{
 		InstanceID: instance.ID, Name: instance.Spec.Name, Plan: instance.PlanName, Region: instance.Spec.Region,
 		KubernetesVersion: shoot.KubernetesVersion, Hibernated: shoot.Hibernated, Percent: op.Percent,
+		Hold: instance.Term.Hold(), ExpiresAt: instance.Term.ExpiresAt, DeletesAt: instance.Term.DeletesAt,
 		Kind: op.Kind, State: op.State, Description: op.Description, CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
 		Steps: op.Steps, StepsToCome: op.StepsToCome,
 	}, nil

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -34,12 +35,18 @@ type Runtime struct {
 	Name       string              `json:"name,omitempty"`
 	State      model.InstanceState `json:"state"`
 	// Trouble is the error that the latest operation ended with or is retrying after.
-	Trouble      string              `json:"trouble,omitempty"`
-	PlanID       string              `json:"plan_id"`
-	Plan         string              `json:"plan"`
-	Provider     string              `json:"provider"`
-	Region       string              `json:"region"`
-	Tenant       model.Tenant        `json:"tenant"`
+	Trouble  string       `json:"trouble,omitempty"`
+	PlanID   string       `json:"plan_id"`
+	Plan     string       `json:"plan"`
+	Provider string       `json:"provider"`
+	Region   string       `json:"region"`
+	Tenant   model.Tenant `json:"tenant"`
+	// Account is the CredentialsBinding, and empty until one of a pool has been claimed.
+	Account string `json:"account,omitempty"`
+	// Hold is "suspended" or "expired" while the cluster must sleep. The two times are a trial's.
+	Hold         string              `json:"hold,omitempty"`
+	ExpiresAt    *time.Time          `json:"expires_at,omitempty"`
+	DeletesAt    *time.Time          `json:"deletes_at,omitempty"`
 	Shoot        Shoot               `json:"shoot"`
 	Secret       Secret              `json:"secret"`
 	SkippedSteps []model.SkippedStep `json:"skipped_steps"`
@@ -134,7 +141,8 @@ func (d *Desk) runtime(instance *model.Instance) Runtime {
 	return Runtime{
 		InstanceID: instance.ID, RuntimeID: instance.RuntimeID, Name: instance.Spec.Name, State: instance.State, Trouble: instance.Trouble,
 		PlanID: instance.PlanID, Plan: instance.PlanName, Provider: instance.Spec.Provider, Region: instance.Spec.Region,
-		Tenant: instance.Tenant, Shoot: d.shoot(instance),
+		Tenant: instance.Tenant, Account: cmp.Or(instance.Claim.Account, instance.Spec.Account), Shoot: d.shoot(instance),
+		Hold: instance.Term.Hold(), ExpiresAt: instance.Term.ExpiresAt, DeletesAt: instance.Term.DeletesAt,
 		Secret:       Secret{management.SecretName(instance.RuntimeID), notes.KubeconfigWrittenAt, notes.KubeconfigExpiresAt},
 		SkippedSteps: append([]model.SkippedStep{}, notes.Skipped...),
 		CreatedAt:    instance.CreatedAt, DeletedAt: instance.DeletedAt,

@@ -13,6 +13,8 @@ type Work struct {
 	Since    *time.Time `json:"since,omitempty"`
 	PausedBy string     `json:"paused_by,omitempty"`
 	Reason   string     `json:"reason,omitempty"`
+	// DeletionStoppedAt is set while the automatic deletion of trials waits for an operator.
+	DeletionStoppedAt *time.Time `json:"deletion_stopped_at,omitempty"`
 }
 
 // Work says whether all work is paused.
@@ -21,7 +23,9 @@ func (d *Desk) Work(ctx context.Context) (Work, error) {
 	if err != nil {
 		return Work{}, err
 	}
-	return Work{Paused: pause.Since != nil, Since: pause.Since, PausedBy: pause.PausedBy, Reason: pause.Reason}, nil
+	work := Work{Paused: pause.Since != nil, Since: pause.Since, PausedBy: pause.PausedBy, Reason: pause.Reason}
+	work.DeletionStoppedAt, err = d.Service.Store.DeletionStoppedAt(ctx)
+	return work, err
 }
 
 // Pause keeps every worker from beginning a step. To pause twice is no error.

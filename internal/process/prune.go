@@ -9,7 +9,7 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// prune is the job that forgets old operations and events. River's leader queues it, so one replica does.
+// prune is the job that forgets old operations, events and rollouts. River's leader queues it, so one replica does.
 type prune struct{}
 
 func (prune) Kind() string { return "prune" }
@@ -25,7 +25,9 @@ func (e *Engine) schedulePruning(queue *river.Config) {
 }
 
 func (e *Engine) prune(ctx context.Context, _ *river.Job[prune]) error {
-	for _, forget := range []func(*storage.Tx, time.Duration, int) (int, error){(*storage.Tx).PruneOperations, (*storage.Tx).PruneEvents} {
+	for _, forget := range []func(*storage.Tx, time.Duration, int) (int, error){
+		(*storage.Tx).PruneOperations, (*storage.Tx).PruneEvents, (*storage.Tx).PruneRollouts,
+	} {
 		for pruned := batch; pruned == batch && e.config.Retention > 0; {
 			err := e.transact(ctx, func(_ context.Context, tx *storage.Tx) (err error) {
 				pruned, err = forget(tx, e.config.Retention, batch)

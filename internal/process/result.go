@@ -1,10 +1,12 @@
 package process
 
 import (
+	"context"
 	"errors"
 	"time"
 
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/storage"
 )
 
 type verdict int
@@ -24,6 +26,7 @@ type Result struct {
 	reason  string
 	err     error
 	Timing
+	decision Decision
 }
 
 // Timing bounds a step. Limit counts from the step's first run. Interval is the ceiling of a
@@ -60,6 +63,14 @@ func Skip(err error) Result {
 
 // Fail ends the operation now.
 func Fail(err error) Result { return Result{verdict: fail, err: err} }
+
+// Decision is the part of a step that needs the database. It changes the instance that it is given,
+// which is locked and fresh, and calls no other system. An error undoes it, and the step is run again.
+type Decision func(ctx context.Context, tx *storage.Tx, instance *model.Instance) (Result, error)
+
+// Decide leaves the result to a decision, which is made in the very transaction that records it: so
+// not by a worker that has lost its lease, and not for an operation that has been superseded.
+func Decide(decision Decision) Result { return Result{decision: decision} }
 
 // IsDone lets a step that runs another tell whether to go on.
 func (r Result) IsDone() bool { return r.verdict == done }

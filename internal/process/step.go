@@ -46,7 +46,7 @@ type Chore struct {
 // Upkeep returns the chores that apply to a runtime as it is. It must not wait on anything.
 type Upkeep func(instance *model.Instance, now time.Time) []Chore
 
-// Task is what a step works on. A step does not touch the database: the engine stores what it
+// Task is what a step works on. A step touches the database only through Decide: the engine stores what it
 // changes in Instance.Notes, Instance.ShootName, Operation.Generation and Operation.Resuming,
 // whatever the result.
 type Task struct {
@@ -60,6 +60,8 @@ type Task struct {
 	// EndedBindings are due to be removed from the cluster. The engine forgets those that a step
 	// adds to Revoked.
 	EndedBindings, Revoked []*model.Binding
+	// Others are runtimes that a step has news for. The engine wakes them once its result is stored.
+	Others []string
 }
 
 // Desired returns the configuration to work towards.

@@ -92,7 +92,7 @@ func (t *turn) advance(ctx context.Context) error {
 			return err
 		}
 		at := len(op.Steps) - 1
-		if err := t.commit(ctx, func(tx *storage.Tx) error { return t.record(tx, result) }); err != nil {
+		if err := t.commit(ctx, func(ctx context.Context, tx *storage.Tx) error { return t.record(ctx, tx, &result) }); err != nil {
 			return err
 		}
 		t.report(op.Steps[at], result)
@@ -102,7 +102,7 @@ func (t *turn) advance(ctx context.Context) error {
 }
 
 // record stores a step's result, and chooses what follows from it.
-func (t *turn) record(tx *storage.Tx, result Result) error {
+func (t *turn) record(ctx context.Context, tx *storage.Tx, result *Result) error {
 	instance, op := t.task.Instance, t.task.Operation
 	t.next = nil
 	if !instance.Busy() || instance.LatestOperationID != op.ID || instance.Retries != t.retries {
@@ -113,7 +113,11 @@ func (t *turn) record(tx *storage.Tx, result Result) error {
 		return nil
 	}
 	step := op.Current()
-	t.due, instance.Trouble = endRun(step, result, tx.Now), ""
+	instance.Trouble = ""
+	if err := t.settle(ctx, tx, step.Name, result); err != nil {
+		return err
+	}
+	t.due = endRun(step, *result, tx.Now)
 	switch step.State {
 	case model.StepRetrying, model.StepBlocked:
 		instance.Trouble = step.Name + ": " + step.Error
@@ -174,14 +178,29 @@ func (t *turn) run(ctx context.Context, step Step) (result Result, err error) {
 	if held.Err() != nil {
 		return Result{}, errInterrupted
 	}
-	timing := t.config.Timings[step.Name()]
+	return t.timed(step.Name(), result), nil
+}
+
+// timed gives a result the operator's interval and limit for its step, if there are any.
+func (t *turn) timed(step string, result Result) Result {
+	timing := t.config.Timings[step]
 	result.Interval, result.Limit = cmp.Or(timing.Interval, result.Interval), cmp.Or(timing.Limit, result.Limit)
-	return result, nil
+	return result
+}
+
+// settle replaces a result that is left to a decision with that decision's.
+func (t *turn) settle(ctx context.Context, tx *storage.Tx, step string, result *Result) error {
+	if result.decision == nil {
+		return nil
+	}
+	decided, err := result.decision(ctx, tx, t.task.Instance)
+	*result = t.timed(step, decided)
+	return err
 }
 
 // commit stores what the last step changed, and then change, unless the lease is lost. It reads
 // the instance afresh, since a request may have changed it while the step ran.
-func (t *turn) commit(ctx context.Context, change func(*storage.Tx) error) error {
+func (t *turn) commit(ctx context.Context, change func(context.Context, *storage.Tx) error) error {
 	t.renewedAt = time.Now() // or else the turn ends
 	return t.transact(context.WithoutCancel(ctx), func(ctx context.Context, tx *storage.Tx) error {
 		instance, err := tx.LockRuntime(t.runtimeID)
@@ -193,14 +212,23 @@ func (t *turn) commit(ctx context.Context, change func(*storage.Tx) error) error
 		}
 		instance.Notes, instance.ShootName = t.task.Instance.Notes, t.task.Instance.ShootName
 		t.task.Instance, t.task.Now = instance, tx.Now
-		if err := change(tx); err != nil {
+		if err := change(ctx, tx); err != nil {
 			return err
 		}
 		if err := t.syncBindings(ctx, tx); err != nil {
 			return err
 		}
+		tx.AfterCommit(t.nudgeOthers)
 		return tx.SaveInstance(instance)
 	})
+}
+
+// nudgeOthers comes after the commit, since waking them within it would take their locks out of order.
+func (t *turn) nudgeOthers() {
+	for _, runtimeID := range t.task.Others {
+		t.Nudge(runtimeID)
+	}
+	t.task.Others = nil
 }
 
 func (t *turn) release(ctx context.Context, tx *storage.Tx) error {

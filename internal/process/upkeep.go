@@ -26,15 +26,18 @@ func (t *turn) upkeep(ctx context.Context) error {
 			return err
 		}
 		name := chore.Step.Name()
-		if result.err != nil {
-			t.logger(name).Warn("upkeep did not succeed", "error", result.text())
-		}
-		err = t.commit(ctx, func(tx *storage.Tx) error {
+		err = t.commit(ctx, func(ctx context.Context, tx *storage.Tx) error {
+			if err := t.settle(ctx, tx, name, &result); err != nil {
+				return err
+			}
 			t.recordChore(name, result, tx.Now)
 			return nil
 		})
 		if err != nil {
 			return err
+		}
+		if result.err != nil {
+			t.logger(name).Warn("upkeep did not succeed", "error", result.text())
 		}
 	}
 	// What the chores did has moved their due times.

@@ -25,7 +25,7 @@ func Deviations(live *gardener.Shoot, instance *model.Instance) (deviations []De
 			deviations = append(deviations, Deviation{Field: field})
 		}
 	}
-	fields := slices.DeleteFunc(watchedFields(live, instance.Spec), func(field model.Field) bool {
+	fields := slices.DeleteFunc(watchedFields(live, instance.Term.Impose(instance.Spec)), func(field model.Field) bool {
 		return field == model.FieldOIDC && slices.Contains(instance.Notes.Unsettled, field)
 	})
 	if all, err := Update(live, instance, instance.Config, fields); err == nil && len(Diff(live, all)) == 0 {

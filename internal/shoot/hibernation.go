@@ -32,6 +32,11 @@ func ToSleep(shoot *gardener.Shoot) bool {
 	return hibernation != nil && hibernation.Enabled != nil && *hibernation.Enabled
 }
 
+// Restless reports whether a Shoot is awake, or has a schedule that would wake it.
+func Restless(shoot *gardener.Shoot) bool {
+	return !ToSleep(shoot) || len(shoot.Spec.Hibernation.Schedules) > 0
+}
+
 func optional(text string) *string {
 	if text == "" {
 		return nil

@@ -20,11 +20,13 @@ type Deps struct {
 	Clusters   *cluster.Clusters
 	// KubeconfigLifetime is the lifetime asked for the kubeconfig in a runtime's Secret.
 	KubeconfigLifetime time.Duration
+	// NamedAccounts are those that a plan names, which no pool may dedicate to a tenant.
+	NamedAccounts []string
 }
 
 // Names returns the name of every step, those that only upkeep runs included.
 func Names() []string {
-	names := []string{revokeBindings{}.Name(), noteVersion{}.Name()}
+	names := []string{revokeBindings{}.Name(), noteVersion{}.Name(), syncHibernation{}.Name()}
 	for _, flow := range Flows(Deps{}) {
 		for _, step := range flow {
 			names = append(names, step.Name())
@@ -38,6 +40,7 @@ func Names() []string {
 func Flows(d Deps) map[model.Kind]process.Flow {
 	return map[model.Kind]process.Flow{
 		model.Provision: {
+			claimAccount{d},
 			createShoot{d},
 			waitForShoot{d},
 			syncKubeconfig{d},
@@ -60,6 +63,7 @@ func Flows(d Deps) map[model.Kind]process.Flow {
 			deleteKyma{d},
 			deleteShoot{d},
 			waitForShootDeletion{d},
+			releaseAccount{d},
 			deleteOIDCConfig{d},
 			deleteKubeconfig{d},
 		},

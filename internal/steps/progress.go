@@ -27,6 +27,7 @@ func (d Deps) Strays(instance *model.Instance, spec model.Spec, field model.Fiel
 	watched, err := d.Garden.Watched(instance.RuntimeID, instance.ShootName)
 	unknown := err != nil || watched == nil
 	if field == model.FieldHibernated {
+		spec = instance.Term.Impose(spec)
 		return unknown || shoot.ToSleep(watched) != spec.Hibernated || watched.Status.IsHibernated != spec.Hibernated
 	}
 	for _, extension := range spec.Extensions {

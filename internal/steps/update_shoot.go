@@ -22,7 +22,13 @@ func (updateShoot) Name() string { return "Update_Shoot" }
 func (s updateShoot) Run(ctx context.Context, task *process.Task) process.Result {
 	task.Instance.Notes.Unsettle(task.Operation.Named)
 	task.Instance.Notes.Kyma = task.Instance.Notes.Kyma || task.Desired().Spec.Kyma != nil
-	return s.patchShoot(ctx, task, task.Operation.Named)
+	held, named := task.Instance.Term.Held(), task.Operation.Named
+	task.Instance.Notes.Held = task.Instance.Notes.Held || held
+	result := s.patchShoot(ctx, task, named)
+	if result.IsDone() && slices.Contains(named, model.FieldHibernated) && slices.Contains(named, model.FieldSchedules) {
+		task.Instance.Notes.Held = held
+	}
+	return result
 }
 
 // conflicts is how often a patch is made afresh at once. A busy gardenlet writes every few seconds.

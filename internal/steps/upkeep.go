@@ -29,6 +29,7 @@ func Upkeep(d Deps) process.Upkeep {
 		}
 		return append(chores,
 			process.Chore{Step: noteVersion{d}, Due: when(noteVersion{d}.seen(instance) != instance.Notes.KubernetesVersion, now)},
+			process.Chore{Step: syncHibernation{d}, Due: when(syncHibernation{d}.due(instance), now)},
 			process.Chore{Step: syncAdministrators{d}},
 			// A deletion that failed before Gardener began it has taken the resource from a cluster that lives on.
 			process.Chore{Step: applyKyma{d}, Due: when(instance.Notes.KymaDeleted, now)},
@@ -43,6 +44,7 @@ func (d Deps) leftovers(instance *model.Instance, now time.Time) []process.Chore
 	return []process.Chore{
 		{Step: deleteKyma{d}},
 		{Step: deleteShoot{d}, Due: when(shoot != nil, now)},
+		{Step: releaseAccount{d}},
 		{Step: deleteOIDCConfig{d}, Due: when(shoot != nil && shoot.DeletionTimestamp == nil, now)},
 		{Step: deleteKubeconfig{d}, Due: when(secret.Exists && instance.Notes.Built, now)},
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/pool"
 )
 
 // Fleet is where the gauges come from. They describe the whole database, so every replica reports the same.
@@ -14,6 +15,8 @@ type Fleet struct {
 	Census func(context.Context) (model.Census, error)
 	// Garden returns an error while the garden's Shoots cannot be watched.
 	Garden func() error
+	// Pools returns nothing while the garden's accounts cannot be watched.
+	Pools func(model.Census) []pool.Summary
 }
 
 // Watch has each scrape look at the fleet.
@@ -33,6 +36,12 @@ var (
 	queued     = gauge("queue_length", "Runtimes that wait for a worker.")
 	queueAge   = gauge("queue_age_seconds", "The longest that a runtime has been waiting for a worker.")
 	expiry     = gauge("kubeconfig_soonest_expiry_timestamp_seconds", "When the first kubeconfig in a Secret expires; absent while there is none.")
+
+	available = gauge("pool_available_accounts", "Accounts of a pool that could take a new tenant's cluster.", "pool")
+	dirty     = gauge("pool_dirty_accounts", "Accounts of a pool that wait to be cleaned.", "pool")
+	waiting   = gauge("pool_waiting_runtimes", "Provisionings that have found no account in a pool.", "pool")
+	braked    = gauge("deletion_stopped", "Whether the automatic deletion of trials has met its limit, and waits for an operator.")
+	rollouts  = gauge("rollouts", "Rollouts that are running, paused or halted.", "state")
 )
 
 type fleetCollector struct{ Fleet }
@@ -66,6 +75,15 @@ func (f fleetCollector) Collect(metrics chan<- prometheus.Metric) {
 	send(paused, truth(census.Paused))
 	send(queued, float64(census.Queued))
 	send(queueAge, census.QueueAge.Seconds())
+	send(braked, truth(census.DeletionStopped))
+	for _, state := range []model.RolloutState{model.RolloutRunning, model.RolloutPaused, model.RolloutHalted} {
+		send(rollouts, float64(census.Rollouts[state]), string(state))
+	}
+	for _, summary := range f.Pools(census) {
+		send(available, float64(summary.Available), summary.Pool)
+		send(dirty, float64(summary.Dirty), summary.Pool)
+		send(waiting, float64(summary.Waiting), summary.Pool)
+	}
 	if !census.SoonestExpiry.IsZero() {
 		send(expiry, float64(census.SoonestExpiry.Unix()))
 	}

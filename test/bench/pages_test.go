@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -27,7 +26,7 @@ func BenchmarkPages(b *testing.B) {
 	r.serve(r.kubeconfig, "--workers=0")
 	rare := func() {
 		for range 100 {
-			body := strings.Replace(harness.ProvisionBody("azure", `{"kubernetesVersion":"1.34"}`), `"org"`, `"rare"`, 1)
+			body := harness.TenantBody("rare", "azure", `{"kubernetesVersion":"1.34"}`)
 			r.ids = append(r.ids, harness.NewID())
 			r.broker.Accepted(r.broker.Do(http.MethodPut, harness.InstancePath(r.ids[len(r.ids)-1])+harness.Async, body))
 		}

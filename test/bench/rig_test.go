@@ -125,12 +125,9 @@ func (r *rig) settle() {
 
 // metric returns one of the broker's own metrics that has no labels.
 func (r *rig) metric(name string) float64 {
-	request, err := http.NewRequest(http.MethodGet, r.broker.AdminURL+"/metrics", nil)
-	require.NoError(r.b, err)
-	reply, _ := harness.Try(request) // it is not JSON
-	_, rest, _ := strings.Cut(reply.Body, "\n"+name+" ")
+	_, rest, _ := strings.Cut(r.broker.Metrics(), "\n"+name+" ")
 	var value float64
-	_, err = fmt.Sscan(rest, &value)
+	_, err := fmt.Sscan(rest, &value)
 	require.NoError(r.b, err)
 	return value
 }

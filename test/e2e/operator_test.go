@@ -3,8 +3,6 @@
 package e2e
 
 import (
-	"io"
-	"net/http"
 	"os/exec"
 	"strings"
 	"testing"
@@ -16,15 +14,6 @@ import (
 	"github.com/trellis-broker/trellis/test/browser"
 	"github.com/trellis-broker/trellis/test/harness"
 )
-
-func scrape(t *testing.T, broker *harness.Replica) string {
-	response, err := http.Get(broker.AdminURL + "/metrics")
-	require.NoError(t, err)
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	require.NoError(t, err)
-	return string(text)
-}
 
 func TestAnOperatorFindsWhyAProvisioningFailedAndRetriesIt(t *testing.T) {
 	const cause = "ERR_INFRA_QUOTA_EXCEEDED"
@@ -38,7 +27,7 @@ func TestAnOperatorFindsWhyAProvisioningFailedAndRetriesIt(t *testing.T) {
 	assert.Contains(t, broker.Run("runtimes", "get", id), cause)
 	operation := strings.TrimSpace(broker.Run("operations", "list", "--state", "failed", "-o", "name"))
 	assert.Regexp(t, `Wait_For_Shoot +failed`, broker.Run("operations", "get", operation))
-	assert.Contains(t, scrape(t, broker), `trellis_operations_total{cause="`+cause+`",kind="provision",plan="aws",result="failed"} 1`)
+	assert.Contains(t, broker.Metrics(), `trellis_operations_total{cause="`+cause+`",kind="provision",plan="aws",result="failed"} 1`)
 
 	asViewer := func(args ...string) (string, error) {
 		command := harness.Trellis(t, append(args, "--admin-url", broker.AdminURL)...)
@@ -68,7 +57,7 @@ func TestAnOperatorFindsWhyAProvisioningFailedAndRetriesIt(t *testing.T) {
 	assert.Contains(t, s.kubectl([]byte(broker.Run("runtimes", "kubeconfig", id)), "get", "namespaces"), "kube-system")
 	assert.Regexp(t, `retry .*admin token`, broker.Run("events", "--runtime", id))
 	harness.Until(t, "the metrics have the success", func() bool {
-		metrics := scrape(t, broker)
+		metrics := broker.Metrics()
 		return strings.Contains(metrics, `trellis_operations_total{cause="none",kind="provision",plan="aws",result="succeeded"} 1`) &&
 			strings.Contains(metrics, `trellis_runtimes{plan="aws",state="ready"} 1`) && strings.Contains(metrics, "trellis_troubled_runtimes 0")
 	})

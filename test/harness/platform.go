@@ -78,8 +78,9 @@ type Reply struct {
 		ExpiresAt  string `json:"expires_at"`
 	} `json:"credentials"`
 	Metadata struct {
-		ExpiresAt   string `json:"expires_at"`
-		RenewBefore string `json:"renew_before"`
+		ExpiresAt   string            `json:"expires_at"`
+		RenewBefore string            `json:"renew_before"`
+		Labels      map[string]string `json:"labels"`
 	} `json:"metadata"`
 }
 
@@ -317,4 +318,14 @@ func (p *Platform) Probe(path string) int {
 	request, err := http.NewRequest(http.MethodGet, p.AdminURL+path, nil)
 	require.NoError(p.T, err)
 	return p.Send(request).Status
+}
+
+// Metrics returns a scrape.
+func (p *Platform) Metrics() string {
+	p.T.Helper()
+	request, err := http.NewRequest(http.MethodGet, p.AdminURL+"/metrics", nil)
+	require.NoError(p.T, err)
+	reply, _ := Try(request) // it is not JSON
+	require.Equal(p.T, http.StatusOK, reply.Status)
+	return reply.Body
 }

@@ -11,6 +11,10 @@ rules:
   - apiGroups: [core.gardener.cloud]
     resources: [shoots/adminkubeconfig]
     verbs: [create]
+  # The accounts of a pool are found by their labels. A CredentialsBinding only names its Secret.
+  - apiGroups: [security.gardener.cloud]
+    resources: [credentialsbindings]
+    verbs: [list, watch]
   # A Shoot's OIDC settings live in a ConfigMap beside it.
   - apiGroups: [""]
     resources: [configmaps]

@@ -10,6 +10,7 @@ import (
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	gardenerclient "github.com/gardener/gardener/pkg/client/core/clientset/versioned/typed/core/v1beta1"
+	securityclient "github.com/gardener/gardener/pkg/client/security/clientset/versioned/typed/security/v1alpha1"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -23,6 +24,7 @@ import (
 type Garden struct {
 	// Shoots are the project's.
 	Shoots   gardenerclient.ShootInterface
+	Accounts securityclient.CredentialsBindingInterface
 	Gardener gardenerclient.CoreV1beta1Interface
 	Core     coreclient.CoreV1Interface
 
@@ -39,6 +41,9 @@ func New(t testing.TB, config *rest.Config) *Garden {
 	require.NoError(t, err)
 	g.Core, err = coreclient.NewForConfig(config)
 	require.NoError(t, err)
+	security, err := securityclient.NewForConfig(config)
+	require.NoError(t, err)
+	g.Accounts = security.CredentialsBindings(landscape.Namespace)
 	g.Shoots = g.Gardener.Shoots(landscape.Namespace)
 	return g
 }

@@ -1,0 +1,48 @@
+package lifecycle
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+// changeTerm applies what an update says of suspension, and ends the expiry of a trial that it takes
+// to a paid plan. If the cluster must then fall asleep or wake, the operation sees to that.
+func changeTerm(instance *model.Instance, op *model.Operation, request Request, paid bool) error {
+	term := instance.Term
+	if request.Active != nil {
+		term.Suspended, op.Desired.Context.Suspended = !*request.Active, !*request.Active
+	}
+	if paid {
+		term = model.Term{Suspended: term.Suspended}
+	}
+	// A platform that suspends may send all parameters again, and must not be refused for that.
+	if suspends := request.Active != nil && !*request.Active; term.Held() && !suspends && asksToWake(request.Parameters) {
+		return held(instance.ID, term)
+	}
+	// Platforms say active: true with every context, which must not wake a cluster that a schedule has
+	// put to sleep. But a repeat must name the same as its original, whatever that has done so far.
+	outstanding := term.Held() != instance.Term.Held() || term.Held() != instance.Notes.Held ||
+		op.Desired.Context.Suspended != instance.Context.Suspended || slices.Contains(instance.Notes.Unsettled, model.FieldHibernated)
+	if (request.Active != nil || paid) && outstanding {
+		op.Named = slices.Compact(slices.Sorted(slices.Values(append(op.Named, model.HibernationFields()...))))
+	}
+	instance.Term = term
+	return nil
+}
+
+func asksToWake(parameters json.RawMessage) bool {
+	var asked struct {
+		Hibernated *bool `json:"hibernated"`
+	}
+	return json.Unmarshal(parameters, &asked) == nil && asked.Hibernated != nil && !*asked.Hibernated
+}
+
+// held is the refusal of what needs a suspended or expired cluster awake.
+func held(instanceID string, term model.Term) error {
+	if term.Expired {
+		return refuse(Impossible, "the trial of instance %q has expired, and its cluster stays asleep; change to a paid plan, or ask the operator to extend it", instanceID)
+	}
+	return refuse(Impossible, "instance %q is suspended, and its cluster stays asleep until the platform reactivates it", instanceID)
+}

@@ -1,0 +1,131 @@
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/process"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// byItself is the caller of what the broker does unasked.
+var byItself = model.Caller{Origin: model.Broker, User: "trial expiry"}
+
+var errDeletionStopped = errors.New("automatic deletion has stopped, because too many trials were due within an hour; " +
+	"check `trellis trials list`, then run `trellis trials resume-deletion`")
+
+// verdict is a chore that is one decision, and calls no other system.
+type verdict struct {
+	name     string
+	decision process.Decision
+}
+
+func (v verdict) Name() string { return v.name }
+func (v verdict) Run(context.Context, *process.Task) process.Result {
+	return process.Decide(v.decision)
+}
+
+// TrialChores is the part of a runtime's upkeep that ends a trial. The timers only say when to look:
+// each decision is made afresh, under the instance's lock.
+func (s *Service) TrialChores(instance *model.Instance) []process.Chore {
+	if instance.State == model.Deprovisioning || instance.State == model.Deleted {
+		return nil
+	}
+	expiry, deletion := process.Chore{Step: verdict{"Expire_Trial", s.expire}}, process.Chore{Step: verdict{"Delete_Trial", s.deleteExpired}}
+	if term := instance.Term; term.ExpiresAt != nil && !term.Expired {
+		expiry.Due = *term.ExpiresAt
+	} else if term.DeletesAt != nil {
+		deletion.Due = *term.DeletesAt
+	}
+	return []process.Chore{expiry, deletion}
+}
+
+// onTrial reports whether a trial's time has come. One whose plan has ceased to be a trial is let off for good.
+func (s *Service) onTrial(instance *model.Instance, deadline *time.Time, now time.Time) (due bool, err error) {
+	if deadline == nil || deadline.After(now) || instance.State == model.Deprovisioning || instance.State == model.Deleted {
+		return false, nil
+	}
+	plan := s.Shop.Current().ByID(instance.PlanID)
+	if plan == nil {
+		return false, fmt.Errorf("this replica's catalog lacks the plan %s", instance.PlanName)
+	}
+	if plan.Trial == nil {
+		instance.Term = model.Term{Suspended: instance.Term.Suspended}
+	}
+	return plan.Trial != nil, nil
+}
+
+func later(err error) process.Result {
+	if err != nil {
+		return process.RetryOperation(err, 5*time.Minute, 0)
+	}
+	return process.Done()
+}
+
+func (s *Service) expire(_ context.Context, tx *storage.Tx, instance *model.Instance) (process.Result, error) {
+	if due, err := s.onTrial(instance, instance.Term.ExpiresAt, tx.Now); !due || instance.Term.Expired {
+		return later(err), nil
+	}
+	// The grace period counts from now, so that a broker which was down or paused does not cut it short.
+	term := &instance.Term
+	term.Expired, term.DeletesAt = true, new(term.DeletesAt.Add(tx.Now.Sub(*term.ExpiresAt).Truncate(time.Minute)))
+	return process.Done(), s.RecordIn(tx, instance, byItself, model.ActionExpire, "to be deleted at "+term.DeletesAt.UTC().Format(time.RFC3339))
+}
+
+func (s *Service) deleteExpired(ctx context.Context, tx *storage.Tx, instance *model.Instance) (process.Result, error) {
+	if due, err := s.onTrial(instance, instance.Term.DeletesAt, tx.Now); !due || !instance.Term.Expired {
+		return later(err), nil
+	}
+	allowed, stopped, err := tx.AllowDeletion(s.MaxDeletions)
+	if stopped && err == nil {
+		tx.AfterCommit(func() { s.Logger.Error(errDeletionStopped.Error()) })
+		err = s.RecordIn(tx, nil, byItself, model.ActionStopDeletion, fmt.Sprintf("the limit is %d an hour", s.MaxDeletions))
+	}
+	if err != nil || !allowed {
+		return later(errDeletionStopped), err
+	}
+	instance.Term.DeletesAt = nil // a deletion that fails or is cancelled is the operator's to take up
+	if _, err := s.begin(ctx, tx, instance, model.Operation{Kind: model.Deprovision, Caller: byItself}); err != nil {
+		return process.Result{}, err
+	}
+	return process.Done(), s.RecordIn(tx, instance, byItself, model.ActionDeleteTrial, "")
+}
+
+// Extend adds to a trial, counted from its expiry or from now, whichever is later. An expired one wakes.
+func (s *Service) Extend(ctx context.Context, runtimeID string, by time.Duration, caller model.Caller) error {
+	return s.decide(ctx, func(tx *storage.Tx) error {
+		instance, err := tx.LockRuntime(runtimeID)
+		if err := exists(runtimeID, instance, err, NotFound); err != nil {
+			return err
+		}
+		plan := s.Shop.Current().ByID(instance.PlanID)
+		switch {
+		case plan == nil || plan.Trial == nil:
+			return refuse(Impossible, "instance %q is of plan %s, which is no trial", instance.ID, instance.PlanName)
+		case instance.State == model.Deprovisioning || instance.Notes.Doomed || instance.Next.PlanID != "":
+			return busy(instance)
+		}
+		from := tx.Now
+		if expiry := instance.Term.ExpiresAt; expiry != nil && expiry.After(from) {
+			from = *expiry
+		}
+		_, grace := plan.Trial.Spans()
+		instance.Term.RunUntil(from.Add(by), grace)
+		return s.changed(ctx, tx, instance, caller, model.ActionExtend, "until "+instance.Term.ExpiresAt.Format(time.RFC3339))
+	})
+}
+
+// ResumeDeletion lets automatic deletion go on, for as many trials as an hour allows.
+func (s *Service) ResumeDeletion(ctx context.Context, caller model.Caller) error {
+	return s.decide(ctx, func(tx *storage.Tx) error {
+		resumed, due, err := tx.ResumeDeletion()
+		if err != nil || !resumed {
+			return err
+		}
+		s.nudgeAfter(tx, due)
+		return s.RecordIn(tx, nil, caller, model.ActionResumeDeletion, fmt.Sprintf("%d trials are due", len(due)))
+	})
+}

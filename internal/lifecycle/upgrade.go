@@ -1,0 +1,22 @@
+package lifecycle
+
+import (
+	"context"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/shoot"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// Upgrade starts an operator's update of a locked, ready instance that raises its versions, and names nothing else.
+func (s *Service) Upgrade(ctx context.Context, tx *storage.Tx, instance *model.Instance, upgrade model.Upgrade, caller model.Caller) (Accepted, error) {
+	op := model.Operation{Kind: model.Update, Caller: caller, Desired: instance.Config}
+	spec := &op.Desired.Spec
+	if upgrade.ToKubernetes != "" {
+		spec.KubernetesVersion, op.Named = shoot.Later(spec.KubernetesVersion, upgrade.ToKubernetes), append(op.Named, model.FieldKubernetesVersion)
+	}
+	if upgrade.ToImage != "" {
+		spec.Image.Version, op.Named = shoot.Later(spec.Image.Version, upgrade.ToImage), append(op.Named, model.FieldImageVersion)
+	}
+	return s.begin(ctx, tx, instance, op)
+}

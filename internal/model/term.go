@@ -1,0 +1,48 @@
+package model
+
+import (
+	"time"
+)
+
+// Term is what keeps a cluster from running for as long as its customer likes. Each part holds from
+// the moment that its request is accepted.
+type Term struct {
+	// Suspended is the platform's word.
+	Suspended bool
+	// ExpiresAt is when a trial ends, and Expired is set once that has been acted on. DeletesAt is
+	// when its deletion begins, and nil again once it has.
+	ExpiresAt *time.Time
+	Expired   bool
+	DeletesAt *time.Time
+}
+
+// Held reports whether the cluster must sleep.
+func (t Term) Held() bool { return t.Suspended || t.Expired }
+
+// Hold says why the cluster must sleep, or returns "".
+func (t Term) Hold() string {
+	switch {
+	case t.Expired:
+		return "expired"
+	case t.Suspended:
+		return "suspended"
+	}
+	return ""
+}
+
+// Impose returns a spec as it must be on the Shoot. The customer's own wishes apply again afterwards.
+func (t Term) Impose(spec Spec) Spec {
+	if t.Held() {
+		spec.Hibernated, spec.HibernationSchedules = true, nil
+	}
+	return spec
+}
+
+// RunUntil makes it a trial that ends at expiry, and is deleted after grace.
+func (t *Term) RunUntil(expiry time.Time, grace time.Duration) {
+	expiry = expiry.UTC().Truncate(time.Second)
+	t.ExpiresAt, t.Expired, t.DeletesAt = &expiry, false, new(expiry.Add(grace))
+}
+
+// HibernationFields are those that Impose changes.
+func HibernationFields() []Field { return []Field{FieldHibernated, FieldSchedules} }

@@ -1,0 +1,23 @@
+package schema
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// ParseSpan reads a length of time from a second to ten years: whole days as 14d, or else as Go writes it.
+func ParseSpan(text string) (time.Duration, error) {
+	const day = 24 * time.Hour
+	span, err := time.ParseDuration(text)
+	if number, inDays := strings.CutSuffix(text, "d"); inDays {
+		var days uint64
+		days, err = strconv.ParseUint(number, 10, 16)
+		span = time.Duration(days) * day //nolint:gosec // it has 16 bits
+	}
+	if err != nil || span < time.Second || span > 3650*day {
+		return 0, fmt.Errorf("%s must be a length of time from 1s to 3650d, such as 14d or 36h", Quote(text))
+	}
+	return span, nil
+}

@@ -1,0 +1,51 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/pool"
+	"github.com/trellis-broker/trellis/internal/process"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// claimLimit gives an operator a day to add an account.
+const claimLimit = 24 * time.Hour
+
+// claimAccount chooses the cloud account of a runtime whose plan draws on a pool. The claim is
+// stored before any Shoot is made, and holds until Release_Account.
+type claimAccount struct{ Deps }
+
+func (claimAccount) Name() string { return "Claim_Account" }
+
+func (s claimAccount) Run(ctx context.Context, task *process.Task) process.Result {
+	wanted := task.Desired().Spec.AccountPool
+	if wanted.Type == "" || task.Instance.Claim.Account != "" {
+		return process.Done()
+	}
+	stock := pool.Stock{Named: s.NamedAccounts}
+	var err error
+	if stock.Bindings, err = s.Garden.Accounts(ctx); err == nil && wanted.Dedicated {
+		stock.Shoots, err = s.Garden.Use(ctx)
+	}
+	if err != nil {
+		return gardenError(fmt.Errorf("listing the cloud accounts: %w", err))
+	}
+	return process.Decide(func(ctx context.Context, tx *storage.Tx, instance *model.Instance) (_ process.Result, err error) {
+		if stock.Ledger, err = tx.LockLedger(ctx); err != nil {
+			return process.Result{}, err
+		}
+		account := stock.Choose(wanted, instance.Tenant.Account)
+		if account == "" {
+			instance.Claim.AwaitsPool, instance.Trouble = wanted.Name(), "the account pool "+wanted.Name()+" has no account for it"
+			return process.Wait("no cloud account is free for this plan; the cluster is built as soon as the operator adds one", claimLimit), nil
+		}
+		instance.Claim = model.Claim{Account: account, Dedicated: wanted.Dedicated}
+		if _, assigned := stock.Accounts[account]; wanted.Dedicated && !assigned {
+			err = tx.AssignAccount(account, instance.Tenant.Account)
+		}
+		return process.Done(), err
+	})
+}

@@ -1,0 +1,56 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/trellis-broker/trellis/internal/garden"
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/process"
+	"github.com/trellis-broker/trellis/internal/shoot"
+)
+
+// syncHibernation keeps a suspended or expired cluster asleep, whoever wakes it, and afterwards gives
+// it back to its customer's wishes. It is upkeep's alone, so a refusal stays owed, and in the operator's sight.
+type syncHibernation struct{ Deps }
+
+func (syncHibernation) Name() string { return "Sync_Hibernation" }
+
+func (s syncHibernation) Run(ctx context.Context, task *process.Task) process.Result {
+	instance := task.Instance
+	if !s.due(instance) {
+		return process.Done()
+	}
+	held := instance.Term.Held()
+	instance.Notes.Held = true
+	if err := s.sync(ctx, instance); err != nil && !errors.Is(err, garden.ErrGone) {
+		doing := "waking the cluster"
+		if held {
+			doing = "hibernating the " + instance.Term.Hold() + " cluster"
+		}
+		return process.RetryOperation(fmt.Errorf("%s: %w", doing, err), retryInterval, retryLimit)
+	}
+	instance.Notes.Held = held
+	return process.Done()
+}
+
+func (s syncHibernation) sync(ctx context.Context, instance *model.Instance) error {
+	live, stored, err := s.Garden.StoredShootOf(ctx, instance)
+	if err != nil {
+		return err
+	}
+	updated, err := shoot.Update(live, instance, instance.Config, model.HibernationFields())
+	if err == nil && len(shoot.Diff(live, updated)) > 0 {
+		_, err = s.write(ctx, stored, live, updated)
+	}
+	return err
+}
+
+func (s syncHibernation) due(instance *model.Instance) bool {
+	if held := instance.Term.Held(); !held || !instance.Notes.Held {
+		return held != instance.Notes.Held
+	}
+	watched, _ := s.Garden.Watched(instance.RuntimeID, instance.ShootName)
+	return watched != nil && shoot.Restless(watched)
+}

@@ -1,0 +1,59 @@
+package storage
+
+import (
+	"context"
+	"database/sql"
+
+	"gorm.io/gorm/clause"
+
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+// Limits returns every quota and block that operators have set.
+func (q queries) Limits(ctx context.Context) (limits []model.Limit, err error) {
+	err = q.db.WithContext(ctx).Order("tenant, plan_id").Find(&limits).Error
+	return limits, err
+}
+
+// LimitsOn returns those that bear on a tenant: its own, and the blocks on plans.
+func (q queries) LimitsOn(ctx context.Context, tenant string) (limits []model.Limit, err error) {
+	err = q.db.WithContext(ctx).Raw("SELECT tenant, plan_id, quota, reason FROM limits WHERE tenant IN ('', ?)", tenant).Scan(&limits).Error
+	return limits, err
+}
+
+// SetLimit stores a limit in place of any on the same seat.
+func (tx *Tx) SetLimit(limit model.Limit) error {
+	return tx.db.Clauses(clause.OnConflict{
+		Columns: []clause.Column{{Name: "tenant"}, {Name: "plan_id"}}, DoUpdates: clause.AssignmentColumns([]string{"quota", "reason", "set_by", "set_at"}),
+	}).Create(&limit).Error
+}
+
+// RemoveLimit reports whether the seat had one.
+func (tx *Tx) RemoveLimit(seat model.Seat) (bool, error) {
+	result := tx.db.Exec("DELETE FROM limits WHERE tenant = ? AND plan_id = ?", seat.Tenant, seat.PlanID)
+	return result.RowsAffected > 0, result.Error
+}
+
+// Use counts the instances that are in a seat or on their way to it, less one that has the given id.
+func (q queries) Use(ctx context.Context, seat model.Seat, except string) (used int, err error) {
+	// One statement, so that an instance which arrives meanwhile is seen in one place or the other.
+	err = q.db.WithContext(ctx).Raw(`
+		SELECT (SELECT count(*) FROM instances WHERE tenant_account = @tenant AND plan_id = @plan AND deleted_at IS NULL AND instance_id <> @except)
+			+ (SELECT count(*) FROM instances WHERE next_tenant = @tenant AND next_plan_id = @plan AND next_plan_id <> '' AND instance_id <> @except)`,
+		sql.Named("tenant", seat.Tenant), sql.Named("plan", seat.PlanID), sql.Named("except", except)).Scan(&used).Error
+	return used, err
+}
+
+// Admit takes a place under a quota for an instance that this transaction then stores, if there is
+// one. It returns how many the others use. A twin of the request, which has the same id, is no other.
+func (tx *Tx) Admit(ctx context.Context, seat model.Seat, quota int, instanceID string) (used int, admitted bool, err error) {
+	err = tx.db.Exec(`INSERT INTO admissions VALUES (?, ?, ?, 0) ON CONFLICT (tenant, plan_id) DO UPDATE SET quota = excluded.quota, used = 0`,
+		seat.Tenant, seat.PlanID, quota).Error
+	if err != nil {
+		return 0, false, err
+	}
+	if used, err = tx.Use(ctx, seat, instanceID); err != nil || used >= quota {
+		return used, false, err
+	}
+	return used, true, tx.db.Exec(`UPDATE admissions SET used = ? WHERE tenant = ? AND plan_id = ?`, used+1, seat.Tenant, seat.PlanID).Error
+}

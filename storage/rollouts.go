@@ -1,0 +1,107 @@
+package storage
+
+import (
+	"context"
+	"time"
+
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+// CreateRollout stores a new rollout with its targets.
+func (tx *Tx) CreateRollout(rollout *model.Rollout, targets []*model.Target) error {
+	if err := tx.db.Create(rollout).Error; err != nil {
+		return err
+	}
+	return tx.db.CreateInBatches(targets, 1000).Error
+}
+
+// Rollout returns the rollout that has the given id.
+func (q queries) Rollout(ctx context.Context, id string) (*model.Rollout, error) {
+	return take[model.Rollout](q.db.WithContext(ctx).Where("id = ?", id))
+}
+
+// Rollouts returns up to limit rollouts, the newest first: those before one, if that is named.
+func (q queries) Rollouts(ctx context.Context, before string, limit int) (rollouts []*model.Rollout, err error) {
+	query := q.db.WithContext(ctx)
+	if before != "" {
+		query = query.Where("id < ?", before)
+	}
+	err = query.Order("id DESC").Limit(limit).Find(&rollouts).Error
+	return rollouts, err
+}
+
+// OpenRollouts returns the ids of those that have something to do or to watch. It returns none once
+// a newer release has migrated the database.
+func (s *Store) OpenRollouts(ctx context.Context) (ids []string, err error) {
+	err = s.db.WithContext(ctx).Raw(`
+		SELECT id FROM rollouts WHERE finished_at IS NULL
+			AND (state IN (?, ?) OR EXISTS (SELECT 1 FROM targets WHERE rollout_id = rollouts.id AND state = ?))
+			AND NOT EXISTS (SELECT 1 FROM schema_versions WHERE version_id > ?)
+		ORDER BY id`, model.RolloutRunning, model.RolloutCancelled, model.TargetRunning, s.schema).Scan(&ids).Error
+	return ids, err
+}
+
+// LockRollout keeps others from a rollout and its targets until the transaction ends. It comes before any instance's lock.
+func (tx *Tx) LockRollout(id string) (*model.Rollout, error) {
+	return take[model.Rollout](tx.forUpdate().Where("id = ?", id))
+}
+
+// TryLockRollout is LockRollout, but returns ErrNotFound if another transaction has it.
+func (tx *Tx) TryLockRollout(id string) (*model.Rollout, error) {
+	return take[model.Rollout](tx.forFree().Where("id = ?", id))
+}
+
+// TryLockRuntime is LockRuntime, but returns ErrNotFound if another transaction has it. One that
+// takes several runtimes must not wait for any.
+func (tx *Tx) TryLockRuntime(runtimeID string) (*model.Instance, error) {
+	return take[model.Instance](tx.forFree().Where("runtime_id = ?", runtimeID))
+}
+
+// SaveRollout stores the state of a locked rollout.
+func (tx *Tx) SaveRollout(rollout *model.Rollout) error {
+	return tx.db.Select("state", "reason", "accepted", "finished_at").Updates(rollout).Error
+}
+
+// SaveTarget stores the state of a locked rollout's target.
+func (tx *Tx) SaveTarget(target *model.Target) error {
+	return tx.db.Select("wave", "state", "operation_id", "detail").Updates(target).Error
+}
+
+// MoveTargets takes all of a locked rollout's targets that are in one state to another.
+func (tx *Tx) MoveTargets(rolloutID string, from, to model.TargetState, detail string) error {
+	return tx.db.Exec("UPDATE targets SET state = ?, detail = ? WHERE rollout_id = ? AND state = ?", to, detail, rolloutID, from).Error
+}
+
+// Targets returns a rollout's targets in the order of their turns: those in a state if one is
+// given, and up to limit of them unless that is negative.
+func (q queries) Targets(ctx context.Context, rolloutID string, state model.TargetState, limit int) (targets []*model.Target, err error) {
+	err = q.db.WithContext(ctx).Where(&model.Target{RolloutID: rolloutID, State: state}).Order("wave, place").Limit(limit).Find(&targets).Error
+	return targets, err
+}
+
+// Tallies counts the targets of rollouts, by rollout: those of the canary wave alone, or all.
+func (q queries) Tallies(ctx context.Context, canaries bool, rolloutIDs ...string) (map[string]model.Tally, error) {
+	query := q.db.WithContext(ctx).Model(&model.Target{}).Where("rollout_id IN ?", rolloutIDs)
+	if canaries {
+		query = query.Where("wave = ?", model.CanaryWave)
+	}
+	var counts []struct {
+		RolloutID string
+		State     model.TargetState
+		Targets   int
+	}
+	err := query.Select("rollout_id, state, count(*) AS targets").Group("rollout_id, state").Scan(&counts).Error
+	tallies := map[string]model.Tally{}
+	for _, count := range counts {
+		tally := tallies[count.RolloutID]
+		tally.Add(count.State, count.Targets)
+		tallies[count.RolloutID] = tally
+	}
+	return tallies, err
+}
+
+// PruneRollouts forgets up to limit rollouts that ended longer ago than retention, and returns how many.
+func (tx *Tx) PruneRollouts(retention time.Duration, limit int) (int, error) {
+	result := tx.db.Exec(`DELETE FROM rollouts WHERE id IN (SELECT id FROM rollouts WHERE finished_at < ? LIMIT ?)`, tx.Now.Add(-retention), limit)
+	return int(result.RowsAffected), result.Error
+}

@@ -1,0 +1,156 @@
+package scenario
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trellis-broker/trellis/internal/doctor"
+	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/pool"
+	"github.com/trellis-broker/trellis/internal/testenv"
+	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
+	"github.com/trellis-broker/trellis/test/harness"
+)
+
+// pooled starts a world whose plan aws draws on a pool of the test's own. Kind is sharedPool or dedicatedPool.
+func pooled(t *testing.T, kind, more string) *harness.World {
+	w := newWorld(t)
+	return w.UseCatalog(harness.PooledCatalog(kind + ": " + w.ID + more)).Start()
+}
+
+// stockUp adds an account to that pool, and returns its name.
+func stockUp(w *harness.World, name, labels string) string {
+	w.Garden.AddAccount(w.ID+"-"+name, "hyperscalerType="+w.ID+labels)
+	return w.ID + "-" + name
+}
+
+func standing(t *testing.T, w *harness.World, name string) pool.Account {
+	for _, account := range must(w.Admin().Accounts(t.Context()))(t).Accounts {
+		if account.Name == name {
+			return account
+		}
+	}
+	return pool.Account{}
+}
+
+// placed provisions for a tenant, and returns the account that the Shoot is in.
+func placed(w *harness.World, tenant, id string) string {
+	w.Accepted(w.PutFor(tenant, id, "aws"))
+	w.Ends(id, "succeeded")
+	return *w.Garden.ShootOf(id).Spec.CredentialsBindingName
+}
+
+func TestAnAccountIsNotReleasedUntilNeitherAShootNorAProvisioningNeedsIt(t *testing.T) {
+	w := pooled(t, "dedicatedPool", "")
+	account, a, b, c := stockUp(w, "only", ""), w.ID+"-a", w.ID+"-b", w.ID+"-c"
+	require.Equal(t, account, placed(w, "us", a))
+	require.Equal(t, account, placed(w, "us", b))
+
+	slow := w.Garden.ShootOf(a).Name
+	w.Garden.HoldShoot(slow)
+	w.Accepted(w.Delete(a))
+	w.Says(a, "Wait_For_Shoot_Deletion")
+	w.Deprovision(b)
+	assert.Equal(t, pool.Claimed, standing(t, w, account).State, "A's Shoot is still being deleted")
+
+	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusForbidden})
+	w.Accepted(w.PutFor("us", c, "aws"))
+	w.Says(c, "Create_Shoot")
+	w.Garden.ReleaseShoot(slow)
+	w.Ends(a, "succeeded")
+	assert.Equal(t, pool.Claimed, standing(t, w, account).State, "C has claimed it, and has no Shoot yet")
+	assert.Regexp(t, "^422 .*still in use", refusal(w.Admin().CleanAccount(t.Context(), account)))
+
+	w.Deprovision(c)
+	lift()
+	assert.Equal(t, pool.Account{Name: account, Pool: w.ID + "/dedicated", State: pool.Dirty, Tenant: "us"}, standing(t, w, account))
+
+	w.Accepted(w.PutFor("them", w.ID, "aws"))
+	w.Says(w.ID, "no cloud account is free")
+	must(w.Admin().CleanAccount(t.Context(), account))(t)
+	w.Ends(w.ID, "succeeded")
+	assert.Equal(t, "them", standing(t, w, account).Tenant)
+	assert.Equal(t, []string{"release-account by ", "clean-account by admin token"}, actions(t, w, ""))
+	labels := must(w.Garden.Accounts.Get(t.Context(), account, metav1.GetOptions{}))(t).Labels
+	assert.Equal(t, map[string]string{"hyperscalerType": w.ID}, labels, "the broker writes no label")
+}
+
+func TestAShootThatIsNoInstancesKeepsItsAccountFromBeingReleased(t *testing.T) {
+	w := pooled(t, "dedicatedPool", "").Hurry(time.Millisecond, "Release_Account").Start()
+	account := stockUp(w, "only", "")
+	placed(w, "us", w.ID)
+	stranger := gardentest.NewShoot()
+	stranger.Spec.CredentialsBindingName = &account
+	w.Garden.Create(stranger)
+	w.Deprovision(w.ID)
+	assert.Contains(t, w.Runtime(w.ID).SkippedSteps[0].Error, "still has a Shoot")
+	assert.Equal(t, pool.Claimed, standing(t, w, account).State)
+	w.Garden.Delete(stranger.Name)
+	harness.Until(t, "it is released", func() bool { return standing(t, w, account).State == pool.Dirty })
+}
+
+func TestAnEmptyPoolWaitsSaysSoAndGoesOnWhenAnAccountComes(t *testing.T) {
+	w := pooled(t, "dedicatedPool", ", clustersPerAccount: 1")
+	first := stockUp(w, "first", "")
+	stockUp(w, "dirty", ",dirty=true")
+	stockUp(w, "theirs", ",tenantName=them")
+	assert.Equal(t, first, *must(w.Admin().PreviewProvision(t.Context(), operator.PreviewRequest{Plan: "aws"}))(t).Shoot.Spec.CredentialsBindingName)
+	require.Equal(t, first, placed(w, "us", w.ID+"-first"))
+	assert.Contains(t, w.Put(w.ID, "aws", `{"credentialsBinding":"`+first+`"}`).Description, "credentialsBinding", "no parameter chooses one")
+
+	w.Accepted(w.PutFor("us", w.ID, "aws"))
+	w.Says(w.ID, "Claim_Account (step 1 of 6): no cloud account is free")
+	assert.Empty(t, w.Garden.ShootsOf(w.ID))
+	assert.Contains(t, w.Runtime(w.ID).Trouble, w.ID+"/dedicated")
+	harness.Until(t, "the metrics show it", func() bool {
+		return strings.Contains(w.Metrics(), fmt.Sprintf(`trellis_pool_waiting_runtimes{pool="%s/dedicated"} 1`, w.ID))
+	})
+	report := must(w.Admin().Doctor(t.Context()))(t)
+	at := slices.IndexFunc(report.Checks, func(c doctor.Check) bool { return c.Name == "account pool "+w.ID+"/dedicated" })
+	require.GreaterOrEqual(t, at, 0)
+	assert.Equal(t, doctor.Failed, report.Checks[at].Status)
+	assert.Contains(t, report.Checks[at].Remedy, "hyperscalerType="+w.ID)
+
+	second := stockUp(w, "second", "")
+	w.Ends(w.ID, "succeeded")
+	assert.Equal(t, second, w.Runtime(w.ID).Account)
+	assert.Empty(t, w.Runtime(w.ID).Trouble)
+}
+
+func TestASharedPoolSpreadsClustersAndLetsThemMove(t *testing.T) {
+	w := pooled(t, "sharedPool", ", clustersPerAccount: 1")
+	a, b := stockUp(w, "a", ",shared=true"), stockUp(w, "b", ",shared=true")
+	assert.ElementsMatch(t, []string{a, b}, []string{placed(w, "one", w.ID+"-1"), placed(w, "two", w.ID+"-2")})
+	w.Accepted(w.PutFor("three", w.ID, "aws"))
+	w.Says(w.ID, "no cloud account is free")
+	w.Deprovision(w.ID + "-1")
+	w.Ends(w.ID, "succeeded")
+
+	operation := w.Accepted(w.PatchWith(w.ID, `"context":{"global_account_id":"four","subaccount_id":"s"}`))
+	w.Ends(w.ID, "succeeded")
+	assert.Equal(t, model.Tenant{Account: "four", Subaccount: "s"}, w.Runtime(w.ID).Tenant)
+	assert.Equal(t, "four", w.Garden.ShootOf(w.ID).Labels[label.Prefix+"tenant"])
+	event := must(w.Admin().Events(t.Context(), operator.EventQuery{Runtime: w.ID}))(t).Events[0]
+	assert.Equal(t, "move from three / space to four / s, by operation "+operation, string(event.Action)+" "+event.Detail)
+}
+
+func TestAClusterInADedicatedAccountCannotChangeItsTenant(t *testing.T) {
+	w := pooled(t, "dedicatedPool", "")
+	stockUp(w, "only", "")
+	placed(w, "us", w.ID)
+	reply := w.PatchWith(w.ID, `"context":{"organization_guid":"them"}`)
+	assert.Equal(t, http.StatusUnprocessableEntity, reply.Status)
+	assert.Contains(t, reply.Description, `dedicated to tenant "us"`)
+	w.Accepted(w.PatchWith(w.ID, `"context":{"organization_guid":"us","space_guid":"another"}`))
+	w.Ends(w.ID, "succeeded")
+}

@@ -1,0 +1,108 @@
+package scenario
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/test/harness"
+)
+
+func setQuota(t *testing.T, w *harness.World, tenant, plan string, quota int) {
+	must(w.Admin().SetLimit(t.Context(), operator.LimitOn{Tenant: tenant, Plan: plan}, operator.LimitRequest{Quota: &quota}))(t)
+}
+
+func TestAQuotaGivesLimitAndUseAndNeverCountsARepeat(t *testing.T) {
+	w := newWorld(t).UseCatalog(harness.CatalogWith("name: aws", "name: aws\n        quota: 2")).Start()
+	w.Provision(w.ID+"-1", "aws", "")
+	for _, reply := range atOnce(10, func(int) harness.Reply { return w.Put(w.ID, "aws", "") }) {
+		assert.Contains(t, []int{http.StatusAccepted, http.StatusOK}, reply.Status, "the last place goes to all twins of a request: %s", reply.Body)
+	}
+	over := w.Put(w.ID+"-3", "aws", "")
+	assert.Equal(t, http.StatusBadRequest, over.Status)
+	assert.Contains(t, over.Description, `tenant "org" in plan aws is used up: the limit is 2, and 2 are in use`)
+	assert.Equal(t, http.StatusNotFound, w.Poll(w.ID+"-3", "").Status)
+	w.Accepted(w.PutFor("another", w.ID+"-4", "aws"))
+	w.Accepted(w.Put(w.ID+"-5", "azure", ""))
+
+	setQuota(t, w, "org", "aws", 3)
+	w.Accepted(w.Put(w.ID+"-3", "aws", ""))
+	must(w.Admin().RemoveLimit(t.Context(), operator.LimitOn{Tenant: "org", Plan: "aws"}))(t)
+	assert.Equal(t, operator.PlanUse{Plan: "aws", PlanID: harness.PlanID("aws"), Used: 3, Quota: new(2)}, must(w.Admin().Tenant(t.Context(), "org"))(t).Plans[0])
+	assert.Equal(t, http.StatusOK, w.Put(w.ID+"-1", "aws", "").Status, "a repeat is answered, though the tenant is over its quota")
+	w.Deprovision(w.ID + "-3")
+	w.Deprovision(w.ID + "-1")
+	w.Accepted(w.Put(w.ID+"-3", "aws", ""))
+}
+
+func TestAChangeOfPlanOrTenantNeedsRoomFromItsAcceptanceOn(t *testing.T) {
+	w := newWorld(t).Start()
+	name := w.Provision(w.ID, "trial", "").Shoot.Name
+	upgrade := func() harness.Reply { return w.PatchWith(w.ID, fmt.Sprintf(`"plan_id":%q`, harness.PlanID("aws"))) }
+	setQuota(t, w, "org", "aws", 0)
+	assert.Contains(t, upgrade().Description, "the limit is 0")
+	assert.NotNil(t, w.Runtime(w.ID).ExpiresAt, "a refusal changes nothing")
+
+	setQuota(t, w, "org", "aws", 1)
+	w.Garden.HoldShoot(name)
+	operation := w.Accepted(upgrade())
+	assert.Equal(t, operation, w.Accepted(upgrade()))
+	assert.Equal(t, http.StatusBadRequest, w.Put(w.ID+"-2", "aws", "").Status)
+
+	must(w.Admin().Cancel(t.Context(), operation, ""))(t)
+	w.Provision(w.ID+"-2", "aws", "")
+	assert.Regexp(t, "^400 the quota", refusal(w.Admin().Retry(t.Context(), operation)))
+
+	w.Accepted(w.PutFor("them", w.ID+"-3", "aws"))
+	w.Ends(w.ID+"-3", "succeeded")
+	assert.Equal(t, http.StatusBadRequest, w.PatchWith(w.ID+"-3", `"context":{"organization_guid":"org"}`).Status)
+}
+
+func TestABlockStopsNewInstancesAndNothingElse(t *testing.T) {
+	w := newWorld(t).Start()
+	w.Provision(w.ID, "aws", "")
+	for i, on := range []operator.LimitOn{{Tenant: "org"}, {Plan: "aws"}} {
+		id := fmt.Sprint(w.ID, "-", i)
+		must(w.Admin().SetLimit(t.Context(), on, operator.LimitRequest{Reason: "unpaid"}))(t)
+		reply := w.Put(id, "aws", "")
+		assert.Equal(t, http.StatusBadRequest, reply.Status)
+		assert.Regexp(t, `blocked new instances of (tenant "org"|plan aws) \(unpaid\)`, reply.Description)
+		w.Accepted(w.PutFor("another", id+"-other", "gcp"))
+		w.Update(w.ID, fmt.Sprintf(`{"autoScalerMax":%d}`, 5+i))
+		assert.Equal(t, http.StatusOK, w.Put(w.ID, "aws", fmt.Sprintf(`{"autoScalerMax":%d}`, 5+i)).Status)
+		assert.Empty(t, must(w.Admin().RemoveLimit(t.Context(), on))(t).Limits)
+		w.Accepted(w.Put(id, "aws", ""))
+	}
+	assert.Contains(t, refusal(w.Admin().RemoveLimit(t.Context(), operator.LimitOn{Plan: "aws"})), "404")
+	assert.Contains(t, refusal(w.Admin().SetLimit(t.Context(), operator.LimitOn{Tenant: "org", Plan: "aws"}, operator.LimitRequest{})), "400 quota must")
+}
+
+func TestTheTenantIsWhatThePlatformGives(t *testing.T) {
+	w := newWorld(t)
+	w.Config.Workers = 0
+	w.Start()
+	for i, c := range []struct {
+		organization, context string
+		want                  model.Tenant
+	}{
+		{"-", `{"globalaccount_id":"g","subaccount_id":"s","tenant":"t"}`, model.Tenant{Account: "g", Subaccount: "s"}},
+		{"o", `{"tenant":"t"}`, model.Tenant{Account: "o", Subaccount: "space"}},
+		{"-", `{"tenant":"t"}`, model.Tenant{Account: "t"}},
+		{"-", `{"platform":"kubernetes","clusterid":"c","namespace":"n"}`, model.Tenant{Account: "c", Subaccount: "n"}},
+		{"-", `{"tenant":{"id":1},"active":"maybe"}`, model.Tenant{Account: "-", Subaccount: "space"}},
+	} {
+		id := fmt.Sprint(w.ID, i)
+		put := func(context string) harness.Reply {
+			return w.Do(http.MethodPut, harness.InstancePath(id)+harness.Async, harness.TenantBody(c.organization, "aws", `{},"context":`+context))
+		}
+		w.Accepted(put(c.context))
+		if c.want.Account == model.Nameless {
+			w.Accepted(put(`{"tenant":"t"}`)) // as for an instance of a release that did not read that key
+		}
+		assert.Equal(t, c.want, w.Runtime(id).Tenant, c.context)
+	}
+}

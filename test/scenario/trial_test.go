@@ -1,0 +1,179 @@
+package scenario
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/shoot"
+	"github.com/trellis-broker/trellis/internal/testenv"
+	"github.com/trellis-broker/trellis/test/harness"
+)
+
+func untilAsleep(w *harness.World, id string, asleep bool) *gardener.Shoot {
+	w.T.Helper()
+	return w.Garden.WaitFor(w.Garden.ShootOf(id).Name, func(s *gardener.Shoot) bool { return s.Status.IsHibernated == asleep && shoot.ToSleep(s) == asleep })
+}
+
+// backdate brings a trial's dates forward, as if that much time had passed, and has a worker look.
+func backdate(t *testing.T, w *harness.World, id string, by time.Duration) {
+	runtime, db := w.Runtime(id), harness.OpenDatabase(t, w.Config.DatabaseURL)
+	must(db.ExecContext(t.Context(), "UPDATE instances SET expires_at = $1, deletes_at = $2 WHERE runtime_id = $3",
+		runtime.ExpiresAt.Add(-by).UTC(), runtime.DeletesAt.Add(-by).UTC(), runtime.RuntimeID))(t)
+	must(db.ExecContext(t.Context(), "UPDATE leases SET woken = TRUE, due_at = $1 WHERE runtime_id = $2", time.Now().UTC(), runtime.RuntimeID))(t)
+}
+
+const day = 24 * time.Hour
+
+func expire(t *testing.T, w *harness.World, id string) {
+	backdate(t, w, id, 14*day)
+	harness.Until(t, "it has expired", func() bool { return w.Runtime(id).Hold == "expired" })
+}
+
+func TestATrialIsOneForEachTenantAndShowsItsDates(t *testing.T) {
+	w := newWorld(t).Start()
+	accepted := w.Put(w.ID, "trial", "")
+	w.Ends(w.ID, "succeeded")
+	labels := w.Get(w.ID).Metadata.Labels
+	assert.Equal(t, accepted.Metadata.Labels, labels)
+	assert.WithinDuration(t, time.Now().Add(14*day), must(time.Parse(time.RFC3339, labels["expires_at"]))(t), 5*time.Minute)
+	assert.WithinDuration(t, time.Now().Add(21*day), must(time.Parse(time.RFC3339, labels["deletes_at"]))(t), 5*time.Minute)
+	assert.Contains(t, w.Put(w.ID+"-2", "trial", "").Description, "the limit is 1, and 1 are in use")
+	assert.Contains(t, w.Patch(w.ID, `{"deletionProtection":true}`).Description, "cannot be set in plan trial")
+}
+
+func TestATrialExpiresSleepsAndIsDeletedByItsOwnTimers(t *testing.T) {
+	w := newWorld(t).UseCatalog(harness.TrialCatalog("3s", "3s")).Start()
+	w.Accepted(w.Put(w.ID, "trial", ""))
+	harness.Until(t, "it is deleted", func() bool { return w.Runtime(w.ID).State == model.Deleted })
+	assert.Empty(t, w.Garden.ShootsOf(w.ID))
+	assert.Equal(t, []string{"expire-trial by trial expiry", "delete-trial by trial expiry"}, actions(t, w, w.ID))
+	assert.Equal(t, "deprovision succeeded", w.Poll(w.ID, "").Description)
+	assert.Equal(t, http.StatusGone, w.Delete(w.ID).Status)
+}
+
+func TestAnExpiredTrialStaysAsleepUntilItIsExtended(t *testing.T) {
+	w := newWorld(t).Start()
+	name := w.Provision(w.ID, "trial", `{"hibernationSchedules":[{"end":"0 6 29 2 *"}]}`).Shoot.Name
+	expire(t, w, w.ID)
+	assert.Empty(t, untilAsleep(w, w.ID, true).Spec.Hibernation.Schedules)
+	assert.Equal(t, "expired", w.Get(w.ID).Metadata.Labels["hold"])
+
+	for _, reply := range []harness.Reply{w.Patch(w.ID, `{"hibernated":false}`), w.Bind(w.ID, "b", "")} {
+		assert.Equal(t, http.StatusUnprocessableEntity, reply.Status)
+		assert.Contains(t, reply.Description, "has expired")
+	}
+	w.Update(w.ID, `{"hibernationSchedules":[{"end":"0 7 29 2 *"}]}`)
+	assert.Equal(t, http.StatusOK, w.SetActive(w.ID, true).Status)
+	assert.False(t, shoot.Restless(w.Garden.Get(name)))
+	w.Garden.Patch(name, `{"spec":{"hibernation":{"enabled":false}}}`)
+	untilAsleep(w, w.ID, true)
+	assert.Empty(t, driftOf(t, w, w.Runtime(w.ID).RuntimeID))
+
+	extended := must(w.Admin().Extend(t.Context(), w.ID, operator.TrialExtension{By: "3d"}))(t)
+	assert.WithinDuration(t, time.Now().Add(3*day), *extended.ExpiresAt, time.Minute)
+	assert.Equal(t, "0 7 29 2 *", *untilAsleep(w, w.ID, false).Spec.Hibernation.Schedules[0].End)
+	assert.Contains(t, refusal(w.Admin().Extend(t.Context(), w.ID, operator.TrialExtension{By: "-1d"})), "400")
+}
+
+func TestAnUpgradeEndsTheExpiryFromItsAcceptance(t *testing.T) {
+	w := newWorld(t).Start()
+	w.Provision(w.ID, "trial", "")
+	expire(t, w, w.ID)
+	untilAsleep(w, w.ID, true)
+
+	must(w.Admin().Pause(t.Context(), ""))(t)
+	backdate(t, w, w.ID, 8*day) // its deletion is due, and a worker is on its way
+	upgrade := fmt.Sprintf(`"plan_id":%q`, harness.PlanID("aws"))
+	accepted := w.PatchWith(w.ID, upgrade)
+	assert.NotContains(t, accepted.Metadata.Labels, "expires_at")
+	assert.Equal(t, w.Accepted(accepted), w.Accepted(w.PatchWith(w.ID, upgrade)))
+	must(w.Admin().Resume(t.Context()))(t)
+	w.Ends(w.ID, "succeeded")
+	assert.False(t, w.Garden.ShootOf(w.ID).Status.IsHibernated)
+	assert.Equal(t, model.Ready, w.Runtime(w.ID).State)
+	assert.Regexp(t, "^422 .*no trial", refusal(w.Admin().Extend(t.Context(), w.ID, operator.TrialExtension{By: "1d"})))
+}
+
+func TestATrialWhosePlanHasCeasedToBeOneIsNotDeleted(t *testing.T) {
+	w := newWorld(t).Start()
+	w.Provision(w.ID, "trial", "")
+	expire(t, w, w.ID)
+	w.UseCatalog(harness.CatalogWith("trial: {duration: 14d, gracePeriod: 7d}", "")).Start()
+	backdate(t, w, w.ID, 8*day)
+	harness.Until(t, "it is let off", func() bool { return w.Runtime(w.ID).ExpiresAt == nil })
+	untilAsleep(w, w.ID, false)
+	assert.Equal(t, model.Ready, w.Runtime(w.ID).State)
+}
+
+func TestAutomaticDeletionStopsAtItsLimitUntilAnOperatorResumesIt(t *testing.T) {
+	w := newWorld(t).UseCatalog(harness.TrialCatalog("1s", "1s"))
+	w.Config.MaxDeletions = 2
+	w.Start()
+	for i := range 4 {
+		w.Accepted(w.PutFor(fmt.Sprint("tenant", i), fmt.Sprint(w.ID, i), "trial"))
+	}
+	left := func() []operator.Runtime { return must(w.Admin().AllRuntimes(t.Context(), operator.RuntimeQuery{}))(t) }
+	harness.Until(t, "two are deleted, and two are owed that", func() bool {
+		runtimes := left()
+		return len(runtimes) == 2 && len(runtimes[0].SkippedSteps) > 0 && len(runtimes[1].SkippedSteps) > 0
+	})
+	assert.NotNil(t, must(w.Admin().Work(t.Context()))(t).DeletionStoppedAt)
+	harness.Until(t, "the metrics say so", func() bool { return strings.Contains(w.Metrics(), "trellis_deletion_stopped 1") })
+
+	spared := left()[0].InstanceID
+	must(w.Admin().Extend(t.Context(), spared, operator.TrialExtension{By: "1d"}))(t)
+	assert.Nil(t, must(w.Admin().ResumeDeletion(t.Context()))(t).DeletionStoppedAt)
+	harness.Until(t, "only the extended one is left", func() bool { runtimes := left(); return len(runtimes) == 1 && len(runtimes[0].SkippedSteps) == 0 })
+	assert.Equal(t, spared, left()[0].InstanceID)
+}
+
+func TestASuspendedClusterSleepsUntilThePlatformSaysOtherwise(t *testing.T) {
+	w := newWorld(t).Start()
+	name := w.Provision(w.ID, "aws", `{"deletionProtection":true,"hibernationSchedules":[{"end":"0 6 29 2 *"}]}`).Shoot.Name
+	w.Garden.HoldShoot(name)
+	assert.Equal(t, w.Accepted(w.SetActive(w.ID, false)), w.Accepted(w.SetActive(w.ID, false)))
+	w.Garden.ReleaseShoot(name)
+	w.Ends(w.ID, "succeeded")
+	assert.True(t, w.Garden.Get(name).Status.IsHibernated)
+	assert.False(t, shoot.Restless(w.Garden.Get(name)))
+	assert.Equal(t, http.StatusOK, w.SetActive(w.ID, false).Status)
+	assert.Contains(t, w.Patch(w.ID, `{"hibernated":false}`).Description, "is suspended")
+	w.Update(w.ID, `{"hibernated":null,"autoScalerMax":9}`)
+	assert.True(t, w.Garden.Get(name).Status.IsHibernated)
+
+	w.Accepted(w.SetActive(w.ID, true))
+	w.Ends(w.ID, "succeeded")
+	assert.False(t, w.Garden.Get(name).Status.IsHibernated)
+	assert.Len(t, w.Garden.Get(name).Spec.Hibernation.Schedules, 1)
+	w.Garden.Patch(name, `{"spec":{"hibernation":{"enabled":true}}}`) // as a schedule would
+	assert.Equal(t, http.StatusOK, w.SetActive(w.ID, true).Status, "saying it again wakes nothing")
+
+	assert.Equal(t, http.StatusUnprocessableEntity, w.Delete(w.ID).Status)
+	w.Accepted(w.SetActive(w.ID, false))
+	w.Deprovision(w.ID)
+	assert.Equal(t, []string{"suspend by ", "reactivate by ", "suspend by "}, actions(t, w, w.ID))
+}
+
+func TestAHibernationThatGardenerRefusesIsReportedAndTriedAgain(t *testing.T) {
+	w := newWorld(t).Hurry(200*time.Millisecond, "Update_Shoot", "Sync_Hibernation").Start()
+	w.Provision(w.ID, "aws", "")
+	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPatch, Path: "/shoots", Status: http.StatusForbidden, Message: "a webhook forbids it"})
+	w.Accepted(w.SetActive(w.ID, false))
+	w.Ends(w.ID, "failed")
+	harness.Until(t, "the operator is told", func() bool { return strings.Contains(w.Metrics(), `trellis_skipped_steps{step="Sync_Hibernation"} 1`) })
+	assert.Equal(t, "hibernating the suspended cluster: a webhook forbids it", w.Runtime(w.ID).SkippedSteps[0].Error)
+	lift()
+	untilAsleep(w, w.ID, true)
+
+	w.Accepted(w.SetActive(w.ID, true))
+	w.Ends(w.ID, "succeeded")
+	assert.False(t, w.Garden.ShootOf(w.ID).Status.IsHibernated)
+}
