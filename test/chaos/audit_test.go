@@ -20,8 +20,8 @@ import (
 
 // tally says how much a run has done. Example is one of its live instances.
 type tally struct {
-	Accepted, Updates, Binds, Live, Deleted int
-	Example                                 string
+	Accepted, Updates, Binds, Live, Deleted, Upgraded int
+	Example                                           string
 }
 
 type auditor struct {
@@ -62,6 +62,8 @@ func (f *fleet) audit(customers []*customer) ([]string, tally) {
 			a.instance(c, id, live[id] != "")
 		}
 	}
+	a.accounts(runtimes)
+	a.rollouts()
 	return a.findings, a.tally
 }
 

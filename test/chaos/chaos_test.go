@@ -28,7 +28,8 @@ var (
 	duration = flag.Duration("duration", 30*time.Second, "how long to send them for")
 )
 
-const replicaCount, customerCount = 3, 4
+// There are accounts enough for every instance, but only if those that are left get cleaned.
+const replicaCount, customerCount, accountCount = 3, 4, 13
 
 // fleet is the system under test.
 type fleet struct {
@@ -36,6 +37,7 @@ type fleet struct {
 	garden   harness.Garden
 	proxy    *testenv.Proxy
 	postgres *testenv.PostgresServer
+	catalog  string
 
 	mu       sync.Mutex
 	replicas [replicaCount]*harness.Replica
@@ -48,7 +50,7 @@ func (f *fleet) replica(i int) *harness.Replica {
 }
 
 func (f *fleet) start(i int) {
-	replica := harness.Serve(f.t, "--database-url", f.postgres.URL, "--project=dev",
+	replica := harness.Serve(f.t, "--database-url", f.postgres.URL, "--project=dev", "--catalog", f.catalog,
 		"--garden-kubeconfig", f.proxy.Kubeconfig(), "--management-kubeconfig", f.proxy.Kubeconfig())
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -88,6 +90,10 @@ func TestChaos(t *testing.T) {
 	t.Cleanup(func() { assert.NoError(t, postgres.Stop()) })
 	local := testenv.LocalGarden(t, "--shared-control-plane")
 	f := &fleet{t: t, garden: harness.Inspect(t, local.Admin), proxy: testenv.NewProxy(t, local.Broker), postgres: postgres}
+	f.catalog = harness.CatalogFile(t, harness.PooledCatalog("dedicatedPool: aws, clustersPerAccount: 2"))
+	for i := range accountCount {
+		f.garden.AddAccount(fmt.Sprint("account-", i), "hyperscalerType=aws")
+	}
 	for i := range replicaCount {
 		f.start(i)
 	}
@@ -101,6 +107,13 @@ func TestChaos(t *testing.T) {
 		customers[i] = newCustomer(f, fmt.Sprint("customer", i), rand.New(rand.NewPCG(*seed, uint64(i+1))))
 		running.Go(func() { customers[i].shop(ctx) })
 	}
+	running.Go(func() { f.rollOut(ctx) })
+	// The janitor stays for the audit, since a provisioning may be waiting for an account.
+	cleaning, stopCleaning := context.WithCancel(t.Context())
+	var janitor sync.WaitGroup
+	defer janitor.Wait()
+	defer stopCleaning()
+	janitor.Go(func() { f.cleanAccounts(cleaning) })
 	random, inflicted := rand.New(rand.NewPCG(*seed, 0)), map[string]int{}
 	for end := time.Now().Add(*duration); time.Now().Before(end); {
 		for _, card := range random.Perm(len(faults)) {
@@ -121,12 +134,16 @@ func TestChaos(t *testing.T) {
 	}
 	t.Logf("seed %d: faults %v; %+v", *seed, inflicted, tally)
 	require.Empty(t, findings)
-	require.NotContains(t, []int{tally.Live, tally.Deleted, tally.Updates, tally.Binds}, 0, "the run must have done each kind of thing")
+	require.NotContains(t, []int{tally.Live, tally.Deleted, tally.Updates, tally.Binds, tally.Upgraded}, 0, "the run must have done each kind of thing")
 
-	// The audit must be able to fail: give an instance a second Shoot.
+	// The audit must be able to fail: give an instance a second Shoot, of another tenant.
 	twin := gardentest.NewShoot()
-	twin.Labels = map[string]string{label.InstanceID: tally.Example}
+	twin.Labels = map[string]string{label.InstanceID: tally.Example, label.Prefix + "tenant": "stranger"}
+	twin.Spec.CredentialsBindingName = f.garden.ShootOf(tally.Example).Spec.CredentialsBindingName
+	stopCleaning()
+	janitor.Wait()
 	f.garden.Create(twin)
 	findings, _ = f.audit(customers)
-	assert.Equal(t, []string{tally.Example + " has 2 Shoots and 1 Secrets, and should have 1 of each"}, findings)
+	assert.Contains(t, findings, tally.Example+" has 2 Shoots and 1 Secrets, and should have 1 of each")
+	assert.Contains(t, findings, *twin.Spec.CredentialsBindingName+" has Shoots of two tenants")
 }

@@ -15,9 +15,10 @@ import (
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
-// customer sends random requests about a few instances of its own, and notes what it was promised.
+// customer is a tenant. It sends random requests about a few instances of its own, and notes what it was promised.
 type customer struct {
 	fleet  *fleet
+	name   string
 	random *rand.Rand
 	ids    []string
 
@@ -31,7 +32,7 @@ type customer struct {
 }
 
 func newCustomer(f *fleet, name string, random *rand.Rand) *customer {
-	c := &customer{fleet: f, random: random, promised: map[string]int{}, bound: map[string]string{}, unbound: map[string]bool{}}
+	c := &customer{fleet: f, name: name, random: random, promised: map[string]int{}, bound: map[string]string{}, unbound: map[string]bool{}}
 	for i := range 6 {
 		c.ids = append(c.ids, fmt.Sprint(name, "-", i))
 	}
@@ -44,7 +45,8 @@ func (c *customer) shop(ctx context.Context) {
 		var method, path, body string
 		switch dice := c.random.IntN(20); {
 		case dice < 6:
-			method, path, body = http.MethodPut, harness.InstancePath(id)+harness.Async, harness.ProvisionBody("aws", `{"name":"`+id+`"}`)
+			method, path = http.MethodPut, harness.InstancePath(id)+harness.Async
+			body = harness.TenantBody(c.name, "aws", `{"name":"`+id+`","kubernetesVersion":"1.34"}`)
 		case dice < 11:
 			maximum = 3 + c.random.IntN(200)
 			method, path = http.MethodPatch, harness.InstancePath(id)+harness.Async

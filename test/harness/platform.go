@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -117,6 +118,21 @@ func (p *Platform) Send(request *http.Request) Reply {
 	reply, err := Try(request)
 	assert.NoError(p.T, err, reply.Body)
 	return reply
+}
+
+// AtOnce sends n requests at the same moment.
+func AtOnce(n int, send func(i int) Reply) []Reply {
+	replies, start := make([]Reply, n), make(chan struct{})
+	var senders sync.WaitGroup
+	for i := range n {
+		senders.Go(func() {
+			<-start
+			replies[i] = send(i)
+		})
+	}
+	close(start)
+	senders.Wait()
+	return replies
 }
 
 // Do sends an OSB request.

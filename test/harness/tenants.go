@@ -3,7 +3,13 @@ package harness
 import (
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
 )
@@ -43,4 +49,22 @@ func PooledCatalog(account string) string {
 // TrialCatalog gives the plan trial a duration and a grace period.
 func TrialCatalog(duration, grace string) string {
 	return CatalogWith("{duration: 14d, gracePeriod: 7d}", "{duration: "+duration+", gracePeriod: "+grace+"}")
+}
+
+// Backdate brings a trial's dates forward, as if that much time had passed, and has a worker look.
+func (p *Platform) Backdate(databaseURL, id string, by time.Duration) {
+	p.T.Helper()
+	runtime, db := p.Runtime(id), OpenDatabase(p.T, databaseURL)
+	_, err := db.ExecContext(p.T.Context(), "UPDATE instances SET expires_at = $1, deletes_at = $2 WHERE runtime_id = $3",
+		runtime.ExpiresAt.Add(-by).UTC(), runtime.DeletesAt.Add(-by).UTC(), runtime.RuntimeID)
+	require.NoError(p.T, err)
+	_, err = db.ExecContext(p.T.Context(), "UPDATE leases SET woken = TRUE, due_at = $1 WHERE runtime_id = $2", time.Now().UTC(), runtime.RuntimeID)
+	require.NoError(p.T, err)
+}
+
+// CatalogFile writes a catalog, and returns its path.
+func CatalogFile(t testing.TB, text string) string {
+	path := filepath.Join(t.TempDir(), "catalog.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
 }

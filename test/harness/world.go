@@ -4,8 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -66,8 +64,7 @@ func (w *World) Hurry(limit time.Duration, steps ...string) *World {
 
 // UseCatalog has the next Start read the given catalog.
 func (w *World) UseCatalog(text string) *World {
-	w.Config.Catalog = filepath.Join(w.T.TempDir(), "catalog.yaml")
-	require.NoError(w.T, os.WriteFile(w.Config.Catalog, []byte(text), 0o600))
+	w.Config.Catalog = CatalogFile(w.T, text)
 	return w
 }
 

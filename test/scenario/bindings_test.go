@@ -72,7 +72,7 @@ func age(t *testing.T, w *harness.World) {
 func TestIdenticalBindsAtOnceMakeOneBinding(t *testing.T) {
 	w := newWorld(t).Start()
 	cluster := enter(t, w, w.Provision(w.ID, "aws", ""))
-	replies := atOnce(6, func(int) harness.Reply { return w.Bind(w.ID, "b", `{"role":"view"}`) })
+	replies := harness.AtOnce(6, func(int) harness.Reply { return w.Bind(w.ID, "b", `{"role":"view"}`) })
 	assert.Equal(t, []int{200, 200, 200, 200, 200, 201}, statuses(replies))
 	for _, reply := range replies {
 		assert.Equal(t, replies[0].Credentials, reply.Credentials)
@@ -94,7 +94,7 @@ func TestIdenticalBindsAtOnceMakeOneBinding(t *testing.T) {
 func TestTenBindingsAreTheLimitAlsoInARace(t *testing.T) {
 	w := newWorld(t).Start()
 	cluster := enter(t, w, w.Provision(w.ID, "aws", ""))
-	replies := atOnce(16, func(i int) harness.Reply { return w.Bind(w.ID, fmt.Sprint(i), "") })
+	replies := harness.AtOnce(16, func(i int) harness.Reply { return w.Bind(w.ID, fmt.Sprint(i), "") })
 	assert.Equal(t, slices.Concat(slices.Repeat([]int{201}, 10), slices.Repeat([]int{400}, 6)), statuses(replies))
 	assert.Equal(t, 10, cluster.accounts())
 

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"strings"
-	"sync"
 
 	"github.com/stretchr/testify/require"
 
@@ -44,21 +43,6 @@ func held(w *harness.World) string {
 func build(w *harness.World, shoot string) {
 	w.Garden.SetStatus(shoot, status{State: processing})
 	w.Garden.ReleaseProject()
-}
-
-// atOnce sends n requests at the same moment.
-func atOnce(n int, send func(i int) harness.Reply) []harness.Reply {
-	replies, start := make([]harness.Reply, n), make(chan struct{})
-	var senders sync.WaitGroup
-	for i := range n {
-		senders.Go(func() {
-			<-start
-			replies[i] = send(i)
-		})
-	}
-	close(start)
-	senders.Wait()
-	return replies
 }
 
 func statuses(replies []harness.Reply) (sorted []int) {

@@ -82,7 +82,7 @@ func TestPollsShowGardenersProgressAtNoCost(t *testing.T) {
 func TestTwentyIdenticalPutsMakeOneOperationAndOneShoot(t *testing.T) {
 	w := newWorld(t).Start()
 	w.Garden.HoldProject()
-	replies := atOnce(20, func(int) harness.Reply { return w.Put(w.ID, "aws", `{"name":"twin"}`) })
+	replies := harness.AtOnce(20, func(int) harness.Reply { return w.Put(w.ID, "aws", `{"name":"twin"}`) })
 	for _, reply := range replies {
 		assert.Equal(t, replies[0].Operation, w.Accepted(reply))
 	}
@@ -98,7 +98,7 @@ func TestOfTwoConflictingPutsOneWins(t *testing.T) {
 	w.Start()
 	for range 10 {
 		id := harness.NewID()
-		replies := atOnce(2, func(i int) harness.Reply { return w.Put(id, "aws", fmt.Sprintf(`{"autoScalerMax":%d}`, 5+i)) })
+		replies := harness.AtOnce(2, func(i int) harness.Reply { return w.Put(id, "aws", fmt.Sprintf(`{"autoScalerMax":%d}`, 5+i)) })
 		assert.Equal(t, []int{http.StatusAccepted, http.StatusConflict}, statuses(replies))
 	}
 }

@@ -19,7 +19,7 @@ func setQuota(t *testing.T, w *harness.World, tenant, plan string, quota int) {
 func TestAQuotaGivesLimitAndUseAndNeverCountsARepeat(t *testing.T) {
 	w := newWorld(t).UseCatalog(harness.CatalogWith("name: aws", "name: aws\n        quota: 2")).Start()
 	w.Provision(w.ID+"-1", "aws", "")
-	for _, reply := range atOnce(10, func(int) harness.Reply { return w.Put(w.ID, "aws", "") }) {
+	for _, reply := range harness.AtOnce(10, func(int) harness.Reply { return w.Put(w.ID, "aws", "") }) {
 		assert.Contains(t, []int{http.StatusAccepted, http.StatusOK}, reply.Status, "the last place goes to all twins of a request: %s", reply.Body)
 	}
 	over := w.Put(w.ID+"-3", "aws", "")

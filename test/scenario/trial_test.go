@@ -22,18 +22,10 @@ func untilAsleep(w *harness.World, id string, asleep bool) *gardener.Shoot {
 	return w.Garden.WaitFor(w.Garden.ShootOf(id).Name, func(s *gardener.Shoot) bool { return s.Status.IsHibernated == asleep && shoot.ToSleep(s) == asleep })
 }
 
-// backdate brings a trial's dates forward, as if that much time had passed, and has a worker look.
-func backdate(t *testing.T, w *harness.World, id string, by time.Duration) {
-	runtime, db := w.Runtime(id), harness.OpenDatabase(t, w.Config.DatabaseURL)
-	must(db.ExecContext(t.Context(), "UPDATE instances SET expires_at = $1, deletes_at = $2 WHERE runtime_id = $3",
-		runtime.ExpiresAt.Add(-by).UTC(), runtime.DeletesAt.Add(-by).UTC(), runtime.RuntimeID))(t)
-	must(db.ExecContext(t.Context(), "UPDATE leases SET woken = TRUE, due_at = $1 WHERE runtime_id = $2", time.Now().UTC(), runtime.RuntimeID))(t)
-}
-
 const day = 24 * time.Hour
 
 func expire(t *testing.T, w *harness.World, id string) {
-	backdate(t, w, id, 14*day)
+	w.Backdate(w.Config.DatabaseURL, id, 14*day)
 	harness.Until(t, "it has expired", func() bool { return w.Runtime(id).Hold == "expired" })
 }
 
@@ -90,7 +82,7 @@ func TestAnUpgradeEndsTheExpiryFromItsAcceptance(t *testing.T) {
 	untilAsleep(w, w.ID, true)
 
 	must(w.Admin().Pause(t.Context(), ""))(t)
-	backdate(t, w, w.ID, 8*day) // its deletion is due, and a worker is on its way
+	w.Backdate(w.Config.DatabaseURL, w.ID, 8*day) // its deletion is due, and a worker is on its way
 	upgrade := fmt.Sprintf(`"plan_id":%q`, harness.PlanID("aws"))
 	accepted := w.PatchWith(w.ID, upgrade)
 	assert.NotContains(t, accepted.Metadata.Labels, "expires_at")
@@ -107,7 +99,7 @@ func TestATrialWhosePlanHasCeasedToBeOneIsNotDeleted(t *testing.T) {
 	w.Provision(w.ID, "trial", "")
 	expire(t, w, w.ID)
 	w.UseCatalog(harness.CatalogWith("trial: {duration: 14d, gracePeriod: 7d}", "")).Start()
-	backdate(t, w, w.ID, 8*day)
+	w.Backdate(w.Config.DatabaseURL, w.ID, 8*day)
 	harness.Until(t, "it is let off", func() bool { return w.Runtime(w.ID).ExpiresAt == nil })
 	untilAsleep(w, w.ID, false)
 	assert.Equal(t, model.Ready, w.Runtime(w.ID).State)

@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/operator"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -20,7 +22,7 @@ var record = flag.Bool("record", false, "write the fixture of a schema version t
 
 func TestTheCurrentSchemaHasAFixture(t *testing.T) {
 	testenv.Databases(t, func(t *testing.T, url string) {
-		w := harness.NewWorld(t, harness.Simulated(t), url).Start()
+		w := newWorld(t, url).Start()
 		version := harness.Column(t, harness.OpenDatabase(t, url), "SELECT max(version_id) FROM schema_versions")[0]
 		stem := filepath.Join("testdata", "schema-"+version, dialectOf(url))
 		if _, err := os.Stat(stem + ".database"); err != nil && *record {
@@ -38,7 +40,16 @@ func leaveInFlight(w *harness.World) {
 		w.Provision(id, "aws", "")
 	}
 	w.Deprovision("deleted")
+	w.Provision("upgrading", "openstack", `{"kubernetesVersion":"1.34"}`)
+	w.Provision("suspended", "trial", "")
+	w.Accepted(w.SetActive("suspended", false))
+	w.Ends("suspended", "succeeded")
+	_, err := w.Admin().SetLimit(w.T.Context(), operator.LimitOn{Tenant: "blocked"}, operator.LimitRequest{})
+	require.NoError(w.T, err)
 	w.Garden.HoldProject()
+	_, err = w.Admin().CreateRollout(w.T.Context(), model.RolloutPlan{Selector: model.Filter{ID: "upgrading"}, KubernetesVersion: "1.35"})
+	require.NoError(w.T, err)
+	harness.Until(w.T, "the upgrade is written", func() bool { return w.Step("upgrading", "Wait_For_Shoot_Upgrade").State == model.StepWaiting })
 	w.Accepted(w.Put("building", "azure", ""))
 	w.Accepted(w.Patch("updating", `{"autoScalerMax":9}`))
 	w.Accepted(w.Delete("deleting"))
@@ -53,10 +64,11 @@ func leaveInFlight(w *harness.World) {
 func save(w *harness.World, stem string) {
 	t, url := w.T, w.Config.DatabaseURL
 	require.NoError(t, os.MkdirAll(filepath.Dir(stem), 0o750))
-	// The binding must outlive the fixture's age, and River's bookkeeping names this machine.
+	// The binding and the trial must outlive the fixture's age, and River's bookkeeping names this machine.
 	statements := []string{
 		"UPDATE bindings SET ends_at = '2200-01-01 00:00:00+00:00'",
 		"UPDATE instances SET bindings_due_at = '2200-01-01 00:00:00+00:00' WHERE bindings_due_at IS NOT NULL",
+		"UPDATE instances SET expires_at = '2200-01-01 00:00:00+00:00', deletes_at = '2200-01-08 00:00:00+00:00' WHERE expires_at IS NOT NULL",
 		"DELETE FROM river_job WHERE state <> 'available'", "DELETE FROM river_leader", "DELETE FROM river_notification",
 	}
 	if dialectOf(url) == "sqlite" {

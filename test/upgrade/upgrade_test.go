@@ -15,6 +15,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/pool"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -26,6 +27,14 @@ func dialectOf(url string) string {
 	return dialect
 }
 
+// newWorld has the plan azure draw on a pool, and keeps what has ended however old the fixture is.
+func newWorld(t *testing.T, url string) *harness.World {
+	w := harness.NewWorld(t, harness.Simulated(t), url)
+	w.Garden.AddAccount("pooled", "hyperscalerType=azure")
+	w.Config.Retention = 0
+	return w.UseCatalog(harness.CatalogWith("{credentialsBinding: azure}", "{dedicatedPool: azure}"))
+}
+
 func TestEveryStoredVersionOpensAndFinishes(t *testing.T) {
 	versions, err := filepath.Glob("testdata/schema-*")
 	require.NoError(t, err)
@@ -33,9 +42,12 @@ func TestEveryStoredVersionOpensAndFinishes(t *testing.T) {
 	for _, dir := range versions {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			testenv.Databases(t, func(t *testing.T, url string) {
-				w := harness.NewWorld(t, harness.Simulated(t), url)
+				w := newWorld(t, url)
 				restore(w, filepath.Join(dir, dialectOf(url)))
 				finish(t, w.Start())
+				if filepath.Base(dir) != "schema-1" {
+					finishTenancy(t, w)
+				}
 			})
 		})
 	}
@@ -79,7 +91,7 @@ func finish(t *testing.T, w *harness.World) {
 			harness.Until(t, id+" has its Secret", func() bool { return w.Garden.SecretOf(runtime.RuntimeID) != nil })
 		}
 	}
-	listed, err := w.Admin().AllRuntimes(t.Context(), operator.RuntimeQuery{Filter: model.Filter{Region: "eu-central-1"}, Deleted: true})
+	listed, err := w.Admin().AllRuntimes(t.Context(), operator.RuntimeQuery{Filter: model.Filter{Region: "eu-central-1", Plan: "aws"}, Deleted: true})
 	require.NoError(t, err)
 	assert.Len(t, listed, 4, "what was stored before there were filters is found by them")
 	assert.JSONEq(t, `{"autoScalerMax":9}`, string(w.Get("updating").Parameters))
@@ -91,4 +103,17 @@ func finish(t *testing.T, w *harness.World) {
 	assert.Contains(t, binding.Credentials.Kubeconfig, "token: ")
 	w.Update("ready", `{"additionalWorkerNodePools":[],"autoScalerMin":4}`)
 	w.Deprovision("ready")
+}
+
+// finishTenancy checks what the first schema version could not store.
+func finishTenancy(t *testing.T, w *harness.World) {
+	rollouts, err := w.Admin().Rollouts(t.Context(), operator.Paging{})
+	require.NoError(t, err)
+	assert.Equal(t, model.Tally{Succeeded: 1}, w.RolloutIs(rollouts.Rollouts[0].ID, model.RolloutFinished).Progress)
+	assert.Equal(t, "suspended", w.Get("suspended").Metadata.Labels["hold"])
+	assert.Equal(t, "2200-01-01T00:00:00Z", w.Get("suspended").Metadata.Labels["expires_at"])
+	assert.Equal(t, http.StatusBadRequest, w.PutFor("blocked", "new", "aws").Status)
+	accounts, err := w.Admin().Accounts(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, []pool.Account{{Name: "pooled", Pool: "azure/dedicated", State: pool.Claimed, Tenant: "org", Clusters: 1}}, accounts.Accounts)
 }

@@ -1,6 +1,9 @@
 package gardentest
 
 import (
+	"slices"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	security "github.com/gardener/gardener/pkg/apis/security/v1alpha1"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -8,17 +11,23 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/trellis-broker/trellis/internal/landscape"
+	"github.com/trellis-broker/trellis/internal/pool"
 )
 
-// AddAccount makes a CredentialsBinding for AWS with labels such as "hyperscalerType=aws,shared=true".
+// AddAccount makes a CredentialsBinding with labels such as "hyperscalerType=aws,shared=true". It is
+// for the provider that this label names, or else for AWS.
 func (g *Garden) AddAccount(name, labelled string) {
 	g.t.Helper()
 	set, err := labels.ConvertSelectorToLabelsMap(labelled)
 	require.NoError(g.t, err)
+	provider := "aws"
+	if slices.ContainsFunc(landscape.CloudProfiles(), func(profile gardener.CloudProfile) bool { return profile.Name == set[pool.TypeLabel] }) {
+		provider = set[pool.TypeLabel]
+	}
 	_, err = g.Accounts.Create(g.ctx, &security.CredentialsBinding{
 		ObjectMeta:     metav1.ObjectMeta{Name: name, Labels: set},
-		Provider:       security.CredentialsBindingProvider{Type: "aws"},
-		CredentialsRef: corev1.ObjectReference{APIVersion: "v1", Kind: "Secret", Namespace: landscape.Namespace, Name: "aws"},
+		Provider:       security.CredentialsBindingProvider{Type: provider},
+		CredentialsRef: corev1.ObjectReference{APIVersion: "v1", Kind: "Secret", Namespace: landscape.Namespace, Name: provider},
 	}, metav1.CreateOptions{})
 	require.NoError(g.t, err)
 }

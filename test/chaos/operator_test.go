@@ -1,0 +1,111 @@
+//go:build chaos
+
+package chaos
+
+import (
+	"context"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trellis-broker/trellis/internal/admin"
+	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/pool"
+)
+
+const rolledOut = "1.35"
+
+// every has an operator do something through each replica in turn. A call that fails has promised nothing.
+func (f *fleet) every(ctx context.Context, interval time.Duration, do func(context.Context, admin.Client)) {
+	for turn := 0; ctx.Err() == nil; turn++ {
+		bounded, cancel := context.WithTimeout(ctx, 2*time.Second)
+		do(bounded, f.replica(turn%replicaCount).Admin())
+		cancel()
+		time.Sleep(interval)
+	}
+}
+
+// rollOut keeps starting rollouts, which overlap, for whatever has been provisioned meanwhile.
+func (f *fleet) rollOut(ctx context.Context) {
+	f.every(ctx, 3*time.Second, func(ctx context.Context, client admin.Client) {
+		_, _ = client.CreateRollout(ctx, model.RolloutPlan{KubernetesVersion: rolledOut, WaveSize: 3, Parallel: 2})
+	})
+}
+
+// cleanAccounts marks each dirty account clean, and checks all along that no two tenants meet in one.
+func (f *fleet) cleanAccounts(ctx context.Context) {
+	f.every(ctx, 300*time.Millisecond, func(ctx context.Context, client admin.Client) {
+		assert.Empty(f.t, f.sharedAccounts(ctx))
+		accounts, _ := client.Accounts(ctx)
+		for _, account := range accounts.Accounts {
+			if account.State == pool.Dirty {
+				_, _ = client.CleanAccount(ctx, account.Name)
+			}
+		}
+	})
+}
+
+// sharedAccounts asks the garden itself.
+func (f *fleet) sharedAccounts(ctx context.Context) (findings []string) {
+	shoots, err := f.garden.Shoots.List(context.WithoutCancel(ctx), metav1.ListOptions{})
+	if err != nil {
+		return []string{err.Error()}
+	}
+	tenants := map[string]string{}
+	for _, shoot := range shoots.Items {
+		account, tenant := *shoot.Spec.CredentialsBindingName, shoot.Labels[label.Prefix+"tenant"]
+		if other, taken := tenants[account]; taken && other != tenant {
+			findings = append(findings, account+" has Shoots of two tenants")
+		}
+		tenants[account] = tenant
+	}
+	return findings
+}
+
+// accounts compares the claims with the runtimes that are alive.
+func (a *auditor) accounts(runtimes []operator.Runtime) {
+	a.findings = append(a.findings, a.sharedAccounts(a.t.Context())...)
+	listed, err := a.broker.Admin().Accounts(a.t.Context())
+	if err != nil {
+		a.find("the accounts: %v", err)
+	}
+	tenants, clusters := map[string]string{}, map[string]int{}
+	for _, runtime := range runtimes {
+		tenants[runtime.Account] = runtime.Tenant.Account
+		if clusters[runtime.Account]++; (runtime.Account == "") != (runtime.State == model.Deleted) {
+			a.find("%s is %s, and has the account %q", runtime.InstanceID, runtime.State, runtime.Account)
+		}
+	}
+	for _, account := range listed.Accounts {
+		inUse := account.State == pool.Claimed && account.Tenant == tenants[account.Name]
+		if inUse != (clusters[account.Name] > 0) || account.Clusters != clusters[account.Name] || account.Clusters > 2 {
+			a.find("%+v has %d runtimes of %q", account, clusters[account.Name], tenants[account.Name])
+		}
+	}
+}
+
+// rollouts must all have finished with no failure, and have upgraded whatever they say that they have.
+func (a *auditor) rollouts() {
+	list, err := a.broker.Admin().Rollouts(a.t.Context(), operator.Paging{Limit: operator.MaxPageSize})
+	if err != nil {
+		a.find("the rollouts: %v", err)
+	}
+	for _, rollout := range list.Rollouts {
+		status, err := a.broker.Admin().Rollout(a.t.Context(), rollout.ID)
+		if err != nil || status.State != model.RolloutFinished || status.Progress.Failed > 0 {
+			a.find("rollout %s is %s with %+v: %s %v", rollout.ID, status.State, status.Progress, status.Reason, err)
+		}
+		for _, target := range status.Targets {
+			if target.State != model.TargetSucceeded {
+				continue
+			}
+			a.tally.Upgraded++
+			if shoot := a.broker.Runtime(target.RuntimeID).Shoot; shoot.Exists && shoot.KubernetesVersion != target.ToKubernetes {
+				a.find("%s was upgraded to %s, and runs %s", target.InstanceID, target.ToKubernetes, shoot.KubernetesVersion)
+			}
+		}
+	}
+}
