@@ -20,6 +20,7 @@ func Queries() map[string][]string {
 	return map[string][]string{
 		"GET /v1/runtimes":   runtimeQuery(new(operator.RuntimeQuery)).names(),
 		"GET /v1/operations": operationQuery(new(operator.OperationQuery)).names(),
+		"GET /v1/rollouts":   pagingQuery(new(operator.Paging)).names(),
 		"GET /v1/events":     eventQuery(new(operator.EventQuery)).names(),
 	}
 }

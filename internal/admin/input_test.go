@@ -31,7 +31,7 @@ func TestABadBodyIsRefusedWithItsFault(t *testing.T) {
 			"{\"a\":\"\xff\"}": "UTF-8", `{"a":`: "the body", `{} {}`: "the body", `{"colour":1}`: `unknown field "colour"`,
 			`{"a":"` + strings.Repeat("x", 256<<10) + `"}`: "larger than 256 KiB",
 		} {
-			a.refuses(aimed(pattern, "mine", op), body, says)
+			a.refuses(aimed(pattern, "mine", op, "any"), body, says)
 		}
 	}
 	for _, c := range []struct{ call, body, says string }{
@@ -45,6 +45,31 @@ func TestABadBodyIsRefusedWithItsFault(t *testing.T) {
 		{"POST /v1/work/pause", `{"reason":"` + strings.Repeat("x", 501) + `"}`, "at most 500 bytes"},
 		{"POST /v1/work/pause", `{"reason":"\u0000"}`, ""},
 		{"POST /v1/work/pause", `{"reason":"one","reason":"two"}`, "reason"},
+		{"PUT /v1/tenants/org/quotas/aws", ``, "from 0 to 1000000"},
+		{"PUT /v1/tenants/org/quotas/aws", `{"quota":-1}`, "from 0 to 1000000"},
+		{"PUT /v1/tenants/org/quotas/aws", `{"quota":1000001}`, "from 0 to 1000000"},
+		{"PUT /v1/tenants/org/quotas/aws", `{"quota":"5"}`, "quota cannot be this string"},
+		{"PUT /v1/tenants/org/quotas/asw", `{"quota":5}`, `"aws"`},
+		{"PUT /v1/tenants/org/block", `{"quota":0}`, "takes no quota"},
+		{"PUT /v1/tenants/%00/block", ``, "NUL"},
+		{"GET /v1/tenants/" + strings.Repeat("x", 256), ``, "at most 255 bytes"},
+		{"DELETE /v1/plans/asw/block", ``, `"aws"`},
+		{"POST /v1/runtimes/mine/extend", ``, "such as 14d"},
+		{"POST /v1/runtimes/mine/extend", `{"by":"7"}`, "such as 14d"},
+		{"POST /v1/runtimes/mine/extend", `{"by":"3651d"}`, "to 3650d"},
+		{"POST /v1/runtimes/mine/extend", `{"by":7}`, "by cannot be this number"},
+		{"POST /v1/rollouts", ``, "needs a kubernetes_version"},
+		{"POST /v1/rollouts", `{"kubernetes_version":1.35}`, "kubernetes_version cannot be this number"},
+		{"POST /v1/rollouts", `{"kubernetes_version":"1"}`, "a minor or a full version"},
+		{"POST /v1/rollouts", `{"kubernetes_version":"1.99"}`, "no plan offers"},
+		{"POST /v1/rollouts", `{"kubernetes_version":"1.35","canaries":101}`, "canaries must be from 1 to 100"},
+		{"POST /v1/rollouts", `{"kubernetes_version":"1.35","wave_size":1001}`, "wave_size must be from 1 to 1000"},
+		{"POST /v1/rollouts", `{"kubernetes_version":"1.35","parallel":201}`, "parallel must be from 1 to 200"},
+		{"POST /v1/rollouts", `{"kubernetes_version":"1.35","failure_budget":-1}`, "failure_budget must be from 0"},
+		{"POST /v1/rollouts", `{"kubernetes_version":"1.35","selector":{"state":"redy"}}`, `"ready"`},
+		// To drop either would select the whole fleet.
+		{"POST /v1/rollouts", `{"kubernetes_version":"1.35","selector":{"regions":"eu"}}`, `unknown field "regions"`},
+		{"POST /v1/rollouts", `{"kubernetes_version":"1.35","region":"eu"}`, `unknown field "region"`},
 	} {
 		a.refuses(c.call, c.body, c.says)
 	}

@@ -45,6 +45,7 @@ paths:
         - {name: shoot, in: query, schema: {type: string}, description: A Shoot's name}
         - {name: id, in: query, schema: {type: string}, description: "An instance id, runtime id, operation id, Shoot's name, account or subaccount"}
         - {name: troubled, in: query, schema: {type: boolean}, description: Only those whose latest operation has met an error or that are owed a step}
+        - {name: trial, in: query, schema: {type: boolean}, description: Only those that expire}
         - {name: deleted, in: query, schema: {type: boolean}, description: Include tombstones}
         - $ref: '#/components/parameters/cursor'
         - $ref: '#/components/parameters/limit'
@@ -107,6 +108,7 @@ paths:
       operationId: PreviewUpdate
       x-role: viewer
       summary: Show how an update would change the Shoot, and change nothing
+      description: A Shoot that Gardener refuses is a 200 that says so. Any other fault of the garden is a 503, since it is no verdict.
       requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/PreviewRequest'}}}}
       responses: {
         '200': {description: What it would do, content: {application/json: {schema: {$ref: '#/components/schemas/Preview'}}}},
@@ -116,10 +118,13 @@ paths:
       operationId: PreviewProvision
       x-role: viewer
       summary: Show the Shoot that a provision would create, and change nothing
+      description: |
+        A Shoot that Gardener refuses is a 200 that says so. Any other fault of the garden is a 503, since it is no verdict.
+        A plan whose pool has no account for the tenant is a 422.
       requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/PreviewRequest'}}}}
       responses: {
         '200': {description: What it would do, content: {application/json: {schema: {$ref: '#/components/schemas/Preview'}}}},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+        '400': *invalid, '401': *stranger, '403': *forbidden, '422': *impossible, '503': *down}
 
   /v1/operations:
     get:
@@ -150,10 +155,10 @@ paths:
       operationId: Retry
       x-role: admin
       summary: Take up a failed or cancelled operation at the step where it ended
-      description: Only an instance's latest operation can be retried.
+      description: Only an instance's latest operation can be retried. One that a quota or a block no longer allows is a 400.
       responses: {
         '202': {description: It runs again, content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}},
-        '401': *stranger, '403': *forbidden, '404': *missing, '409': *busy, '422': *impossible, '503': *down}
+        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '409': *busy, '422': *impossible, '503': *down}
   /v1/operations/{id}/cancel:
     parameters: [{$ref: '#/components/parameters/id'}]
     post:
@@ -166,11 +171,205 @@ paths:
         '200': {description: It has ended, content: {application/json: {schema: {$ref: '#/components/schemas/Cancellation'}}}},
         '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '422': *impossible, '503': *down}
 
+  /v1/tenants/{tenant}:
+    parameters: [{$ref: '#/components/parameters/tenant'}]
+    get:
+      operationId: Tenant
+      x-role: viewer
+      summary: Show what a tenant has, and may have, of each plan
+      description: A tenant is only a name, so one without instances has an answer too.
+      responses: {
+        '200': {description: Its use of each plan, content: {application/json: {schema: {$ref: '#/components/schemas/Tenant'}}}},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+  /v1/limits:
+    get:
+      operationId: Limits
+      x-role: viewer
+      summary: List the quotas and blocks that operators have set
+      responses: {
+        '200': {$ref: '#/components/responses/Limits'},
+        '401': *stranger, '403': *forbidden, '503': *down}
+  /v1/tenants/{tenant}/quotas/{plan}:
+    parameters: [{$ref: '#/components/parameters/tenant'}, {$ref: '#/components/parameters/plan'}]
+    put:
+      operationId: SetQuota
+      x-role: admin
+      summary: Override a plan's quota for a tenant
+      description: Instances that exist stay, also if they are more.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/QuotaRequest'}}}}
+      responses: {
+        '200': {$ref: '#/components/responses/Limits'},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+    delete:
+      operationId: RemoveQuota
+      x-role: admin
+      summary: Give a tenant the plan's own quota again
+      responses: {
+        '200': {$ref: '#/components/responses/Limits'},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '503': *down}
+  /v1/tenants/{tenant}/block:
+    parameters: [{$ref: '#/components/parameters/tenant'}]
+    put:
+      operationId: BlockTenant
+      x-role: admin
+      summary: Refuse a tenant's new instances
+      description: Instances that exist stay. A customer who is refused is told the reason.
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Reason'}}}}
+      responses: {
+        '200': {$ref: '#/components/responses/Limits'},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+    delete:
+      operationId: UnblockTenant
+      x-role: admin
+      summary: Lift a tenant's block
+      responses: {
+        '200': {$ref: '#/components/responses/Limits'},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '503': *down}
+  /v1/plans/{plan}/block:
+    parameters: [{$ref: '#/components/parameters/plan'}]
+    put:
+      operationId: BlockPlan
+      x-role: admin
+      summary: Refuse new instances of a plan
+      description: Instances that exist stay. A customer who is refused is told the reason.
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Reason'}}}}
+      responses: {
+        '200': {$ref: '#/components/responses/Limits'},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+    delete:
+      operationId: UnblockPlan
+      x-role: admin
+      summary: Lift a plan's block
+      responses: {
+        '200': {$ref: '#/components/responses/Limits'},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '503': *down}
+
+  /v1/accounts:
+    get:
+      operationId: Accounts
+      x-role: viewer
+      summary: List the catalog's pools and each pooled cloud account
+      description: It asks the garden, unless no plan has a pool and no account is on record.
+      responses: {
+        '200': {description: The pools and accounts, content: {application/json: {schema: {$ref: '#/components/schemas/Accounts'}}}},
+        '401': *stranger, '403': *forbidden, '422': *impossible, '503': *down}
+  /v1/accounts/{id}/clean:
+    parameters: [{$ref: '#/components/parameters/account'}]
+    post:
+      operationId: CleanAccount
+      x-role: admin
+      summary: Mark a released account as clean, so that the next tenant may have it
+      description: It removes nothing from the account. One that is in use, still has a Shoot, or is dirty only by its label in the garden is a 422.
+      responses: {
+        '200': {description: The account as it now stands, content: {application/json: {schema: {$ref: '#/components/schemas/Account'}}}},
+        '401': *stranger, '403': *forbidden, '404': *missing, '422': *impossible, '503': *down}
+  /v1/runtimes/{instance_id}/extend:
+    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    post:
+      operationId: Extend
+      x-role: admin
+      summary: Give a trial more time
+      description: An expired trial wakes, unless it is suspended too. Each call adds its time, so do not repeat one blindly.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/TrialExtension'}}}}
+      responses: {
+        '200': {description: The runtime with its new dates, content: {application/json: {schema: {$ref: '#/components/schemas/RuntimeStatus'}}}},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '409': *busy, '422': *impossible, '503': *down}
+  /v1/trials/resume-deletion:
+    post:
+      operationId: ResumeDeletion
+      x-role: admin
+      summary: Let the automatic deletion of expired trials go on
+      description: It stops again at --max-deletions-per-hour. If it has not stopped, this changes nothing.
+      responses: {
+        '200': {$ref: '#/components/responses/Work'},
+        '401': *stranger, '403': *forbidden, '503': *down}
+
+  /v1/rollouts:
+    get:
+      operationId: Rollouts
+      x-role: viewer
+      summary: List rollouts, the newest first
+      parameters:
+        - $ref: '#/components/parameters/cursor'
+        - $ref: '#/components/parameters/limit'
+      responses: {
+        '200': {description: A page, content: {application/json: {schema: {$ref: '#/components/schemas/RolloutList'}}}},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+    post:
+      operationId: CreateRollout
+      x-role: admin
+      summary: Begin to upgrade the runtimes that match now
+      description: It may take five minutes. If no runtime needs the upgrade it is a 422, and a preview says why.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/RolloutPlan'}}}}
+      responses: {
+        '201': {$ref: '#/components/responses/Rollout'},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '422': *impossible, '503': *down}
+  /v1/rollouts/preview:
+    post:
+      operationId: PreviewRollout
+      x-role: viewer
+      summary: List who a rollout would affect, and change nothing
+      description: It may take five minutes.
+      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/RolloutPlan'}}}}
+      responses: {
+        '200': {description: What it would do, content: {application/json: {schema: {$ref: '#/components/schemas/RolloutPreview'}}}},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+  /v1/rollouts/{id}:
+    parameters: [{$ref: '#/components/parameters/rollout'}]
+    get:
+      operationId: Rollout
+      x-role: viewer
+      summary: Show a rollout with each of its runtimes
+      responses: {
+        '200': {$ref: '#/components/responses/Rollout'},
+        '401': *stranger, '403': *forbidden, '404': *missing, '503': *down}
+  /v1/rollouts/{id}/pause:
+    parameters: [{$ref: '#/components/parameters/rollout'}]
+    post:
+      operationId: PauseRollout
+      x-role: admin
+      summary: Keep a running rollout from beginning further upgrades
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Reason'}}}}
+      responses: {
+        '200': {$ref: '#/components/responses/Rollout'},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '422': *impossible, '503': *down}
+  /v1/rollouts/{id}/resume:
+    parameters: [{$ref: '#/components/parameters/rollout'}]
+    post:
+      operationId: ResumeRollout
+      x-role: admin
+      summary: Let a paused or halted rollout go on
+      description: A halted one leaves its failed runtimes as they are, and gets a fresh failure budget.
+      responses: {
+        '200': {$ref: '#/components/responses/Rollout'},
+        '401': *stranger, '403': *forbidden, '404': *missing, '422': *impossible, '503': *down}
+  /v1/rollouts/{id}/cancel:
+    parameters: [{$ref: '#/components/parameters/rollout'}]
+    post:
+      operationId: CancelRollout
+      x-role: admin
+      summary: End a rollout for good
+      description: Upgrades that have begun run to their end, and none is undone.
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Reason'}}}}
+      responses: {
+        '200': {$ref: '#/components/responses/Rollout'},
+        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '422': *impossible, '503': *down}
+  /v1/rollouts/{id}/retry:
+    parameters: [{$ref: '#/components/parameters/rollout'}]
+    post:
+      operationId: RetryRollout
+      x-role: admin
+      summary: Give each failed runtime another turn, and let the rollout go on
+      description: A finished rollout can be retried too. One that is cancelled or has no failure is a 422.
+      responses: {
+        '200': {$ref: '#/components/responses/Rollout'},
+        '401': *stranger, '403': *forbidden, '404': *missing, '422': *impossible, '503': *down}
+
   /v1/work:
     get:
       operationId: Work
       x-role: viewer
-      summary: Say whether all work is paused
+      summary: Say whether all work is paused, and whether automatic deletion has stopped
       responses: {
         '200': {$ref: '#/components/responses/Work'},
         '401': *stranger, '403': *forbidden, '503': *down}
@@ -250,19 +449,25 @@ components:
   parameters:
     instance_id: {name: instance_id, in: path, required: true, schema: {type: string}, description: An instance id or a runtime id}
     id: {name: id, in: path, required: true, schema: {type: string}, description: An operation's id}
+    rollout: {name: id, in: path, required: true, schema: {type: string}, description: A rollout's id}
+    account: {name: id, in: path, required: true, schema: {type: string}, description: The name of a CredentialsBinding}
+    tenant: {name: tenant, in: path, required: true, schema: {type: string, maxLength: 255}, description: A runtime's tenant.account}
+    plan: {name: plan, in: path, required: true, schema: {type: string}, description: A plan's name or id; only the id if it has left the catalog}
     runtime: {name: runtime, in: query, schema: {type: string}, description: Only those of this instance id or runtime id}
     cursor: {name: cursor, in: query, schema: {type: string}, description: The next_cursor of the page before}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
 
   responses:
     Work: {description: Whether work is paused, content: {application/json: {schema: {$ref: '#/components/schemas/Work'}}}}
-    Invalid: {description: The body or the query will not do, content: &error {application/json: {schema: {$ref: '#/components/schemas/Error'}}}}
+    Limits: {description: Every quota and block that is now set, content: {application/json: {schema: {$ref: '#/components/schemas/LimitList'}}}}
+    Rollout: {description: The rollout as it now stands, content: {application/json: {schema: {$ref: '#/components/schemas/RolloutStatus'}}}}
+    Invalid: {description: The request will not do, content: &error {application/json: {schema: {$ref: '#/components/schemas/Error'}}}}
     Stranger: {description: The bearer token is missing or wrong, content: *error, headers: {WWW-Authenticate: {required: true, schema: {type: string}}}}
     Forbidden: {description: The token's holder lacks the role, content: *error}
-    Missing: {description: There is no such runtime or operation, content: *error}
+    Missing: {description: "There is no such runtime, operation, limit, account or rollout", content: *error}
     Busy: {description: "An operation is running, or the runtime has no usable cluster", content: *error}
     Impossible: {description: "It cannot be done in this state, or the garden refuses", content: *error}
-    Down: {description: "The database, a cluster or the token issuer does not answer", content: *error}
+    Down: {description: "The database, a cluster or the token issuer does not answer, or the garden has a fault", content: *error}
 
   schemas:
     Error:
@@ -271,7 +476,7 @@ components:
       properties:
         description: {type: string, description: "What was wrong, and what to do"}
     Cursor: {type: string, description: Asks for the next page. The last page has none and may be empty.}
-    Origin: {type: string, enum: [platform, operator]}
+    Origin: {type: string, enum: [platform, operator, broker], description: The broker is the origin of what it does unasked}
 
     # Runtimes
     RuntimeState: {type: string, enum: [provisioning, ready, updating, migrating, deprovisioning, failed, deleted]}
@@ -295,6 +500,10 @@ components:
         provider: {type: string}
         region: {type: string}
         tenant: {type: object, properties: {account: {type: string}, subaccount: {type: string}}}
+        account: {type: string, description: The CredentialsBinding of its cloud account; absent until one of a pool is claimed}
+        hold: {type: string, enum: [suspended, expired], description: Why the cluster must sleep}
+        expires_at: {type: string, format: date-time, description: When a trial is hibernated}
+        deletes_at: {type: string, format: date-time, description: When a trial is deleted}
         shoot: {$ref: '#/components/schemas/Shoot'}
         secret: {$ref: '#/components/schemas/Secret'}
         skipped_steps: {type: array, items: {$ref: '#/components/schemas/SkippedStep'}}
@@ -391,7 +600,10 @@ components:
         subaccount_id: {type: string}
         organization_guid: {type: string}
         space_guid: {type: string}
+        tenant_id: {type: string, description: What another platform has in place of an account or an organisation}
+        namespace: {type: string, description: What it has in place of a subaccount or a space}
         user_id: {type: string}
+        suspended: {type: boolean, description: Whether the platform last said that the instance is not active}
 
     # A runtime's configuration
     Spec:
@@ -401,7 +613,14 @@ components:
         name: {type: string}
         provider: {type: string}
         cloud_profile: {type: string}
-        account: {type: string, description: The CredentialsBinding of the cloud account}
+        account: {type: string, description: The CredentialsBinding of the cloud account; absent if it comes from account_pool}
+        account_pool:
+          type: object
+          required: [type]
+          properties:
+            type: {type: string, description: The label hyperscalerType of its CredentialsBindings}
+            dedicated: {type: boolean}
+            capacity: {type: integer, description: How many clusters one account takes; absent for any number}
         purpose: {type: string}
         openstack: {type: object, properties: {floating_pool: {type: string}, load_balancer_provider: {type: string}}}
         region: {type: string}
@@ -608,6 +827,166 @@ components:
         operation: {$ref: '#/components/schemas/Operation'}
         renewal: {$ref: '#/components/schemas/Renewal'}
 
+    # Tenants
+    Tenant:
+      type: object
+      required: [tenant, plans]
+      properties:
+        tenant: {type: string}
+        plans: {type: array, items: {$ref: '#/components/schemas/PlanUse'}}
+    PlanUse:
+      type: object
+      required: [plan, plan_id, used, overridden, blocked]
+      properties:
+        plan: {type: string}
+        plan_id: {type: string}
+        used: {type: integer}
+        quota: {type: integer, description: Absent for any number}
+        overridden: {type: boolean, description: Whether the quota is an operator's and not the plan's}
+        blocked: {type: boolean, description: Whether the tenant or the plan is}
+    LimitList:
+      type: object
+      required: [limits]
+      properties:
+        limits: {type: array, items: {$ref: '#/components/schemas/Limit'}}
+    Limit:
+      description: A quota for a tenant in a plan or, without a quota, a block on a tenant or on a plan.
+      type: object
+      required: [set_by, set_at]
+      properties:
+        tenant: {type: string}
+        plan: {type: string, description: Absent also if the plan has left the catalog}
+        plan_id: {type: string}
+        quota: {type: integer}
+        reason: {type: string}
+        set_by: {type: string}
+        set_at: {type: string, format: date-time}
+    QuotaRequest:
+      type: object
+      required: [quota]
+      properties:
+        quota: {type: integer, minimum: 0, maximum: 1000000, description: How many instances; 0 allows none}
+        reason: {type: string, maxLength: 500, description: At most 500 bytes}
+    TrialExtension:
+      type: object
+      required: [by]
+      properties:
+        by: {type: string, example: 7d, description: "From 1s to 3650d, such as 7d or 36h. It counts from the expiry or from now, whichever is later."}
+
+    # Cloud accounts
+    Accounts:
+      type: object
+      required: [pools, accounts]
+      properties:
+        pools: {type: array, items: {$ref: '#/components/schemas/PoolSummary'}}
+        accounts: {type: array, items: {$ref: '#/components/schemas/Account'}}
+    PoolSummary:
+      type: object
+      required: [pool, accounts, available, dirty, waiting]
+      properties:
+        pool: {type: string, example: aws/dedicated, description: The label hyperscalerType and then /shared or /dedicated}
+        accounts: {type: integer}
+        available: {type: integer, description: Accounts that could take a new tenant's cluster}
+        dirty: {type: integer, description: Accounts that wait to be cleaned}
+        waiting: {type: integer, description: Provisionings that have found no account}
+    Account:
+      type: object
+      required: [name, state, clusters]
+      properties:
+        name: {type: string, description: The name of its CredentialsBinding}
+        pool: {type: string, description: Absent if the garden no longer has it in a pool}
+        state:
+          type: string
+          enum: [free, shared, claimed, dirty, reserved]
+          description: A reserved one goes to nobody, because a plan names it, it holds clusters of no known tenant, or its labels contradict the database.
+        tenant: {type: string, description: Whose it is or was}
+        clusters: {type: integer}
+
+    # Rollouts
+    RolloutPlan:
+      description: It needs kubernetes_version, image_version or both. A reply has the defaults filled in, for which a 0 stands too.
+      type: object
+      properties:
+        selector: {$ref: '#/components/schemas/Selector'}
+        kubernetes_version: {type: string, example: "1.35", description: A minor version stands for the newest patch that a runtime's plan offers}
+        image_version: {type: string, description: Of the nodes' operating system; it may be a minor version too}
+        canaries: {type: integer, minimum: 0, maximum: 100, default: 1, description: How many must succeed before the first wave}
+        wave_size: {type: integer, minimum: 0, maximum: 1000, default: 50}
+        parallel: {type: integer, minimum: 0, maximum: 200, default: 10, description: How many upgrades may run at once}
+        failure_budget: {type: integer, minimum: 0, maximum: 1000000, default: 0, description: How many may fail without halting it; a canary's failure always does}
+        in_maintenance_window: {type: boolean, default: false, description: Begin each upgrade only in its cluster's window}
+    Selector:
+      description: The filters of GET /v1/runtimes. Without any, it selects the whole fleet.
+      type: object
+      properties:
+        tenant: {type: string}
+        subaccount: {type: string}
+        plan: {type: string}
+        region: {type: string}
+        state: {$ref: '#/components/schemas/RuntimeState'}
+        version: {type: string}
+        shoot: {type: string}
+        id: {type: string}
+        troubled: {type: boolean}
+        trial: {type: boolean}
+    RolloutList:
+      type: object
+      required: [rollouts]
+      properties:
+        rollouts: {type: array, items: {$ref: '#/components/schemas/Rollout'}}
+        next_cursor: {$ref: '#/components/schemas/Cursor'}
+    Rollout:
+      type: object
+      required: [id, state, plan, progress, created_by, created_at]
+      properties:
+        id: {type: string}
+        state: {type: string, enum: [running, paused, halted, cancelled, finished], description: Only a running one begins upgrades; a finished one may have failures}
+        reason: {type: string, description: "Why it is halted, paused or cancelled"}
+        plan: {$ref: '#/components/schemas/RolloutPlan'}
+        progress: {$ref: '#/components/schemas/Tally'}
+        created_by: {type: string}
+        created_at: {type: string, format: date-time}
+        finished_at: {type: string, format: date-time, description: Set once it will begin nothing more and nothing that it began is running}
+    RolloutStatus:
+      allOf:
+        - $ref: '#/components/schemas/Rollout'
+        - type: object
+          required: [targets]
+          properties:
+            targets: {type: array, items: {$ref: '#/components/schemas/Target'}, description: In the order of their turns}
+    Tally:
+      description: A rollout's runtimes, counted by their state.
+      type: object
+      required: [pending, running, succeeded, failed, skipped]
+      properties: {pending: {type: integer}, running: {type: integer}, succeeded: {type: integer}, failed: {type: integer}, skipped: {type: integer}}
+    Target:
+      description: One runtime of a rollout.
+      type: object
+      required: [instance_id, runtime_id, wave, state]
+      properties:
+        instance_id: {type: string}
+        runtime_id: {type: string}
+        wave: {type: integer, description: 0 for a canary}
+        state: {type: string, enum: [pending, running, succeeded, failed, skipped]}
+        from_kubernetes: {type: string}
+        to_kubernetes: {type: string}
+        from_image: {type: string}
+        to_image: {type: string}
+        operation_id: {type: string, description: That of the latest attempt}
+        detail: {type: string, description: "Why it failed, was skipped or is being passed over"}
+    RolloutPreview:
+      type: object
+      required: [plan, targets, excluded]
+      properties:
+        plan: {$ref: '#/components/schemas/RolloutPlan'}
+        targets: {type: array, items: {$ref: '#/components/schemas/Target'}}
+        excluded: {type: array, items: {$ref: '#/components/schemas/Exclusion'}}
+    Exclusion:
+      description: A runtime that the selector matches and the rollout leaves alone.
+      type: object
+      required: [instance_id, runtime_id, reason]
+      properties: {instance_id: {type: string}, runtime_id: {type: string}, reason: {type: string}}
+
     # The broker as a whole
     Fleet:
       description: Every runtime that is not deleted.
@@ -621,6 +1000,8 @@ components:
         versions: {type: array, items: {$ref: '#/components/schemas/Count'}}
         troubled: {type: integer, description: How many the filter of that name selects}
         attention: {type: array, items: {$ref: '#/components/schemas/Concern'}, description: Some of those and some that are overdue or unwell}
+        pools: {type: array, items: {$ref: '#/components/schemas/PoolSummary'}, description: Absent also while the garden's accounts cannot be watched}
+        rollouts: {type: object, additionalProperties: {type: integer}, description: "Those that have not ended, counted by their state"}
         work: {$ref: '#/components/schemas/Work'}
         garden_outage: {type: string, description: Why the garden cannot be reached}
         simulated: {type: boolean, description: Whether the garden makes no clusters}
@@ -642,6 +1023,7 @@ components:
         since: {type: string, format: date-time}
         paused_by: {type: string}
         reason: {type: string}
+        deletion_stopped_at: {type: string, format: date-time, description: Set while the automatic deletion of trials waits for an operator}
     EventList:
       type: object
       required: [events]
@@ -654,7 +1036,12 @@ components:
       properties:
         id: {type: string}
         at: {type: string, format: date-time}
-        action: {type: string, enum: [bind, unbind, retry, cancel, migrate, repair, renew-kubeconfig, issue-kubeconfig, pause, resume, rotate-keys]}
+        action:
+          type: string
+          enum: [
+            bind, unbind, retry, cancel, migrate, repair, renew-kubeconfig, issue-kubeconfig, pause, resume, rotate-keys,
+            move, suspend, reactivate, set-limit, remove-limit, release-account, clean-account,
+            expire-trial, extend-trial, delete-trial, stop-deletion, resume-deletion, rollout]
         origin: {$ref: '#/components/schemas/Origin'}
         requested_by: {type: string}
         request_id: {type: string}

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -57,15 +59,40 @@ func TestTheDescriptionHasEveryStateAndKind(t *testing.T) {
 	assert.Equal(t, fmt.Sprint(model.Kinds()), fmt.Sprint(schemas["OperationKind"].Value.Enum))
 }
 
+// These constants have no list in the code, so they are read from its source.
+func TestTheDescriptionHasEveryConstant(t *testing.T) {
+	t.Parallel()
+	schemas := published(t).Components.Schemas
+	for _, c := range []struct{ file, goType, schema, field string }{
+		{"model/event.go", "Action", "Event", "action"},
+		{"model/operation.go", "Origin", "Event", "origin"},
+		{"model/rollout.go", "RolloutState", "Rollout", "state"},
+		{"model/rollout.go", "TargetState", "Target", "state"},
+		{"pool/pool.go", "State", "Account", "state"},
+	} {
+		source, err := os.ReadFile("../" + c.file)
+		require.NoError(t, err)
+		var values []string
+		for _, constant := range regexp.MustCompile(` `+c.goType+` += "(.*)"`).FindAllStringSubmatch(string(source), -1) {
+			values = append(values, constant[1])
+		}
+		assert.ElementsMatch(t, values, schemas[c.schema].Value.Properties[c.field].Value.Enum, c.goType)
+	}
+}
+
 // Real replies leave out what is empty, so the Go types are compared too. An operationId names the
-// client's method, which has the reply's type.
+// client's method, which has the reply's type; quotas and blocks share theirs.
 func TestTheDescriptionHasExactlyTheFieldsOfTheTypes(t *testing.T) {
 	t.Parallel()
 	spec := strict(t)
+	shared := map[string]string{
+		"SetQuota": "SetLimit", "BlockTenant": "SetLimit", "BlockPlan": "SetLimit",
+		"RemoveQuota": "RemoveLimit", "UnblockTenant": "RemoveLimit", "UnblockPlan": "RemoveLimit",
+	}
 	for pattern, route := range routesOf(spec) {
-		success := cmp.Or(route.Operation.Responses.Status(200), route.Operation.Responses.Status(202))
+		success := cmp.Or(route.Operation.Responses.Status(200), route.Operation.Responses.Status(201), route.Operation.Responses.Status(202))
 		if content := success.Value.Content.Get("application/json"); content != nil {
-			method, exists := reflect.TypeFor[admin.Client]().MethodByName(route.Operation.OperationID)
+			method, exists := reflect.TypeFor[admin.Client]().MethodByName(cmp.Or(shared[route.Operation.OperationID], route.Operation.OperationID))
 			require.True(t, exists, "the client has no method for %s", pattern)
 			sameFields(t, pattern+" ", method.Type.Out(0), content.Schema.Value)
 		}
@@ -73,9 +100,14 @@ func TestTheDescriptionHasExactlyTheFieldsOfTheTypes(t *testing.T) {
 	for _, body := range []reflect.Type{
 		reflect.TypeFor[admin.Reason](), reflect.TypeFor[operator.KubeconfigRequest](),
 		reflect.TypeFor[operator.Migration](), reflect.TypeFor[operator.PreviewRequest](),
+		reflect.TypeFor[operator.TrialExtension](), reflect.TypeFor[model.RolloutPlan](),
 	} {
 		sameFields(t, body.Name(), body, spec.Components.Schemas[body.Name()].Value)
 	}
+	// The type's quota is optional, since a block has none.
+	quota := *spec.Components.Schemas["QuotaRequest"].Value
+	quota.Required = nil
+	sameFields(t, "QuotaRequest", reflect.TypeFor[operator.LimitRequest](), &quota)
 }
 
 func sameFields(t *testing.T, path string, of reflect.Type, schema *openapi3.Schema) {

@@ -24,6 +24,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/admin"
 	"github.com/trellis-broker/trellis/internal/auth"
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/operator"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -60,9 +61,11 @@ func (a *api) trustAnIssuer() (sign func(claims) string) {
 	}
 }
 
-// aimed returns a route's call for a runtime and an operation.
-func aimed(pattern, instanceID, operationID string) string {
-	return strings.NewReplacer("{instance_id}", instanceID, "{id}", operationID).Replace(pattern)
+// aimed returns a route's call for a runtime, an operation and a rollout.
+func aimed(pattern, instanceID, operationID, rolloutID string) string {
+	return strings.NewReplacer(
+		"{instance_id}", instanceID, "rollouts/{id}", "rollouts/"+rolloutID, "{id}", operationID, "{tenant}", "org", "{plan}", "aws",
+	).Replace(pattern)
 }
 
 // state returns the broker's own tables and each Shoot's version, and how many kubeconfigs it has asked for.
@@ -95,12 +98,16 @@ func TestAViewerChangesNothingAndGetsNoCredential(t *testing.T) {
 		require.NotEmpty(t, token)
 		credentials = append(credentials, token, base64.StdEncoding.EncodeToString(kubeconfig))
 	}
+	a.Provision("old", "aws", onOld)
+	rollout := a.rollOut(`{"selector":{"id":"old"},"kubernetes_version":"1.35"}`)
+	a.RolloutIs(rollout, model.RolloutFinished)
 	a.Config.Workers = 0 // so that nothing moves by itself
 	a.Start()
 	running := a.Accepted(a.Put("new", "aws", ""))
 	before, issued := a.state()
 
 	bodies := map[string]string{
+		"POST /v1/rollouts/preview":               `{"kubernetes_version":"1.36"}`,
 		"POST /v1/preview":                        `{"plan":"aws"}`,
 		"POST /v1/runtimes/{instance_id}/preview": `{"parameters":{"autoScalerMax":9}}`,
 	}
@@ -112,7 +119,7 @@ func TestAViewerChangesNothingAndGetsNoCredential(t *testing.T) {
 				want = http.StatusOK
 			}
 			assert.Equal(t, want == http.StatusOK, role == auth.Viewer, pattern)
-			reply := a.as(token, want, aimed(pattern, "mine", running), bodies[pattern])
+			reply := a.as(token, want, aimed(pattern, "mine", running, rollout), bodies[pattern])
 			for _, credential := range credentials {
 				assert.NotContains(t, reply, credential, pattern)
 			}
@@ -141,7 +148,7 @@ func TestEveryRouteRefusesATokenThatWillNotDo(t *testing.T) {
 		{sign(claims{Groups: []string{"on", "call"}}), 403},
 	} {
 		for pattern := range admin.Roles() {
-			a.as(c.token, c.want, aimed(pattern, "x", "x"), "")
+			a.as(c.token, c.want, aimed(pattern, "x", "x", "x"), "")
 		}
 	}
 	a.shows("GET /v1/events", "", `"events":[]`)

@@ -28,7 +28,10 @@ func TestRealRepliesOfEveryRouteFitTheDescription(t *testing.T) {
 	t.Parallel()
 	a := newAPI(t)
 	a.Hurry(100*time.Millisecond, "Delete_Kubeconfig").Start()
-	for _, leg := range []func(*api){tourRuntimes, tourPreviews, tourOperations, tourDrift, tourTheBroker, tourAnOutage} {
+	for _, leg := range []func(*api){
+		tourRuntimes, tourPreviews, tourOperations, tourDrift, tourTheBroker,
+		tourLimits, tourRollouts, tourAccounts, tourTrials, tourAnOutage,
+	} {
 		leg(a)
 	}
 	for pattern := range admin.Roles() {
@@ -78,6 +81,9 @@ func tourPreviews(a *api) {
 	a.shows("POST /v1/runtimes/rich/preview", `{"parameters":{"machineType":"m6i.xlarge"}}`, `"replacements"`, `"from":"m6i.large"`)
 	a.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Times: 1, Status: http.StatusForbidden, Message: "over quota"})
 	a.shows("POST /v1/preview", `{"plan":"gcp"}`, `"accepted":false`, "over quota")
+	lift := a.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusInternalServerError})
+	a.do(503, "POST /v1/preview", `{"plan":"gcp"}`)
+	lift()
 	a.do(422, "POST /v1/runtimes/rich/preview", `{"maintenance_version":"99.0.0"}`)
 }
 
@@ -148,7 +154,9 @@ func tourAnOutage(a *api) {
 	a.GardenProxy.Down()
 	defer a.GardenProxy.Up()
 	a.do(503, "POST /v1/preview", `{"plan":"aws"}`)
+	a.do(503, "GET /v1/accounts", "")
 	a.shows("GET /v1/runtimes/bare", "", `"exists":true`)
 	harness.Until(a.T, "the outage is seen", func() bool { return strings.Contains(a.do(200, "GET /v1/fleet", ""), "garden_outage") })
 	a.shows("GET /v1/runtimes/bare", "", `"stale"`)
+	a.do(503, "POST /v1/rollouts/preview", `{"kubernetes_version":"1.36"}`)
 }
