@@ -102,6 +102,8 @@ var runtimeIDs = ofRuntimes(func(r operator.Runtime) candidate {
 	return candidate{typeable(r.InstanceID, r.RuntimeID), r.Plan + ", " + string(r.State)}
 })
 
+var tenantsInUse = ofRuntimes(func(r operator.Runtime) candidate { return candidate{word: r.Tenant.Account} })
+
 // ofFleet completes to the values that the fleet is counted by.
 func ofFleet(pick func(operator.Fleet) []operator.Count) cobra.CompletionFunc {
 	return asking(adminClient, func(ctx context.Context, client admin.Client) (candidates []candidate) {

@@ -29,6 +29,8 @@ func TestTheShellIsOfferedWhatFits(t *testing.T) {
 		"runtimes list -o ":        {"table", "json", "yaml", "wide", "name"},
 		"operations list --kind ":  {"provision", "update", "migrate", "deprovision"},
 		"operations list --state ": {"in-progress", "succeeded", "failed", "superseded", "cancelled"},
+		"tenants get ":             {"org"},
+		"limits block --plan az":   {"azure"},
 		"operations cancel ":       {op},
 		"operations retry ":        nil,
 	} {

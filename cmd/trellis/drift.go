@@ -50,6 +50,8 @@ func drawDeviations(t table, deviations []shoot.Deviation) {
 		}
 		if deviation.Obstacle != "" {
 			t.row(fmt.Sprintf("  %s cannot be set back: %s", deviation.Field, deviation.Obstacle))
+		} else if len(deviation.Changes) == 0 {
+			t.row(fmt.Sprintf("  %s is kept outside the Shoot, and may be as an unsuccessful update left it", deviation.Field))
 		}
 	}
 }

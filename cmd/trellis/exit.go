@@ -15,7 +15,8 @@ const (
 )
 
 const exitCodes = `Exit codes: 0 for success, 1 for an error or a failed --wait, and 3 if the command worked and its
-answer is bad: there is drift, the doctor's check fails, or Gardener refuses a preview.`
+answer is bad: there is drift, the doctor's check fails, Gardener refuses a preview, or a watched
+rollout halts.`
 
 // codedError ends the program with another code than exitError.
 type codedError struct {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -34,8 +35,12 @@ func TestMain(m *testing.M) {
 // desk is a broker, and an operator's terminal beside it.
 type desk struct{ *harness.World }
 
-func newDesk(t *testing.T) desk {
-	d := desk{harness.NewWorld(t, harness.Simulated(t), testenv.SQLite(t)).Start()}
+func newDesk(t *testing.T, settings ...func(*harness.World)) desk {
+	d := desk{harness.NewWorld(t, harness.Simulated(t), testenv.SQLite(t))}
+	for _, set := range settings {
+		set(d.World)
+	}
+	d.Start()
 	t.Cleanup(d.Stop)
 	return d
 }
@@ -127,6 +132,20 @@ func (d desk) refused(args ...string) string {
 	return p.stderr.String()
 }
 
+// offers returns what a shell is offered for a command's first argument.
+func (d desk) offers(args ...string) []string {
+	d.T.Helper()
+	words := strings.Fields(start(d.T, slices.Concat([]string{"__completeNoDesc"}, args, []string{"--admin-url", d.AdminURL, ""})...).exits(0))
+	return words[:len(words)-1]
+}
+
+// shows repeats a command until its output matches a pattern. The fleet's counts lag a little.
+func (d desk) shows(pattern string, args ...string) {
+	d.T.Helper()
+	wanted := regexp.MustCompile(pattern)
+	harness.Until(d.T, "the command shows "+pattern, func() bool { return wanted.MatchString(d.run(args...)) })
+}
+
 // held asks for an instance while the gardenlet looks away, and returns its operation and its Shoot.
 func (d desk) held(id string) (operation, shoot string) {
 	d.Garden.HoldProject()
@@ -145,4 +164,11 @@ func decoded[T any](t *testing.T, document string) (value T) {
 	t.Helper()
 	require.NoError(t, json.Unmarshal([]byte(document), &value), document)
 	return value
+}
+
+func drawn(t *testing.T, draw func(table)) string {
+	t.Helper()
+	var text strings.Builder
+	require.NoError(t, show(&text, "table", struct{}{}, draw))
+	return text.String()
 }

@@ -44,6 +44,8 @@ type list[T, D any] struct {
 	limit int
 	// refetch, if set, lets a watch show what became of an item that has left the list.
 	refetch func(ctx context.Context, client admin.Client, key string) (T, error)
+	// notice, if set, returns what the reader of the list must also know. It goes to standard error.
+	notice func(ctx context.Context, client admin.Client) (string, error)
 }
 
 // command returns the list's command, for the caller to add filters to.
@@ -66,9 +68,14 @@ func (l list[T, D]) command(use, short string) *cobra.Command {
 		case err != nil:
 			return err
 		case p.structured():
-			return show(p.out, format, l.document(items), nil)
+			err = show(p.out, format, l.document(items), nil)
+		default:
+			err = p.print(items)
 		}
-		return p.print(items)
+		if err != nil {
+			return err
+		}
+		return p.notify(command, client)
 	}, "table", "json", "yaml", "wide", "name")
 	watchFlag(command, &watching, "go on printing "+l.noun+" as they appear or change")
 	command.Flags().BoolVar(&noHeaders, "no-headers", false, "leave out the table's first line")
@@ -104,6 +111,20 @@ type printer[T, D any] struct {
 	headerDone bool
 	// seen has the look of each item that a watch has met, by key.
 	seen map[string]string
+	// noticed is the latest notice, which a watch does not repeat.
+	noticed string
+}
+
+func (p *printer[T, D]) notify(command *cobra.Command, client admin.Client) error {
+	if p.notice == nil {
+		return nil
+	}
+	notice, err := p.notice(command.Context(), client)
+	if err == nil && notice != p.noticed {
+		p.noticed = notice
+		showLines(command.ErrOrStderr(), "trellis: ", notice)
+	}
+	return err
 }
 
 func (p *printer[T, D]) structured() bool { return p.format == "json" || p.format == "yaml" }
@@ -169,7 +190,10 @@ func (p *printer[T, D]) watch(command *cobra.Command, client admin.Client, limit
 		if p.limit > 0 {
 			slices.Reverse(changed) // time runs down the screen
 		}
-		return false, p.print(changed)
+		if err := p.print(changed); err != nil {
+			return false, err
+		}
+		return false, p.notify(command, client)
 	})
 }
 
@@ -201,23 +225,33 @@ func (p *printer[T, D]) changes(ctx context.Context, client admin.Client, limit 
 	return changed, nil
 }
 
-// filter is a flag that refuses to be empty, or a script's unset variable would select everything.
-type filter struct{ value *string }
+// nonEmpty is a flag that refuses to be empty, or a script's unset variable would change what is meant.
+type nonEmpty struct {
+	value  *string
+	advice string
+}
 
-func (filter) Type() string     { return "string" }
-func (f filter) String() string { return *f.value }
+func (nonEmpty) Type() string     { return "string" }
+func (n nonEmpty) String() string { return *n.value }
 
-func (f filter) Set(text string) error {
+func (n nonEmpty) Set(text string) error {
 	if text == "" {
-		return errors.New("it is empty; leave it out to list all")
+		return errors.New(joined("; ", "it is empty", n.advice))
 	}
-	*f.value = text
+	*n.value = text
 	return nil
 }
 
 // filterFlag adds a flag that narrows a list.
 func filterFlag(command *cobra.Command, into *string, name, usage string, complete cobra.CompletionFunc) {
-	command.Flags().Var(filter{into}, name, usage)
+	command.Flags().Var(nonEmpty{into, "leave it out to select all"}, name, usage)
+	commandLineOnly(command, name)
+	completeFlag(command, name, complete)
+}
+
+// subjectFlag adds a flag that says what a change is about.
+func subjectFlag(command *cobra.Command, into *string, name, usage string, complete cobra.CompletionFunc) {
+	command.Flags().Var(nonEmpty{value: into}, name, usage)
 	commandLineOnly(command, name)
 	completeFlag(command, name, complete)
 }

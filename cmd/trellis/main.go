@@ -39,6 +39,7 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
 	root.AddCommand(serveCommand(), clientCommand(), catalogCommand(), runtimesCommand(), operationsCommand(),
+		rolloutsCommand(), tenantsCommand(), limitsCommand(), accountsCommand(), trialsCommand(),
 		eventsCommand(), driftCommand(), doctorCommand(), keysCommand(), versionCommand())
 	finish(root)
 	return root

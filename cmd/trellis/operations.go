@@ -72,13 +72,10 @@ func getOperationCommand() *cobra.Command {
 			draw:  drawOperation,
 			final: func(op operator.Operation) bool { return op.State != model.InProgress },
 		}.show(command, format, watching)
-		switch {
-		case err != nil || !watching || op.State == model.Succeeded:
+		if err != nil || !watching || op.State == model.Succeeded {
 			return err
-		case command.Context().Err() != nil: // a script must not take this for the operation's success
-			return &codedError{code: exitInterrupted}
 		}
-		return badAnswer("the operation has ended as " + string(op.State))
+		return unsuccessful(command, "the operation has ended as "+string(op.State))
 	})
 	watchFlag(command, &watching, "show it again whenever it changes, until it ends; exit with 3 unless it succeeds")
 	command.ValidArgsFunction = firstArgument(operationIDs(func(operator.Operation) bool { return true }))

@@ -32,10 +32,18 @@ func resumeCommand() *cobra.Command {
 
 func workStatusCommand() *cobra.Command {
 	var check bool
-	command := adminCommand("status", "Show whether all work is paused", 0, func(command *cobra.Command, client admin.Client, format string, _ []string) error {
+	command := adminCommand("status", "Show whether all work is paused, and what else holds work up", 0, func(command *cobra.Command, client admin.Client, format string, _ []string) error {
 		work, err := client.Work(command.Context())
 		if err == nil {
-			err = showWork(command, format, work)
+			err = show(command.OutOrStdout(), format, work, func(t table) {
+				drawWork(t, work)
+				// The answer about the pause must not depend on the fleet being counted.
+				if fleet, err := client.Fleet(command.Context()); err != nil {
+					t.field("Rollouts and pools", "not known: "+err.Error())
+				} else {
+					drawRolloutsAndPools(t, fleet)
+				}
+			})
 		}
 		if err == nil && check && work.Paused {
 			return badAnswer("all work is paused")
@@ -47,10 +55,13 @@ func workStatusCommand() *cobra.Command {
 }
 
 func showWork(command *cobra.Command, format string, work operator.Work) error {
-	return show(command.OutOrStdout(), format, work, func(t table) {
-		t.field("Work", describeWork(work))
-		t.field("To resume", when(work.Paused, "trellis operations resume"))
-	})
+	return show(command.OutOrStdout(), format, work, func(t table) { drawWork(t, work) })
+}
+
+func drawWork(t table, work operator.Work) {
+	t.field("Work", describeWork(work))
+	t.field("To resume", when(work.Paused, "trellis operations resume"))
+	t.field("Trials", stoppedDeletion(work))
 }
 
 func describeWork(work operator.Work) string {

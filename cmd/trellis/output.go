@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/duration"
+	"k8s.io/utils/ptr"
 )
 
 // table lines up rows of other people's text.
@@ -30,6 +31,14 @@ func (t table) row(cells ...string) {
 func (t table) field(label, value string) {
 	if value != "" {
 		t.row(label+":", value)
+	}
+}
+
+// section is field for a value that begins a paragraph.
+func (t table) section(label, value string) {
+	if value != "" {
+		t.row()
+		t.field(label, value)
 	}
 }
 
@@ -120,8 +129,27 @@ func when(holds bool, text string) string {
 // counted returns "1 Shoot" or "2 Shoots".
 func counted(n int, noun string) string { return strconv.Itoa(n) + " " + noun + when(n != 1, "s") }
 
+// some returns "2 failed", or nothing for none.
+func some(n int, adjective string) string { return when(n > 0, strconv.Itoa(n)+" "+adjective) }
+
 // stamp returns a moment in UTC, as the broker's log has it.
 func stamp(moment time.Time) string { return when(!moment.IsZero(), moment.UTC().Format(time.RFC3339)) }
+
+func stampOf(moment *time.Time) string { return stamp(ptr.Deref(moment, time.Time{})) }
+
+// dated returns a moment, if there is one, and how far off it is.
+func dated(moment *time.Time) string { return joined(", ", stampOf(moment), distance(moment)) }
+
+// distance returns "in 3d" or "5m ago".
+func distance(moment *time.Time) string {
+	switch {
+	case moment == nil:
+		return ""
+	case time.Until(*moment) > 0:
+		return "in " + duration.HumanDuration(time.Until(*moment))
+	}
+	return age(*moment) + " ago"
+}
 
 func age(since time.Time) string {
 	return when(!since.IsZero(), duration.HumanDuration(max(time.Since(since), 0)))

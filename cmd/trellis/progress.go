@@ -81,15 +81,19 @@ func (p *progress) show(description string) {
 	if match := percentage.FindStringSubmatch(description); match != nil {
 		p.percent, _ = strconv.Atoi(match[1])
 	}
-	const cells = 20
-	filled := min(p.percent, 100) * cells / 100
-	line := []rune("[" + strings.Repeat("#", filled) + strings.Repeat("-", cells-filled) + "] " + plain(description))
+	line := []rune(gauge(p.percent) + " " + plain(description))
 	if p.width == 0 {
 		fmt.Fprintln(p.out, string(line))
 		return
 	}
 	p.clear()
 	fmt.Fprint(p.out, string(line[:min(len(line), p.width-1)]))
+}
+
+func gauge(percent int) string {
+	const cells = 20
+	filled := min(percent, 100) * cells / 100
+	return "[" + strings.Repeat("#", filled) + strings.Repeat("-", cells-filled) + "]"
 }
 
 func (p *progress) clear() {

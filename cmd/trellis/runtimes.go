@@ -22,7 +22,7 @@ var runtimeColumns = []column[operator.Runtime]{
 	{header: "INSTANCE", cell: func(r operator.Runtime) string { return r.InstanceID }},
 	{header: "PLAN", cell: func(r operator.Runtime) string { return r.Plan }},
 	{header: "REGION", cell: func(r operator.Runtime) string { return r.Region }, room: len("ap-southeast-1")},
-	{header: "STATE", cell: func(r operator.Runtime) string { return string(r.State) }, room: len(model.Deprovisioning)},
+	{header: "STATE", cell: stateOf, room: len("updating,suspended")},
 	{header: "SHOOT", cell: func(r operator.Runtime) string { return r.Shoot.Name }, room: len(model.NewShootName())},
 	{header: "VERSION", cell: func(r operator.Runtime) string { return r.Shoot.KubernetesVersion }},
 	{header: "AGE", cell: func(r operator.Runtime) string { return age(r.CreatedAt) }, ticks: true, room: len("9m59s")},
@@ -30,8 +30,18 @@ var runtimeColumns = []column[operator.Runtime]{
 	{header: "TENANT", cell: func(r operator.Runtime) string { return r.Tenant.Account }, wide: true},
 	{header: "SUBACCOUNT", cell: func(r operator.Runtime) string { return r.Tenant.Subaccount }, wide: true},
 	{header: "SEED", cell: func(r operator.Runtime) string { return r.Shoot.Seed }, wide: true},
+	{header: "ACCOUNT", cell: func(r operator.Runtime) string { return r.Account }, wide: true},
+	{header: "HOLD", cell: holdOf, wide: true},
+	{header: "EXPIRES", cell: func(r operator.Runtime) string { return stampOf(r.ExpiresAt) }, wide: true},
+	{header: "DELETES", cell: func(r operator.Runtime) string { return stampOf(r.DeletesAt) }, wide: true},
 	{header: "TROUBLE", cell: troubleOf, wide: true},
 }
+
+// stateOf is one word, such as "ready,suspended", so that the columns after it keep their number.
+func stateOf(r operator.Runtime) string { return joined(",", string(r.State), holdOf(r)) }
+
+// holdOf is empty for a deleted runtime, which has no cluster to keep asleep.
+func holdOf(r operator.Runtime) string { return when(r.State != model.Deleted, r.Hold) }
 
 // troubleOf returns the first of the things that are wrong with a runtime.
 func troubleOf(r operator.Runtime) string {
@@ -47,11 +57,9 @@ func listRuntimesCommand() *cobra.Command {
 	known := knownShoots{}
 	command := list[operator.Runtime, operator.RuntimeList]{
 		noun: "runtimes", columns: runtimeColumns,
-		key:  func(r operator.Runtime) string { return r.RuntimeID },
-		name: nameOf,
-		document: func(runtimes []operator.Runtime) operator.RuntimeList {
-			return operator.RuntimeList{Runtimes: runtimes}
-		},
+		key:      func(r operator.Runtime) string { return r.RuntimeID },
+		name:     nameOf,
+		document: runtimeList,
 		fetch: func(ctx context.Context, client admin.Client, _ int) ([]operator.Runtime, error) {
 			query.Deleted = query.Deleted || query.State == model.Deleted
 			runtimes, err := client.AllRuntimes(ctx, query)
@@ -59,28 +67,39 @@ func listRuntimesCommand() *cobra.Command {
 			known.fillIn(runtimes)
 			return runtimes, err
 		},
-		refetch: func(ctx context.Context, client admin.Client, id string) (operator.Runtime, error) {
-			status, err := client.Runtime(ctx, id)
-			return status.Runtime, err
-		},
+		refetch: refetchRuntime,
 	}.command("list", "List the runtimes, the oldest first")
-	filterFlag(command, &query.Tenant, "tenant", "only those of this global account or organisation",
-		ofRuntimes(func(r operator.Runtime) candidate { return candidate{word: r.Tenant.Account} }))
-	filterFlag(command, &query.Subaccount, "subaccount", "only those of this subaccount or space",
-		ofRuntimes(func(r operator.Runtime) candidate { return candidate{word: r.Tenant.Subaccount} }))
-	filterFlag(command, &query.Plan, "plan", "only those of this plan", plansInUse)
-	filterFlag(command, &query.Region, "region", "only those in this region", ofFleet(func(f operator.Fleet) []operator.Count { return f.Regions }))
-	filterFlag(command, (*string)(&query.State), "state", "only those in this state: "+strings.Join(words(model.InstanceStates()), ", "),
-		among(words(model.InstanceStates())))
-	filterFlag(command, &query.Version, "version", "only those with this version of Kubernetes; a minor version stands for all its patches",
-		ofFleet(func(f operator.Fleet) []operator.Count { return f.Versions }))
-	filterFlag(command, &query.Shoot, "shoot", "only the one whose Shoot has this name",
-		ofRuntimes(func(r operator.Runtime) candidate { return candidate{word: r.Shoot.Name} }))
-	filterFlag(command, &query.ID, "id", "only those with this id of an instance, runtime, operation, Shoot, account or subaccount", runtimeIDs)
-	command.Flags().BoolVar(&query.Troubled, "troubled", false, "only those whose latest operation has met an error, or that are owed a step")
-	commandLineOnly(command, "troubled")
+	selectorFlags(command, &query.Filter)
 	command.Flags().BoolVar(&query.Deleted, "deleted", false, "include deleted runtimes") // scripts may rely on TRELLIS_DELETED
 	return command
+}
+
+func runtimeList(runtimes []operator.Runtime) operator.RuntimeList {
+	return operator.RuntimeList{Runtimes: runtimes}
+}
+
+func refetchRuntime(ctx context.Context, client admin.Client, id string) (operator.Runtime, error) {
+	status, err := client.Runtime(ctx, id)
+	return status.Runtime, err
+}
+
+// selectorFlags adds the flags that choose runtimes.
+func selectorFlags(command *cobra.Command, filter *model.Filter) {
+	filterFlag(command, &filter.Tenant, "tenant", "only those of this global account or organisation", tenantsInUse)
+	filterFlag(command, &filter.Subaccount, "subaccount", "only those of this subaccount or space",
+		ofRuntimes(func(r operator.Runtime) candidate { return candidate{word: r.Tenant.Subaccount} }))
+	filterFlag(command, &filter.Plan, "plan", "only those of this plan", plansInUse)
+	filterFlag(command, &filter.Region, "region", "only those in this region", ofFleet(func(f operator.Fleet) []operator.Count { return f.Regions }))
+	filterFlag(command, (*string)(&filter.State), "state", "only those in this state: "+strings.Join(words(model.InstanceStates()), ", "),
+		among(words(model.InstanceStates())))
+	filterFlag(command, &filter.Version, "version", "only those with this version of Kubernetes; a minor version stands for all its patches",
+		ofFleet(func(f operator.Fleet) []operator.Count { return f.Versions }))
+	filterFlag(command, &filter.Shoot, "shoot", "only the one whose Shoot has this name",
+		ofRuntimes(func(r operator.Runtime) candidate { return candidate{word: r.Shoot.Name} }))
+	filterFlag(command, &filter.ID, "id", "only those with this id of an instance, runtime, operation, Shoot, account or subaccount", runtimeIDs)
+	command.Flags().BoolVar(&filter.Troubled, "troubled", false, "only those whose latest operation has met an error, or that are owed a step")
+	command.Flags().BoolVar(&filter.Trial, "trial", false, "only trials")
+	commandLineOnly(command, "troubled", "trial")
 }
 
 // knownShoots has the last that a watch has heard of each runtime's Shoot.

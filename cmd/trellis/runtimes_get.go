@@ -30,6 +30,7 @@ func getRuntimeCommand() *cobra.Command {
 func drawRuntime(t table, r operator.RuntimeStatus) {
 	t.field("Instance", r.InstanceID)
 	t.field("State", string(r.State))
+	drawTerm(t, r.Runtime)
 	drawTrouble(t, r)
 	t.row()
 	drawConfiguration(t, r)
@@ -44,6 +45,24 @@ func drawRuntime(t table, r operator.RuntimeStatus) {
 	if len(r.Operations) > 0 {
 		drawSteps(t, r.Operations[0])
 	}
+}
+
+// drawTerm says why a cluster must sleep, and when a trial ends.
+func drawTerm(t table, r operator.Runtime) {
+	if r.State == model.Deleted {
+		return
+	}
+	switch r.Hold {
+	case "expired":
+		t.field("Hold", "expired; it sleeps until the trial is extended or moves to a paid plan")
+	case "suspended":
+		t.field("Hold", "suspended; it sleeps until its platform makes it active again")
+	default:
+		t.field("Hold", r.Hold)
+	}
+	t.field("Trial ends", dated(r.ExpiresAt))
+	t.field("Deletion", dated(r.DeletesAt))
+	t.field("To extend", when(r.Hold == "expired" && r.State != model.Deprovisioning, "trellis trials extend "+nameOf(r)+" --by 7d"))
 }
 
 // drawTrouble says what is wrong or under way, and what to do about it.
@@ -69,7 +88,7 @@ func drawConfiguration(t table, r operator.RuntimeStatus) {
 	t.field("Plan", r.Plan+when(r.MaintenanceVersion != "", ", maintenance version "+r.MaintenanceVersion))
 	t.field("Region", r.Region+when(len(spec.Zones) > 0, " ("+strings.Join(spec.Zones, ", ")+")"))
 	t.field("Tenant", joined(" / ", r.Tenant.Account, r.Tenant.Subaccount))
-	t.field("Cloud account", spec.Account)
+	t.field("Cloud account", r.Account)
 	t.field("Created", stamp(r.CreatedAt)+", "+age(r.CreatedAt)+" ago")
 	if r.DeletedAt != nil {
 		t.field("Deleted", stamp(*r.DeletedAt))

@@ -15,7 +15,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/pool"
+	"github.com/trellis-broker/trellis/internal/shoot"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -155,4 +158,30 @@ func TestAViewersTokenReadsAndNoMore(t *testing.T) {
 	t.Setenv("TRELLIS_VIEWER_TOKEN", harness.Secrets.ViewerToken)
 	d.run("runtimes", "list")
 	assert.Contains(t, d.refused("operations", "pause"), "admin")
+}
+
+func TestASuspendedRuntimeDoesNotJustLookReady(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	d.Provision("demo", "aws", "")
+	d.Accepted(d.SetActive("demo", false))
+	d.Ends("demo", "succeeded")
+	assert.Equal(t, "ready,suspended", strings.Fields(d.run("runtimes", "list", "--no-headers"))[3])
+	assert.Regexp(t, `State: +ready\nHold: +suspended`, d.run("runtimes", "get", "demo"))
+	d.Deprovision("demo")
+	assert.NotContains(t, d.run("runtimes", "list", "--deleted", "-o", "wide"), "suspended")
+}
+
+func TestADeviationOutsideTheShootIsNamed(t *testing.T) {
+	t.Parallel()
+	assert.Equal(t, "  "+string(model.FieldModules)+" is kept outside the Shoot, and may be as an unsuccessful update left it\n",
+		drawn(t, func(t table) { drawDeviations(t, []shoot.Deviation{{Field: model.FieldModules}}) }))
+}
+
+func TestEachOfTheseAloneNeedsAttention(t *testing.T) {
+	t.Parallel()
+	assert.True(t, needsAttention(operator.Fleet{Work: operator.Work{DeletionStoppedAt: new(time.Now())}}))
+	assert.True(t, needsAttention(operator.Fleet{Rollouts: map[model.RolloutState]int{model.RolloutHalted: 1}}))
+	assert.True(t, needsAttention(operator.Fleet{Pools: []pool.Summary{{Waiting: 1}}}))
+	assert.False(t, needsAttention(operator.Fleet{Pools: []pool.Summary{{Dirty: 1}}, Rollouts: map[model.RolloutState]int{model.RolloutPaused: 1}}))
 }

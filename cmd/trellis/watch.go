@@ -97,3 +97,11 @@ func (v view[T]) show(command *cobra.Command, format string, watching bool) (sho
 	}
 	return shown, err
 }
+
+// unsuccessful is the error of a watch that has ended without seeing its work succeed.
+func unsuccessful(command *cobra.Command, message string) error {
+	if command.Context().Err() != nil { // a script must not take this for the work's success
+		return &codedError{code: exitInterrupted}
+	}
+	return badAnswer(message)
+}

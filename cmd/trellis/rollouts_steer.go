@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trellis-broker/trellis/internal/admin"
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/operator"
+)
+
+// goal is what the --wait of a command that changes a rollout waits for.
+type goal struct {
+	usage   string
+	reached func(operator.Rollout) bool
+	// verdict judges the rollout once the goal is reached. It may be nil.
+	verdict func(operator.Rollout) error
+}
+
+var (
+	theEnd = goal{"wait until it has finished, halted or is cancelled, and fail unless it finishes without a failure", stopped, shortfall}
+	// quiet looks at the state too: a rollout that someone has resumed runs nothing between two waves.
+	quiet = goal{usage: "wait until the upgrades that have begun have ended", reached: func(r operator.Rollout) bool {
+		return r.State != model.RolloutRunning && r.Progress.Running == 0
+	}}
+)
+
+// rolloutWaiter is the --wait and --timeout of such a command.
+type rolloutWaiter struct {
+	waiter
+	goal
+}
+
+func waitFor(command *cobra.Command, g goal) *rolloutWaiter {
+	w := &rolloutWaiter{goal: g}
+	w.flags(command)
+	command.Flags().Lookup("wait").Usage = g.usage
+	return w
+}
+
+// show prints a rollout as a change has left it, or with --wait at its goal.
+func (w *rolloutWaiter) show(command *cobra.Command, client admin.Client, format string, r operator.RolloutStatus) (err error) {
+	if id := r.ID; w.wanted && !w.reached(r.Rollout) {
+		fmt.Fprintln(command.ErrOrStderr(), "trellis: waiting for rollout", plain(id)) // the bar has no room for it
+		err = w.until(command, "rollout "+id, describeProgress(r.Rollout), func(ctx context.Context) (_ string, _ bool, err error) {
+			r, err = client.Rollout(ctx, id)
+			return describeProgress(r.Rollout), err == nil && w.reached(r.Rollout), err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	format, wide := widened(format)
+	err = show(command.OutOrStdout(), format, r, func(t table) { drawRollout(t, r, wide) })
+	if err == nil && w.wanted && w.verdict != nil {
+		return w.verdict(r.Rollout)
+	}
+	return err
+}
+
+// describeProgress is in the form from which a bar takes its percentage.
+func describeProgress(r operator.Rollout) string {
+	return fmt.Sprintf("%s: %d%%, %s", r.State, percentEnded(r.Progress), describeTally(r.Progress))
+}
+
+// steering describes a command that changes a rollout's course.
+type steering struct {
+	// One of these is set: withReason if the change takes a --reason.
+	change     func(admin.Client, context.Context, string) (operator.RolloutStatus, error)
+	withReason func(admin.Client, context.Context, string, string) (operator.RolloutStatus, error)
+	goal       goal
+	// fits is true of the rollouts that the broker lets it change.
+	fits func(operator.Rollout) bool
+}
+
+func (s steering) command(use, short string) *cobra.Command {
+	var reason string
+	var wait *rolloutWaiter
+	command := adminCommand(use, short, 1, func(command *cobra.Command, client admin.Client, format string, args []string) (err error) {
+		var status operator.RolloutStatus
+		if s.withReason != nil {
+			status, err = s.withReason(client, command.Context(), args[0], reason)
+		} else {
+			status, err = s.change(client, command.Context(), args[0])
+		}
+		if err != nil {
+			return err
+		}
+		return wait.show(command, client, format, status)
+	}, rolloutFormats...)
+	wait = waitFor(command, s.goal)
+	if s.withReason != nil {
+		reasonFlag(command, &reason, "why, for other operators to see")
+	}
+	command.ValidArgsFunction = firstArgument(rolloutIDs(s.fits))
+	return command
+}
+
+func inState(states ...model.RolloutState) func(operator.Rollout) bool {
+	return func(r operator.Rollout) bool { return slices.Contains(states, r.State) }
+}
+
+func retryable(r operator.Rollout) bool {
+	return r.Progress.Failed > 0 && r.State != model.RolloutCancelled
+}
+
+func pauseRolloutCommand() *cobra.Command {
+	return steering{withReason: admin.Client.PauseRollout, goal: quiet, fits: inState(model.RolloutRunning)}.
+		command("pause ID", "Keep a rollout from beginning further upgrades")
+}
+
+func resumeRolloutCommand() *cobra.Command {
+	return steering{change: admin.Client.ResumeRollout, goal: theEnd, fits: inState(model.RolloutPaused, model.RolloutHalted)}.
+		command("resume ID", "Let a paused rollout go on, or a halted one in spite of its failures")
+}
+
+func cancelRolloutCommand() *cobra.Command {
+	return steering{withReason: admin.Client.CancelRollout, goal: quiet, fits: inState(model.RolloutRunning, model.RolloutPaused, model.RolloutHalted)}.
+		command("cancel ID", "End a rollout for good; upgrades that have begun run to their end")
+}
+
+func retryRolloutCommand() *cobra.Command {
+	return steering{change: admin.Client.RetryRollout, goal: theEnd, fits: retryable}.
+		command("retry ID", "Give each failed runtime another turn, and let the rollout go on")
+}
