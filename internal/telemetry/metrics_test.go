@@ -135,6 +135,36 @@ func TestTheGaugesFollowTheFleet(t *testing.T) {
 	shows(t, w, `trellis_garden_up 0`)
 }
 
+func TestThePoolsGaugesFollowAnAccountFromTenantToTenant(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Garden.AddAccount("only", "hyperscalerType=aws")
+	w.UseCatalog(harness.PooledCatalog("dedicatedPool: aws")).Start()
+	stands := func(available, dirty, waiting int) {
+		t.Helper()
+		const pool = `{pool="aws/dedicated"} `
+		shows(t, w, fmt.Sprint("trellis_pool_available_accounts", pool, available),
+			fmt.Sprint("trellis_pool_dirty_accounts", pool, dirty), fmt.Sprint("trellis_pool_waiting_runtimes", pool, waiting))
+	}
+	stands(1, 0, 0)
+	w.Provision("first", "aws", "")
+	w.Accepted(w.PutFor("another", "second", "aws"))
+	stands(0, 0, 1)
+	w.Deprovision("first")
+	stands(0, 1, 1)
+	_, err := w.Admin().CleanAccount(t.Context(), "only")
+	require.NoError(t, err)
+	stands(0, 0, 0)
+}
+
+func TestARefusedHibernationIsAnOwedStep(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).UseCatalog(harness.TrialCatalog("1s", "1d")).Hurry(time.Millisecond, "Sync_Hibernation").Start()
+	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPatch, Path: "/shoots", Status: http.StatusForbidden})
+	w.Accepted(w.Put("mine", "trial", ""))
+	shows(t, w, `trellis_skipped_steps{step="Sync_Hibernation"} 1`)
+}
+
 func TestWithoutTheDatabaseTheFleetIsAbsentAndNotZero(t *testing.T) {
 	t.Parallel()
 	meter := telemetry.New()
