@@ -114,7 +114,9 @@ func TestAlertsAndDashboardSeeOnlyTheirOwnRelease(t *testing.T) {
 // exposed returns the labels of each series of a broker that has had successes, failures and an
 // outage, by its metric, with those that Prometheus adds.
 func exposed(t *testing.T) map[string][]map[string]string {
-	w := harness.NewWorld(t, harness.Simulated(t), testenv.SQLite(t)).Hurry(100*time.Millisecond, "Delete_Kubeconfig").Start()
+	w := harness.NewWorld(t, harness.Simulated(t), testenv.SQLite(t)).Hurry(100*time.Millisecond, "Delete_Kubeconfig")
+	w.Garden.AddAccount("everyones", "hyperscalerType=open,shared=true")
+	w.UseCatalog(harness.PooledCatalog("sharedPool: open")).Start()
 	w.Provision("kept", "aws", "")
 	w.Provision("gone", "aws", "")
 	w.ManagementProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/secrets", Status: http.StatusInternalServerError})
@@ -127,13 +129,13 @@ func exposed(t *testing.T) map[string][]map[string]string {
 	require.GreaterOrEqual(t, w.Bind("kept", "key", "").Status, http.StatusInternalServerError)
 
 	var text []byte
-	harness.Until(t, "the failure is counted", func() bool {
+	harness.Until(t, "the failure is counted and the pool is seen", func() bool {
 		response, err := http.Get(w.AdminURL + "/metrics")
 		require.NoError(t, err)
 		defer response.Body.Close()
 		text, err = io.ReadAll(response.Body)
 		require.NoError(t, err)
-		return strings.Contains(string(text), `result="failed"`)
+		return strings.Contains(string(text), `result="failed"`) && strings.Contains(string(text), "trellis_pool_")
 	})
 	series := map[string][]map[string]string{}
 	for _, line := range regexp.MustCompile(`(?m)^(\w+)(.*)$`).FindAllStringSubmatch("up 1\n"+string(text), -1) {

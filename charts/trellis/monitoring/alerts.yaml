@@ -88,3 +88,33 @@ groups:
         annotations:
           summary: All work has been paused for an hour, the renewal of kubeconfigs included.
           runbook_url: $RUNBOOK#trellispaused
+
+      - alert: TrellisPoolExhausted
+        expr: max by (namespace, job, pool) (trellis_pool_available_accounts{$SCOPE}) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The pool {{ $labels.pool }} has no account for a new tenant's cluster.
+          runbook_url: $RUNBOOK#trellispoolexhausted
+
+      - alert: TrellisWaitingForAccount
+        expr: max by (namespace, job, pool) (trellis_pool_waiting_runtimes{$SCOPE}) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Customers' provisionings wait for an account of the pool {{ $labels.pool }}.
+          runbook_url: $RUNBOOK#trelliswaitingforaccount
+
+      - alert: TrellisDeletionStopped
+        expr: max by (namespace, job) (trellis_deletion_stopped{$SCOPE}) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: More trials were due for deletion within an hour than the limit allows, so none is deleted until an operator resumes it.
+          runbook_url: $RUNBOOK#trellisdeletionstopped
+
+      - alert: TrellisRolloutHalted
+        expr: max by (namespace, job) (trellis_rollouts{$SCOPE, state="halted"}) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A rollout has halted, because a canary has failed or more upgrades than its budget allows.
+          runbook_url: $RUNBOOK#trellisrollouthalted

@@ -17,10 +17,16 @@ tests:
       - {series: 'trellis_requests_total{namespace="shop", job="trellis-admin", instance="a", api="osb", status="200"}', values: 0+100x130}
       - {series: 'trellis_requests_total{namespace="shop", job="trellis-admin", instance="a", api="osb", status="503"}', values: 0+1x130}
       - {series: 'trellis_requests_total{namespace="shop", job="trellis-admin", instance="a", api="admin", status="503"}', values: 0+50x130}
+      - {series: 'trellis_pool_available_accounts{namespace="shop", job="trellis-admin", instance="a", pool="aws/dedicated"}', values: 1x5 0x12 1x110}
+      - {series: 'trellis_pool_waiting_runtimes{namespace="shop", job="trellis-admin", instance="a", pool="aws/dedicated"}', values: 0x8 1x3 0x117}
+      - {series: 'trellis_deletion_stopped{namespace="shop", job="trellis-admin", instance="a"}', values: 0x130}
+      - {series: 'trellis_rollouts{namespace="shop", job="trellis-admin", instance="a", state="running"}', values: 1x130}
+      - {series: 'trellis_rollouts{namespace="shop", job="trellis-admin", instance="a", state="paused"}', values: 1x130}
+      - {series: 'trellis_rollouts{namespace="shop", job="trellis-admin", instance="a", state="halted"}', values: 0x130}
       - {series: 'trellis_database_up{namespace="other", job="trellis-admin", instance="a"}', values: 0x130}
       - {series: 'trellis_paused{namespace="other", job="trellis-admin", instance="a"}', values: 1x130}
     promql_expr_test:
-      - {expr: &firing 'count by (alertname, namespace, cause, step) (ALERTS{alertstate="firing"})', eval_time: 12m, exp_samples: []}
+      - {expr: &firing 'count by (alertname, namespace, cause, step, pool) (ALERTS{alertstate="firing"})', eval_time: 12m, exp_samples: []}
       - {expr: *firing, eval_time: 17m, exp_samples: []}
       - {expr: *firing, eval_time: 125m, exp_samples: []}
 
@@ -125,3 +131,41 @@ tests:
     promql_expr_test:
       - {expr: *firing, eval_time: 9m, exp_samples: []}
       - {expr: *firing, eval_time: 13m, exp_samples: [{value: 1, labels: '{alertname="TrellisRequestsFailing", namespace="shop"}'}]}
+
+  - name: one pool runs out, then a customer waits, then an account comes
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x130}
+      - {series: 'trellis_pool_available_accounts{namespace="shop", job="trellis-admin", instance="a", pool="aws/dedicated"}', values: 0x39 1x10}
+      - {series: 'trellis_pool_available_accounts{namespace="shop", job="trellis-admin", instance="b", pool="aws/dedicated"}', values: 0x39 1x10}
+      - {series: 'trellis_pool_available_accounts{namespace="shop", job="trellis-admin", instance="a", pool="gcp/shared"}', values: 3x50}
+      - {series: 'trellis_pool_waiting_runtimes{namespace="shop", job="trellis-admin", instance="a", pool="aws/dedicated"}', values: 0x19 2x19 0x10}
+      - {series: 'trellis_pool_waiting_runtimes{namespace="shop", job="trellis-admin", instance="a", pool="gcp/shared"}', values: 0x50}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 14m, exp_samples: []}
+      - {expr: *firing, eval_time: 16m, exp_samples: [{value: 1, labels: '{alertname="TrellisPoolExhausted", namespace="shop", pool="aws/dedicated"}'}]}
+      - {expr: *firing, eval_time: 24m, exp_samples: [{value: 1, labels: '{alertname="TrellisPoolExhausted", namespace="shop", pool="aws/dedicated"}'}]}
+      - {expr: *firing, eval_time: 26m, exp_samples: [{value: 1, labels: '{alertname="TrellisPoolExhausted", namespace="shop", pool="aws/dedicated"}'}, {value: 1, labels: '{alertname="TrellisWaitingForAccount", namespace="shop", pool="aws/dedicated"}'}]}
+      - {expr: *firing, eval_time: 41m, exp_samples: []}
+
+  - name: automatic deletion stops, and is resumed
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x130}
+      - {series: 'trellis_deletion_stopped{namespace="shop", job="trellis-admin", instance="a"}', values: 0x9 1x9 0x9}
+      - {series: 'trellis_deletion_stopped{namespace="shop", job="trellis-admin", instance="b"}', values: 0x9 1x9 0x9}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 9m, exp_samples: []}
+      - {expr: *firing, eval_time: 11m, exp_samples: [{value: 1, labels: '{alertname="TrellisDeletionStopped", namespace="shop"}'}]}
+      - {expr: *firing, eval_time: 21m, exp_samples: []}
+
+  - name: a rollout halts, and is retried
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x130}
+      - {series: 'trellis_rollouts{namespace="shop", job="trellis-admin", instance="a", state="halted"}', values: 0x9 1x9 0x9}
+      - {series: 'trellis_rollouts{namespace="shop", job="trellis-admin", instance="a", state="running"}', values: 1x9 0x9 1x9}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 9m, exp_samples: []}
+      - {expr: *firing, eval_time: 11m, exp_samples: [{value: 1, labels: '{alertname="TrellisRolloutHalted", namespace="shop"}'}]}
+      - {expr: *firing, eval_time: 21m, exp_samples: []}
