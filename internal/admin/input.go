@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/trellis-broker/trellis/internal/lifecycle"
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/operator"
 	"github.com/trellis-broker/trellis/internal/schema"
 )
@@ -34,6 +35,31 @@ func with[B, T any](serve func(request, B) (T, error)) func(request) (T, error) 
 		}
 		return serve(r, body)
 	}
+}
+
+// withPlan is with for a rollout's plan. It refuses a filter that is empty or null, as a script's
+// unset variable leaves it, since to drop that would upgrade more runtimes than were meant.
+func withPlan[T any](serve func(request, model.RolloutPlan) (T, error)) func(request) (T, error) {
+	return with(func(r request, raw json.RawMessage) (reply T, err error) {
+		var plan model.RolloutPlan
+		if err := decode(bytes.NewReader(raw), &plan); err != nil {
+			return reply, err
+		}
+		// A null sets a map to nil, and an absent key leaves it alone.
+		given := struct {
+			Selector map[string]json.RawMessage `json:"selector"`
+		}{map[string]json.RawMessage{}}
+		_ = json.Unmarshal(raw, &given) // it has been read above, and fails only if there is no body
+		if given.Selector == nil {
+			return reply, invalid("selector is null; give it filters, or leave it out to select the whole fleet")
+		}
+		for _, name := range slices.Sorted(maps.Keys(given.Selector)) {
+			if value := string(given.Selector[name]); value == `""` || value == "null" {
+				return reply, invalid("selector.%s is empty; give it a value, or leave it out to select any", name)
+			}
+		}
+		return serve(r, plan)
+	})
 }
 
 func decode[B any](from io.Reader, body *B) error {

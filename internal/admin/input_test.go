@@ -67,9 +67,12 @@ func TestABadBodyIsRefusedWithItsFault(t *testing.T) {
 		{"POST /v1/rollouts", `{"kubernetes_version":"1.35","parallel":201}`, "parallel must be from 1 to 200"},
 		{"POST /v1/rollouts", `{"kubernetes_version":"1.35","failure_budget":-1}`, "failure_budget must be from 0"},
 		{"POST /v1/rollouts", `{"kubernetes_version":"1.35","selector":{"state":"redy"}}`, `"ready"`},
-		// To drop either would select the whole fleet.
+		// To drop any of these would select the whole fleet.
 		{"POST /v1/rollouts", `{"kubernetes_version":"1.35","selector":{"regions":"eu"}}`, `unknown field "regions"`},
 		{"POST /v1/rollouts", `{"kubernetes_version":"1.35","region":"eu"}`, `unknown field "region"`},
+		{"POST /v1/rollouts", `{"kubernetes_version":"1.35","selector":{"tenant": ""}}`, "selector.tenant is empty"},
+		{"POST /v1/rollouts", `{"kubernetes_version":"1.35","selector":null}`, "selector is null"},
+		{"POST /v1/rollouts/preview", `{"kubernetes_version":"1.35","selector":{"plan":null}}`, "selector.plan is empty"},
 	} {
 		a.refuses(c.call, c.body, c.says)
 	}

@@ -871,7 +871,7 @@ components:
       type: object
       required: [by]
       properties:
-        by: {type: string, example: 7d, description: "From 1s to 3650d, such as 7d or 36h. It counts from the expiry or from now, whichever is later."}
+        by: {type: string, example: 7d, description: "From 1s to 3650d, such as 7d or 36h; m is minutes. It counts from the expiry or from now, whichever is later."}
 
     # Cloud accounts
     Accounts:
@@ -916,7 +916,7 @@ components:
         failure_budget: {type: integer, minimum: 0, maximum: 1000000, default: 0, description: How many may fail without halting it; a canary's failure always does}
         in_maintenance_window: {type: boolean, default: false, description: Begin each upgrade only in its cluster's window}
     Selector:
-      description: The filters of GET /v1/runtimes. Without any, it selects the whole fleet.
+      description: The filters of GET /v1/runtimes. Without any, it selects the whole fleet. One that is empty or null is refused, and false is no filter.
       type: object
       properties:
         tenant: {type: string}

@@ -60,10 +60,10 @@ func (a *API) routes() []route {
 		on("POST /v1/trials/resume-deletion", admin, ok, func(r request) (operator.Work, error) { return d.ResumeDeletion(r.Context(), r.by) }),
 
 		on("GET /v1/rollouts", viewer, ok, listing(pagingQuery, d.Rollouts)),
-		on("POST /v1/rollouts", admin, http.StatusCreated, with(func(r request, plan model.RolloutPlan) (operator.RolloutStatus, error) {
+		on("POST /v1/rollouts", admin, http.StatusCreated, withPlan(func(r request, plan model.RolloutPlan) (operator.RolloutStatus, error) {
 			return d.CreateRollout(r.Context(), r.by, plan)
 		})).slow(),
-		on("POST /v1/rollouts/preview", viewer, ok, with(func(r request, plan model.RolloutPlan) (operator.RolloutPreview, error) {
+		on("POST /v1/rollouts/preview", viewer, ok, withPlan(func(r request, plan model.RolloutPlan) (operator.RolloutPreview, error) {
 			return d.PreviewRollout(r.Context(), plan)
 		})).slow(),
 		on("GET /v1/rollouts/{id}", viewer, ok, func(r request) (operator.RolloutStatus, error) { return d.Rollout(r.Context(), r.id()) }),
