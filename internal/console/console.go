@@ -48,8 +48,9 @@ type console struct {
 type section struct{ Name, Path string }
 
 var (
-	fleetSection = section{"Fleet", "/"}
-	sections     = []section{fleetSection}
+	fleetSection    = section{"Fleet", "/"}
+	rolloutsSection = section{"Rollouts", "/rollouts"}
+	sections        = []section{fleetSection, rolloutsSection}
 )
 
 // New returns the console's routes.
@@ -66,6 +67,12 @@ func New(options Options) http.Handler {
 	mux.Handle("GET /runtimes/{id}", c.guard(auth.Viewer, c.runtime))
 	mux.Handle("POST /operations/{id}/retry", c.guard(auth.Admin, c.retry))
 	mux.Handle("POST /operations/{id}/cancel", c.guard(auth.Admin, c.cancel))
+	mux.Handle("GET /rollouts", c.guard(auth.Viewer, c.rollouts))
+	mux.Handle("GET /rollouts/{id}", c.guard(auth.Viewer, c.rollout))
+	mux.Handle("POST /rollouts/{id}/pause", c.guard(auth.Admin, steer(c.pauseRollout)))
+	mux.Handle("POST /rollouts/{id}/resume", c.guard(auth.Admin, steer(c.resumeRollout)))
+	mux.Handle("POST /rollouts/{id}/retry", c.guard(auth.Admin, steer(c.retryRollout)))
+	mux.Handle("POST /rollouts/{id}/cancel", c.guard(auth.Admin, steer(c.cancelRollout)))
 
 	mux.Handle("GET "+signInPath, c.open(c.signInForm))
 	mux.Handle("POST "+signInPath, c.open(c.signInWithToken))

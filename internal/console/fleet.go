@@ -11,6 +11,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/pool"
 )
 
 const (
@@ -26,12 +27,28 @@ type fleetView struct {
 	Facets []facet
 	// Concerns and MoreConcerns are the fleet's Attention, before and behind the fold.
 	Concerns, MoreConcerns []operator.Concern
+	// Open has the newest rollouts that have not ended, and OlderOpen counts the rest.
+	Open      []operator.Rollout
+	OlderOpen int
 
 	Query    operator.RuntimeQuery
 	Filtered bool
 	List     []operator.Runtime
 	// First and Next link to other pages of the list, if there are any.
 	First, Next string
+}
+
+// Halted reports whether some rollout waits for an operator's decision.
+func (v fleetView) Halted() bool { return v.Rollouts[model.RolloutHalted] > 0 }
+
+// Starved reports whether provisionings wait for some pool.
+func (v fleetView) Starved() bool {
+	return slices.ContainsFunc(v.Pools, func(p pool.Summary) bool { return p.Waiting > 0 })
+}
+
+// Calm reports whether nothing at all needs an operator.
+func (v fleetView) Calm() bool {
+	return len(v.Attention) == 0 && !v.Halted() && !v.Starved() && v.Work.DeletionStoppedAt == nil
 }
 
 // facet is one way to count the fleet, and to filter it.
@@ -90,6 +107,9 @@ func (c *console) fleet(w http.ResponseWriter, r request) error {
 		Fleet: fleet, Facets: facets(fleet, query.Filter), Concerns: fleet.Attention[:fold], MoreConcerns: fleet.Attention[fold:],
 		Query: query, Filtered: query.Filter != model.Filter{} || query.Deleted, List: list.Runtimes,
 	}
+	if view.Open, view.OlderOpen, err = c.openRollouts(r.Context(), fleet.Rollouts); err != nil {
+		return err
+	}
 	paged := maps.Clone(r.Form)
 	if paged.Del("cursor"); query.Cursor != "" {
 		view.First = listLink(paged)
@@ -107,6 +127,7 @@ func runtimeQuery(form url.Values) operator.RuntimeQuery {
 		Filter: model.Filter{
 			ID: field("id"), Tenant: field("tenant"), Plan: field("plan"), Region: field("region"),
 			State: model.InstanceState(field("state")), Version: field("version"), Troubled: field("troubled") == "true",
+			Trial: field("trial") == "true",
 		},
 		Paging:  operator.Paging{Cursor: field("cursor"), Limit: pageSize},
 		Deleted: field("deleted") == "true",

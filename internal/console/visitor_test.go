@@ -123,3 +123,5 @@ func find(t testing.TB, text, pattern string) string {
 	require.NotNil(t, match, "%s is not in %s", pattern, text)
 	return match[1]
 }
+
+func shows(v *visitor, address, text string) bool { return strings.Contains(v.page(address), text) }

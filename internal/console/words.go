@@ -19,14 +19,20 @@ const day = 24 * time.Hour
 
 // functions are what templates may call. None returns markup, so all that a page shows is escaped.
 var functions = template.FuncMap{
+	"aimOf":       aimOf,
 	"capital":     capital,
 	"duration":    duration,
 	"indent":      indent,
 	"join":        strings.Join,
+	"markOf":      markOf,
 	"nameOf":      nameOf,
 	"now":         time.Now,
+	"plural":      plural,
 	"relative":    relative,
+	"rolloutLink": rolloutLink,
 	"runtimeLink": runtimeLink,
+	"segments":    segments,
+	"selection":   selection,
 	"timeline":    draw,
 	"tone":        tone,
 }
@@ -34,14 +40,15 @@ var functions = template.FuncMap{
 func nameOf(runtime operator.Runtime) string { return cmp.Or(runtime.Name, runtime.InstanceID) }
 
 // tone returns the class that gives a state its colour and its sign. The state is an instance's,
-// an operation's or a step's.
+// an operation's, a step's or a rollout's, or it is a hold.
 func tone(state string) string {
 	switch state {
-	case string(model.Ready), string(model.Succeeded), string(model.StepDone):
+	case string(model.Ready), string(model.Succeeded), string(model.StepDone), string(model.RolloutFinished):
 		return "good"
-	case string(model.Failed):
+	case string(model.Failed), string(model.RolloutHalted):
 		return "bad"
-	case string(model.StepRetrying), string(model.StepBlocked), string(model.StepSkipped), string(model.Cancelled):
+	case string(model.StepRetrying), string(model.StepBlocked), string(model.StepSkipped), string(model.Cancelled),
+		string(model.RolloutPaused), "suspended", "expired":
 		return "warn"
 	case string(model.Provisioning), string(model.Updating), string(model.Migrating), string(model.Deprovisioning),
 		string(model.InProgress), string(model.StepRunning), string(model.StepWaiting):
@@ -57,6 +64,14 @@ func capital(text string) string {
 		return ""
 	}
 	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+// plural counts things whose plural ends in s.
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
 }
 
 // duration says a span of time in at most two units.

@@ -7,6 +7,7 @@ const interval = 1000 * Number(contact.dataset.refresh);
 let updated = new Date();
 let timer;
 let fetching = false;
+let ended = false;
 
 const isElement = (node) => node?.nodeType === Node.ELEMENT_NODE;
 // An element with an id is never reused for another, so a form cannot turn into another operation's.
@@ -55,6 +56,7 @@ async function update() {
     const page = new DOMParser().parseFromString(await reply.text(), "text/html");
     for (const part of document.querySelectorAll("[data-live]")) patch(part, page.getElementById(part.id));
     updated = new Date();
+    ended = !page.getElementById("contact"); // only a page that can still change has one
     return "";
   } catch {
     return `Lost contact with the broker; still trying. ${stale}`;
@@ -63,7 +65,7 @@ async function update() {
 
 async function tick() {
   clearTimeout(timer);
-  if (document.hidden || fetching) return;
+  if (document.hidden || fetching || ended) return;
   fetching = true;
   const problem = await update();
   if (contact.textContent !== problem) contact.textContent = problem;

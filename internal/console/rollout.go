@@ -1,0 +1,114 @@
+package console
+
+import (
+	"net/http"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/operator"
+)
+
+// shownTargets bounds each list under the picture, unless all is asked for.
+const shownTargets = 20
+
+var rolloutPage = newPage[rolloutView]("rollout")
+
+var errHaltedSince = &pageError{http.StatusConflict, "the rollout has halted, so nothing was changed; look at its failures before you resume it"}
+
+type rolloutView struct {
+	operator.Rollout
+	Legend []count
+	Rows   []row
+	// Lists has the runtimes that there is more to say of.
+	Lists []targetList
+	// Unfolded is set if all was asked for.
+	Unfolded bool
+}
+
+// targetList is the first of the runtimes that have one mark. More counts the rest.
+type targetList struct {
+	Title       string
+	Mark        mark
+	Targets     []operator.Target
+	Total, More int
+}
+
+// Open reports whether it may yet begin an upgrade.
+func (v rolloutView) Open() bool {
+	return v.State != model.RolloutCancelled && v.State != model.RolloutFinished
+}
+
+// Retryable reports whether there are failures that can have another turn.
+func (v rolloutView) Retryable() bool {
+	return v.Progress.Failed > 0 && v.State != model.RolloutCancelled
+}
+
+func viewRollout(status operator.RolloutStatus, unfolded bool) rolloutView {
+	view := rolloutView{Rollout: status.Rollout, Legend: countMarks(status.Targets), Rows: waves(status.Targets), Unfolded: unfolded}
+	if !unfolded {
+		view.Rows = fold(view.Rows)
+	}
+	for _, list := range []targetList{{Title: "Failures", Mark: markFailed}, {Title: "Waiting", Mark: markWaiting}, {Title: "Skipped", Mark: markSkipped}} {
+		for _, target := range status.Targets {
+			if markOf(target) != list.Mark {
+				continue
+			}
+			if list.Total++; unfolded || list.Total <= shownTargets {
+				list.Targets = append(list.Targets, target)
+			}
+		}
+		if list.More = list.Total - len(list.Targets); list.Total > 0 {
+			view.Lists = append(view.Lists, list)
+		}
+	}
+	return view
+}
+
+func rolloutLink(id string) string { return rolloutsSection.Path + "/" + id }
+
+func (c *console) rollout(w http.ResponseWriter, r request) error {
+	status, err := c.Desk.Rollout(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	refresh := 2
+	if status.FinishedAt != nil {
+		refresh = 0
+	}
+	f := c.frame(r, aimOf(status.Plan)+" rollout").live(rolloutsSection, refresh)
+	return rolloutPage.write(w, http.StatusOK, f, viewRollout(status, r.Form.Get("all") == "true"))
+}
+
+// steer makes a handler of a change to a rollout, which then leads back to its page.
+func steer(change func(r request, id string) (operator.RolloutStatus, error)) handler {
+	return func(w http.ResponseWriter, r request) error {
+		status, err := change(r, r.PathValue("id"))
+		if err != nil {
+			return err
+		}
+		return redirect(w, r, rolloutLink(status.ID))
+	}
+}
+
+func (c *console) pauseRollout(r request, id string) (operator.RolloutStatus, error) {
+	return c.Desk.PauseRollout(r.Context(), r.caller(), id, "")
+}
+
+// resumeRollout accepts failures only from the form that says so: a paused rollout can halt after its page was drawn.
+func (c *console) resumeRollout(r request, id string) (operator.RolloutStatus, error) {
+	status, err := c.Desk.Rollout(r.Context(), id)
+	if err != nil {
+		return status, err
+	}
+	if status.State == model.RolloutHalted && r.PostForm.Get("accept") != "true" {
+		return status, errHaltedSince
+	}
+	return c.Desk.ResumeRollout(r.Context(), r.caller(), id)
+}
+
+func (c *console) retryRollout(r request, id string) (operator.RolloutStatus, error) {
+	return c.Desk.RetryRollout(r.Context(), r.caller(), id)
+}
+
+func (c *console) cancelRollout(r request, id string) (operator.RolloutStatus, error) {
+	return c.Desk.CancelRollout(r.Context(), r.caller(), id, r.PostForm.Get("reason"))
+}
