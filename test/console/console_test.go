@@ -38,12 +38,17 @@ func newWorld(t *testing.T, garden harness.Access) *harness.World {
 // waiting has Gardener leave a new instance unbuilt, and returns it and its dashboard_url.
 func waiting(w *harness.World, id string, put func() harness.Reply) (operator.RuntimeStatus, string) {
 	w.Garden.HoldProject()
-	var reply struct {
+	dashboard := dashboardOf(w, put())
+	w.Says(id, "Wait_For_Shoot")
+	return w.Runtime(id), dashboard
+}
+
+func dashboardOf(w *harness.World, reply harness.Reply) string {
+	var body struct {
 		URL string `json:"dashboard_url"`
 	}
-	require.NoError(w.T, json.Unmarshal([]byte(put().Body), &reply))
-	w.Says(id, "Wait_For_Shoot")
-	return w.Runtime(id), reply.URL
+	require.NoError(w.T, json.Unmarshal([]byte(reply.Body), &body))
+	return body.URL
 }
 
 func running(w *harness.World, id, name string) (operator.RuntimeStatus, string) {

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trellis-broker/trellis/internal/garden/simulated"
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/operator"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/browser"
@@ -24,7 +25,7 @@ import (
 )
 
 var (
-	retake   = flag.Bool("retake", false, "write docs/console.png again")
+	retake   = flag.Bool("retake", false, "write docs/console.png and docs/rollout.png again")
 	pictures = flag.String("pictures", "", "directory to write a screenshot of every page to, in each look")
 )
 
@@ -59,13 +60,16 @@ func TestEveryPageFitsInEveryLook(t *testing.T) {
 	}
 	b.WaitForText("#latest h2", "succeeded")
 	if *retake {
-		retakePicture(t, b)
+		retakePicture(t, b, "console.png", "facts", 150_000)
 	}
 	for _, o := range ready {
 		w.Ends(o.id(), "succeeded")
 	}
+	sandbox := ready[3].id()
+	w.Accepted(w.SetActive(sandbox, false))
 	w.Bound(mended.InstanceID, "deploy-pipeline", "")
 	w.Update(mended.InstanceID, `{"autoScalerMax":12}`)
+	w.Ends(sandbox, "succeeded")
 	broken, _ := order{"warehouse", "aws", "initech"}.waiting(w)
 	fail(w, broken, quota, gardener.ErrorInfraQuotaExceeded)
 	building, dashboard := order{"ml-training", "gcp", "globex"}.waiting(w)
@@ -75,6 +79,7 @@ func TestEveryPageFitsInEveryLook(t *testing.T) {
 	b.Tolerate("status of 404")
 	for name, address := range map[string]string{
 		"fleet": w.AdminURL, "ready": pageOf(w, mended), "failed": pageOf(w, broken), "running": pageOf(w, building),
+		"suspended": pageOf(w, w.Runtime(sandbox)), "trial": dashboardOf(w, w.Get(sandbox)),
 		"dashboard": dashboard, "missing": w.AdminURL + "/runtimes/unknown",
 	} {
 		b.Open(address)
@@ -89,6 +94,46 @@ func TestEveryPageFitsInEveryLook(t *testing.T) {
 	look(t, b, "banners")
 	b.Follow("#sign-out")
 	look(t, b, "sign-in")
+}
+
+func TestThePictureOfARollout(t *testing.T) {
+	if !*retake && *pictures == "" {
+		t.Skip("it upgrades many runtimes, so it runs only for -retake or -pictures")
+	}
+	w := newWorld(t, harness.Simulated(t))
+	ids := make([]string, 123)
+	for i := range ids {
+		ids[i] = order{name: fmt.Sprint(i)}.id()
+	}
+	shoots, broken, front := outdated(w, ids...), 20, 58
+	for _, shoot := range append([]string{shoots[broken]}, shoots[front:]...) {
+		w.Garden.HoldShoot(shoot)
+	}
+	rollout := rollOut(w, model.RolloutPlan{Selector: model.Filter{Plan: "aws"}, Canaries: 3, WaveSize: 40, FailureBudget: 2})
+	failUpgrade(w, rollout.Targets[broken], disruption)
+	w.RolloutWhen(rollout.ID, "it has come to the held Shoots", func(r operator.RolloutStatus) bool {
+		return r.Progress.Succeeded == front-1 && r.Progress.Running == r.Plan.Parallel
+	})
+	b := browser.New(t)
+	b.SignIn(w.AdminURL+"/rollouts/"+rollout.ID, harness.Secrets.AdminToken)
+	assert.Equal(t, len(ids), b.Count(".cells a"))
+	look(t, b, "rollout")
+	if *retake {
+		retakePicture(t, b, "rollout.png", "failed", 100_000)
+	}
+}
+
+func TestAnEmptyPoolFitsInEveryLook(t *testing.T) {
+	w := harness.NewWorld(t, harness.Simulated(t), testenv.SQLite(t)).UseCatalog(harness.PooledCatalog("dedicatedPool: aws-eu"))
+	halfway(t, w)
+	w.Start()
+	w.Accepted(w.Put(w.ID, "aws", ""))
+	w.Says(w.ID, "no cloud account is free")
+	b := browser.New(t)
+	b.SignIn(w.AdminURL, harness.Secrets.ViewerToken)
+	b.WaitForText("#pools", "1 provisioning waiting")
+	b.WaitForText("#rollouts", "halted")
+	look(t, b, "pools")
 }
 
 func look(t *testing.T, b *browser.Browser, name string) {
@@ -112,13 +157,13 @@ func look(t *testing.T, b *browser.Browser, name string) {
 	assert.NotEqual(t, backgrounds[browser.Light], backgrounds[browser.Dark], name)
 }
 
-// retakePicture keeps the page down to the end of its timeline.
-func retakePicture(t *testing.T, b *browser.Browser) {
+// retakePicture keeps the page down to the element that has an id.
+func retakePicture(t *testing.T, b *browser.Browser, file, until string, maxBytes int) {
 	root, err := testenv.RepoRoot()
 	require.NoError(t, err)
-	height := browser.Evaluate[int64](b, `Math.floor(document.getElementById("facts").offsetTop) - 1`)
+	height := browser.Evaluate[int64](b, fmt.Sprintf(`Math.floor(document.getElementById(%q).offsetTop) - 1`, until))
 	b.Resize(browser.Size{Width: browser.Desktop.Width, Height: height})
 	picture := b.Snapshot()
-	require.Less(t, len(picture), 150_000)
-	require.NoError(t, os.WriteFile(filepath.Join(root, "docs", "console.png"), picture, 0o644))
+	require.Less(t, len(picture), maxBytes)
+	require.NoError(t, os.WriteFile(filepath.Join(root, "docs", file), picture, 0o644))
 }
