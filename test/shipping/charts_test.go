@@ -136,4 +136,7 @@ func TestTheGardenChartStaysInTheProjectByDefault(t *testing.T) {
 	assert.Contains(t, role.Rules, rbacv1.PolicyRule{
 		APIGroups: []string{""}, Resources: []string{"namespaces"}, ResourceNames: []string{"garden-dev"}, Verbs: []string{"get"},
 	}, "a member cannot grant more")
+	assert.Contains(t, role.Rules, rbacv1.PolicyRule{
+		APIGroups: []string{"security.gardener.cloud"}, Resources: []string{"credentialsbindings"}, Verbs: []string{"list", "watch"},
+	}, "pools are only read")
 }

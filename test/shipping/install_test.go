@@ -51,6 +51,9 @@ func TestInstalling(t *testing.T) {
 func installPlain(t *testing.T, c cluster) {
 	catalog := filepath.Join(t.TempDir(), "catalog.yaml")
 	text := strings.Replace(run(t, harness.Trellis(t, "catalog", "default")), "name: kubernetes", "name: from-a-file", 1)
+	// A pool takes the right to list CredentialsBindings.
+	text = strings.ReplaceAll(text, "{credentialsBinding: aws}", "{sharedPool: shipped}")
+	c.AddAccount("pooled", "hyperscalerType=shipped,shared=true")
 	require.NoError(t, os.WriteFile(catalog, []byte(text), 0o600))
 	c.apply(render(t, brokerChart, "--namespace", c.namespace, required, "--set-file=catalog="+catalog))
 
@@ -73,6 +76,9 @@ func installPlain(t *testing.T, c cluster) {
 	assert.Equal(t, "/readyz?exclude=database", container.ReadinessProbe.HTTPGet.Path)
 	assert.Contains(t, broker.Do(http.MethodGet, "/v2/catalog", "").Body, "from-a-file")
 	sellACluster(t, broker, c.Garden)
+	harness.Until(t, "the pool is watched", func() bool {
+		return strings.Contains(broker.Metrics(), `trellis_pool_available_accounts{pool="shipped/shared"} 1`)
+	})
 
 	for _, namespace := range []string{landscape.Namespace, c.namespace} {
 		answer, _ := c.kubectl("auth", "can-i", "get", "secrets", "-n", namespace, "--as=system:serviceaccount:"+namespace+":trellis").Output()
