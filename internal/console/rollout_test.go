@@ -95,7 +95,7 @@ func TestAHaltedRolloutShowsItsCauseAsTextOnEveryPage(t *testing.T) {
 	failUpgrade(w, rollout.Targets[0], "cause"+markup)
 	w.RolloutIs(rollout.ID, model.RolloutHalted)
 	v, path := admin(w), "/rollouts/"+rollout.ID
-	harness.Until(t, "the fleet has it", func() bool { return shows(v, "/", `id="rollouts" class="card edged bad"`) })
+	harness.Until(t, "the fleet has it", func() bool { return v.fleetShows(`id="rollouts" class="card edged bad"`) })
 	for _, address := range []string{"/", "/rollouts", path} {
 		page := v.page(address)
 		assert.NotContains(t, page, "<img src=x", address)

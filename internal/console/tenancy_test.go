@@ -55,7 +55,7 @@ func TestExpiredTrialsAreDeletedUntilABannerSaysThatThisHasStopped(t *testing.T)
 		gone, spared = spared, gone
 		return w.Runtime(gone).State == model.Deleted
 	})
-	harness.Until(t, "the banner shows", func() bool { return shows(v, "/", "Automatic deletion stopped") })
+	harness.Until(t, "the banner shows", func() bool { return v.fleetShows("Automatic deletion stopped") })
 	assert.Regexp(t, "(?s)This trial has been deleted.*its grace period is over", v.page(links[gone]))
 	assert.Regexp(t, "(?s)This trial expired at.*move to a paid plan", v.page(links[spared]))
 	assert.Regexp(t, "(?s)>expired<.*deletion is due", v.page("/?trial=true"))
@@ -72,7 +72,7 @@ func TestAnEmptyPoolStandsOutUntilItHasAnAccount(t *testing.T) {
 	assert.NotContains(t, admin(w).page("/"), "Account pools")
 	v := admin(w.UseCatalog(harness.PooledCatalog("sharedPool: "+w.ID)).Hurry(time.Minute, "Claim_Account").Start())
 	w.Accepted(w.Put(w.ID, "aws", ""))
-	harness.Until(t, "the pool stands out", func() bool { return shows(v, "/", `id="pools" class="card edged bad"`) })
+	harness.Until(t, "the pool stands out", func() bool { return v.fleetShows(`id="pools" class="card edged bad"`) })
 	assert.Regexp(t, "(?s)"+w.ID+"/shared.*0 of 0 available.*1 provisioning waiting", v.page("/"))
 	assert.NotContains(t, v.page("/"), "Nothing needs attention")
 	assert.Contains(t, v.page("/runtimes/"+w.ID), "None claimed")
@@ -80,6 +80,6 @@ func TestAnEmptyPoolStandsOutUntilItHasAnAccount(t *testing.T) {
 	w.Garden.AddAccount("spare", fmt.Sprintf("hyperscalerType=%s,shared=true", w.ID))
 	w.Ends(w.ID, "succeeded")
 	assert.Contains(t, v.page("/runtimes/"+w.ID), "<dt>Account</dt><dd><code>spare</code>")
-	harness.Until(t, "all is well", func() bool { return shows(v, "/", "Nothing needs attention") })
+	harness.Until(t, "all is well", func() bool { return v.fleetShows("Nothing needs attention") })
 	assert.Contains(t, v.page("/"), "1 of 1 available")
 }

@@ -124,4 +124,4 @@ func find(t testing.TB, text, pattern string) string {
 	return match[1]
 }
 
-func shows(v *visitor, address, text string) bool { return strings.Contains(v.page(address), text) }
+func (v *visitor) fleetShows(text string) bool { return strings.Contains(v.page("/"), text) }
