@@ -20,8 +20,9 @@ type lease struct {
 	Token     string
 	HeldUntil *time.Time
 	// Woken means that something has happened which no worker has looked at yet.
-	Woken bool
-	DueAt *time.Time
+	Woken   bool
+	WokenAt *time.Time
+	DueAt   *time.Time
 }
 
 // Lease is the right to work on one runtime.

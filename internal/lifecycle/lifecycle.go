@@ -77,11 +77,7 @@ func (s *Service) begin(ctx context.Context, tx *storage.Tx, instance *model.Ins
 	if err := save(instance); err != nil {
 		return Accepted{}, err
 	}
-	return s.queue(ctx, tx, &op)
-}
-
-func (s *Service) queue(ctx context.Context, tx *storage.Tx, op *model.Operation) (Accepted, error) {
-	if err := tx.CreateOperation(op); err != nil {
+	if err := tx.CreateOperation(&op); err != nil {
 		return Accepted{}, err
 	}
 	return Accepted{OperationID: op.ID}, s.Engine.Wake(ctx, tx, op.RuntimeID)

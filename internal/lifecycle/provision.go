@@ -73,12 +73,10 @@ func (s *Service) create(ctx context.Context, tx *storage.Tx, id string, tombsto
 		instance.Term.RunUntil(tx.Now.Add(duration), grace)
 	}
 	instance.Begin(&op, tx.Now)
-	if err := tx.CreateInstance(instance); err != nil {
+	if err := s.Engine.Create(ctx, tx, instance); err != nil {
 		return Accepted{}, err
 	}
-	accepted, err := s.queue(ctx, tx, &op)
-	accepted.Instance = instance
-	return accepted, err
+	return Accepted{OperationID: op.ID, Instance: instance}, tx.CreateOperation(&op)
 }
 
 func (s *Service) provisionAgain(

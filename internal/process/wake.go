@@ -6,6 +6,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"
 )
 
@@ -23,6 +24,14 @@ func (e *Engine) Wake(ctx context.Context, tx *storage.Tx, runtimeIDs ...string)
 		return err
 	}
 	return e.enqueue(ctx, tx, woken...)
+}
+
+// Create stores a new instance, and has a worker look at it as soon as tx commits.
+func (e *Engine) Create(ctx context.Context, tx *storage.Tx, instance *model.Instance) error {
+	if err := tx.CreateWoken(instance, e.config.Lease); err != nil {
+		return err
+	}
+	return e.enqueue(ctx, tx, instance.RuntimeID)
 }
 
 func (e *Engine) enqueue(ctx context.Context, tx *storage.Tx, runtimeIDs ...string) error {

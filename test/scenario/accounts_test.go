@@ -10,7 +10,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trellis-broker/trellis/internal/doctor"
 	"github.com/trellis-broker/trellis/internal/label"
@@ -81,8 +80,7 @@ func TestAnAccountIsNotReleasedUntilNeitherAShootNorAProvisioningNeedsIt(t *test
 	w.Ends(w.ID, "succeeded")
 	assert.Equal(t, "them", standing(t, w, account).Tenant)
 	assert.Equal(t, []string{"release-account by ", "clean-account by admin token"}, actions(t, w, ""))
-	labels := must(w.Garden.Accounts.Get(t.Context(), account, metav1.GetOptions{}))(t).Labels
-	assert.Equal(t, map[string]string{"hyperscalerType": w.ID}, labels, "the broker writes no label")
+	assert.Zero(t, w.GardenProxy.Count(http.MethodPatch, account)+w.GardenProxy.Count(http.MethodPut, account), "the broker writes no label")
 }
 
 func TestAShootThatIsNoInstancesKeepsItsAccountFromBeingReleased(t *testing.T) {
