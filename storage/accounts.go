@@ -52,9 +52,9 @@ func (tx *Tx) AssignAccount(name, tenant string) error {
 	return tx.db.Create(&model.Account{Name: name, Tenant: tenant, Since: tx.Now}).Error
 }
 
-// SoilAccount records that an account's tenant has left it.
-func (tx *Tx) SoilAccount(name string) error {
-	return tx.db.Model(&model.Account{Name: name}).Updates(model.Account{Dirty: true, Since: tx.Now}).Error
+// SoilAccount records that a tenant has left an account.
+func (tx *Tx) SoilAccount(name, tenant string) error {
+	return tx.db.Save(&model.Account{Name: name, Tenant: tenant, Dirty: true, Since: tx.Now}).Error
 }
 
 // FreeAccount forgets an account's tenant.

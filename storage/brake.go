@@ -48,6 +48,6 @@ func (tx *Tx) ResumeDeletion() (resumed bool, due []string, err error) {
 	if err := tx.db.Exec("DELETE FROM automatic_deletions").Error; err != nil {
 		return false, nil, err
 	}
-	err = tx.db.Model(&model.Instance{}).Where("expires_at IS NOT NULL AND deletes_at <= ?", tx.Now).Pluck("runtime_id", &due).Error
+	err = tx.db.Model(&model.Instance{}).Where("trial AND deletes_at <= ?", tx.Now).Pluck("runtime_id", &due).Error
 	return true, due, err
 }

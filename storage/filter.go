@@ -46,7 +46,7 @@ func (q queries) matching(ctx context.Context, page Page, choices []anyOf) *gorm
 		query = query.Where(troubled)
 	}
 	if filter.Trial {
-		query = query.Where("expires_at IS NOT NULL")
+		query = query.Where("trial")
 	}
 	for _, equal := range []condition{
 		{"tenant_account = ?", filter.Tenant}, {"tenant_subaccount = ?", filter.Subaccount}, {"plan_name = ?", filter.Plan},

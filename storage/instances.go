@@ -97,7 +97,7 @@ func (tx *Tx) SaveInstance(instance *model.Instance) error {
 // they are stored, with any fields that only a newer release knows.
 func (tx *Tx) SaveState(instance *model.Instance) error {
 	return tx.db.Select("state", "replaced", "latest_operation_id", "platform_operation_id", "renewal_asked_at", "retries", "trouble",
-		"awaits_pool", "next_tenant", "next_plan_id", "suspended", "expired", "expires_at", "deletes_at").Updates(instance).Error
+		"awaits_pool", "next_tenant", "next_plan_id", "suspended", "trial", "expired", "expires_at", "deletes_at").Updates(instance).Error
 }
 
 // RelistInstances fills in the listing of instances that a release without one has stored.

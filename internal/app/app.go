@@ -106,7 +106,7 @@ func (a *App) makeEngine(context.Context) (err error) {
 	a.deps.NamedAccounts = a.catalog.NamedAccounts()
 	ofSteps := steps.Upkeep(a.deps)
 	upkeep := func(instance *model.Instance, now time.Time) []process.Chore {
-		return append(ofSteps(instance, now), a.desk.Service.TrialChores(instance)...)
+		return append(ofSteps(instance, now), a.desk.Service.TrialChores(instance, now)...)
 	}
 	a.engine, err = process.New(a.store, process.Config{
 		Flows: steps.Flows(a.deps), Upkeep: upkeep, Workers: a.config.Workers, Timings: timings,

@@ -63,10 +63,13 @@ func (s *Service) admit(ctx context.Context, tx *storage.Tx, instanceID string, 
 
 // admitUpdate is admit for an update, which may leave the instance where it is.
 func (s *Service) admitUpdate(ctx context.Context, tx *storage.Tx, instance *model.Instance, op *model.Operation) error {
-	if seat := op.Desired.Seat(); op.Kind == model.Update && seat != instance.Seat() {
-		return s.admit(ctx, tx, instance.ID, seat)
+	seat := op.Desired.Seat()
+	// To learn whose an instance has been all along is no move.
+	named := seat.PlanID == instance.PlanID && instance.Tenant.Account == model.Nameless && namelessStill(instance, op.Desired.Context)
+	if op.Kind != model.Update || seat == instance.Seat() || named {
+		return nil
 	}
-	return nil
+	return s.admit(ctx, tx, instance.ID, seat)
 }
 
 // SetLimit stores a quota or a block. It bears on new instances only.

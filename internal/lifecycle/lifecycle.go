@@ -58,8 +58,16 @@ func (s *Service) decide(ctx context.Context, decision func(*storage.Tx) error) 
 	return err
 }
 
-// begin stores a new operation for a locked instance, in place of any that is running.
+// begin stores a new operation for a locked instance, in place of any that is running, and has a worker look.
 func (s *Service) begin(ctx context.Context, tx *storage.Tx, instance *model.Instance, op model.Operation) (Accepted, error) {
+	accepted, err := s.store(ctx, tx, instance, op)
+	if err != nil {
+		return Accepted{}, err
+	}
+	return accepted, s.Engine.Wake(ctx, tx, instance.RuntimeID)
+}
+
+func (s *Service) store(ctx context.Context, tx *storage.Tx, instance *model.Instance, op model.Operation) (Accepted, error) {
 	if instance.Busy() {
 		running, err := tx.Operation(ctx, instance.LatestOperationID)
 		if err != nil {
@@ -77,10 +85,7 @@ func (s *Service) begin(ctx context.Context, tx *storage.Tx, instance *model.Ins
 	if err := save(instance); err != nil {
 		return Accepted{}, err
 	}
-	if err := tx.CreateOperation(&op); err != nil {
-		return Accepted{}, err
-	}
-	return Accepted{OperationID: op.ID}, s.Engine.Wake(ctx, tx, op.RuntimeID)
+	return Accepted{OperationID: op.ID}, tx.CreateOperation(&op)
 }
 
 // end stores that a running operation has been ended from outside. The caller saves the instance.

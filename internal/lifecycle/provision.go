@@ -103,7 +103,10 @@ func (s *Service) provisionAgain(
 	} else if instance.Claim.Account != "" {
 		op.Desired.Spec.Account, op.Desired.Spec.AccountPool = instance.Spec.Account, instance.Spec.AccountPool
 	}
-	op.Desired.Tenant = instance.Tenant
+	if request.Active != nil {
+		instance.Term.Suspended = !*request.Active
+	}
+	op.Desired.Tenant, op.Desired.Context.Suspended = instance.Tenant, instance.Term.Suspended
 	return s.begin(ctx, tx, instance, op)
 }
 

@@ -15,7 +15,7 @@ func changeTerm(instance *model.Instance, op *model.Operation, request Request, 
 		term.Suspended, op.Desired.Context.Suspended = !*request.Active, !*request.Active
 	}
 	if paid {
-		term = model.Term{Suspended: term.Suspended}
+		term.EndExpiry()
 	}
 	// A platform that suspends may send all parameters again, and must not be refused for that.
 	if suspends := request.Active != nil && !*request.Active; term.Held() && !suspends && asksToWake(request.Parameters) {

@@ -17,6 +17,9 @@ var byItself = model.Caller{Origin: model.Broker, User: "trial expiry"}
 var errDeletionStopped = errors.New("automatic deletion has stopped, because too many trials were due within an hour; " +
 	"check `trellis trials list`, then run `trellis trials resume-deletion`")
 
+var errNoExpiry = errors.New("its change to a paid plan did not succeed, and has left it with no expiry; " +
+	"retry that, or give it one with `trellis trials extend`")
+
 // verdict is a chore that is one decision, and calls no other system.
 type verdict struct {
 	name     string
@@ -30,22 +33,25 @@ func (v verdict) Run(context.Context, *process.Task) process.Result {
 
 // TrialChores is the part of a runtime's upkeep that ends a trial. The timers only say when to look:
 // each decision is made afresh, under the instance's lock.
-func (s *Service) TrialChores(instance *model.Instance) []process.Chore {
+func (s *Service) TrialChores(instance *model.Instance, now time.Time) []process.Chore {
 	if instance.State == model.Deprovisioning || instance.State == model.Deleted {
 		return nil
 	}
 	expiry, deletion := process.Chore{Step: verdict{"Expire_Trial", s.expire}}, process.Chore{Step: verdict{"Delete_Trial", s.deleteExpired}}
-	if term := instance.Term; term.ExpiresAt != nil && !term.Expired {
+	switch term := instance.Term; {
+	case term.Trial && term.ExpiresAt == nil && !instance.Busy():
+		expiry.Due = now
+	case term.ExpiresAt != nil && !term.Expired:
 		expiry.Due = *term.ExpiresAt
-	} else if term.DeletesAt != nil {
+	case term.DeletesAt != nil:
 		deletion.Due = *term.DeletesAt
 	}
 	return []process.Chore{expiry, deletion}
 }
 
-// onTrial reports whether a trial's time has come. One whose plan has ceased to be a trial is let off for good.
-func (s *Service) onTrial(instance *model.Instance, deadline *time.Time, now time.Time) (due bool, err error) {
-	if deadline == nil || deadline.After(now) || instance.State == model.Deprovisioning || instance.State == model.Deleted {
+// onTrial reports whether an instance is still a trial. One whose plan is none is let off for good.
+func (s *Service) onTrial(instance *model.Instance) (bool, error) {
+	if !instance.Term.Trial || instance.State == model.Deprovisioning || instance.State == model.Deleted {
 		return false, nil
 	}
 	plan := s.Shop.Current().ByID(instance.PlanID)
@@ -58,6 +64,8 @@ func (s *Service) onTrial(instance *model.Instance, deadline *time.Time, now tim
 	return plan.Trial != nil, nil
 }
 
+func passed(deadline *time.Time, now time.Time) bool { return deadline != nil && !deadline.After(now) }
+
 func later(err error) process.Result {
 	if err != nil {
 		return process.RetryOperation(err, 5*time.Minute, 0)
@@ -66,7 +74,10 @@ func later(err error) process.Result {
 }
 
 func (s *Service) expire(_ context.Context, tx *storage.Tx, instance *model.Instance) (process.Result, error) {
-	if due, err := s.onTrial(instance, instance.Term.ExpiresAt, tx.Now); !due || instance.Term.Expired {
+	switch trial, err := s.onTrial(instance); {
+	case trial && instance.Term.ExpiresAt == nil && instance.Next.PlanID == "":
+		return later(errNoExpiry), nil
+	case !trial || instance.Term.Expired || !passed(instance.Term.ExpiresAt, tx.Now):
 		return later(err), nil
 	}
 	// The grace period counts from now, so that a broker which was down or paused does not cut it short.
@@ -76,7 +87,7 @@ func (s *Service) expire(_ context.Context, tx *storage.Tx, instance *model.Inst
 }
 
 func (s *Service) deleteExpired(ctx context.Context, tx *storage.Tx, instance *model.Instance) (process.Result, error) {
-	if due, err := s.onTrial(instance, instance.Term.DeletesAt, tx.Now); !due || !instance.Term.Expired {
+	if trial, err := s.onTrial(instance); !trial || !instance.Term.Expired || !passed(instance.Term.DeletesAt, tx.Now) {
 		return later(err), nil
 	}
 	allowed, stopped, err := tx.AllowDeletion(s.MaxDeletions)
@@ -107,6 +118,9 @@ func (s *Service) Extend(ctx context.Context, runtimeID string, by time.Duration
 			return refuse(Impossible, "instance %q is of plan %s, which is no trial", instance.ID, instance.PlanName)
 		case instance.State == model.Deprovisioning || instance.Notes.Doomed || instance.Next.PlanID != "":
 			return busy(instance)
+		}
+		if instance.Term.Expired && instance.Term.DeletesAt == nil {
+			instance.Trouble = "" // that of a deletion which is no longer wanted
 		}
 		from := tx.Now
 		if expiry := instance.Term.ExpiresAt; expiry != nil && expiry.After(from) {

@@ -8,7 +8,8 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// Upgrade starts an operator's update of a locked, ready instance that raises its versions, and names nothing else.
+// Upgrade starts an operator's update of a locked, ready instance that raises its versions, and names
+// nothing else. The caller wakes all its runtimes together, which takes their leases' locks in order.
 func (s *Service) Upgrade(ctx context.Context, tx *storage.Tx, instance *model.Instance, upgrade model.Upgrade, caller model.Caller) (Accepted, error) {
 	op := model.Operation{Kind: model.Update, Caller: caller, Desired: instance.Config}
 	spec := &op.Desired.Spec
@@ -18,5 +19,5 @@ func (s *Service) Upgrade(ctx context.Context, tx *storage.Tx, instance *model.I
 	if upgrade.ToImage != "" {
 		spec.Image.Version, op.Named = shoot.Later(spec.Image.Version, upgrade.ToImage), append(op.Named, model.FieldImageVersion)
 	}
-	return s.begin(ctx, tx, instance, op)
+	return s.store(ctx, tx, instance, op)
 }

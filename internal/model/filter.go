@@ -15,6 +15,6 @@ type Filter struct {
 	ID string `json:"id,omitempty"`
 	// Troubled keeps those whose latest operation has met an error, or that are owed a step.
 	Troubled bool `json:"troubled,omitempty"`
-	// Trial keeps those that expire.
+	// Trial keeps the trials.
 	Trial bool `json:"trial,omitempty"`
 }

@@ -9,6 +9,8 @@ import (
 type Term struct {
 	// Suspended is the platform's word.
 	Suspended bool
+	// Trial stays set until the instance is of a paid plan, though its expiry ends when that is asked for.
+	Trial bool
 	// ExpiresAt is when a trial ends, and Expired is set once that has been acted on. DeletesAt is
 	// when its deletion begins, and nil again once it has.
 	ExpiresAt *time.Time
@@ -41,8 +43,11 @@ func (t Term) Impose(spec Spec) Spec {
 // RunUntil makes it a trial that ends at expiry, and is deleted after grace.
 func (t *Term) RunUntil(expiry time.Time, grace time.Duration) {
 	expiry = expiry.UTC().Truncate(time.Second)
-	t.ExpiresAt, t.Expired, t.DeletesAt = &expiry, false, new(expiry.Add(grace))
+	t.Trial, t.ExpiresAt, t.Expired, t.DeletesAt = true, &expiry, false, new(expiry.Add(grace))
 }
+
+// EndExpiry lets a trial run on, with no date.
+func (t *Term) EndExpiry() { t.ExpiresAt, t.Expired, t.DeletesAt = nil, false, nil }
 
 // HibernationFields are those that Impose changes.
 func HibernationFields() []Field { return []Field{FieldHibernated, FieldSchedules} }

@@ -132,7 +132,15 @@ func (d *Desk) draft(ctx context.Context, plan model.RolloutPlan) (rollout.Draft
 	if err := checkFilter(plan.Selector); err != nil {
 		return rollout.Draft{}, err
 	}
-	return d.Upgrades.Draft(ctx, plan)
+	draft, err := d.Upgrades.Draft(ctx, plan)
+	if name := plan.Selector.Plan; err == nil && name != "" && len(draft.Targets)+len(draft.Excluded) == 0 {
+		// Only now, since instances keep the name that their plan had.
+		offer, unknown := d.plan(name, "")
+		if err = unknown; err == nil && offer.Name != name {
+			err = invalid("a selector takes a plan's name, which is %s", offer.Name)
+		}
+	}
+	return draft, err
 }
 
 // PauseRollout keeps a rollout from beginning further upgrades.

@@ -123,7 +123,7 @@ func (s *Service) consider(instance *model.Instance, plan model.RolloutPlan, now
 	if upgrade.ToKubernetes, upgrade.ToImage, err = offer.Versions(plan.KubernetesVersion, plan.ImageVersion); err != nil {
 		return found, err.Error()
 	}
-	if shoot.Has(watched, instance.Spec, upgrade) && !shoot.GivenUp(watched) {
+	if shoot.Has(watched, instance.Spec, upgrade) {
 		return found, needless
 	}
 	found.Target = &model.Target{RuntimeID: instance.RuntimeID, InstanceID: instance.ID, ShootName: instance.ShootName, State: model.TargetPending, Upgrade: upgrade}

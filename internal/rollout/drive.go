@@ -175,6 +175,7 @@ func (r *round) proceed(ctx context.Context) error {
 	if err := r.replaceCanaries(ctx, pending); err != nil {
 		return err
 	}
+	var begun []string
 	for _, target := range pending {
 		if len(r.running) >= plan.Parallel || target.Wave > pending[0].Wave || len(r.running) > 0 && target.Wave > r.running[0].Wave {
 			break
@@ -182,8 +183,14 @@ func (r *round) proceed(ctx context.Context) error {
 		if err := r.attempt(ctx, target); err != nil {
 			return err
 		}
+		if target.State == model.TargetRunning {
+			begun = append(begun, target.RuntimeID)
+		}
 	}
-	return nil
+	if len(begun) == 0 {
+		return nil
+	}
+	return r.Lifecycle.Engine.Wake(ctx, r.tx, begun...)
 }
 
 // replaceCanaries moves the next in line up for each canary that was skipped or whose failure has
@@ -223,7 +230,7 @@ func (r *round) attempt(ctx context.Context, target *model.Target) error {
 		return r.mark(target, model.TargetSkipped, reason)
 	case instance.Busy():
 		return r.mark(target, model.TargetPending, "it waits while the instance is "+string(instance.State))
-	case !shoot.Has(watched, instance.Spec, target.Upgrade) || shoot.GivenUp(watched):
+	case !shoot.Has(watched, instance.Spec, target.Upgrade):
 	case !tried:
 		return r.mark(target, model.TargetSkipped, needless)
 	case shoot.Judge(watched, watched.Generation).Outcome == shoot.Succeeded && instance.Trouble == "":

@@ -1,10 +1,13 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/pool"
 	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/storage"
 )
@@ -17,7 +20,9 @@ func (releaseAccount) Name() string { return "Release_Account" }
 
 func (s releaseAccount) Run(ctx context.Context, task *process.Task) process.Result {
 	claim := task.Instance.Claim
-	if claim.Account == "" {
+	account := cmp.Or(claim.Account, task.Instance.Spec.Account)
+	repooled := !claim.Dedicated && s.dedicatable(account)
+	if claim.Account == "" && !repooled {
 		return process.Done()
 	}
 	var shoots map[string]int
@@ -32,11 +37,13 @@ func (s releaseAccount) Run(ctx context.Context, task *process.Task) process.Res
 		if err != nil {
 			return process.Result{}, err
 		}
-		if claim.Dedicated && ledger.Claims[claim.Account] == 1 {
-			if shoots[claim.Account] > 0 { // which the customer's deletion need not wait for
-				return process.RetryOperationWithoutFail(fmt.Errorf("the account %s still has a Shoot that is no instance's", claim.Account), retryLimit, 0), nil
-			}
-			if err := soil(tx, instance); err != nil {
+		_, recorded := ledger.Accounts[account]
+		last := claim.Dedicated && ledger.Claims[account] == 1
+		if last && shoots[account] > 0 { // which the customer's deletion need not wait for
+			return process.RetryOperationWithoutFail(fmt.Errorf("the account %s still has a Shoot that is no instance's", account), retryLimit, 0), nil
+		}
+		if last || repooled && !recorded {
+			if err := soil(tx, instance, account); err != nil {
 				return process.Result{}, err
 			}
 		}
@@ -46,12 +53,19 @@ func (s releaseAccount) Run(ctx context.Context, task *process.Task) process.Res
 	})
 }
 
-func soil(tx *storage.Tx, instance *model.Instance) error {
-	if err := tx.SoilAccount(instance.Claim.Account); err != nil {
+// dedicatable reports whether an account that was named or shared when a cluster came is in a
+// dedicated pool now, and would go to the next tenant with whatever that cluster leaves behind.
+func (s releaseAccount) dedicatable(account string) bool {
+	bindings, _ := s.Garden.WatchedAccounts()
+	return slices.ContainsFunc(bindings, func(b pool.Binding) bool { return b.Name == account && !b.Shared && b.Tenant == "" })
+}
+
+func soil(tx *storage.Tx, instance *model.Instance, account string) error {
+	if err := tx.SoilAccount(account, instance.Tenant.Account); err != nil {
 		return err
 	}
 	return tx.RecordEvent(&model.Event{
 		RuntimeID: instance.RuntimeID, InstanceID: instance.ID, Caller: model.Caller{Origin: model.Broker},
-		Action: model.ActionReleaseAccount, Detail: instance.Claim.Account + ", of tenant " + instance.Tenant.Account,
+		Action: model.ActionReleaseAccount, Detail: account + ", of tenant " + instance.Tenant.Account,
 	})
 }

@@ -1,15 +1,22 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"time"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
 	"github.com/trellis-broker/trellis/internal/garden"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
+
+// rerunAfter is how long a hibernation that Gardener has given up on rests before it is asked for again.
+const rerunAfter = 30 * time.Minute
 
 // syncHibernation keeps a suspended or expired cluster asleep, whoever wakes it, and afterwards gives
 // it back to its customer's wishes. It is upkeep's alone, so a refusal stays owed, and in the operator's sight.
@@ -41,16 +48,26 @@ func (s syncHibernation) sync(ctx context.Context, instance *model.Instance) err
 		return err
 	}
 	updated, err := shoot.Update(live, instance, instance.Config, model.HibernationFields())
-	if err == nil && len(shoot.Diff(live, updated)) > 0 {
+	switch {
+	case err != nil:
+	case len(shoot.Diff(live, updated)) > 0:
 		_, err = s.write(ctx, stored, live, updated)
+	case instance.Term.Held() && sleepless(live):
+		if time.Since(live.Status.LastOperation.LastUpdateTime.Time) > rerunAfter {
+			_, err = s.Garden.Rerun(ctx, live)
+		}
+		err = cmp.Or(err, errors.New(shoot.Ailment(live)))
 	}
 	return err
 }
+
+// sleepless reports whether Gardener has given up on a Shoot that is still awake.
+func sleepless(live *gardener.Shoot) bool { return !live.Status.IsHibernated && shoot.GivenUp(live) }
 
 func (s syncHibernation) due(instance *model.Instance) bool {
 	if held := instance.Term.Held(); !held || !instance.Notes.Held {
 		return held != instance.Notes.Held
 	}
 	watched, _ := s.Garden.Watched(instance.RuntimeID, instance.ShootName)
-	return watched != nil && shoot.Restless(watched)
+	return watched != nil && (shoot.Restless(watched) || sleepless(watched))
 }

@@ -15,9 +15,12 @@ const watchLag = 3 * time.Second
 func Upkeep(d Deps) process.Upkeep {
 	return func(instance *model.Instance, now time.Time) []process.Chore {
 		revoking := process.Chore{Step: revokeBindings{d}, Due: *cmp.Or(instance.BindingsDueAt, &time.Time{})}
+		holding := process.Chore{Step: syncHibernation{d}, Due: when(syncHibernation{d}.due(instance), now)}
 		switch {
 		case instance.State == model.Deleted:
 			return d.leftovers(instance, now)
+		case instance.State == model.Broken && instance.Notes.ShootUID != "" && !instance.Notes.Doomed:
+			return []process.Chore{{Step: deleteKyma{d}}, holding} // Gardener may have built it after all
 		case instance.State == model.Deprovisioning, !instance.Provisioned:
 			return []process.Chore{{Step: deleteKyma{d}}}
 		case instance.Notes.Doomed: // but its API server may be up for as long as the deletion is stuck
@@ -29,7 +32,7 @@ func Upkeep(d Deps) process.Upkeep {
 		}
 		return append(chores,
 			process.Chore{Step: noteVersion{d}, Due: when(noteVersion{d}.seen(instance) != instance.Notes.KubernetesVersion, now)},
-			process.Chore{Step: syncHibernation{d}, Due: when(syncHibernation{d}.due(instance), now)},
+			holding,
 			process.Chore{Step: syncAdministrators{d}},
 			// A deletion that failed before Gardener began it has taken the resource from a cluster that lives on.
 			process.Chore{Step: applyKyma{d}, Due: when(instance.Notes.KymaDeleted, now)},

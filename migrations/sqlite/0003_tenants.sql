@@ -13,10 +13,11 @@ ALTER TABLE instances ADD COLUMN next_plan_id text NOT NULL DEFAULT '';
 CREATE INDEX instances_arriving ON instances (next_tenant) WHERE next_plan_id <> '';
 
 ALTER TABLE instances ADD COLUMN suspended boolean NOT NULL DEFAULT FALSE;
+ALTER TABLE instances ADD COLUMN trial boolean NOT NULL DEFAULT FALSE;
 ALTER TABLE instances ADD COLUMN expired boolean NOT NULL DEFAULT FALSE;
 ALTER TABLE instances ADD COLUMN expires_at datetime;
 ALTER TABLE instances ADD COLUMN deletes_at datetime;
-CREATE INDEX instances_on_trial ON instances (runtime_id) WHERE expires_at IS NOT NULL;
+CREATE INDEX instances_on_trial ON instances (runtime_id) WHERE trial;
 
 -- A dedicated account that is not free. The key is what keeps it to one tenant.
 CREATE TABLE accounts (

@@ -152,3 +152,14 @@ func TestAClusterInADedicatedAccountCannotChangeItsTenant(t *testing.T) {
 	w.Accepted(w.PatchWith(w.ID, `"context":{"organization_guid":"us","space_guid":"another"}`))
 	w.Ends(w.ID, "succeeded")
 }
+
+func TestAnAccountThatHasChangedPoolsIsNotPassedOnUncleaned(t *testing.T) {
+	w := newWorld(t)
+	account := stockUp(w, "only", "")
+	w.UseCatalog(harness.PooledCatalog("credentialsBinding: "+account)).Start().Provision(w.ID, "aws", "")
+	w.UseCatalog(harness.PooledCatalog("dedicatedPool: " + w.ID)).Start()
+	harness.Until(t, "the accounts are watched", func() bool { return strings.Contains(w.Metrics(), "trellis_pool_") })
+	assert.Equal(t, pool.Reserved, standing(t, w, account).State)
+	w.Deprovision(w.ID)
+	assert.Equal(t, pool.Dirty, standing(t, w, account).State)
+}

@@ -72,7 +72,7 @@ func TestPollsShowGardenersProgressAtNoCost(t *testing.T) {
 	for percent := int32(10); percent < 100; percent += 10 {
 		w.Garden.SetStatus(shoot, status{State: processing, Progress: percent, Description: "Deploying etcd"})
 		reply := w.Says(w.ID, fmt.Sprintf("%d%%, Deploying etcd", percent))
-		assert.True(t, strings.HasPrefix(reply.Description, "Wait_For_Shoot (step 2 of "), reply.Description)
+		assert.True(t, strings.HasPrefix(reply.Description, "Wait_For_Shoot (step 3 of "), reply.Description)
 		assert.NotEmpty(t, reply.Header.Get("Retry-After"))
 	}
 	assert.LessOrEqual(t, w.Step(w.ID, "Wait_For_Shoot").Attempts, attempts+1, "at most the Shoot's appearance was still to be looked at")

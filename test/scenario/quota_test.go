@@ -106,3 +106,13 @@ func TestTheTenantIsWhatThePlatformGives(t *testing.T) {
 		assert.Equal(t, c.want, w.Runtime(id).Tenant, c.context)
 	}
 }
+
+func TestLearningWhoseAnInstanceIsNeedsNoRoom(t *testing.T) {
+	w := newWorld(t).Start()
+	w.Accepted(w.PutFor(model.Nameless, w.ID, "aws"))
+	w.Ends(w.ID, "succeeded")
+	setQuota(t, w, "known", "aws", 0)
+	w.Accepted(w.PatchWith(w.ID, `"context":{"tenant":"known","active":false}`))
+	w.Ends(w.ID, "succeeded")
+	assert.Equal(t, "known", w.Runtime(w.ID).Tenant.Account)
+}

@@ -82,6 +82,8 @@ func TestADryRunListsWhoIsAffectedAndARolloutLeavesTheCustomersParametersAlone(t
 	}
 	assert.Equal(t, "1.34.7", w.Garden.ShootOf(w.ID+"-elsewhere").Spec.Kubernetes.Version)
 	assert.Regexp(t, "^422 no runtime", refusal(w.Admin().CreateRollout(t.Context(), plan)))
+	plan.Selector = model.Filter{Plan: "awz"}
+	assert.Regexp(t, `^400 .*did you mean "aws"`, refusal(w.Admin().PreviewRollout(t.Context(), plan)))
 	assert.Regexp(t, "^400 no plan offers", refusal(w.Admin().CreateRollout(t.Context(), model.RolloutPlan{KubernetesVersion: "1.99"})))
 }
 

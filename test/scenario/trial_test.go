@@ -9,6 +9,7 @@ import (
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/operator"
@@ -168,4 +169,78 @@ func TestAHibernationThatGardenerRefusesIsReportedAndTriedAgain(t *testing.T) {
 	w.Accepted(w.SetActive(w.ID, true))
 	w.Ends(w.ID, "succeeded")
 	assert.False(t, w.Garden.ShootOf(w.ID).Status.IsHibernated)
+}
+
+func TestAFailedUpgradeStaysInSightAndItsRetryEndsTheExpiryAgain(t *testing.T) {
+	w := newWorld(t).Hurry(200*time.Millisecond, "Update_Shoot").Start()
+	w.Provision(w.ID, "trial", "")
+	upgrade := func() string {
+		defer w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPatch, Path: "/shoots", Status: http.StatusForbidden})()
+		operation := w.Accepted(w.PatchWith(w.ID, fmt.Sprintf(`"plan_id":%q`, harness.PlanID("aws"))))
+		w.Ends(w.ID, "failed")
+		return operation
+	}
+	inSight := func() int {
+		return len(must(w.Admin().AllRuntimes(t.Context(), operator.RuntimeQuery{Filter: model.Filter{Trial: true, Troubled: true}}))(t))
+	}
+	upgrade()
+	w.Update(w.ID, `{"name":"renamed"}`)
+	harness.Until(t, "it needs attention", func() bool { return inSight() == 1 })
+	assert.Contains(t, w.Runtime(w.ID).SkippedSteps[0].Error, "no expiry")
+
+	operation := upgrade()
+	must(w.Admin().Extend(t.Context(), w.ID, operator.TrialExtension{By: "1d"}))(t)
+	expire(t, w, w.ID)
+	untilAsleep(w, w.ID, true)
+	must(w.Admin().Retry(t.Context(), operation))(t)
+	assert.Nil(t, w.Runtime(w.ID).DeletesAt)
+	w.Ends(w.ID, "succeeded")
+	untilAsleep(w, w.ID, false)
+	harness.Until(t, "it is no trial", func() bool {
+		return len(must(w.Admin().AllRuntimes(t.Context(), operator.RuntimeQuery{Filter: model.Filter{Trial: true}}))(t)) == 0
+	})
+}
+
+func TestTheFailedDeletionOfATrialCannotBeRetriedOnceItIsExtended(t *testing.T) {
+	w := newWorld(t).Hurry(200*time.Millisecond, "Delete_Shoot").Start()
+	w.Provision(w.ID, "trial", "")
+	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden})
+	expire(t, w, w.ID)
+	w.Backdate(w.Config.DatabaseURL, w.ID, 8*day)
+	harness.Until(t, "the deletion has failed", func() bool { return w.Runtime(w.ID).Operations[0].Retryable })
+	assert.Empty(t, must(w.Admin().Extend(t.Context(), w.ID, operator.TrialExtension{By: "7d"}))(t).Trouble)
+	assert.Regexp(t, "^422 .*has been extended", refusal(w.Admin().Retry(t.Context(), latest(w))))
+}
+
+func TestAnExpiredTrialThatNeverSucceededIsHibernatedAndAFailureOfThatIsReported(t *testing.T) {
+	w := newWorld(t).Start()
+	w.Garden.HoldProject()
+	w.Accepted(w.Put(w.ID, "trial", ""))
+	w.Says(w.ID, "Wait_For_Shoot")
+	must(w.Admin().Cancel(t.Context(), latest(w), ""))(t)
+	w.Garden.ReleaseProject()
+	name := w.Garden.WaitUntilSucceeded(w.Garden.ShootOf(w.ID).Name).Name
+
+	w.Garden.HoldShoot(name)
+	expire(t, w, w.ID)
+	w.Garden.WaitFor(name, shoot.ToSleep)
+	w.Garden.SetStatus(name, status{State: failed, Description: "the nodes cannot be drained"})
+	harness.Until(t, "the operator is told", func() bool {
+		owed := w.Runtime(w.ID).SkippedSteps
+		return len(owed) == 1 && strings.Contains(owed[0].Error, "cannot be drained")
+	})
+}
+
+func TestAnotherAttemptAtProvisioningFollowsThePlatformsLatestWord(t *testing.T) {
+	w := newWorld(t).Hurry(200*time.Millisecond, "Create_Shoot").Start()
+	put := func(active bool) {
+		w.Accepted(w.Do(http.MethodPut, harness.InstancePath(w.ID)+harness.Async, harness.ProvisionBody("aws", fmt.Sprintf(`{},"context":{"active":%t}`, active))))
+	}
+	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusForbidden})
+	put(false)
+	w.Ends(w.ID, "failed")
+	require.Equal(t, "suspended", w.Runtime(w.ID).Hold)
+	lift()
+	put(true)
+	assert.Empty(t, w.Runtime(w.ID).Hold)
 }
