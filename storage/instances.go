@@ -2,7 +2,6 @@ package storage
 
 import (
 	"context"
-	"time"
 
 	"github.com/trellis-broker/trellis/internal/model"
 )
@@ -71,20 +70,9 @@ func (tx *Tx) LockRuntime(runtimeID string) (*model.Instance, error) {
 }
 
 // CreateInstance stores a new instance. It returns ErrDuplicate if the instance id is in use.
-func (tx *Tx) CreateInstance(instance *model.Instance) error { return tx.create(instance, lease{}) }
-
-// CreateWoken is CreateInstance and Wake, in fewer statements.
-func (tx *Tx) CreateWoken(instance *model.Instance, patience time.Duration) error {
-	return tx.create(instance, lease{Woken: true, WokenAt: &tx.Now, DueAt: new(tx.Now.Add(patience))})
-}
-
-func (tx *Tx) create(instance *model.Instance, first lease) error {
+func (tx *Tx) CreateInstance(instance *model.Instance) error {
 	instance.Relist()
-	if err := tx.db.Create(instance).Error; err != nil {
-		return err
-	}
-	first.RuntimeID = instance.RuntimeID
-	return tx.db.Create(&first).Error
+	return tx.insert(tx.db.Statement.Context, instance, &lease{RuntimeID: instance.RuntimeID})
 }
 
 // SaveInstance stores the changes to an instance that this transaction has locked.

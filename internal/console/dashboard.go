@@ -21,13 +21,8 @@ type dashboardView struct {
 
 func viewDashboard(ctx context.Context, desk *operator.Desk, token string) (dashboardView, error) {
 	progress, err := desk.Progress(ctx, token)
-	if err != nil || progress.Kind != model.Deprovision {
-		return dashboardView{Progress: progress}, err
-	}
 	// A tombstone keeps no trial's dates, but the broker deletes nothing else by itself.
-	runtimeID, _ := desk.Service.Dashboards.Open(token) // Progress has seen that it is valid
-	status, err := desk.Runtime(ctx, runtimeID)
-	return dashboardView{progress, len(status.Operations) > 0 && status.Operations[0].Origin == model.Broker}, err
+	return dashboardView{progress, progress.Origin == model.Broker}, err
 }
 
 // Dashboards returns the routes under lifecycle.DashboardPath: the page of one instance, for

@@ -40,26 +40,34 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 	op := model.Operation{Kind: model.Provision, Caller: request.Caller, Desired: desired}
 
 	err = s.decide(ctx, func(tx *storage.Tx) error {
-		instance, err := tx.LockInstance(request.InstanceID)
+		var instance *model.Instance
+		used, limited, err := tx.Prospect(ctx, request.InstanceID, desired.Tenant.Account)
+		if used {
+			instance, err = tx.LockInstance(request.InstanceID)
+		}
 		switch {
-		case err != nil && !errors.Is(err, storage.ErrNotFound):
-		case err == nil && instance.State != model.Deleted:
+		case errors.Is(err, storage.ErrNotFound):
+			return storage.ErrDuplicate // a twin has just replaced the tombstone, so decide again
+		case err != nil:
+			return err
+		case used && instance.State != model.Deleted:
 			accepted, err = s.provisionAgain(ctx, tx, instance, request, op, invalid)
 			accepted.Instance = instance
+			return err
 		case invalid != nil:
-			err = invalid
-		default:
-			accepted, err = s.create(ctx, tx, request.InstanceID, instance, plan, op)
+			return invalid
+		case limited || plan.Quota > 0:
+			if err := s.admit(ctx, tx, request.InstanceID, desired.Seat()); err != nil {
+				return err
+			}
 		}
+		accepted, err = s.create(ctx, tx, request.InstanceID, instance, plan, op)
 		return err
 	})
 	return accepted, err
 }
 
 func (s *Service) create(ctx context.Context, tx *storage.Tx, id string, tombstone *model.Instance, plan *catalog.Offer, op model.Operation) (Accepted, error) {
-	if err := s.admit(ctx, tx, id, op.Desired.Seat()); err != nil {
-		return Accepted{}, err
-	}
 	if tombstone != nil {
 		tombstone.Replaced = true
 		if err := tx.SaveState(tombstone); err != nil {
@@ -73,10 +81,7 @@ func (s *Service) create(ctx context.Context, tx *storage.Tx, id string, tombsto
 		instance.Term.RunUntil(tx.Now.Add(duration), grace)
 	}
 	instance.Begin(&op, tx.Now)
-	if err := s.Engine.Create(ctx, tx, instance); err != nil {
-		return Accepted{}, err
-	}
-	return Accepted{OperationID: op.ID, Instance: instance}, tx.CreateOperation(&op)
+	return Accepted{OperationID: op.ID, Instance: instance}, s.Engine.Accept(ctx, tx, instance, &op)
 }
 
 func (s *Service) provisionAgain(

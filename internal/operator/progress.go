@@ -21,6 +21,7 @@ type Progress struct {
 	ExpiresAt, DeletesAt *time.Time
 	// Percent is how far Gardener has come with a running operation.
 	Percent     int32
+	Origin      model.Origin
 	Kind        model.Kind
 	State       model.OperationState
 	Description string
@@ -56,7 +57,7 @@ func (d *Desk) Progress(ctx context.Context, token string) (Progress, error) {
 		InstanceID: instance.ID, Name: instance.Spec.Name, Plan: instance.PlanName, Region: instance.Spec.Region,
 		KubernetesVersion: shoot.KubernetesVersion, Hibernated: shoot.Hibernated, Percent: op.Percent,
 		Hold: instance.Term.Hold(), ExpiresAt: instance.Term.ExpiresAt, DeletesAt: instance.Term.DeletesAt,
-		Kind: op.Kind, State: op.State, Description: op.Description, CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
+		Origin: op.Origin, Kind: op.Kind, State: op.State, Description: op.Description, CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
 		Steps: op.Steps, StepsToCome: op.StepsToCome,
 	}, nil
 }

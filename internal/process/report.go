@@ -41,7 +41,10 @@ func (t *turn) report(step model.StepRecord, result Result) {
 		t.logger(step.Name).Info("operation succeeded", "seconds", op.FinishedAt.Sub(op.CreatedAt).Seconds())
 	}
 	if observer := t.config.Observer; observer != nil {
-		observer.StepRan(t.task.Instance, op, step)
+		for _, ran := range append(t.passed, step) {
+			observer.StepRan(t.task.Instance, op, ran)
+		}
+		t.passed = nil
 		if op.State != model.InProgress {
 			observer.OperationEnded(t.task.Instance, op)
 		}

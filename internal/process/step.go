@@ -17,6 +17,12 @@ type Step interface {
 	Run(ctx context.Context, task *Task) Result
 }
 
+// Optional is a step that many runtimes have no use for. The engine then records it as done along
+// with the step before, which spares a transaction.
+type Optional interface {
+	Needless(*Task) bool
+}
+
 // Rewinder is a step that relies on an earlier one, whose work may have been undone by the time that
 // an operator retries.
 type Rewinder interface {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime/debug"
 	"time"
 
@@ -23,6 +24,8 @@ type turn struct {
 	task      Task
 	// next is the operation's step to run now, if any.
 	next Step
+	// passed are the needless steps that the observer has not been told of.
+	passed []model.StepRecord
 	// retries is the instance's count when the operation was read.
 	retries int
 	// due is when the runtime needs a worker again; zero is never.
@@ -74,8 +77,8 @@ func (t *turn) begin(ctx context.Context, tx *storage.Tx) (err error) {
 	if step, rewinds := flow[at].(Rewinder); rewinds && op.Resuming && len(op.Steps) > 0 && !op.Current().EndedAt.IsZero() {
 		at = flow.index(step.Rewind(t.task.Instance).Name())
 	}
-	t.task.Operation, t.next, t.retries = op, flow[at], t.task.Instance.Retries
-	beginRun(op, t.next.Name(), tx.Now, t.lease.PauseTotal())
+	t.task.Operation, t.retries = op, t.task.Instance.Retries
+	t.enter(flow[at:], tx.Now, len(flow)-at-1) // never the last, since this transaction does not save the instance
 	return tx.SaveOperation(op)
 }
 
@@ -136,13 +139,26 @@ func (t *turn) record(ctx context.Context, tx *storage.Tx, result *Result) error
 	return tx.SaveOperation(op)
 }
 
+// enter begins the first of steps that has something to do, and passes over no more than most.
+func (t *turn) enter(steps Flow, now time.Time, most int) {
+	op := t.task.Operation
+	for i, step := range steps {
+		beginRun(op, step.Name(), now, t.lease.PauseTotal())
+		if optional, is := step.(Optional); !is || i >= most || !optional.Needless(&t.task) {
+			t.next = step
+			return
+		}
+		endRun(op.Current(), Done(), now)
+		t.passed = append(t.passed, *op.Current())
+	}
+}
+
 func (t *turn) proceed(now time.Time) {
 	op := t.task.Operation
 	op.Resuming = false
 	flow := t.config.Flows[op.Kind]
-	if at := flow.index(op.Current().Name) + 1; at < len(flow) {
-		t.next = flow[at]
-		beginRun(op, t.next.Name(), now, t.lease.PauseTotal())
+	rest := flow[flow.index(op.Current().Name)+1:]
+	if t.enter(rest, now, len(rest)); t.next != nil {
 		return
 	}
 	// Between a failure and its retry, upkeep may have made up for a skipped step with the old parameters.
@@ -210,6 +226,7 @@ func (t *turn) commit(ctx context.Context, change func(context.Context, *storage
 		if err := tx.Renew(t.lease, t.config.Lease); err != nil {
 			return err
 		}
+		stored := *instance
 		instance.Notes, instance.ShootName = t.task.Instance.Notes, t.task.Instance.ShootName
 		t.task.Instance, t.task.Now = instance, tx.Now
 		if err := change(ctx, tx); err != nil {
@@ -219,6 +236,9 @@ func (t *turn) commit(ctx context.Context, change func(context.Context, *storage
 			return err
 		}
 		tx.AfterCommit(t.nudgeOthers)
+		if instance.Relist(); reflect.DeepEqual(&stored, instance) {
+			return nil
+		}
 		return tx.SaveInstance(instance)
 	})
 }

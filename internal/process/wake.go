@@ -26,9 +26,9 @@ func (e *Engine) Wake(ctx context.Context, tx *storage.Tx, runtimeIDs ...string)
 	return e.enqueue(ctx, tx, woken...)
 }
 
-// Create stores a new instance, and has a worker look at it as soon as tx commits.
-func (e *Engine) Create(ctx context.Context, tx *storage.Tx, instance *model.Instance) error {
-	if err := tx.CreateWoken(instance, e.config.Lease); err != nil {
+// Accept stores a new instance with its first operation, and has a worker look at it as soon as tx commits.
+func (e *Engine) Accept(ctx context.Context, tx *storage.Tx, instance *model.Instance, op *model.Operation) error {
+	if err := tx.Accept(ctx, instance, op, e.config.Lease); err != nil {
 		return err
 	}
 	return e.enqueue(ctx, tx, instance.RuntimeID)

@@ -225,7 +225,7 @@ func (r *round) attempt(ctx context.Context, target *model.Target) error {
 	watched, outage := r.Garden.Watched(instance.RuntimeID, instance.ShootName)
 	switch reason, tried := unfit(instance, watched), target.OperationID != ""; {
 	case outage != nil:
-		return nil
+		return r.mark(target, model.TargetPending, "it waits for the garden")
 	case reason != "":
 		return r.mark(target, model.TargetSkipped, reason)
 	case instance.Busy():

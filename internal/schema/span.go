@@ -14,7 +14,7 @@ func ParseSpan(text string) (time.Duration, error) {
 	if number, inDays := strings.CutSuffix(text, "d"); inDays {
 		var days uint64
 		days, err = strconv.ParseUint(number, 10, 16)
-		span = time.Duration(days) * day //nolint:gosec // it has 16 bits
+		span = time.Duration(days) * day
 	}
 	if err != nil || span < time.Second || span > 3650*day {
 		return 0, fmt.Errorf("%s must be a length of time from 1s to 3650d, such as 14d or 36h", Quote(text))

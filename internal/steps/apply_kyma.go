@@ -16,11 +16,13 @@ type applyKyma struct{ Deps }
 
 func (applyKyma) Name() string { return "Apply_Kyma" }
 
+func (applyKyma) Needless(task *process.Task) bool { return task.Desired().Spec.Kyma == nil }
+
 func (s applyKyma) Run(ctx context.Context, task *process.Task) process.Result {
-	config := task.Desired()
-	if config.Spec.Kyma == nil {
+	if s.Needless(task) {
 		return process.Done()
 	}
+	config := task.Desired()
 	watched, err := s.Garden.WatchedShootOf(ctx, task.Instance)
 	if err != nil {
 		return gardenError(err)

@@ -20,12 +20,15 @@ type claimAccount struct{ Deps }
 
 func (claimAccount) Name() string { return "Claim_Account" }
 
+func (claimAccount) Needless(task *process.Task) bool {
+	return task.Desired().Spec.AccountPool.Type == "" || task.Instance.Claim.Account != ""
+}
+
 func (s claimAccount) Run(ctx context.Context, task *process.Task) process.Result {
-	wanted := task.Desired().Spec.AccountPool
-	if wanted.Type == "" || task.Instance.Claim.Account != "" {
+	if s.Needless(task) {
 		return process.Done()
 	}
-	stock := pool.Stock{Named: s.NamedAccounts}
+	wanted, stock := task.Desired().Spec.AccountPool, pool.Stock{Named: s.NamedAccounts}
 	var err error
 	if stock.Bindings, err = s.Garden.Accounts(ctx); err == nil && wanted.Dedicated {
 		stock.Shoots, err = s.Garden.Use(ctx)

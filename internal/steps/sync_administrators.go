@@ -15,13 +15,16 @@ type syncAdministrators struct{ Deps }
 
 func (syncAdministrators) Name() string { return "Sync_Administrators" }
 
+func (syncAdministrators) Needless(task *process.Task) bool {
+	return len(task.Desired().Spec.Administrators) == 0 && !task.Instance.Notes.Administered
+}
+
 func (s syncAdministrators) Run(ctx context.Context, task *process.Task) process.Result {
-	users, notes := task.Desired().Spec.Administrators, &task.Instance.Notes
-	if len(users) == 0 && !notes.Administered {
+	if s.Needless(task) {
 		return process.Done()
 	}
-	notes.Administered = true
-	switch err := s.Clusters.SetAdministrators(ctx, task.Instance, users); {
+	task.Instance.Notes.Administered = true
+	switch err := s.Clusters.SetAdministrators(ctx, task.Instance, task.Desired().Spec.Administrators); {
 	case errors.Is(err, model.ErrHibernated):
 		return process.Skip(err)
 	case err != nil:

@@ -12,8 +12,9 @@ import (
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
-func setQuota(t *testing.T, w *harness.World, tenant, plan string, quota int) {
-	must(w.Admin().SetLimit(t.Context(), operator.LimitOn{Tenant: tenant, Plan: plan}, operator.LimitRequest{Quota: &quota}))(t)
+// setQuota overrides a tenant's quota in the plan aws.
+func setQuota(t *testing.T, w *harness.World, tenant string, quota int) {
+	must(w.Admin().SetLimit(t.Context(), operator.LimitOn{Tenant: tenant, Plan: "aws"}, operator.LimitRequest{Quota: &quota}))(t)
 }
 
 func TestAQuotaGivesLimitAndUseAndNeverCountsARepeat(t *testing.T) {
@@ -29,7 +30,7 @@ func TestAQuotaGivesLimitAndUseAndNeverCountsARepeat(t *testing.T) {
 	w.Accepted(w.PutFor("another", w.ID+"-4", "aws"))
 	w.Accepted(w.Put(w.ID+"-5", "azure", ""))
 
-	setQuota(t, w, "org", "aws", 3)
+	setQuota(t, w, "org", 3)
 	w.Accepted(w.Put(w.ID+"-3", "aws", ""))
 	must(w.Admin().RemoveLimit(t.Context(), operator.LimitOn{Tenant: "org", Plan: "aws"}))(t)
 	assert.Equal(t, operator.PlanUse{Plan: "aws", PlanID: harness.PlanID("aws"), Used: 3, Quota: new(2)}, must(w.Admin().Tenant(t.Context(), "org"))(t).Plans[0])
@@ -43,11 +44,11 @@ func TestAChangeOfPlanOrTenantNeedsRoomFromItsAcceptanceOn(t *testing.T) {
 	w := newWorld(t).Start()
 	name := w.Provision(w.ID, "trial", "").Shoot.Name
 	upgrade := func() harness.Reply { return w.PatchWith(w.ID, fmt.Sprintf(`"plan_id":%q`, harness.PlanID("aws"))) }
-	setQuota(t, w, "org", "aws", 0)
+	setQuota(t, w, "org", 0)
 	assert.Contains(t, upgrade().Description, "the limit is 0")
 	assert.NotNil(t, w.Runtime(w.ID).ExpiresAt, "a refusal changes nothing")
 
-	setQuota(t, w, "org", "aws", 1)
+	setQuota(t, w, "org", 1)
 	w.Garden.HoldShoot(name)
 	operation := w.Accepted(upgrade())
 	assert.Equal(t, operation, w.Accepted(upgrade()))
@@ -111,7 +112,7 @@ func TestLearningWhoseAnInstanceIsNeedsNoRoom(t *testing.T) {
 	w := newWorld(t).Start()
 	w.Accepted(w.PutFor(model.Nameless, w.ID, "aws"))
 	w.Ends(w.ID, "succeeded")
-	setQuota(t, w, "known", "aws", 0)
+	setQuota(t, w, "known", 0)
 	w.Accepted(w.PatchWith(w.ID, `"context":{"tenant":"known","active":false}`))
 	w.Ends(w.ID, "succeeded")
 	assert.Equal(t, "known", w.Runtime(w.ID).Tenant.Account)

@@ -132,7 +132,8 @@ func TestASuspendedClusterSleepsUntilThePlatformSaysOtherwise(t *testing.T) {
 	w := newWorld(t).Start()
 	name := w.Provision(w.ID, "aws", `{"deletionProtection":true,"hibernationSchedules":[{"end":"0 6 29 2 *"}]}`).Shoot.Name
 	w.Garden.HoldShoot(name)
-	assert.Equal(t, w.Accepted(w.SetActive(w.ID, false)), w.Accepted(w.SetActive(w.ID, false)))
+	first := w.Accepted(w.SetActive(w.ID, false))
+	assert.Equal(t, first, w.Accepted(w.SetActive(w.ID, false)))
 	w.Garden.ReleaseShoot(name)
 	w.Ends(w.ID, "succeeded")
 	assert.True(t, w.Garden.Get(name).Status.IsHibernated)
