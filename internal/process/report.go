@@ -41,12 +41,19 @@ func (t *turn) report(step model.StepRecord, result Result) {
 		t.logger(step.Name).Info("operation succeeded", "seconds", op.FinishedAt.Sub(op.CreatedAt).Seconds())
 	}
 	if observer := t.config.Observer; observer != nil {
-		for _, ran := range append(t.passed, step) {
-			observer.StepRan(t.task.Instance, op, ran)
-		}
-		t.passed = nil
+		observer.StepRan(t.task.Instance, op, step)
+		t.reportPassed()
 		if op.State != model.InProgress {
 			observer.OperationEnded(t.task.Instance, op)
 		}
 	}
+}
+
+func (t *turn) reportPassed() {
+	for _, step := range t.passed {
+		if observer := t.config.Observer; observer != nil {
+			observer.StepRan(t.task.Instance, t.task.Operation, step)
+		}
+	}
+	t.passed = nil
 }
