@@ -18,7 +18,7 @@ func TestARequestYieldsAClusterThatKubectlCanUse(t *testing.T) {
 	s := newSite(t)
 	broker := s.serve()
 	output := broker.Run("client", "provision", "demo", "--plan", "aws", "--wait")
-	assert.Regexp(t, `Wait_For_Shoot \(step 2 of \d\): \d+%, `, output)
+	assert.Regexp(t, `Wait_For_Shoot \(step 3 of \d\): \d+%, `, output)
 	assert.Contains(t, output, "demo: succeeded")
 
 	runtime, kubeconfig := broker.Runtime("demo"), s.kubeconfig(broker, "demo")
