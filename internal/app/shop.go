@@ -9,6 +9,7 @@ import (
 	"time"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
 )
@@ -74,8 +75,11 @@ func (a *App) followProfiles(ctx context.Context) error {
 		}
 	})
 	return a.deps.Garden.WatchProfiles(ctx, a.catalog.CloudProfiles(), func(name string, profile *gardener.CloudProfileSpec) {
-		restock(catalog.Profiles{name: profile})
-		a.rememberProfile(ctx, name, profile)
+		// The watch begins with what the start has just read, and compiling the schemas is costly.
+		if !equality.Semantic.DeepEqual(a.shop.Profile(name), profile) {
+			restock(catalog.Profiles{name: profile})
+			a.rememberProfile(ctx, name, profile)
+		}
 	})
 }
 

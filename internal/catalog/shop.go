@@ -34,6 +34,13 @@ func NewShop(catalog *Catalog, profiles Profiles) (*Shop, error) {
 // Current returns what is for sale now. It does not change.
 func (s *Shop) Current() *Shelf { return s.shelf.Load() }
 
+// Profile returns the cloud profile that the shop was last stocked from.
+func (s *Shop) Profile(name string) *gardener.CloudProfileSpec {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.profiles[name]
+}
+
 // Restock takes in the given profiles, keeps the last known of any other, and drops versions that
 // have expired. After an error the shop is as it was.
 func (s *Shop) Restock(changed Profiles) error {
