@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"net/url"
@@ -23,7 +22,7 @@ import (
 const maxBody = 256 << 10
 
 func invalid(format string, args ...any) error {
-	return &lifecycle.RefusalError{Reason: lifecycle.Invalid, Message: fmt.Sprintf(format, args...)}
+	return lifecycle.Refuse(lifecycle.Invalid, format, args...)
 }
 
 // with serves a function of the body. An empty body is an empty object.

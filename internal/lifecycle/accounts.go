@@ -16,9 +16,9 @@ func (s *Service) CleanAccount(ctx context.Context, name string, caller model.Ca
 		}
 		switch account, recorded := ledger.Accounts[name]; {
 		case !recorded:
-			return refuse(Impossible, "the broker has not released the account %q; if it has the label dirty, take that off in the garden", name)
+			return Refuse(Impossible, "the broker has not released the account %q; if it has the label dirty, take that off in the garden", name)
 		case !account.Dirty:
-			return refuse(Impossible, "the account %q is still in use by tenant %q", name, account.Tenant)
+			return Refuse(Impossible, "the account %q is still in use by tenant %q", name, account.Tenant)
 		}
 		waiting, err := tx.AwaitingAccounts()
 		if err != nil {

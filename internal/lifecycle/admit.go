@@ -40,7 +40,7 @@ func AllowanceOf(plan *catalog.Offer, limits []model.Limit) (allowance Allowance
 func (s *Service) admit(ctx context.Context, tx *storage.Tx, instanceID string, seat model.Seat) error {
 	plan := s.Shop.Current().ByID(seat.PlanID)
 	if plan == nil {
-		return refuse(Impossible, "the plan %q is no longer in the catalog", seat.PlanID)
+		return Refuse(Impossible, "the plan %q is no longer in the catalog", seat.PlanID)
 	}
 	limits, err := tx.LimitsOn(ctx, seat.Tenant)
 	if err != nil {
@@ -48,14 +48,14 @@ func (s *Service) admit(ctx context.Context, tx *storage.Tx, instanceID string, 
 	}
 	allowance := AllowanceOf(plan, limits)
 	if block := allowance.Block; block != nil {
-		return refuse(Invalid, "the operator has blocked new instances of %s%s; contact the operator", s.describeSeat(block.Seat), because(block.Reason))
+		return Refuse(Invalid, "the operator has blocked new instances of %s%s; contact the operator", s.describeSeat(block.Seat), because(block.Reason))
 	}
 	if allowance.Quota == nil {
 		return nil
 	}
 	used, admitted, err := tx.Admit(ctx, seat, *allowance.Quota, instanceID)
 	if err == nil && !admitted {
-		return refuse(Invalid, "the quota for %s is used up: the limit is %d, and %d are in use; delete an instance, or ask the operator for more",
+		return Refuse(Invalid, "the quota for %s is used up: the limit is %d, and %d are in use; delete an instance, or ask the operator for more",
 			s.describeSeat(seat), *allowance.Quota, used)
 	}
 	return err
@@ -95,7 +95,7 @@ func (s *Service) RemoveLimit(ctx context.Context, seat model.Seat, caller model
 			return err
 		}
 		if !removed {
-			return refuse(NotFound, "no operator has set such a limit on %s; `trellis limits list` shows those that are set", s.describeSeat(seat))
+			return Refuse(NotFound, "no operator has set such a limit on %s; `trellis limits list` shows those that are set", s.describeSeat(seat))
 		}
 		return s.RecordIn(tx, nil, caller, model.ActionRemoveLimit, s.describeSeat(seat))
 	})

@@ -82,11 +82,11 @@ func (s *Service) Bind(ctx context.Context, request BindRequest) (Bound, error) 
 	case binding.State == model.Active:
 		return s.open(binding, created)
 	case errors.Is(failure, model.ErrHibernated):
-		return Bound{}, refuse(Impossible, `the cluster is hibernated; wake it with the parameter "hibernated": false, then bind again`)
+		return Bound{}, Refuse(Impossible, `the cluster is hibernated; wake it with the parameter "hibernated": false, then bind again`)
 	case failure != nil:
-		return Bound{}, refuse(Unreachable, "the binding could not be made in the cluster; repeat the request later. The cause: %v", failure)
+		return Bound{}, Refuse(Unreachable, "the binding could not be made in the cluster; repeat the request later. The cause: %v", failure)
 	default:
-		return Bound{}, refuse(Busy, "binding %q was deleted while it was being made; repeat the request", request.BindingID)
+		return Bound{}, Refuse(Busy, "binding %q was deleted while it was being made; repeat the request", request.BindingID)
 	}
 }
 
@@ -105,7 +105,7 @@ func (s *Service) reserve(ctx context.Context, tx *storage.Tx, instance *model.I
 	}
 	switch {
 	case binding != nil && !sameBinding(binding, request):
-		return nil, refuse(Conflict, "binding %q exists with other parameters; choose another id, or delete that binding", request.BindingID)
+		return nil, Refuse(Conflict, "binding %q exists with other parameters; choose another id, or delete that binding", request.BindingID)
 	case binding != nil && binding.State == model.Active:
 		return binding, nil
 	case !instance.Usable() || instance.State == model.Deprovisioning:
@@ -131,7 +131,7 @@ func (s *Service) newBinding(instance *model.Instance, live []*model.Binding, re
 	if request.Predecessor != "" {
 		predecessor := findBinding(live, request.Predecessor)
 		if predecessor == nil {
-			return nil, refuse(Invalid, "predecessor_binding_id %q is unknown or has expired; create a binding without it", request.Predecessor)
+			return nil, Refuse(Invalid, "predecessor_binding_id %q is unknown or has expired; create a binding without it", request.Predecessor)
 		}
 		if catalog.SameParameters(request.Parameters, nil) {
 			request.Parameters = predecessor.Parameters
@@ -143,10 +143,10 @@ func (s *Service) newBinding(instance *model.Instance, live []*model.Binding, re
 	}
 	grant, err := plan.Grant(request.Parameters)
 	if err != nil {
-		return nil, refuse(Invalid, "%v", err)
+		return nil, Refuse(Invalid, "%v", err)
 	}
 	if len(live) >= maxBindings {
-		return nil, refuse(Invalid, "instance %q has %d bindings, which is the limit; delete one, or wait until one expires", instance.ID, len(live))
+		return nil, Refuse(Invalid, "instance %q has %d bindings, which is the limit; delete one, or wait until one expires", instance.ID, len(live))
 	}
 	return &model.Binding{
 		Name: model.NewBindingName(), RuntimeID: instance.RuntimeID, ID: request.BindingID, State: model.Pending,

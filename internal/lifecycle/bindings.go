@@ -18,7 +18,7 @@ func (s *Service) Binding(ctx context.Context, instanceID, bindingID string) (bo
 		}
 		bindings, err := tx.Bindings(ctx, instance.RuntimeID)
 		if bound.Binding = findBinding(bindings, bindingID); err == nil && (bound.Binding == nil || !bound.Live(tx.Now)) {
-			return refuse(NotFound, "instance %q has no binding %q, or it has expired; create a new one", instanceID, bindingID)
+			return Refuse(NotFound, "instance %q has no binding %q, or it has expired; create a new one", instanceID, bindingID)
 		}
 		return err
 	})
@@ -43,7 +43,7 @@ func (s *Service) Unbind(ctx context.Context, instanceID, bindingID string, call
 			return err
 		}
 		if binding = findBinding(bindings, bindingID); binding == nil {
-			return refuse(Gone, "instance %q has no binding %q", instanceID, bindingID)
+			return Refuse(Gone, "instance %q has no binding %q", instanceID, bindingID)
 		}
 		binding.Revoke(tx.Now)
 		if err := tx.SaveBinding(instance, binding); err != nil {
@@ -77,7 +77,7 @@ func (s *Service) open(binding *model.Binding, created bool) (Bound, error) {
 	secret, err := s.Keys.Open(binding.KeyName, binding.Sealed, binding.Name)
 	if err != nil {
 		s.Logger.Error("a binding cannot be decrypted", "runtime", binding.RuntimeID, "binding", binding.ID, "error", err)
-		return Bound{}, refuse(Unreachable, "the broker cannot decrypt binding %q; create a new one, or contact the operator", binding.ID)
+		return Bound{}, Refuse(Unreachable, "the broker cannot decrypt binding %q; create a new one, or contact the operator", binding.ID)
 	}
 	if json.Unmarshal(secret, &bound.Credentials) != nil {
 		return Bound{}, fmt.Errorf("the credentials of binding %q are damaged", binding.ID)

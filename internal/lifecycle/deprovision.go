@@ -23,7 +23,7 @@ func (s *Service) Deprovision(ctx context.Context, instanceID string, caller mod
 			if plan := s.Shop.Current().ByID(instance.PlanID); plan != nil && plan.Trial != nil {
 				off = "null" // its plan has become a trial since, and takes no value
 			}
-			return refuse(Impossible, `instance %q is protected from deletion; update it with {"deletionProtection": %s}, then delete it`, instanceID, off)
+			return Refuse(Impossible, `instance %q is protected from deletion; update it with {"deletionProtection": %s}, then delete it`, instanceID, off)
 		}
 		accepted, err = s.begin(ctx, tx, instance, model.Operation{Kind: model.Deprovision, Caller: caller})
 		return err

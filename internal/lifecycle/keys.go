@@ -20,7 +20,7 @@ func (s *Service) RotateKeys(ctx context.Context, caller model.Caller) (rotated 
 		previous := binding.KeyName
 		secret, err := s.Keys.Open(previous, binding.Sealed, binding.Name)
 		if err != nil {
-			return rotated, true, refuse(Impossible, "binding %q of runtime %s cannot be decrypted: %v", binding.ID, binding.RuntimeID, err)
+			return rotated, true, Refuse(Impossible, "binding %q of runtime %s cannot be decrypted: %v", binding.ID, binding.RuntimeID, err)
 		}
 		binding.KeyName, binding.Sealed = s.Keys.Seal(secret, binding.Name)
 		if err := s.Store.Reseal(ctx, binding, previous); err != nil {

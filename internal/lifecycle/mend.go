@@ -37,7 +37,7 @@ func (s *Service) Repair(ctx context.Context, seen *model.Instance, fields []mod
 		case instance.State != model.Ready:
 			return busy(instance)
 		case instance.LatestOperationID != seen.LatestOperationID:
-			return refuse(Busy, "instance %q has just changed; look at its drift again", instance.ID)
+			return Refuse(Busy, "instance %q has just changed; look at its drift again", instance.ID)
 		}
 		accepted, err = s.begin(ctx, tx, instance, model.Operation{Kind: model.Update, Caller: caller, Desired: instance.Config, Named: fields})
 		if err != nil {

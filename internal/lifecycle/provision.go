@@ -34,7 +34,7 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 	// A repeat is answered as such even if the catalog no longer allows what it asks for.
 	desired, invalid := plan.Create(request.InstanceID, request.Parameters, request.Context)
 	if invalid != nil {
-		invalid = refuse(Invalid, "%v", invalid)
+		invalid = Refuse(Invalid, "%v", invalid)
 	}
 	desired.Context.Suspended = request.Active != nil && !*request.Active
 	op := model.Operation{Kind: model.Provision, Caller: request.Caller, Desired: desired}
@@ -94,7 +94,7 @@ func (s *Service) provisionAgain(
 	case difference != "" && invalid != nil:
 		return Accepted{}, invalid
 	case difference != "":
-		return Accepted{}, refuse(Conflict, "instance %q exists with %s; choose another id, or update that instance", instance.ID, difference)
+		return Accepted{}, Refuse(Conflict, "instance %q exists with %s; choose another id, or update that instance", instance.ID, difference)
 	case instance.State == model.Provisioning:
 		return Accepted{OperationID: instance.LatestOperationID}, nil
 	case instance.BusyForPlatform():
@@ -137,7 +137,7 @@ func namelessStill(instance *model.Instance, sent model.Context) bool {
 func (s *Service) plan(serviceID, planID string) (*catalog.Offer, error) {
 	plan, err := s.Shop.Current().Plan(serviceID, planID)
 	if err != nil {
-		return nil, refuse(Invalid, "%v", err)
+		return nil, Refuse(Invalid, "%v", err)
 	}
 	return plan, nil
 }
@@ -146,6 +146,6 @@ func checkMaintenance(plan *catalog.Offer, version string) error {
 	if version == "" || version == plan.MaintenanceInfo.Version {
 		return nil
 	}
-	return refuse(StaleMaintenance, "maintenance_info.version is %q, but plan %s is at %q; have the platform fetch the catalog again",
+	return Refuse(StaleMaintenance, "maintenance_info.version is %q, but plan %s is at %q; have the platform fetch the catalog again",
 		version, plan.Name, plan.MaintenanceInfo.Version)
 }

@@ -37,29 +37,30 @@ type RefusalError struct {
 
 func (r *RefusalError) Error() string { return r.Message }
 
-func refuse(reason Reason, format string, args ...any) error {
+// Refuse returns a *RefusalError.
+func Refuse(reason Reason, format string, args ...any) error {
 	return &RefusalError{reason, fmt.Sprintf(format, args...)}
 }
 
 // exists turns the absence of an instance, or its tombstone, into a refusal.
 func exists(instanceID string, instance *model.Instance, err error, absent Reason) error {
 	if errors.Is(err, storage.ErrNotFound) || err == nil && instance.State == model.Deleted {
-		return refuse(absent, "there is no instance %q; check the id, or create the instance", instanceID)
+		return Refuse(absent, "there is no instance %q; check the id, or create the instance", instanceID)
 	}
 	return err
 }
 
 func busy(instance *model.Instance) error {
 	if instance.Notes.Doomed && !instance.Busy() {
-		return refuse(Busy, "the cluster of instance %q is gone or half deleted; delete the instance", instance.ID)
+		return Refuse(Busy, "the cluster of instance %q is gone or half deleted; delete the instance", instance.ID)
 	}
 	if !instance.Busy() {
-		return refuse(Busy, "the provisioning of instance %q failed; repeat that request, or delete the instance", instance.ID)
+		return Refuse(Busy, "the provisioning of instance %q failed; repeat that request, or delete the instance", instance.ID)
 	}
-	return refuse(Busy, "instance %q is %s; wait until that has ended, then repeat the request", instance.ID, instance.State)
+	return Refuse(Busy, "instance %q is %s; wait until that has ended, then repeat the request", instance.ID, instance.State)
 }
 
 // NoOperation is the refusal of an operation id that names nothing.
 func NoOperation(id string) error {
-	return refuse(NotFound, "there is no operation %q; a runtime's status lists its operations", id)
+	return Refuse(NotFound, "there is no operation %q; a runtime's status lists its operations", id)
 }

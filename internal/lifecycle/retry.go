@@ -34,15 +34,15 @@ func (s *Service) Retry(ctx context.Context, operationID string, caller model.Ca
 func CheckRetry(instance *model.Instance, op *model.Operation) error {
 	switch {
 	case op.State == model.InProgress:
-		return refuse(Busy, "operation %s is running; only one that has failed or was cancelled can be retried", op.ID)
+		return Refuse(Busy, "operation %s is running; only one that has failed or was cancelled can be retried", op.ID)
 	case op.State == model.Succeeded:
-		return refuse(Impossible, "operation %s has succeeded, so there is nothing to retry", op.ID)
+		return Refuse(Impossible, "operation %s has succeeded, so there is nothing to retry", op.ID)
 	case op.ID != instance.LatestOperationID:
-		return refuse(Impossible, "operation %s is not its instance's latest, which is %s; only that can be retried", op.ID, instance.LatestOperationID)
+		return Refuse(Impossible, "operation %s is not its instance's latest, which is %s; only that can be retried", op.ID, instance.LatestOperationID)
 	case op.Kind != model.Deprovision && instance.Notes.Doomed:
-		return refuse(Impossible, "the cluster of instance %q is gone or half deleted; delete the instance", instance.ID)
+		return Refuse(Impossible, "the cluster of instance %q is gone or half deleted; delete the instance", instance.ID)
 	case op.Caller.Origin == model.Broker && !instance.Term.Expired && !instance.Notes.Doomed:
-		return refuse(Impossible, "the trial of instance %q has been extended since its deletion began", instance.ID)
+		return Refuse(Impossible, "the trial of instance %q has been extended since its deletion began", instance.ID)
 	}
 	return nil
 }
@@ -55,7 +55,7 @@ func (s *Service) Cancel(ctx context.Context, operationID, reason string, caller
 	}
 	err = s.onOperation(ctx, operationID, func(tx *storage.Tx, instance *model.Instance, op *model.Operation) error {
 		if op.State != model.InProgress {
-			return refuse(Impossible, "operation %s is not running; its state is %s", op.ID, op.State)
+			return Refuse(Impossible, "operation %s is not running; its state is %s", op.ID, op.State)
 		}
 		if err := s.end(tx, instance, op, model.Cancelled, cause); err != nil {
 			return err

@@ -39,7 +39,7 @@ func (s *Service) Fetch(ctx context.Context, instanceID string) (*model.Instance
 		return nil, err
 	}
 	if !instance.Provisioned {
-		return nil, refuse(NotFound, "instance %q has not been provisioned yet; its last_operation says why", instanceID)
+		return nil, Refuse(NotFound, "instance %q has not been provisioned yet; its last_operation says why", instanceID)
 	}
 	return instance, nil
 }

@@ -42,7 +42,7 @@ func asksToWake(parameters json.RawMessage) bool {
 // held is the refusal of what needs a suspended or expired cluster awake.
 func held(instanceID string, term model.Term) error {
 	if term.Expired {
-		return refuse(Impossible, "the trial of instance %q has expired, and its cluster stays asleep; change to a paid plan, or ask the operator to extend it", instanceID)
+		return Refuse(Impossible, "the trial of instance %q has expired, and its cluster stays asleep; change to a paid plan, or ask the operator to extend it", instanceID)
 	}
-	return refuse(Impossible, "instance %q is suspended, and its cluster stays asleep until the platform reactivates it", instanceID)
+	return Refuse(Impossible, "instance %q is suspended, and its cluster stays asleep until the platform reactivates it", instanceID)
 }

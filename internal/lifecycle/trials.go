@@ -115,7 +115,7 @@ func (s *Service) Extend(ctx context.Context, runtimeID string, by time.Duration
 		plan := s.Shop.Current().ByID(instance.PlanID)
 		switch {
 		case plan == nil || plan.Trial == nil:
-			return refuse(Impossible, "instance %q is of plan %s, which is no trial", instance.ID, instance.PlanName)
+			return Refuse(Impossible, "instance %q is of plan %s, which is no trial", instance.ID, instance.PlanName)
 		case instance.State == model.Deprovisioning || instance.Notes.Doomed || instance.Next.PlanID != "":
 			return busy(instance)
 		}

@@ -88,12 +88,12 @@ func (s *Service) PlanUpdate(instance *model.Instance, request Request) (model.O
 		Maintain: request.MaintenanceVersion != "" && request.MaintenanceVersion != instance.MaintenanceVersion,
 	})
 	if rejection, is := errors.AsType[*catalog.ParameterError](err); is && rejection.Impossible {
-		return op, refuse(Impossible, "%v", err)
+		return op, Refuse(Impossible, "%v", err)
 	} else if err != nil {
-		return op, refuse(Invalid, "%v", err)
+		return op, Refuse(Invalid, "%v", err)
 	}
 	if instance.Claim.Dedicated && op.Desired.Tenant.Account != instance.Tenant.Account {
-		return op, refuse(Impossible, "the cluster runs in a cloud account that is dedicated to tenant %q, so it cannot move to another; create a new instance there",
+		return op, Refuse(Impossible, "the cluster runs in a cloud account that is dedicated to tenant %q, so it cannot move to another; create a new instance there",
 			instance.Tenant.Account)
 	}
 	return op, changeTerm(instance, &op, request, from.ID != to.ID && to.Trial == nil)

@@ -47,7 +47,7 @@ func (d *Desk) CleanAccount(ctx context.Context, by model.Caller, name string) (
 		return pool.Account{}, err
 	}
 	if before.State == pool.Dirty && before.Clusters > 0 {
-		return pool.Account{}, refuse(lifecycle.Impossible, "the account %q still has Shoots (%d); it is not clean until they are gone", name, before.Clusters)
+		return pool.Account{}, lifecycle.Refuse(lifecycle.Impossible, "the account %q still has Shoots (%d); it is not clean until they are gone", name, before.Clusters)
 	}
 	if err := d.Service.CleanAccount(ctx, name, by); err != nil {
 		return pool.Account{}, err
@@ -71,7 +71,7 @@ func (d *Desk) likelyAccount(ctx context.Context, wanted model.AccountPool, tena
 	if account := stock.Choose(wanted, tenant.Account); account != "" {
 		return account, nil
 	}
-	return "", refuse(lifecycle.Impossible, "the pool %s has no account for this tenant, so the provision would wait", wanted.Name())
+	return "", lifecycle.Refuse(lifecycle.Impossible, "the pool %s has no account for this tenant, so the provision would wait", wanted.Name())
 }
 
 func (d *Desk) account(ctx context.Context, name string) (pool.Account, error) {
@@ -84,5 +84,5 @@ func (d *Desk) account(ctx context.Context, name string) (pool.Account, error) {
 			return account, nil
 		}
 	}
-	return pool.Account{}, refuse(lifecycle.NotFound, "no pool has an account %q; `trellis accounts list` shows them", name)
+	return pool.Account{}, lifecycle.Refuse(lifecycle.NotFound, "no pool has an account %q; `trellis accounts list` shows them", name)
 }

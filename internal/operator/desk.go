@@ -5,7 +5,6 @@ package operator
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
@@ -67,7 +66,7 @@ func (d *Desk) find(ctx context.Context, id string) (instance *model.Instance, e
 		}
 	}
 	if errors.Is(err, storage.ErrNotFound) {
-		return nil, refuse(lifecycle.NotFound, "no runtime has the instance id or runtime id %q; `trellis runtimes list` shows them", id)
+		return nil, lifecycle.Refuse(lifecycle.NotFound, "no runtime has the instance id or runtime id %q; `trellis runtimes list` shows them", id)
 	}
 	return instance, err
 }
@@ -84,11 +83,9 @@ func (d *Desk) runtimeID(ctx context.Context, id string) (string, error) {
 	return instance.RuntimeID, nil
 }
 
-func refuse(reason lifecycle.Reason, format string, args ...any) error {
-	return &lifecycle.RefusalError{Reason: reason, Message: fmt.Sprintf(format, args...)}
+func invalid(format string, args ...any) error {
+	return lifecycle.Refuse(lifecycle.Invalid, format, args...)
 }
-
-func invalid(format string, args ...any) error { return refuse(lifecycle.Invalid, format, args...) }
 
 // Status returns the HTTP status with which the admin port answers a refusal.
 func Status(refusal *lifecycle.RefusalError) int {
@@ -108,9 +105,9 @@ func Status(refusal *lifecycle.RefusalError) int {
 // fromGarden passes on the garden's answer to something that was asked of it for the operator.
 func fromGarden(what string, err error) error {
 	if _, down := errors.AsType[*garden.UnreachableError](err); down {
-		return refuse(lifecycle.Unreachable, "%v", err)
+		return lifecycle.Refuse(lifecycle.Unreachable, "%v", err)
 	} else if err != nil {
-		return refuse(lifecycle.Impossible, "%s is refused: %v", what, err)
+		return lifecycle.Refuse(lifecycle.Impossible, "%s is refused: %v", what, err)
 	}
 	return nil
 }

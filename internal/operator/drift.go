@@ -82,7 +82,7 @@ func (s *survey) lookAtShoots(ctx context.Context, shoots []gardener.Shoot) erro
 func (s *survey) lookAtSecrets(ctx context.Context) error {
 	runtimeIDs, err := s.Management.WatchedRuntimes()
 	if err != nil {
-		return refuse(lifecycle.Unreachable, "the management cluster cannot be reached: %v", err)
+		return lifecycle.Refuse(lifecycle.Unreachable, "the management cluster cannot be reached: %v", err)
 	}
 	slices.Sort(runtimeIDs)
 	for batch := range slices.Chunk(runtimeIDs, MaxPageSize) {

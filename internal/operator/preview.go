@@ -85,7 +85,7 @@ func (d *Desk) PreviewUpdate(ctx context.Context, id string, request PreviewRequ
 	}
 	updated, err := shoot.Update(live, instance, op.Desired, op.Named)
 	if err != nil {
-		return Preview{}, refuse(lifecycle.Impossible, "the update would fail: %v", err)
+		return Preview{}, lifecycle.Refuse(lifecycle.Impossible, "the update would fail: %v", err)
 	}
 	preview := Preview{Shoot: updated, Notes: besideTheShoot(op, updated)}
 	err = preview.judge(live, func(tried *gardener.Shoot) (*gardener.Shoot, error) {
@@ -126,7 +126,7 @@ func (p *Preview) judge(live *gardener.Shoot, try func(*gardener.Shoot) (*garden
 	}
 	stored, err := try(tried)
 	if err != nil && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) && !apierrors.IsForbidden(err) {
-		return refuse(lifecycle.Unreachable, "the garden has given no verdict: %v", err)
+		return lifecycle.Refuse(lifecycle.Unreachable, "the garden has given no verdict: %v", err)
 	}
 	if p.Accepted = err == nil; p.Accepted {
 		p.Shoot = stored

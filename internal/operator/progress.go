@@ -34,7 +34,7 @@ type Progress struct {
 
 // Progress returns the page that the last part of a dashboard_url stands for.
 func (d *Desk) Progress(ctx context.Context, token string) (Progress, error) {
-	unknown := refuse(lifecycle.NotFound, "this link leads to no instance; ask your platform for the instance's dashboard URL")
+	unknown := lifecycle.Refuse(lifecycle.NotFound, "this link leads to no instance; ask your platform for the instance's dashboard URL")
 	runtimeID, valid := d.Service.Dashboards.Open(token)
 	if !valid {
 		return Progress{}, unknown

@@ -23,9 +23,9 @@ func (d *Desk) Repair(ctx context.Context, by model.Caller, id string) (Repair, 
 	case err != nil:
 		return Repair{}, err
 	case instance.Busy():
-		return Repair{}, refuse(lifecycle.Busy, "instance %q is %s; wait until that has ended, or cancel it", instance.ID, instance.State)
+		return Repair{}, lifecycle.Refuse(lifecycle.Busy, "instance %q is %s; wait until that has ended, or cancel it", instance.ID, instance.State)
 	case instance.State != model.Ready:
-		return Repair{}, refuse(lifecycle.Impossible, "instance %q is %s, which a repair does not mend", instance.ID, instance.State)
+		return Repair{}, lifecycle.Refuse(lifecycle.Impossible, "instance %q is %s, which a repair does not mend", instance.ID, instance.State)
 	}
 	ofShoot, err := d.shootDrift(ctx, instance)
 	if err != nil {
@@ -43,7 +43,7 @@ func (d *Desk) Repair(ctx context.Context, by model.Caller, id string) (Repair, 
 		repair.Operation = &op
 		return repair, err
 	case len(ofShoot) > 0 && (ofShoot[0].Kind != ChangedSpec || len(ofSecret) == 0):
-		return Repair{}, refuse(lifecycle.Impossible, "%s; %s", ofShoot[0].Detail, ofShoot[0].Remedy)
+		return Repair{}, lifecycle.Refuse(lifecycle.Impossible, "%s; %s", ofShoot[0].Detail, ofShoot[0].Remedy)
 	case len(ofSecret) > 0:
 		renewal, err := d.Renew(ctx, by, instance.RuntimeID)
 		repair.Renewal = &renewal

@@ -50,7 +50,7 @@ func (s *Service) Draft(ctx context.Context, plan model.RolloutPlan) (Draft, err
 		return Draft{}, err
 	}
 	if outage := s.Garden.Outage(); outage != nil {
-		return Draft{}, refuse(lifecycle.Unreachable, "%v", outage)
+		return Draft{}, lifecycle.Refuse(lifecycle.Unreachable, "%v", outage)
 	}
 	draft, now := Draft{Plan: plan, Excluded: []Exclusion{}}, time.Now()
 	var candidates []candidate
@@ -86,15 +86,15 @@ func (s *Service) complete(plan model.RolloutPlan) (model.RolloutPlan, error) {
 		{"parallel", plan.Parallel, 1, maxParallel}, {"failure_budget", plan.FailureBudget, 0, 1_000_000},
 	} {
 		if number.value < number.least || number.value > number.most {
-			return plan, refuse(lifecycle.Invalid, "%s must be from %d to %d", number.name, number.least, number.most)
+			return plan, lifecycle.Refuse(lifecycle.Invalid, "%s must be from %d to %d", number.name, number.least, number.most)
 		}
 	}
 	if plan.KubernetesVersion == "" && plan.ImageVersion == "" {
-		return plan, refuse(lifecycle.Invalid, "a rollout needs a kubernetes_version, an image_version or both")
+		return plan, lifecycle.Refuse(lifecycle.Invalid, "a rollout needs a kubernetes_version, an image_version or both")
 	}
 	for _, version := range []string{plan.KubernetesVersion, plan.ImageVersion} {
 		if version != "" && !strings.Contains(version, ".") {
-			return plan, refuse(lifecycle.Invalid, "%q must be a minor or a full version, such as 1.35 or 1.35.4", version)
+			return plan, lifecycle.Refuse(lifecycle.Invalid, "%q must be a minor or a full version, such as 1.35 or 1.35.4", version)
 		}
 	}
 	var first error
@@ -105,7 +105,7 @@ func (s *Service) complete(plan model.RolloutPlan) (model.RolloutPlan, error) {
 		}
 		first = cmp.Or(first, err)
 	}
-	return plan, refuse(lifecycle.Invalid, "no plan offers this: %v", first)
+	return plan, lifecycle.Refuse(lifecycle.Invalid, "no plan offers this: %v", first)
 }
 
 // consider returns a runtime's part in a rollout, or why it has none.

@@ -28,19 +28,15 @@ func New(service *lifecycle.Service, client *garden.Client) *Service {
 	return &Service{Lifecycle: service, Garden: client, changed: make(chan struct{}, 1)}
 }
 
-func refuse(reason lifecycle.Reason, format string, args ...any) error {
-	return &lifecycle.RefusalError{Reason: reason, Message: fmt.Sprintf(format, args...)}
-}
-
 // NotFound is the refusal of an id that names no rollout.
 func NotFound(id string) error {
-	return refuse(lifecycle.NotFound, "there is no rollout %q; `trellis rollouts list` shows them", id)
+	return lifecycle.Refuse(lifecycle.NotFound, "there is no rollout %q; `trellis rollouts list` shows them", id)
 }
 
 // Create stores a draft's rollout, which then begins, and returns its id.
 func (s *Service) Create(ctx context.Context, draft Draft, caller model.Caller) (string, error) {
 	if len(draft.Targets) == 0 {
-		return "", refuse(lifecycle.Impossible, "no runtime that the selector matches needs this upgrade; a dry run says why")
+		return "", lifecycle.Refuse(lifecycle.Impossible, "no runtime that the selector matches needs this upgrade; a dry run says why")
 	}
 	rollout := &model.Rollout{ID: model.NewID(), State: model.RolloutRunning, Plan: draft.Plan, CreatedBy: caller.User}
 	for _, target := range draft.Targets {
@@ -95,7 +91,7 @@ func (s *Service) Retry(ctx context.Context, id string, caller model.Caller) err
 			return err
 		}
 		if len(failed) == 0 {
-			return refuse(lifecycle.Impossible, "no runtime of rollout %s has failed, so there is nothing to retry", id)
+			return lifecycle.Refuse(lifecycle.Impossible, "no runtime of rollout %s has failed, so there is nothing to retry", id)
 		}
 		rollout.State, rollout.Reason, rollout.Accepted, rollout.FinishedAt = model.RolloutRunning, "", 0, nil
 		return tx.MoveTargets(id, model.TargetFailed, model.TargetPending, "")
@@ -117,7 +113,7 @@ func (s *Service) steer(
 		case err != nil:
 			return err
 		case !slices.Contains(from, rollout.State):
-			return refuse(lifecycle.Impossible, "rollout %s is %s, so it cannot be %s", id, rollout.State, deed)
+			return lifecycle.Refuse(lifecycle.Impossible, "rollout %s is %s, so it cannot be %s", id, rollout.State, deed)
 		}
 		if err := change(tx, rollout); err != nil {
 			return err
