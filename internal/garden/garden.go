@@ -77,7 +77,7 @@ func (c *Client) May(ctx context.Context, what authorization.ResourceAttributes)
 
 // Identify returns the garden's cluster identity.
 func (c *Client) Identify(ctx context.Context) (string, error) {
-	// Without retries: they would hide an outage from the watch for ten seconds.
+	// Without heeding a Retry-After, which would hide an outage from the watch for as long.
 	configMap := &corev1.ConfigMap{}
 	err := c.core.RESTClient().Get().Namespace(metav1.NamespaceSystem).Resource("configmaps").Name(constants.ClusterIdentity).
 		MaxRetries(0).Do(ctx).Into(configMap)

@@ -37,7 +37,7 @@ func Load(path string) (*rest.Config, error) {
 }
 
 // Tuned returns a copy of config that makes at most qps requests a second, or any number if qps is
-// negative. client-go itself waits as long as a 429 asks.
+// negative. client-go itself waits as long as a 429 asks; a broken connection is reported at once.
 func Tuned(config *rest.Config, qps float32) *rest.Config {
 	config = rest.CopyConfig(config)
 	config.QPS = qps
@@ -47,6 +47,7 @@ func Tuned(config *rest.Config, qps float32) *rest.Config {
 	config.UserAgent = "trellis"
 	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
 	config.WarningHandlerWithContext = rest.NoWarnings{}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return prompt{next} })
 	return config
 }
 

@@ -101,6 +101,9 @@ func (m *Mirror[T]) roundTrip(next http.RoundTripper, request *http.Request) (re
 	if err == nil {
 		response, err = next.RoundTrip(request)
 	}
+	if broken, is := errors.AsType[*brokenError](err); is {
+		err = broken.cause // after which client-go resumes a watch, and need not list afresh
+	}
 	switch {
 	case ctx.Err() != nil:
 	case err != nil:
@@ -187,6 +190,7 @@ func (s sink[T]) Replace(list []any, _ string) error {
 	s.mu.Unlock()
 	if known == nil {
 		s.Listed()
+		s.Logger.Info("a watch has listed", "objects", s.What, "count", len(fresh))
 		return nil
 	}
 	for name, after := range fresh {

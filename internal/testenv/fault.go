@@ -16,6 +16,8 @@ import (
 type Fault struct {
 	// Method must equal the request's, and Path be a part of its path. Empty matches all.
 	Method, Path string
+	// Watch leaves out all requests but watches.
+	Watch bool
 	// Times is how many requests are disturbed; 0 means all until the fault is lifted.
 	Times int
 
@@ -45,7 +47,7 @@ func (p *Proxy) Inject(fault Fault) (lift func()) {
 // takeFault uses up one turn of the first fault that matches. The caller holds the lock.
 func (p *Proxy) takeFault(request Request) Fault {
 	for i, f := range p.faults {
-		if f.Method != "" && f.Method != request.Method || !strings.Contains(request.Path, f.Path) {
+		if f.Method != "" && f.Method != request.Method || !strings.Contains(request.Path, f.Path) || f.Watch && !request.Watch {
 			continue
 		}
 		if f.Times == 1 {
