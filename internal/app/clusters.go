@@ -44,7 +44,7 @@ func (a *App) makeClients(context.Context) (err error) {
 		loadManagement = loadGarden
 	}
 	a.config.ProjectNamespace = a.config.projectNamespace()
-	a.deps.KubeconfigLifetime = a.config.KubeconfigLifetime
+	a.deps.KubeconfigLifetime, a.deps.Logger = a.config.KubeconfigLifetime, a.logger
 	if a.deps.Garden, err = a.config.gardenClient(loadGarden, a.logger); err != nil {
 		return err
 	}

@@ -7,23 +7,10 @@ import (
 	"net/http"
 
 	"github.com/trellis-broker/trellis/internal/lifecycle"
-	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/operator"
 )
 
-var dashboardPage = newPage[dashboardView]("dashboard")
-
-type dashboardView struct {
-	operator.Progress
-	// Lapsed is set if the operation is the deletion of a trial whose time was up.
-	Lapsed bool
-}
-
-func viewDashboard(ctx context.Context, desk *operator.Desk, token string) (dashboardView, error) {
-	progress, err := desk.Progress(ctx, token)
-	// A tombstone keeps no trial's dates, but the broker deletes nothing else by itself.
-	return dashboardView{progress, progress.Origin == model.Broker}, err
-}
+var dashboardPage = newPage[operator.Progress]("dashboard")
 
 // Dashboards returns the routes under lifecycle.DashboardPath: the page of one instance, for
 // whoever has its link, and that page's assets.
@@ -34,7 +21,7 @@ func Dashboards(desk *operator.Desk, logger *slog.Logger) http.Handler {
 		ctx, cancel := context.WithTimeout(r.Context(), patience)
 		defer cancel()
 		f := frame{Public: true, Simulated: desk.Simulated}
-		progress, err := viewDashboard(ctx, desk, r.PathValue("token"))
+		progress, err := desk.Progress(ctx, r.PathValue("token"))
 		if err == nil {
 			live := f.live(section{}, 3)
 			live.Title = cmp.Or(progress.Name, progress.InstanceID)

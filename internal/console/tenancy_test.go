@@ -2,8 +2,12 @@ package console_test
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 	"time"
+
+	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/testenv"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -65,6 +69,20 @@ func TestExpiredTrialsAreDeletedUntilABannerSaysThatThisHasStopped(t *testing.T)
 	_, err := w.Admin().ResumeDeletion(t.Context())
 	require.NoError(t, err)
 	assert.NotContains(t, v.page("/"), "Automatic deletion stopped")
+}
+
+func TestATrialThatIsExtendedAfterItsDeletionFailedShowsItsNewDates(t *testing.T) {
+	w := newWorld(t).Hurry(time.Millisecond, "Delete_Shoot").UseCatalog(harness.TrialCatalog("1s", "1s"))
+	w.Config.PublicURL = publicURL
+	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden})
+	link, v := dashboardOf(w, w.Start().Put(w.ID, "trial", "")), stranger(w)
+	harness.Until(t, "the deletion has failed", func() bool { return w.Runtime(w.ID).Operations[0].Retryable })
+	assert.Contains(t, v.page(link), "deletion has begun")
+
+	extended, err := w.Admin().Extend(t.Context(), w.ID, operator.TrialExtension{By: "7d"})
+	require.NoError(t, err)
+	assert.NotContains(t, v.page(link), "deletion has begun")
+	assert.Contains(t, v.page(link), moment(extended.ExpiresAt))
 }
 
 func TestAnEmptyPoolStandsOutUntilItHasAnAccount(t *testing.T) {

@@ -16,6 +16,8 @@ const (
 	maxBindings = 10
 	// clusterTime is what a request may spend on the cluster, and still answer within ten seconds.
 	clusterTime = 7 * time.Second
+	// recordTime is what storing the outcome may take, beyond what is left of that.
+	recordTime = 2 * time.Second
 	// pendingTime is how long after a request its objects are taken to have arrived, or never to.
 	pendingTime = 15 * time.Second
 )
@@ -61,12 +63,13 @@ func (s *Service) Bind(ctx context.Context, request BindRequest) (Bound, error) 
 		return s.open(binding, false)
 	}
 
-	bounded, cancel := context.WithTimeout(ctx, clusterTime)
+	deadline := time.Now().Add(clusterTime)
+	bounded, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	credentials, failure := s.Access.Grant(bounded, instance, binding)
 
 	// The outcome is recorded even if the platform has hung up.
-	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), max(time.Until(deadline), 0)+recordTime)
 	defer cancel()
 	var created bool
 	err = s.decide(ctx, func(tx *storage.Tx) (err error) {
@@ -84,7 +87,7 @@ func (s *Service) Bind(ctx context.Context, request BindRequest) (Bound, error) 
 	case errors.Is(failure, model.ErrHibernated):
 		return Bound{}, Refuse(Impossible, `the cluster is hibernated; wake it with the parameter "hibernated": false, then bind again`)
 	case failure != nil:
-		return Bound{}, Refuse(Unreachable, "the binding could not be made in the cluster; repeat the request later. The cause: %v", failure)
+		return Bound{}, Refuse(Unreachable, "the binding could not be made in the cluster; repeat the request later. The cause: %s", ForCustomer(failure.Error()))
 	default:
 		return Bound{}, Refuse(Busy, "binding %q was deleted while it was being made; repeat the request", request.BindingID)
 	}
@@ -108,7 +111,7 @@ func (s *Service) reserve(ctx context.Context, tx *storage.Tx, instance *model.I
 		return nil, Refuse(Conflict, "binding %q exists with other parameters; choose another id, or delete that binding", request.BindingID)
 	case binding != nil && binding.State == model.Active:
 		return binding, nil
-	case !instance.Usable() || instance.State == model.Deprovisioning:
+	case !instance.InService():
 		return nil, busy(instance)
 	case instance.Term.Held():
 		return nil, held(instance.ID, instance.Term)

@@ -94,12 +94,3 @@ func (s *Service) end(tx *storage.Tx, instance *model.Instance, op *model.Operat
 	tx.AfterCommit(func() { s.Telemetry.OperationEnded(instance, op) })
 	return tx.SaveOperation(op)
 }
-
-// nudgeAfter wakes runtimes that tx has not locked. Their own timers make up for a crash in between.
-func (s *Service) nudgeAfter(tx *storage.Tx, runtimeIDs []string) {
-	tx.AfterCommit(func() {
-		for _, id := range runtimeIDs {
-			s.Engine.Nudge(id)
-		}
-	})
-}

@@ -17,7 +17,7 @@ func (s *Service) Renew(ctx context.Context, runtimeID string, caller model.Call
 		if err := exists(runtimeID, instance, err, NotFound); err != nil {
 			return err
 		}
-		if !instance.Usable() || instance.State == model.Deprovisioning {
+		if !instance.InService() {
 			return busy(instance)
 		}
 		asked, instance.RenewalAskedAt = tx.Now, &tx.Now

@@ -18,7 +18,7 @@ func (s *Service) Retry(ctx context.Context, operationID string, caller model.Ca
 		if err := s.admitUpdate(ctx, tx, instance, op); err != nil {
 			return err
 		}
-		if to := s.Shop.Current().ByID(op.Desired.PlanID); op.Kind == model.Update && to != nil && to.ID != instance.PlanID && to.Trial == nil {
+		if s.toPaid(instance, op) {
 			instance.Term.EndExpiry() // which an operator may have set again since the change was accepted
 		}
 		detail := string(op.Kind) + " " + op.ID + ", after: " + op.Error
@@ -41,7 +41,7 @@ func CheckRetry(instance *model.Instance, op *model.Operation) error {
 		return Refuse(Impossible, "operation %s is not its instance's latest, which is %s; only that can be retried", op.ID, instance.LatestOperationID)
 	case op.Kind != model.Deprovision && instance.Notes.Doomed:
 		return Refuse(Impossible, "the cluster of instance %q is gone or half deleted; delete the instance", instance.ID)
-	case op.Caller.Origin == model.Broker && !instance.Term.Expired && !instance.Notes.Doomed:
+	case op.Caller.Origin == model.Broker && !instance.Term.Lapsed() && !instance.Notes.Doomed:
 		return Refuse(Impossible, "the trial of instance %q has been extended since its deletion began", instance.ID)
 	}
 	return nil

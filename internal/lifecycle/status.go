@@ -29,7 +29,7 @@ func (s *Service) Poll(ctx context.Context, instanceID, operationID string) (Sta
 		return Status{}, err
 	}
 	usable := instance.Usable() && op.State != model.Superseded
-	return Status{Kind: op.Kind, State: op.State, Description: s.Describe(instance, op), Usable: usable}, nil
+	return Status{Kind: op.Kind, State: op.State, Description: ForCustomer(s.Describe(instance, op)), Usable: usable}, nil
 }
 
 // Fetch returns an instance whose provisioning has succeeded.

@@ -32,6 +32,12 @@ func changeTerm(instance *model.Instance, op *model.Operation, request Request, 
 	return nil
 }
 
+// toPaid reports whether an update changes an instance's plan to one that is no trial.
+func (s *Service) toPaid(instance *model.Instance, op *model.Operation) bool {
+	to := s.Shop.Current().ByID(op.Desired.PlanID)
+	return op.Kind == model.Update && to != nil && to.ID != instance.PlanID && to.Trial == nil
+}
+
 func asksToWake(parameters json.RawMessage) bool {
 	var asked struct {
 		Hibernated *bool `json:"hibernated"`

@@ -34,7 +34,7 @@ func (v verdict) Run(context.Context, *process.Task) process.Result {
 // TrialChores is the part of a runtime's upkeep that ends a trial. The timers only say when to look:
 // each decision is made afresh, under the instance's lock.
 func (s *Service) TrialChores(instance *model.Instance, now time.Time) []process.Chore {
-	if instance.State == model.Deprovisioning || instance.State == model.Deleted {
+	if instance.Leaving() {
 		return nil
 	}
 	expiry, deletion := process.Chore{Step: verdict{"Expire_Trial", s.expire}}, process.Chore{Step: verdict{"Delete_Trial", s.deleteExpired}}
@@ -51,7 +51,7 @@ func (s *Service) TrialChores(instance *model.Instance, now time.Time) []process
 
 // onTrial reports whether an instance is still a trial. One whose plan is none is let off for good.
 func (s *Service) onTrial(instance *model.Instance) (bool, error) {
-	if !instance.Term.Trial || instance.State == model.Deprovisioning || instance.State == model.Deleted {
+	if !instance.Term.Trial || instance.Leaving() {
 		return false, nil
 	}
 	plan := s.Shop.Current().ByID(instance.PlanID)
@@ -118,8 +118,10 @@ func (s *Service) Extend(ctx context.Context, runtimeID string, by time.Duration
 			return Refuse(Impossible, "instance %q is of plan %s, which is no trial", instance.ID, instance.PlanName)
 		case instance.State == model.Deprovisioning || instance.Notes.Doomed || instance.Next.PlanID != "":
 			return busy(instance)
+		case !instance.Term.Trial:
+			return Refuse(Impossible, "instance %q is from before plan %s became a trial, so it never expires", instance.ID, instance.PlanName)
 		}
-		if instance.Term.Expired && instance.Term.DeletesAt == nil {
+		if instance.Term.Lapsed() {
 			instance.Trouble = "" // that of a deletion which is no longer wanted
 		}
 		from := tx.Now
@@ -139,7 +141,7 @@ func (s *Service) ResumeDeletion(ctx context.Context, caller model.Caller) error
 		if err != nil || !resumed {
 			return err
 		}
-		s.nudgeAfter(tx, due)
+		s.Engine.NudgeAfter(tx, due)
 		return s.RecordIn(tx, nil, caller, model.ActionResumeDeletion, fmt.Sprintf("%d trials are due", len(due)))
 	})
 }

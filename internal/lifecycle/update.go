@@ -68,7 +68,7 @@ func (s *Service) beginUpdate(ctx context.Context, tx *storage.Tx, instance *mod
 // that it would have from then on. It stores nothing.
 func (s *Service) PlanUpdate(instance *model.Instance, request Request) (model.Operation, error) {
 	op := model.Operation{Kind: model.Update, Caller: request.Caller}
-	if !instance.Usable() || instance.State == model.Deprovisioning {
+	if !instance.InService() {
 		return op, busy(instance)
 	}
 	from, err := s.plan(instance.ServiceID, instance.PlanID)
@@ -96,7 +96,7 @@ func (s *Service) PlanUpdate(instance *model.Instance, request Request) (model.O
 		return op, Refuse(Impossible, "the cluster runs in a cloud account that is dedicated to tenant %q, so it cannot move to another; create a new instance there",
 			instance.Tenant.Account)
 	}
-	return op, changeTerm(instance, &op, request, from.ID != to.ID && to.Trial == nil)
+	return op, changeTerm(instance, &op, request, s.toPaid(instance, &op))
 }
 
 // settled reports whether the cluster is known to be as a request wants it. After an update that

@@ -175,6 +175,12 @@ func (i *Instance) adopt(op *Operation) {
 // Usable reports whether the instance has a cluster whose deletion has not begun.
 func (i *Instance) Usable() bool { return i.Provisioned && !i.Notes.Doomed }
 
+// Leaving reports whether the instance is being deleted, or has been.
+func (i *Instance) Leaving() bool { return i.State == Deprovisioning || i.State == Deleted }
+
+// InService reports whether the cluster is usable and meant to stay.
+func (i *Instance) InService() bool { return i.Usable() && !i.Leaving() }
+
 // Busy reports whether the instance has an unfinished operation.
 func (i *Instance) Busy() bool {
 	return i.State != Ready && i.State != Broken && i.State != Deleted

@@ -28,7 +28,7 @@ func (i *Instance) Relist() {
 	i.Listing = Listing{
 		Region: i.Spec.Region, KubernetesVersion: cmp.Or(i.Notes.KubernetesVersion, i.Spec.KubernetesVersion), Owed: strings.Join(owed, " "),
 	}
-	if expiry := i.Notes.KubeconfigExpiresAt; !expiry.IsZero() && i.Usable() && i.State != Deprovisioning && i.State != Deleted {
+	if expiry := i.Notes.KubeconfigExpiresAt; !expiry.IsZero() && i.InService() {
 		i.Listing.KubeconfigExpiresAt = new(expiry.UTC())
 	}
 }

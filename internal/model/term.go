@@ -21,6 +21,9 @@ type Term struct {
 // Held reports whether the cluster must sleep.
 func (t Term) Held() bool { return t.Suspended || t.Expired }
 
+// Lapsed reports whether a trial's deletion has begun, and it has not been extended since.
+func (t Term) Lapsed() bool { return t.Expired && t.DeletesAt == nil }
+
 // Hold says why the cluster must sleep, or returns "".
 func (t Term) Hold() string {
 	switch {

@@ -19,9 +19,10 @@ type Progress struct {
 	// Hold and the two times are as in Runtime.
 	Hold                 string
 	ExpiresAt, DeletesAt *time.Time
+	// Leaving is set while the instance is being deleted and after; Lapsed if that is for a trial's end.
+	Leaving, Lapsed bool
 	// Percent is how far Gardener has come with a running operation.
 	Percent     int32
-	Origin      model.Origin
 	Kind        model.Kind
 	State       model.OperationState
 	Description string
@@ -53,11 +54,14 @@ func (d *Desk) Progress(ctx context.Context, token string) (Progress, error) {
 	for i := range op.Steps {
 		op.Steps[i].Error = ""
 	}
+	op.Description = lifecycle.ForCustomer(op.Description)
 	return Progress{
 		InstanceID: instance.ID, Name: instance.Spec.Name, Plan: instance.PlanName, Region: instance.Spec.Region,
 		KubernetesVersion: shoot.KubernetesVersion, Hibernated: shoot.Hibernated, Percent: op.Percent,
 		Hold: instance.Term.Hold(), ExpiresAt: instance.Term.ExpiresAt, DeletesAt: instance.Term.DeletesAt,
-		Origin: op.Origin, Kind: op.Kind, State: op.State, Description: op.Description, CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
+		// A tombstone keeps no trial's dates, but the broker deletes nothing else by itself.
+		Leaving: instance.Leaving(), Lapsed: op.Origin == model.Broker && (instance.State == model.Deleted || instance.Term.Lapsed()),
+		Kind: op.Kind, State: op.State, Description: op.Description, CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
 		Steps: op.Steps, StepsToCome: op.StepsToCome,
 	}, nil
 }

@@ -36,6 +36,16 @@ func request(pending chan struct{}) {
 // and keeps trying while the database is down.
 func (e *Engine) Nudge(runtimeID string) { e.nudges.add(runtimeID, true) }
 
+// NudgeAfter nudges runtimes once tx has committed, since to wake them within it would take their
+// locks out of order. Their own timers make up for a crash in between.
+func (e *Engine) NudgeAfter(tx *storage.Tx, runtimeIDs []string) {
+	tx.AfterCommit(func() {
+		for _, id := range runtimeIDs {
+			e.Nudge(id)
+		}
+	})
+}
+
 // Appeared is Nudge for an object that has just been made. That is news only to a runtime that is
 // deleted or being deleted.
 func (e *Engine) Appeared(runtimeID string) { e.nudges.add(runtimeID, false) }

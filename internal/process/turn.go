@@ -146,20 +146,13 @@ func (t *turn) commit(ctx context.Context, change func(context.Context, *storage
 		if err := t.syncBindings(ctx, tx); err != nil {
 			return err
 		}
-		tx.AfterCommit(t.nudgeOthers)
+		t.NudgeAfter(tx, t.task.Others)
+		t.task.Others = nil
 		if instance.Relist(); reflect.DeepEqual(&stored, instance) {
 			return nil
 		}
 		return tx.SaveInstance(instance)
 	})
-}
-
-// nudgeOthers comes after the commit, since waking them within it would take their locks out of order.
-func (t *turn) nudgeOthers() {
-	for _, runtimeID := range t.task.Others {
-		t.Nudge(runtimeID)
-	}
-	t.task.Others = nil
 }
 
 func (t *turn) release(ctx context.Context, tx *storage.Tx) error {

@@ -145,7 +145,7 @@ const needless = "it has the version already"
 // unfit says why a runtime cannot be upgraded at all, or returns "".
 func unfit(instance *model.Instance, watched *gardener.Shoot) string {
 	switch {
-	case !instance.Usable() || instance.State == model.Deprovisioning || instance.State == model.Deleted:
+	case !instance.InService():
 		return "it is " + string(instance.State)
 	case watched == nil || watched.DeletionTimestamp != nil:
 		return "its Shoot is gone or going"

@@ -3,6 +3,7 @@
 package steps
 
 import (
+	"log/slog"
 	"slices"
 	"time"
 
@@ -22,6 +23,7 @@ type Deps struct {
 	KubeconfigLifetime time.Duration
 	// NamedAccounts are those that a plan names, which no pool may dedicate to a tenant.
 	NamedAccounts []string
+	Logger        *slog.Logger
 }
 
 // Names returns the name of every step, those that only upkeep runs included.

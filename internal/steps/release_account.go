@@ -43,7 +43,7 @@ func (s releaseAccount) Run(ctx context.Context, task *process.Task) process.Res
 			return process.RetryOperationWithoutFail(fmt.Errorf("the account %s still has a Shoot that is no instance's", account), retryLimit, 0), nil
 		}
 		if last || repooled && !recorded {
-			if err := soil(tx, instance, account); err != nil {
+			if err := s.soil(tx, instance, account); err != nil {
 				return process.Result{}, err
 			}
 		}
@@ -60,12 +60,11 @@ func (s releaseAccount) dedicatable(account string) bool {
 	return slices.ContainsFunc(bindings, func(b pool.Binding) bool { return b.Name == account && !b.Shared && b.Tenant == "" })
 }
 
-func soil(tx *storage.Tx, instance *model.Instance, account string) error {
+func (s releaseAccount) soil(tx *storage.Tx, instance *model.Instance, account string) error {
 	if err := tx.SoilAccount(account, instance.Tenant.Account); err != nil {
 		return err
 	}
-	return tx.RecordEvent(&model.Event{
-		RuntimeID: instance.RuntimeID, InstanceID: instance.ID, Caller: model.Caller{Origin: model.Broker},
-		Action: model.ActionReleaseAccount, Detail: account + ", of tenant " + instance.Tenant.Account,
+	return process.Record(tx, s.Logger, instance, model.Event{
+		Caller: model.Caller{Origin: model.Broker}, Action: model.ActionReleaseAccount, Detail: account + ", of tenant " + instance.Tenant.Account,
 	})
 }

@@ -80,6 +80,7 @@ func TestAnAccountIsNotReleasedUntilNeitherAShootNorAProvisioningNeedsIt(t *test
 	w.Ends(w.ID, "succeeded")
 	assert.Equal(t, "them", standing(t, w, account).Tenant)
 	assert.Equal(t, []string{"release-account by ", "clean-account by admin token"}, actions(t, w, ""))
+	harness.Until(t, "the release is logged", func() bool { return strings.Contains(w.Log(), "action=release-account") })
 	assert.Zero(t, w.GardenProxy.Count(http.MethodPatch, account)+w.GardenProxy.Count(http.MethodPut, account), "the broker writes no label")
 }
 
@@ -101,7 +102,8 @@ func TestAnEmptyPoolWaitsSaysSoAndGoesOnWhenAnAccountComes(t *testing.T) {
 	w := pooled(t, "dedicatedPool", ", clustersPerAccount: 1")
 	first := stockUp(w, "first", "")
 	stockUp(w, "dirty", ",dirty=true")
-	stockUp(w, "theirs", ",tenantName=them")
+	theirs := stockUp(w, "theirs", ",tenantName=them")
+	harness.Until(t, "the watch has all three", func() bool { return standing(t, w, theirs).Name != "" })
 	assert.Equal(t, first, *must(w.Admin().PreviewProvision(t.Context(), operator.PreviewRequest{Plan: "aws"}))(t).Shoot.Spec.CredentialsBindingName)
 	require.Equal(t, first, placed(w, "us", w.ID+"-first"))
 	assert.Contains(t, w.Put(w.ID, "aws", `{"credentialsBinding":"`+first+`"}`).Description, "credentialsBinding", "no parameter chooses one")

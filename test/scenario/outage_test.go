@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/operator"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -18,7 +20,7 @@ func TestAnUnreachableGardenFailsNothing(t *testing.T) {
 	w := newWorld(t).Hurry(limit, "Create_Shoot").Start()
 	w.GardenProxy.Down()
 	w.Accepted(w.Put(w.ID, "aws", ""))
-	w.Says(w.ID, "the garden cannot be reached")
+	assert.NotContains(t, w.Says(w.ID, "the garden cannot be reached").Description, "127.0.0.1", "a customer is not told where the garden is")
 	harness.Until(t, "the step is past its limit", func() bool {
 		step := w.Step(w.ID, "Create_Shoot")
 		return step.State == model.StepBlocked && time.Since(step.StartedAt) > limit+time.Second
@@ -101,26 +103,37 @@ func TestAGardenThatAnswersEverythingWith500IsDownButOneBadRequestIsNot(t *testi
 }
 
 func TestAnOutageStopsTheClockOfAStepThatSleeps(t *testing.T) {
-	const limit = 4 * time.Second
-	w := newWorld(t)
-	w.Config.StepLimits["Wait_For_Shoot"] = limit
-	w.Start()
-	held(w)
-	w.GardenProxy.Down()
-	harness.Until(t, "the step is past its limit", func() bool { return time.Since(w.Step(w.ID, "Wait_For_Shoot").StartedAt) > limit })
-	w.GardenProxy.Up()
-	harness.Until(t, "the step waits again", func() bool { return w.Step(w.ID, "Wait_For_Shoot").State != model.StepBlocked })
-	w.Garden.ReleaseProject()
-	w.Ends(w.ID, "succeeded")
+	const limit = 6 * time.Second
+	for name, watching := range map[string]bool{"with a watch": true, "before the watch has listed": false} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.Config.StepLimits["Wait_For_Shoot"] = limit
+			lift := func() {}
+			if !watching {
+				lift = w.GardenProxy.Inject(testenv.Fault{Path: "/shoots", Watch: true, Block: make(chan struct{})})
+			}
+			require.NoError(t, w.TryStart())
+			held(w)
+			w.GardenProxy.Down()
+			lift()
+			var step operator.Step
+			look := func() operator.Step { step = w.Step(w.ID, "Wait_For_Shoot"); return step }
+			harness.Until(t, "the step is past its limit", func() bool { return time.Since(look().StartedAt) > limit })
+			require.Equal(t, model.StepBlocked, step.State)
+			w.GardenProxy.Up()
+			harness.Until(t, "the step runs again", func() bool { return look().State != model.StepBlocked })
+			assert.Equal(t, model.StepWaiting, step.State)
+		})
+	}
 }
 
 func TestAClusterThatWasBuiltInOurAbsenceIsNotFailedForARoutineReconcile(t *testing.T) {
-	w := newWorld(t).Hurry(3*time.Second, "Wait_For_Shoot").Start()
+	w := newWorld(t).Start()
 	shoot := held(w)
 	w.Stop()
 	w.Garden.ReleaseProject()
 	w.Garden.WaitUntilSucceeded(shoot)
 	w.Garden.HoldShoot(shoot)
 	w.Garden.SetStatus(shoot, status{Type: "Reconcile", State: processing})
-	w.Start().Ends(w.ID, "succeeded")
+	w.Hurry(time.Millisecond, "Wait_For_Shoot").Start().Ends(w.ID, "succeeded")
 }

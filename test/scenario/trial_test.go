@@ -106,6 +106,14 @@ func TestATrialWhosePlanHasCeasedToBeOneIsNotDeleted(t *testing.T) {
 	assert.Equal(t, model.Ready, w.Runtime(w.ID).State)
 }
 
+func TestAnInstanceFromBeforeItsPlanWasATrialIsGivenNoExpiry(t *testing.T) {
+	w := newWorld(t).UseCatalog(harness.CatalogWith("trial: {duration: 14d, gracePeriod: 7d}", "")).Start()
+	w.Provision(w.ID, "trial", "")
+	w.UseCatalog(harness.CatalogWith()).Start()
+	assert.Regexp(t, "^422 .*never expires", refusal(w.Admin().Extend(t.Context(), w.ID, operator.TrialExtension{By: "1d"})))
+	assert.Nil(t, w.Runtime(w.ID).ExpiresAt)
+}
+
 func TestAutomaticDeletionStopsAtItsLimitUntilAnOperatorResumesIt(t *testing.T) {
 	w := newWorld(t).UseCatalog(harness.TrialCatalog("1s", "1s"))
 	w.Config.MaxDeletions = 2
@@ -211,6 +219,9 @@ func TestTheFailedDeletionOfATrialCannotBeRetriedOnceItIsExtended(t *testing.T) 
 	harness.Until(t, "the deletion has failed", func() bool { return w.Runtime(w.ID).Operations[0].Retryable })
 	assert.Empty(t, must(w.Admin().Extend(t.Context(), w.ID, operator.TrialExtension{By: "7d"}))(t).Trouble)
 	assert.Regexp(t, "^422 .*has been extended", refusal(w.Admin().Retry(t.Context(), latest(w))))
+	w.Backdate(w.Config.DatabaseURL, w.ID, 7*day)
+	harness.Until(t, "it has expired again", func() bool { return w.Runtime(w.ID).Hold == "expired" })
+	assert.Regexp(t, "^422 .*has been extended", refusal(w.Admin().Retry(t.Context(), latest(w))), "it has a new grace period")
 }
 
 func TestAnExpiredTrialThatNeverSucceededIsHibernatedAndAFailureOfThatIsReported(t *testing.T) {
