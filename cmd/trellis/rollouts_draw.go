@@ -163,6 +163,6 @@ func drawWayOn(t table, r operator.Rollout) {
 	t.row()
 	t.field("To follow", when(running, "trellis rollouts get "+r.ID+" --watch"))
 	t.field("To retry the failed", when(retryable(r), "trellis rollouts retry "+r.ID+" --wait"))
-	t.field("To go on"+when(halted, " without them"), when(paused || halted, "trellis rollouts resume "+r.ID+" --wait"))
+	t.field("To go on"+when(halted, " without them"), when(paused || halted, "trellis rollouts resume "+r.ID+when(paused, " --if-paused")+" --wait"))
 	t.field("To give up", when(paused || halted, "trellis rollouts cancel "+r.ID))
 }

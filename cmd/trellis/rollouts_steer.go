@@ -113,8 +113,15 @@ func pauseRolloutCommand() *cobra.Command {
 }
 
 func resumeRolloutCommand() *cobra.Command {
-	return steering{change: admin.Client.ResumeRollout, goal: theEnd, fits: inState(model.RolloutPaused, model.RolloutHalted)}.
+	var how operator.Resumption
+	resume := func(client admin.Client, ctx context.Context, id string) (operator.RolloutStatus, error) {
+		return client.ResumeRollout(ctx, id, how)
+	}
+	command := steering{change: resume, goal: theEnd, fits: inState(model.RolloutPaused, model.RolloutHalted)}.
 		command("resume ID", "Let a paused rollout go on, or a halted one in spite of its failures")
+	command.Flags().BoolVar(&how.IfPaused, "if-paused", false, "refuse if it has halted, and so accept no failure")
+	commandLineOnly(command, "if-paused")
+	return command
 }
 
 func cancelRolloutCommand() *cobra.Command {

@@ -28,8 +28,8 @@ func (c Client) PauseRollout(ctx context.Context, id, reason string) (operator.R
 	return post[operator.RolloutStatus](ctx, c, path("rollouts", id)+"/pause", Reason{reason})
 }
 
-func (c Client) ResumeRollout(ctx context.Context, id string) (operator.RolloutStatus, error) {
-	return post[operator.RolloutStatus](ctx, c, path("rollouts", id)+"/resume", nothing{})
+func (c Client) ResumeRollout(ctx context.Context, id string, how operator.Resumption) (operator.RolloutStatus, error) {
+	return post[operator.RolloutStatus](ctx, c, path("rollouts", id)+"/resume", how)
 }
 
 func (c Client) CancelRollout(ctx context.Context, id, reason string) (operator.RolloutStatus, error) {

@@ -340,9 +340,10 @@ paths:
       x-role: admin
       summary: Let a paused or halted rollout go on
       description: A halted one leaves its failed runtimes as they are, and gets a fresh failure budget.
+      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Resumption'}}}}
       responses: {
         '200': {$ref: '#/components/responses/Rollout'},
-        '401': *stranger, '403': *forbidden, '404': *missing, '422': *impossible, '503': *down}
+        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '409': *busy, '422': *impossible, '503': *down}
   /v1/rollouts/{id}/cancel:
     parameters: [{$ref: '#/components/parameters/rollout'}]
     post:
@@ -731,6 +732,10 @@ components:
       type: object
       properties:
         reason: {type: string, maxLength: 500, description: At most 500 bytes}
+    Resumption:
+      type: object
+      properties:
+        if_paused: {type: boolean, description: 'Answers 409 if the rollout has halted, and so accepts no failure'}
     Migration:
       type: object
       required: [seed]
@@ -889,6 +894,7 @@ components:
         available: {type: integer, description: Accounts that could take a new tenant's cluster}
         dirty: {type: integer, description: Accounts that wait to be cleaned}
         waiting: {type: integer, description: Provisionings that have found no account}
+        retired: {type: boolean, description: No plan on sale draws on it}
     Account:
       type: object
       required: [name, state, clusters]

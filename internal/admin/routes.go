@@ -68,7 +68,7 @@ func (a *API) routes() []route {
 		})).slow(),
 		on("GET /v1/rollouts/{id}", viewer, ok, func(r request) (operator.RolloutStatus, error) { return d.Rollout(r.Context(), r.id()) }),
 		on("POST /v1/rollouts/{id}/pause", admin, ok, changeFor(d.PauseRollout)),
-		on("POST /v1/rollouts/{id}/resume", admin, ok, change(d.ResumeRollout)),
+		on("POST /v1/rollouts/{id}/resume", admin, ok, changeWith(d.ResumeRollout)),
 		on("POST /v1/rollouts/{id}/cancel", admin, ok, changeFor(d.CancelRollout)),
 		on("POST /v1/rollouts/{id}/retry", admin, ok, change(d.RetryRollout)),
 

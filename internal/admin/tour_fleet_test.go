@@ -89,6 +89,8 @@ func tourRollouts(a *api) {
 	a.RolloutIs(id, model.RolloutHalted)
 	a.shows("GET "+rollout, "", `"failed":1`, `"detail"`, "will not drain")
 	a.comesToShow("GET /v1/fleet", `"rollouts":{"halted":1}`)
+	a.do(409, "POST "+rollout+"/resume", `{"if_paused":true}`)
+	a.do(400, "POST "+rollout+"/resume", `{"if_paused":"yes"}`)
 	a.shows("POST "+rollout+"/retry", "", `"failed":0`)
 	upgrading("second")
 	a.shows("POST "+rollout+"/cancel", `{"reason":"next week"}`, `"state":"cancelled"`)

@@ -12,8 +12,6 @@ const shownTargets = 20
 
 var rolloutPage = newPage[rolloutView]("rollout")
 
-var errHaltedSince = &pageError{http.StatusConflict, "the rollout has halted, so nothing was changed; look at its failures before you resume it"}
-
 type rolloutView struct {
 	operator.Rollout
 	Legend []count
@@ -95,14 +93,7 @@ func (c *console) pauseRollout(r request, id string) (operator.RolloutStatus, er
 
 // resumeRollout accepts failures only from the form that says so: a paused rollout can halt after its page was drawn.
 func (c *console) resumeRollout(r request, id string) (operator.RolloutStatus, error) {
-	status, err := c.Desk.Rollout(r.Context(), id)
-	if err != nil {
-		return status, err
-	}
-	if status.State == model.RolloutHalted && r.PostForm.Get("accept") != "true" {
-		return status, errHaltedSince
-	}
-	return c.Desk.ResumeRollout(r.Context(), r.caller(), id)
+	return c.Desk.ResumeRollout(r.Context(), r.caller(), id, operator.Resumption{IfPaused: r.PostForm.Get("accept") != "true"})
 }
 
 func (c *console) retryRollout(r request, id string) (operator.RolloutStatus, error) {

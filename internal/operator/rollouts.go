@@ -151,9 +151,15 @@ func (d *Desk) PauseRollout(ctx context.Context, by model.Caller, id, reason str
 	return d.steered(ctx, id, d.Upgrades.Pause(ctx, id, reason, by))
 }
 
+// Resumption is the request to resume a rollout.
+type Resumption struct {
+	// IfPaused refuses a rollout that has halted, and so accepts no failure.
+	IfPaused bool `json:"if_paused,omitempty"`
+}
+
 // ResumeRollout lets a paused rollout go on, or a halted one in spite of its failures.
-func (d *Desk) ResumeRollout(ctx context.Context, by model.Caller, id string) (RolloutStatus, error) {
-	return d.steered(ctx, id, d.Upgrades.Resume(ctx, id, by))
+func (d *Desk) ResumeRollout(ctx context.Context, by model.Caller, id string, how Resumption) (RolloutStatus, error) {
+	return d.steered(ctx, id, d.Upgrades.Resume(ctx, id, how.IfPaused, by))
 }
 
 // CancelRollout ends a rollout for good. Upgrades that have begun run to their end.

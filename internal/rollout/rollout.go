@@ -60,8 +60,12 @@ func (s *Service) Pause(ctx context.Context, id, reason string, caller model.Cal
 }
 
 // Resume lets a paused rollout go on, or a halted one in spite of its failures and with a fresh budget.
-func (s *Service) Resume(ctx context.Context, id string, caller model.Caller) error {
+// A paused one can halt after its operator has looked; ifPaused then keeps it so.
+func (s *Service) Resume(ctx context.Context, id string, ifPaused bool, caller model.Caller) error {
 	return s.steer(ctx, id, "resumed", caller, []model.RolloutState{model.RolloutPaused, model.RolloutHalted}, func(tx *storage.Tx, rollout *model.Rollout) error {
+		if ifPaused && rollout.State == model.RolloutHalted {
+			return lifecycle.Refuse(lifecycle.Busy, "rollout %s has halted, so nothing was changed; look at its failures before you resume it", id)
+		}
 		tallies, err := tx.Tallies(ctx, false, id)
 		if rollout.State == model.RolloutHalted {
 			rollout.Accepted = tallies[id].Failed

@@ -116,7 +116,8 @@ func TestFailuresBeyondTheBudgetHaltARolloutAndResumingAcceptsThem(t *testing.T)
 	failUpgrade(w, w.ID+"-1", shoots[w.ID+"-1"])
 	failUpgrade(w, w.ID+"-2", shoots[w.ID+"-2"])
 	assert.Equal(t, model.Tally{Succeeded: 1, Failed: 2, Pending: 2}, w.RolloutIs(id, model.RolloutHalted).Progress)
-	must(w.Admin().ResumeRollout(t.Context(), id))(t)
+	assert.Regexp(t, "^409 .* has halted", refusal(w.Admin().ResumeRollout(t.Context(), id, operator.Resumption{IfPaused: true})))
+	must(w.Admin().ResumeRollout(t.Context(), id, operator.Resumption{}))(t)
 	failUpgrade(w, w.ID+"-3", shoots[w.ID+"-3"])
 	assert.Equal(t, model.Tally{Succeeded: 2, Failed: 3}, w.RolloutIs(id, model.RolloutFinished).Progress)
 }
@@ -155,14 +156,14 @@ func TestAPausedOrCancelledRolloutBeginsNothingAndSeesThroughWhatItHas(t *testin
 	w.Garden.ReleaseShoot(shoots[w.ID+"-0"])
 	assert.Equal(t, model.Tally{Succeeded: 1, Pending: 2}, w.RolloutIs(id, model.RolloutPaused).Progress)
 
-	must(w.Admin().ResumeRollout(t.Context(), id))(t)
+	must(w.Admin().ResumeRollout(t.Context(), id, operator.Resumption{}))(t)
 	upgrading(w, w.ID+"-1")
 	assert.Nil(t, must(w.Admin().CancelRollout(t.Context(), id, ""))(t).FinishedAt)
 	w.Garden.ReleaseShoot(shoots[w.ID+"-1"])
 	ended := w.RolloutWhen(id, "it has ended", func(r operator.RolloutStatus) bool { return r.FinishedAt != nil })
 	assert.Equal(t, model.Tally{Succeeded: 2, Skipped: 1}, ended.Progress)
 	assert.Equal(t, "1.34.7", w.Garden.Get(shoots[w.ID+"-2"]).Spec.Kubernetes.Version)
-	assert.Regexp(t, "^422 .* is cancelled", refusal(w.Admin().ResumeRollout(t.Context(), id)))
+	assert.Regexp(t, "^422 .* is cancelled", refusal(w.Admin().ResumeRollout(t.Context(), id, operator.Resumption{})))
 }
 
 func TestARolloutWaitsForEachMaintenanceWindow(t *testing.T) {
