@@ -64,7 +64,7 @@ func drawRolloutsAndPools(t table, fleet operator.Fleet) {
 	for _, p := range fleet.Pools {
 		t.field("Pool", joined(", ", fmt.Sprintf("%s has %d of %s available", p.Pool, p.Available, counted(p.Accounts, "account")),
 			some(p.Dirty, "dirty"), when(p.Waiting > 0, counted(p.Waiting, "runtime")+" waiting"))+
-			when(p.Available == 0 || p.Dirty > 0, "; see `trellis accounts list`"))
+			when(p.Exhausted() || p.Dirty > 0, "; see `trellis accounts list`"))
 	}
 }
 

@@ -51,12 +51,17 @@ func (c *Catalog) Pools() (pools []model.AccountPool) {
 	for _, service := range c.Services {
 		for _, plan := range service.Plans {
 			pool := plan.Account.Pool()
+			pool.Retired = plan.Retired
 			switch at := slices.IndexFunc(pools, func(other model.AccountPool) bool { return other.Name() == pool.Name() }); {
 			case pool.Type == "":
 			case at < 0:
 				pools = append(pools, pool)
-			case pool.Capacity > 0 && (pools[at].Capacity == 0 || pool.Capacity < pools[at].Capacity):
-				pools[at] = pool
+			default:
+				known := &pools[at]
+				known.Retired = known.Retired && pool.Retired
+				if pool.Capacity > 0 && (known.Capacity == 0 || pool.Capacity < known.Capacity) {
+					known.Capacity = pool.Capacity
+				}
 			}
 		}
 	}

@@ -24,7 +24,7 @@ func (p Patient) pools(ctx context.Context, records storage.Inspection, identity
 	for i, pool := range stock.Summarise(pools) {
 		check := passed("account pool "+pool.Pool, "%d of %d accounts can take a new tenant; %d dirty; %d provisionings wait",
 			pool.Available, pool.Accounts, pool.Dirty, pool.Waiting)
-		if pool.Available == 0 {
+		if pool.Exhausted() {
 			check.Status, check.Remedy = Warning, fmt.Sprintf("add a CredentialsBinding with the labels hyperscalerType=%s and shared=true", pools[i].Type)
 			if pools[i].Dedicated {
 				check.Remedy = fmt.Sprintf("add a CredentialsBinding with the label hyperscalerType=%s, or clean a dirty one and run `trellis accounts clean`", pools[i].Type)

@@ -10,6 +10,8 @@ type AccountPool struct {
 	Dedicated bool   `json:"dedicated,omitempty"`
 	// Capacity is how many clusters one account takes. Zero is any number.
 	Capacity int `json:"capacity,omitempty"`
+	// Retired is set, in a catalog's list of pools, if no plan on sale draws on it.
+	Retired bool `json:"-"`
 }
 
 // Name tells a pool from every other.

@@ -132,13 +132,18 @@ type Summary struct {
 	Dirty     int `json:"dirty"`
 	// Waiting counts the provisionings that have found none.
 	Waiting int `json:"waiting"`
+	// Retired is set if no plan on sale draws on the pool.
+	Retired bool `json:"retired,omitempty"`
 }
+
+// Exhausted reports whether the pool lacks an account that someone needs, or may come to need.
+func (s Summary) Exhausted() bool { return s.Available == 0 && (!s.Retired || s.Waiting > 0) }
 
 // Summarise returns how each of the given pools stands.
 func (s Stock) Summarise(pools []model.AccountPool) []Summary {
 	accounts, summaries := s.List(), make([]Summary, len(pools))
 	for i, pool := range pools {
-		summary := Summary{Pool: pool.Name(), Waiting: s.Waiting[pool.Name()]}
+		summary := Summary{Pool: pool.Name(), Waiting: s.Waiting[pool.Name()], Retired: pool.Retired}
 		for _, account := range accounts {
 			if account.Pool != pool.Name() {
 				continue

@@ -80,7 +80,9 @@ func (f fleetCollector) Collect(metrics chan<- prometheus.Metric) {
 		send(rollouts, float64(census.Rollouts[state]), string(state))
 	}
 	for _, summary := range f.Pools(census) {
-		send(available, float64(summary.Available), summary.Pool)
+		if !summary.Retired {
+			send(available, float64(summary.Available), summary.Pool)
+		}
 		send(dirty, float64(summary.Dirty), summary.Pool)
 		send(waiting, float64(summary.Waiting), summary.Pool)
 	}

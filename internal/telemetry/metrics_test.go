@@ -135,6 +135,14 @@ func TestTheGaugesFollowTheFleet(t *testing.T) {
 	shows(t, w, `trellis_garden_up 0`)
 }
 
+func TestAPoolThatNoPlanOnSaleDrawsOnIsNotExhausted(t *testing.T) {
+	t.Parallel()
+	retired := harness.CatalogWith("{credentialsBinding: gcp}", "{dedicatedPool: gcp}\n        retired: true")
+	w := newWorld(t).UseCatalog(retired).Start()
+	shows(t, w, `trellis_pool_dirty_accounts{pool="gcp/dedicated"} 0`)
+	assert.NotContains(t, w.Metrics(), "trellis_pool_available_accounts")
+}
+
 func TestThePoolsGaugesFollowAnAccountFromTenantToTenant(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
