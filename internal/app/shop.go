@@ -56,10 +56,12 @@ func (a *App) checkPlansInUse(ctx context.Context) error {
 
 // followProfiles keeps the shop in step with the garden, and with the calendar, until ctx ends.
 func (a *App) followProfiles(ctx context.Context) error {
-	restock := func(changed catalog.Profiles) {
-		if err := a.shop.Restock(changed); err != nil {
+	restock := func(changed catalog.Profiles) bool {
+		err := a.shop.Restock(changed)
+		if err != nil {
 			a.logger.Error("the catalog stays as it was", "error", err)
 		}
+		return err == nil
 	}
 	var clock sync.WaitGroup
 	defer clock.Wait()
@@ -76,8 +78,7 @@ func (a *App) followProfiles(ctx context.Context) error {
 	})
 	return a.deps.Garden.WatchProfiles(ctx, a.catalog.CloudProfiles(), func(name string, profile *gardener.CloudProfileSpec) {
 		// The watch begins with what the start has just read, and compiling the schemas is costly.
-		if !equality.Semantic.DeepEqual(a.shop.Profile(name), profile) {
-			restock(catalog.Profiles{name: profile})
+		if !equality.Semantic.DeepEqual(a.shop.Profile(name), profile) && restock(catalog.Profiles{name: profile}) {
 			a.rememberProfile(ctx, name, profile)
 		}
 	})

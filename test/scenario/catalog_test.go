@@ -12,6 +12,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/landscape"
+	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
@@ -75,6 +76,15 @@ func TestTheCatalogFollowsTheGardensCloudProfile(t *testing.T) {
 	harness.Until(t, "the catalog has the region", func() bool { return strings.Contains(w.Do(http.MethodGet, "/v2/catalog", "").Body, region) })
 	assert.NotEqual(t, before.Header.Get("ETag"), w.Do(http.MethodGet, "/v2/catalog", "").Header.Get("ETag"))
 	w.Provision(w.ID, "gcp", `{"region":"`+region+`"}`)
+}
+
+func TestACloudProfileThatTheCatalogCannotUseIsNotKeptForTheNextStart(t *testing.T) {
+	w := harness.NewWorld(t, harness.Simulated(t), testenv.SQLite(t)).Start() // a garden of its own, to spoil
+	_, err := w.Garden.Gardener.CloudProfiles().Patch(t.Context(), "gcp", types.MergePatchType, []byte(`{"spec":{"type":"other"}}`), metav1.PatchOptions{})
+	require.NoError(t, err)
+	harness.Until(t, "it is rejected", func() bool { return strings.Contains(w.Log(), "the catalog stays as it was") })
+	w.GardenProxy.Down()
+	assert.Contains(t, w.Start().Do(http.MethodGet, "/v2/catalog", "").Body, harness.PlanID("gcp"))
 }
 
 func TestAPlatformRegionSeesItsOwnPlans(t *testing.T) {
