@@ -78,6 +78,12 @@ func (c *Client) WatchedSecret(runtimeID string) SecretState {
 	return SecretState{Exists: secret != nil, Damaged: secret == nil || !c.whole(secret)}
 }
 
+// HasSecret asks the management cluster whether a runtime's Secret is there and undamaged.
+func (c *Client) HasSecret(ctx context.Context, runtimeID string) bool {
+	secret, err := c.secrets.Get(ctx, SecretName(runtimeID), metav1.GetOptions{})
+	return err == nil && label.Owns(runtimeID, secret) && c.whole(secret)
+}
+
 // WatchedRuntimes returns the runtimes that have a Secret, or an error unless the watch is current.
 func (c *Client) WatchedRuntimes() (runtimeIDs []string, err error) {
 	c.watched.Each(func(secret *corev1.Secret) { runtimeIDs = append(runtimeIDs, secret.Labels[label.RuntimeID]) })

@@ -9,11 +9,15 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// restFactor is how many times as long as a census took it is then kept.
-const restFactor = 20
+const (
+	// restFactor is how many times as long as a census took it is then kept.
+	restFactor = 20
+	// longestRest keeps one stall of the database from freezing the figures for several scrapes.
+	longestRest = 20 * time.Second
+)
 
-// Counter shares a census among scrapes and pages. However often they come, counting keeps the
-// database busy for no more than a twentieth of the time, and a small fleet's is always fresh.
+// Counter shares a census among scrapes and pages. However often they come, a count that takes
+// up to a second keeps the database busy for a twentieth of the time, and a small fleet's is always fresh.
 type Counter struct {
 	Store *storage.Store
 
@@ -31,7 +35,7 @@ func (c *Counter) Count(ctx context.Context) (model.Census, error) {
 		if err != nil {
 			return model.Census{}, err
 		}
-		c.census, c.until = census, time.Now().Add(min(restFactor*time.Since(start), time.Minute))
+		c.census, c.until = census, time.Now().Add(min(restFactor*time.Since(start), longestRest))
 	}
 	return c.census, nil
 }

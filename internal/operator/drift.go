@@ -120,7 +120,7 @@ func (s *survey) lookAtInstance(ctx context.Context, instance *model.Instance) e
 	if instance.Busy() {
 		return nil
 	}
-	findings := s.secretDrift(instance)
+	findings := s.secretDrift(ctx, instance)
 	if !s.whole[instance.RuntimeID] {
 		more, err := s.shootDrift(ctx, instance)
 		if err != nil {

@@ -93,14 +93,17 @@ func (d *Desk) shootDrift(ctx context.Context, instance *model.Instance) ([]Find
 	return found, nil
 }
 
-func (d *Desk) secretDrift(instance *model.Instance) []Finding {
+func (d *Desk) secretDrift(ctx context.Context, instance *model.Instance) []Finding {
 	one := func(kind DriftKind, detail string) []Finding {
 		return []Finding{finding(kind, instance.ID, instance.RuntimeID, management.SecretName(instance.RuntimeID), detail)}
 	}
 	notes := instance.Notes
+	watchLags := func() bool {
+		return time.Since(notes.KubeconfigWrittenAt) < time.Minute && d.Management.HasSecret(ctx, instance.RuntimeID)
+	}
 	switch {
 	case !instance.Usable():
-	case d.Management.WatchedSecret(instance.RuntimeID).Damaged:
+	case d.Management.WatchedSecret(instance.RuntimeID).Damaged && !watchLags():
 		return one(MissingSecret, "the Secret is missing, or lacks its kubeconfig or a label")
 	case time.Since(notes.KubeconfigRenewAt) > renewalSlack || time.Now().After(notes.KubeconfigExpiresAt):
 		return one(StaleSecret, "its renewal is overdue; the kubeconfig's expiry is "+notes.KubeconfigExpiresAt.UTC().Format(time.RFC3339))

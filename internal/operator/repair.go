@@ -31,7 +31,7 @@ func (d *Desk) Repair(ctx context.Context, by model.Caller, id string) (Repair, 
 	if err != nil {
 		return Repair{}, err
 	}
-	ofSecret := d.secretDrift(instance)
+	ofSecret := d.secretDrift(ctx, instance)
 	repair := Repair{Findings: append(append([]Finding{}, ofShoot...), ofSecret...)}
 	switch {
 	case len(ofShoot) > 0 && ofShoot[0].Repairable:

@@ -58,7 +58,7 @@ func (d *Desk) shoot(instance *model.Instance) Shoot {
 	watched, err := d.Garden.Watched(instance.RuntimeID, instance.ShootName)
 	view := Shoot{Name: instance.ShootName, Exists: watched != nil}
 	if err != nil {
-		view.Stale = err.Error()
+		view.Stale, view.KubernetesVersion = err.Error(), instance.Notes.KubernetesVersion
 	}
 	if watched == nil {
 		return view
