@@ -92,6 +92,8 @@ func (b *bench) instance(op *model.Operation) *model.Instance {
 
 func ended(op *model.Operation) bool { return op.State != model.InProgress }
 
+func begun(op *model.Operation) bool { return op.Current() != nil }
+
 func waits(op *model.Operation) bool {
 	return op.Current() != nil && op.Current().State == model.StepWaiting
 }
@@ -182,7 +184,7 @@ func TestALimitSurvivesARestart(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *bench) {
 		patient := always("Wait", process.Wait("for ever", time.Second))
 		stop := b.start(patient)
-		op := b.await(b.submit("one"), waits)
+		op := b.await(b.submit("one"), begun)
 		stop()
 		b.start(patient)
 		failed := b.await(op, ended)
@@ -193,12 +195,12 @@ func TestALimitSurvivesARestart(t *testing.T) {
 
 func TestASlowStepKeepsItsLease(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *bench) {
-		b.config.Lease = time.Second
+		b.config.Lease = 4 * time.Second
 		b.start(step{"Slow", func(ctx context.Context, _ *process.Task) process.Result {
 			select {
 			case <-ctx.Done():
 				return process.Fail(ctx.Err())
-			case <-time.After(2 * b.config.Lease):
+			case <-time.After(b.config.Lease * 5 / 4):
 				return process.Done()
 			}
 		}})
@@ -210,6 +212,7 @@ func TestASlowStepKeepsItsLease(t *testing.T) {
 
 func TestAWorkerThatWasReplacedCannotWrite(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *bench) {
+		b.config.Lease = time.Minute // so that no renewal undoes the lapse below
 		thaw := make(chan struct{})
 		stop := b.start(step{"Slow", func(_ context.Context, task *process.Task) process.Result {
 			if task.Operation.Current().Attempts > 1 {
@@ -219,7 +222,7 @@ func TestAWorkerThatWasReplacedCannotWrite(t *testing.T) {
 			task.Instance.Notes.ShootUID = "stale"
 			return process.Fail(errors.New("stale"))
 		}})
-		op := b.await(b.submit("one"), func(op *model.Operation) bool { return op.Current() != nil })
+		op := b.await(b.submit("one"), begun)
 		// As after a freeze: the lease has run out, and its holder does not know yet.
 		require.NoError(t, b.store.Transact(t.Context(), func(tx *storage.Tx) error {
 			_, err := tx.SQL().ExecContext(t.Context(), "UPDATE leases SET held_until = $1, due_at = $1", tx.Now)

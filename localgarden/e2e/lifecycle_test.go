@@ -148,12 +148,16 @@ func (s *story) interruptions(t *testing.T) {
 
 func (s *story) timeout(t *testing.T) {
 	const filter = "shoot-networking-filter"
-	_, err := s.admin.garden.ControllerRegistrations().Patch(t.Context(), "extension-"+filter, types.JSONPatchType,
-		[]byte(`[{"op":"replace","path":"/spec/resources/0/reconcileTimeout","value":"2s"}]`), metav1.PatchOptions{})
-	require.NoError(t, err)
+	allow := func(timeout string) {
+		_, err := s.admin.garden.ControllerRegistrations().Patch(t.Context(), "extension-"+filter, types.JSONPatchType,
+			[]byte(`[{"op":"replace","path":"/spec/resources/0/reconcileTimeout","value":"`+timeout+`"}]`), metav1.PatchOptions{})
+		require.NoError(t, err)
+	}
+	allow("2s")
 	addFault(t, s.dir, "--shoot late --extension "+filter+" --hang --times 1")
 	s.admin.createShoot(t, "late", with(filter))
 	assert.Regexp(t, "timed out.*"+filter, s.admin.await(t, "late", failed).Status.LastErrors[0].Description)
+	allow("3m")
 	s.admin.patchShoot(t, "late", retry)
 	s.admin.await(t, "late", succeeded)
 }

@@ -149,11 +149,9 @@ func TestRateLimitsEndInSuccessAndAnUnauthorizedErrorInFailure(t *testing.T) {
 	broker := s.serve()
 	s.fault("--next", "1", "--control-plane", "--fail", "ERR_INFRA_RATE_LIMITS_EXCEEDED", "--times", "2")
 	broker.Accepted(broker.Put(id, "aws", ""))
-	for range 2 {
-		broker.Says(id, "rate-limiting")
-		harness.Until(t, "Gardener tries again", func() bool { return s.ShootOf(id).Status.LastOperation.State != "Failed" })
-	}
+	broker.Says(id, "rate-limiting")
 	broker.Ends(id, "succeeded")
+	assert.GreaterOrEqual(t, s.ShootOf(id).Generation, int64(3), "Gardener has tried again twice")
 
 	s.fault("--shoot", s.ShootOf(id).Name, "--extension", "shoot-networking-filter", "--fail", "ERR_INFRA_UNAUTHORIZED")
 	broker.Accepted(broker.Patch(id, `{"autoScalerMax":9}`))

@@ -70,11 +70,15 @@ func TestAnotherReplicaResumesWhatAKilledOneWasDoing(t *testing.T) {
 	first.Accepted(first.Put("waiting", "aws", ""))
 	first.Says("waiting", "Wait_For_Shoot")
 	release := f.stuckInCreate(first, "running")
-	attempts := first.Step("waiting", "Wait_For_Shoot").Attempts
 	second, db := f.serve(), harness.OpenDatabase(t, f.database)
-	harness.Until(t, "the look that a new replica has everything take is over", func() bool {
-		return second.Step("waiting", "Wait_For_Shoot").Attempts > attempts && len(harness.Column(t, db,
-			"SELECT 1 FROM leases JOIN instances USING (runtime_id) WHERE instance_id = 'waiting' AND (woken OR token <> '')")) == 0
+	// A new replica has every operation looked at, and the first must not die in the midst of that.
+	harness.Until(t, "it is frozen while nobody attends to the one that waits", func() bool {
+		require.NoError(t, first.Signal(syscall.SIGSTOP))
+		attended := harness.Column(t, db, "SELECT 1 FROM leases JOIN instances USING (runtime_id) WHERE instance_id = 'waiting' AND (woken OR token <> '')")
+		if len(attended) > 0 {
+			require.NoError(t, first.Signal(syscall.SIGCONT))
+		}
+		return len(attended) == 0
 	})
 	first.Kill()
 	release()
@@ -107,15 +111,15 @@ func TestAReplicaThatIsFrozenAndThawedLeavesNothingBehind(t *testing.T) {
 
 func TestSIGTERMTurnsReadinessOffGoesOnServingAndHandsOver(t *testing.T) {
 	f := newFleet(t)
-	leaving := f.serve("--shutdown-delay=2s")
+	leaving := f.serve("--shutdown-delay=6s")
 	release := f.stuckInCreate(leaving, "one")
 	defer release()
 	second := f.serve()
+	db := harness.OpenDatabase(t, f.database)
+	token := harness.Column(t, db, "SELECT token FROM leases")
 	require.NoError(t, leaving.Signal(syscall.SIGTERM))
 	harness.Until(t, "it is not ready", func() bool { return leaving.Probe("/readyz") == http.StatusServiceUnavailable })
 	assert.Equal(t, "in progress", leaving.Poll("one", "").State)
-	db := harness.OpenDatabase(t, f.database)
-	token := harness.Column(t, db, "SELECT token FROM leases")
 	require.NoError(t, leaving.Wait())
 	assert.NotEqual(t, token, harness.Column(t, db, "SELECT token FROM leases"), "it gave its lease up, and did not leave it to run out")
 

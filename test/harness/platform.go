@@ -247,12 +247,17 @@ func (p *Platform) Ends(id, state string) Reply {
 	return reply
 }
 
-// Provision creates an instance, and returns its status once that has succeeded.
-func (p *Platform) Provision(id, plan, parameters string) operator.RuntimeStatus {
+// Provision creates an instance, and returns its status once that has succeeded and the watch knows it.
+func (p *Platform) Provision(id, plan, parameters string) (status operator.RuntimeStatus) {
 	p.T.Helper()
 	p.Accepted(p.Put(id, plan, parameters))
 	p.Ends(id, "succeeded")
-	return p.Runtime(id)
+	Until(p.T, "the watch has caught up", func() bool {
+		status = p.Runtime(id)
+		kind, state, _ := strings.Cut(status.Shoot.Status, " ")
+		return state == "Succeeded" || kind != "" && kind != "Create"
+	})
+	return status
 }
 
 // Deprovision deletes an instance, and requires that to succeed.

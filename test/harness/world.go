@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -68,14 +69,21 @@ func (w *World) UseCatalog(text string) *World {
 	return w
 }
 
-// Start starts the broker, in place of any that is running.
+// Start starts the broker, in place of any that is running, and returns once each of its watches
+// has listed or has met an outage.
 func (w *World) Start() *World {
 	w.T.Helper()
+	w.Stop()
+	earlier := len(w.Log())
 	require.NoError(w.T, w.TryStart())
+	for _, objects := range []string{"Shoots", "Secrets", "CloudProfiles"} {
+		begun := regexp.MustCompile(`"(a watch has listed|lost a watch; reconnecting)" objects=` + objects)
+		Until(w.T, "the watch on "+objects+" has begun", func() bool { return begun.MatchString(w.Log()[earlier:]) })
+	}
 	return w
 }
 
-// TryStart is Start for settings that may be wrong.
+// TryStart is Start for settings that may be wrong. It does not wait for the watches.
 func (w *World) TryStart() error {
 	w.Stop()
 	logger := slog.New(slog.NewTextHandler(&w.log, &slog.HandlerOptions{Level: slog.LevelDebug}))

@@ -87,14 +87,15 @@ func TestDeleteSucceedsWhenThereIsNoShoot(t *testing.T) {
 
 func TestAProvisioningThatTimedOutStaysFailedAndTracked(t *testing.T) {
 	w := newWorld(t).Hurry(time.Second, "Wait_For_Shoot").Start()
-	shoot := held(w)
+	w.Garden.HoldProject()
+	w.Accepted(w.Put(w.ID, "aws", ""))
 	assert.Contains(t, w.Ends(w.ID, "failed").Description, "gave up after 1s")
 	w.Garden.ReleaseProject()
 	harness.Until(t, "the broker has seen the Shoot succeed", func() bool { return w.Runtime(w.ID).Shoot.Status == "Create Succeeded" })
 	assert.Equal(t, "failed", w.Poll(w.ID, "").State)
 
 	w.Deprovision(w.ID)
-	assert.Empty(t, w.Garden.ShootsOf(w.ID), shoot)
+	assert.Empty(t, w.Garden.ShootsOf(w.ID))
 }
 
 // deleting provisions the world's instance and begins a deletion that the gardenlet ignores.

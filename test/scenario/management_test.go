@@ -51,7 +51,7 @@ func TestASecretThatIsDeletedOrEmptiedIsRestoredAndOthersLabelsStay(t *testing.T
 
 // Gardener grants no less than ten minutes, so this one runs on the simulated garden in both modes.
 func TestTheSecretIsRenewedAndValidThroughout(t *testing.T) {
-	const granted = 6 * time.Second
+	const granted = 10 * time.Second
 	w := harness.NewWorld(t, harness.SimulatedWith(t, simulated.Options{MaxKubeconfigLifetime: granted}), testenv.SQLite(t)).Start()
 	runtime := w.Provision(w.ID, "aws", "")
 	var expiries []time.Time

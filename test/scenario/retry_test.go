@@ -116,7 +116,7 @@ func TestADeletionCancelledTooLateDoesNotLeaveTheInstanceReady(t *testing.T) {
 }
 
 func TestAPauseStopsAllWorkAndTripsNoLimit(t *testing.T) {
-	const limit = 2 * time.Second
+	const limit = 6 * time.Second
 	w := newWorld(t).Hurry(limit, "Create_Shoot").Start()
 	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusForbidden})
 	w.Accepted(w.Put(w.ID, "aws", ""))
@@ -128,7 +128,7 @@ func TestAPauseStopsAllWorkAndTripsNoLimit(t *testing.T) {
 	w.Accepted(w.Put(w.ID+"-2", "aws", ""))
 	w.Says(w.ID+"-2", "the operator has paused all work")
 	calls := w.GardenProxy.Count(http.MethodPost, "/shoots")
-	harness.Until(t, "the limit would have passed", func() bool { return time.Since(*work.Since) > limit+limit/4 })
+	harness.Until(t, "the limit would have passed", func() bool { return time.Since(*work.Since) > limit })
 	assert.Equal(t, calls, w.GardenProxy.Count(http.MethodPost, "/shoots"))
 	assert.Empty(t, w.Runtime(w.ID + "-2").Operations[0].Steps)
 

@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -26,9 +25,9 @@ func TestAWrongSettingStopsTheBrokerAndIsNamed(t *testing.T) {
 		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 		return path
 	}
-	port, err := testenv.FreePort()
-	require.NoError(t, err)
-	nowhere := "127.0.0.1:" + strconv.Itoa(port)
+	dead := testenv.NewProxy(t, w.GardenProxy.Config())
+	dead.Down()
+	nowhere := strings.TrimPrefix(dead.Config().Host, "http://")
 	deadEnd := file(`{"current-context":"c","contexts":[{"name":"c","context":{"cluster":"c"}}],` +
 		`"clusters":[{"name":"c","cluster":{"server":"http://` + nowhere + `"}}]}`)
 	t.Log("hunter2 stands for a secret, which no message may repeat")
@@ -61,7 +60,7 @@ func TestAWrongSettingStopsTheBrokerAndIsNamed(t *testing.T) {
 		}},
 		{"--workers must be", func(c *app.Config) { c.Workers = -1 }},
 		{"--listen must be HOST:PORT", func(c *app.Config) { c.Listen = "8080" }},
-		{"--admin-listen: listen tcp", func(c *app.Config) { c.Listen, c.AdminListen = nowhere, nowhere }},
+		{"--admin-listen: listen tcp", func(c *app.Config) { c.AdminListen = nowhere }},
 		{`--step-limit: there is no step "Sync"`, func(c *app.Config) { c.StepLimits = map[string]time.Duration{"Sync": time.Second} }},
 		{"--simulate brings its own", func(c *app.Config) { c.Simulate = true }},
 	} {

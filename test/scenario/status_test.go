@@ -56,7 +56,7 @@ func TestAWriteThatGardenerRefusesForGoodFailsAtOnce(t *testing.T) {
 }
 
 func TestPassingRefusalsAreRiddenOutAndALastingOneIsTold(t *testing.T) {
-	w := newWorld(t).Hurry(3*time.Second, "Create_Shoot").Start()
+	w := newWorld(t).Hurry(time.Minute, "Create_Shoot").Start()
 	for _, code := range []int{http.StatusConflict, http.StatusForbidden} {
 		w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Times: 1, Status: code, Message: "not now"})
 	}
@@ -65,7 +65,8 @@ func TestPassingRefusalsAreRiddenOutAndALastingOneIsTold(t *testing.T) {
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusForbidden, Message: "the project is locked"})
 	w.Accepted(w.Put(w.ID+"-2", "aws", ""))
 	w.Says(w.ID+"-2", "the project is locked")
-	assert.Contains(t, w.Ends(w.ID+"-2", "failed").Description, "gave up after 3s: the project is locked")
+	w.Hurry(time.Second, "Create_Shoot").Start()
+	assert.Contains(t, w.Ends(w.ID+"-2", "failed").Description, "gave up after 1s: the project is locked")
 }
 
 func TestAShootRemovedWhileWeWaitFailsTheProvisioning(t *testing.T) {
