@@ -21,11 +21,11 @@ const expiryCheck = 10 * time.Minute
 func (a *App) stockShop(ctx context.Context) error {
 	bounded, cancel := context.WithTimeout(ctx, startupPatience)
 	defer cancel()
-	profiles := catalog.Profiles{}
+	profiles, fresh := catalog.Profiles{}, catalog.Profiles{}
 	for _, name := range a.catalog.CloudProfiles() {
 		profile, failure := a.deps.Garden.CloudProfile(bounded, name)
 		if failure == nil {
-			a.rememberProfile(ctx, name, profile)
+			fresh[name] = profile
 		} else if known, err := a.store.Fact(ctx, factProfile+name); err != nil || json.Unmarshal([]byte(known), &profile) != nil {
 			return fmt.Errorf("--catalog names the cloud profile %q, which cannot be read from the garden: %w", name, failure)
 		}
@@ -34,6 +34,9 @@ func (a *App) stockShop(ctx context.Context) error {
 	var err error
 	if a.shop, err = catalog.NewShop(a.catalog, profiles); err != nil {
 		return fmt.Errorf("--catalog: %w", err)
+	}
+	for name, profile := range fresh {
+		a.rememberProfile(ctx, name, profile)
 	}
 	a.voiceDoubts()
 	return a.checkPlansInUse(ctx)

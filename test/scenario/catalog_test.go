@@ -83,6 +83,7 @@ func TestACloudProfileThatTheCatalogCannotUseIsNotKeptForTheNextStart(t *testing
 	_, err := w.Garden.Gardener.CloudProfiles().Patch(t.Context(), "gcp", types.MergePatchType, []byte(`{"spec":{"type":"other"}}`), metav1.PatchOptions{})
 	require.NoError(t, err)
 	harness.Until(t, "it is rejected", func() bool { return strings.Contains(w.Log(), "the catalog stays as it was") })
+	require.ErrorContains(t, w.TryStart(), "is for other")
 	w.GardenProxy.Down()
 	assert.Contains(t, w.Start().Do(http.MethodGet, "/v2/catalog", "").Body, harness.PlanID("gcp"))
 }
