@@ -1,11 +1,14 @@
 package lifecycle
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
 	"net/url"
 	"os"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -16,6 +19,10 @@ func TestACustomerLearnsWhyACallFailedAndNotWhereItWent(t *testing.T) {
 	here, there := &net.TCPAddr{IP: net.IPv4(10, 0, 0, 1), Port: 5000}, &net.TCPAddr{IP: net.ParseIP("fd00::2"), Port: 443}
 	refused := &net.OpError{Op: "dial", Net: "tcp", Addr: there, Err: os.NewSyscallError("connect", syscall.ECONNREFUSED)}
 	unanswered := &net.OpError{Op: "read", Net: "udp", Source: here, Addr: there, Err: os.ErrDeadlineExceeded}
+	certified := func(host string, names ...string) error {
+		return &tls.CertificateVerificationError{Err: x509.HostnameError{Host: host, Certificate: &x509.Certificate{DNSNames: names}}}
+	}
+	const otherHost = "tls: failed to verify certificate: it is for another host"
 	for _, c := range []struct {
 		cause error
 		told  string
@@ -25,6 +32,11 @@ func TestACustomerLearnsWhyACallFailedAndNotWhereItWent(t *testing.T) {
 		{&net.OpError{Op: "write", Net: "tcp", Source: here, Addr: there, Err: syscall.EPIPE}, "broken pipe"},
 		{&net.OpError{Op: "dial", Net: "tcp", Err: &net.DNSError{Name: "garden.internal", Server: "10.0.0.10:53", Err: "no such host"}}, "no such host"},
 		{&net.OpError{Op: "dial", Net: "tcp", Err: &net.DNSError{Name: "garden.internal", Err: unanswered.Error()}}, "i/o timeout"},
+		{certified("garden.internal", "proxy.internal", "*.internal"), otherHost},
+		{certified("garden.internal", slices.Repeat([]string{"proxy.internal"}, 200)...), otherHost},
+		{certified("garden.internal"), otherHost},
+		{certified("fd00::2", "garden.internal"), otherHost},
+		{x509.UnknownAuthorityError{}, "x509: certificate signed by unknown authority"},
 		{errors.New("context deadline exceeded"), "context deadline exceeded"},
 	} {
 		failure := fmt.Errorf("Create_Shoot: %w", &url.Error{Op: "Post", URL: "https://garden.internal/apis?limit=1", Err: c.cause})
