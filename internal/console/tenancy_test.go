@@ -6,13 +6,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/trellis-broker/trellis/internal/operator"
-	"github.com/trellis-broker/trellis/internal/testenv"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
@@ -83,6 +82,22 @@ func TestATrialThatIsExtendedAfterItsDeletionFailedShowsItsNewDates(t *testing.T
 	require.NoError(t, err)
 	assert.NotContains(t, v.page(link), "deletion has begun")
 	assert.Contains(t, v.page(link), moment(extended.ExpiresAt))
+}
+
+func TestThePageOfAHalfDeletedClusterPromisesNothing(t *testing.T) {
+	w := newWorld(t)
+	w.Config.PublicURL = publicURL
+	link, v := dashboardOf(w, w.Start().Put(w.ID, "trial", "")), stranger(w)
+	w.Ends(w.ID, "succeeded")
+	const promise = "unless you move to a paid plan"
+	assert.Contains(t, v.page(link), promise)
+
+	w.Garden.HoldShoot(w.Garden.ShootOf(w.ID).Name)
+	deletion := w.Accepted(w.Delete(w.ID))
+	w.Says(w.ID, "Wait_For_Shoot_Deletion")
+	_, err := w.Admin().Cancel(t.Context(), deletion, "")
+	require.NoError(t, err)
+	assert.NotContains(t, v.page(link), promise)
 }
 
 func TestAnEmptyPoolStandsOutUntilItHasAnAccount(t *testing.T) {

@@ -19,7 +19,7 @@ type Progress struct {
 	// Hold and the two times are as in Runtime.
 	Hold                 string
 	ExpiresAt, DeletesAt *time.Time
-	// Leaving is set while the instance is being deleted and after; Lapsed if that is for a trial's end.
+	// Leaving is set while the instance is being deleted, and once its cluster is past saving; Lapsed if that is for a trial's end.
 	Leaving, Lapsed bool
 	// Percent is how far Gardener has come with a running operation.
 	Percent     int32
@@ -59,9 +59,10 @@ func (d *Desk) Progress(ctx context.Context, token string) (Progress, error) {
 		InstanceID: instance.ID, Name: instance.Spec.Name, Plan: instance.PlanName, Region: instance.Spec.Region,
 		KubernetesVersion: shoot.KubernetesVersion, Hibernated: shoot.Hibernated, Percent: op.Percent,
 		Hold: instance.Term.Hold(), ExpiresAt: instance.Term.ExpiresAt, DeletesAt: instance.Term.DeletesAt,
+		Leaving: instance.Leaving() || instance.Notes.Doomed,
 		// A tombstone keeps no trial's dates, but the broker deletes nothing else by itself.
-		Leaving: instance.Leaving(), Lapsed: op.Origin == model.Broker && (instance.State == model.Deleted || instance.Term.Lapsed()),
-		Kind: op.Kind, State: op.State, Description: op.Description, CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
+		Lapsed: op.Origin == model.Broker && (instance.State == model.Deleted || instance.Term.Lapsed()),
+		Kind:   op.Kind, State: op.State, Description: op.Description, CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
 		Steps: op.Steps, StepsToCome: op.StepsToCome,
 	}, nil
 }
