@@ -20,7 +20,7 @@ func (s *Service) Deprovision(ctx context.Context, instanceID string, caller mod
 		}
 		if instance.Spec.DeletionProtection && instance.Usable() && !instance.Term.Held() {
 			off := "false"
-			if plan := s.Shop.Current().ByID(instance.PlanID); plan != nil && plan.Trial != nil {
+			if s.trialOf(instance) != nil {
 				off = "null" // its plan has become a trial since, and takes no value
 			}
 			return Refuse(Impossible, `instance %q is protected from deletion; update it with {"deletionProtection": %s}, then delete it`, instanceID, off)

@@ -12,7 +12,7 @@ import (
 // latest will do: an older one would undo what has been asked for since.
 func (s *Service) Retry(ctx context.Context, operationID string, caller model.Caller) error {
 	return s.onOperation(ctx, operationID, func(tx *storage.Tx, instance *model.Instance, op *model.Operation) error {
-		if err := CheckRetry(instance, op); err != nil {
+		if err := s.CheckRetry(instance, op); err != nil {
 			return err
 		}
 		if err := s.admitUpdate(ctx, tx, instance, op); err != nil {
@@ -31,7 +31,7 @@ func (s *Service) Retry(ctx context.Context, operationID string, caller model.Ca
 }
 
 // CheckRetry returns why an operation cannot be retried, or nil.
-func CheckRetry(instance *model.Instance, op *model.Operation) error {
+func (s *Service) CheckRetry(instance *model.Instance, op *model.Operation) error {
 	switch {
 	case op.State == model.InProgress:
 		return Refuse(Busy, "operation %s is running; only one that has failed or was cancelled can be retried", op.ID)
@@ -41,7 +41,11 @@ func CheckRetry(instance *model.Instance, op *model.Operation) error {
 		return Refuse(Impossible, "operation %s is not its instance's latest, which is %s; only that can be retried", op.ID, instance.LatestOperationID)
 	case op.Kind != model.Deprovision && instance.Notes.Doomed:
 		return Refuse(Impossible, "the cluster of instance %q is gone or half deleted; delete the instance", instance.ID)
-	case op.Caller.Origin == model.Broker && !instance.Term.Lapsed() && !instance.Notes.Doomed:
+	case op.Caller.Origin != model.Broker || instance.Notes.Doomed:
+		return nil
+	case s.trialOf(instance) == nil:
+		return noTrial(instance)
+	case !instance.Term.Lapsed():
 		return Refuse(Impossible, "the trial of instance %q has been extended since its deletion began", instance.ID)
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/storage"
@@ -39,7 +40,8 @@ func (s *Service) TrialChores(instance *model.Instance, now time.Time) []process
 	}
 	expiry, deletion := process.Chore{Step: verdict{"Expire_Trial", s.expire}}, process.Chore{Step: verdict{"Delete_Trial", s.deleteExpired}}
 	switch term := instance.Term; {
-	case term.Trial && term.ExpiresAt == nil && !instance.Busy():
+	case term.Trial && term.ExpiresAt == nil && !instance.Busy(),
+		term.Lapsed() && !instance.Notes.Doomed && s.trialOf(instance) == nil: // no date is left at which to let it off
 		expiry.Due = now
 	case term.ExpiresAt != nil && !term.Expired:
 		expiry.Due = *term.ExpiresAt
@@ -62,6 +64,18 @@ func (s *Service) onTrial(instance *model.Instance) (bool, error) {
 		instance.Term = model.Term{Suspended: instance.Term.Suspended}
 	}
 	return plan.Trial != nil, nil
+}
+
+// trialOf returns the terms of an instance's plan, or nil if the catalog does not make that a trial.
+func (s *Service) trialOf(instance *model.Instance) *catalog.Trial {
+	if plan := s.Shop.Current().ByID(instance.PlanID); plan != nil {
+		return plan.Trial
+	}
+	return nil
+}
+
+func noTrial(instance *model.Instance) error {
+	return Refuse(Impossible, "instance %q is of plan %s, which is no trial", instance.ID, instance.PlanName)
 }
 
 func passed(deadline *time.Time, now time.Time) bool { return deadline != nil && !deadline.After(now) }
@@ -112,10 +126,10 @@ func (s *Service) Extend(ctx context.Context, runtimeID string, by time.Duration
 		if err := exists(runtimeID, instance, err, NotFound); err != nil {
 			return err
 		}
-		plan := s.Shop.Current().ByID(instance.PlanID)
+		trial := s.trialOf(instance)
 		switch {
-		case plan == nil || plan.Trial == nil:
-			return Refuse(Impossible, "instance %q is of plan %s, which is no trial", instance.ID, instance.PlanName)
+		case trial == nil:
+			return noTrial(instance)
 		case instance.State == model.Deprovisioning || instance.Notes.Doomed || instance.Next.PlanID != "":
 			return busy(instance)
 		case !instance.Term.Trial:
@@ -128,7 +142,7 @@ func (s *Service) Extend(ctx context.Context, runtimeID string, by time.Duration
 		if expiry := instance.Term.ExpiresAt; expiry != nil && expiry.After(from) {
 			from = *expiry
 		}
-		_, grace := plan.Trial.Spans()
+		_, grace := trial.Spans()
 		instance.Term.RunUntil(from.Add(by), grace)
 		return s.changed(ctx, tx, instance, caller, model.ActionExtend, "until "+instance.Term.ExpiresAt.Format(time.RFC3339))
 	})

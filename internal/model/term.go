@@ -43,10 +43,14 @@ func (t Term) Impose(spec Spec) Spec {
 	return spec
 }
 
-// RunUntil makes it a trial that ends at expiry, and is deleted after grace.
+// RunUntil makes it a trial that ends at expiry, and is deleted after grace, but no sooner than its
+// customer has been told.
 func (t *Term) RunUntil(expiry time.Time, grace time.Duration) {
 	expiry = expiry.UTC().Truncate(time.Second)
-	t.Trial, t.ExpiresAt, t.Expired, t.DeletesAt = true, &expiry, false, new(expiry.Add(grace))
+	t.Trial, t.ExpiresAt, t.Expired = true, &expiry, false
+	if deletion := expiry.Add(grace); t.DeletesAt == nil || deletion.After(*t.DeletesAt) {
+		t.DeletesAt = &deletion
+	}
 }
 
 // EndExpiry lets a trial run on, with no date.

@@ -154,7 +154,7 @@ func (d *Desk) operation(instance *model.Instance, op *model.Operation) Operatio
 		ID: op.ID, InstanceID: instance.ID, RuntimeID: op.RuntimeID, Kind: op.Kind,
 		Origin: op.Caller.Origin, RequestedBy: op.Caller.User, RequestID: op.Caller.RequestID, TraceID: op.Caller.TraceID(),
 		State: op.State, Description: d.Service.Describe(instance, op), CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
-		Steps: make([]Step, len(op.Steps)), Retryable: lifecycle.CheckRetry(instance, op) == nil,
+		Steps: make([]Step, len(op.Steps)), Retryable: d.Service.CheckRetry(instance, op) == nil,
 	}
 	for i, step := range op.Steps {
 		view.Steps[i] = Step{

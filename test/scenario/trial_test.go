@@ -76,6 +76,16 @@ func TestAnExpiredTrialStaysAsleepUntilItIsExtended(t *testing.T) {
 	assert.Contains(t, refusal(w.Admin().Extend(t.Context(), w.ID, operator.TrialExtension{By: "-1d"})), "400")
 }
 
+func TestAnExtensionNeverBringsTheDeletionForward(t *testing.T) {
+	w := newWorld(t).Start()
+	w.Provision(w.ID, "trial", "")
+	before := w.Runtime(w.ID)
+	w.UseCatalog(harness.TrialCatalog("14d", "1d")).Start()
+	after := must(w.Admin().Extend(t.Context(), w.ID, operator.TrialExtension{By: "1d"}))(t)
+	assert.Equal(t, day, after.ExpiresAt.Sub(*before.ExpiresAt))
+	assert.Equal(t, before.DeletesAt, after.DeletesAt)
+}
+
 func TestAnUpgradeEndsTheExpiryFromItsAcceptance(t *testing.T) {
 	w := newWorld(t).Start()
 	w.Provision(w.ID, "trial", "")
@@ -210,13 +220,27 @@ func TestAFailedUpgradeStaysInSightAndItsRetryEndsTheExpiryAgain(t *testing.T) {
 	})
 }
 
-func TestTheFailedDeletionOfATrialCannotBeRetriedOnceItIsExtended(t *testing.T) {
+// afterAFailedDeletion has a trial whose automatic deletion the garden has refused.
+func afterAFailedDeletion(t *testing.T) *harness.World {
 	w := newWorld(t).Hurry(200*time.Millisecond, "Delete_Shoot").Start()
 	w.Provision(w.ID, "trial", "")
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden})
 	expire(t, w, w.ID)
 	w.Backdate(w.Config.DatabaseURL, w.ID, 8*day)
 	harness.Until(t, "the deletion has failed", func() bool { return w.Runtime(w.ID).Operations[0].Retryable })
+	return w
+}
+
+func TestTheFailedDeletionOfATrialCannotBeRetriedOnceItsPlanIsNone(t *testing.T) {
+	w := afterAFailedDeletion(t).UseCatalog(harness.CatalogWith("trial: {duration: 14d, gracePeriod: 7d}", "")).Start()
+	assert.Regexp(t, "^422 .*no trial", refusal(w.Admin().Retry(t.Context(), latest(w))))
+	harness.Until(t, "it is let off", func() bool { return w.Runtime(w.ID).ExpiresAt == nil })
+	untilAsleep(w, w.ID, false)
+	assert.False(t, w.Runtime(w.ID).Operations[0].Retryable)
+}
+
+func TestTheFailedDeletionOfATrialCannotBeRetriedOnceItIsExtended(t *testing.T) {
+	w := afterAFailedDeletion(t)
 	assert.Empty(t, must(w.Admin().Extend(t.Context(), w.ID, operator.TrialExtension{By: "7d"}))(t).Trouble)
 	assert.Regexp(t, "^422 .*has been extended", refusal(w.Admin().Retry(t.Context(), latest(w))))
 	w.Backdate(w.Config.DatabaseURL, w.ID, 7*day)
