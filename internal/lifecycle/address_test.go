@@ -36,6 +36,7 @@ func TestACustomerLearnsWhyACallFailedAndNotWhereItWent(t *testing.T) {
 		{certified("garden.internal", slices.Repeat([]string{"proxy.internal"}, 200)...), otherHost},
 		{certified("garden.internal"), otherHost},
 		{certified("fd00::2", "garden.internal"), otherHost},
+		{errors.New("tls: failed to verify certificate: x509: certificate is valid for proxy.internal, gard…"), otherHost},
 		{x509.UnknownAuthorityError{}, "x509: certificate signed by unknown authority"},
 		{errors.New("context deadline exceeded"), "context deadline exceeded"},
 	} {

@@ -61,9 +61,17 @@ func (s *Service) onTrial(instance *model.Instance) (bool, error) {
 		return false, fmt.Errorf("this replica's catalog lacks the plan %s", instance.PlanName)
 	}
 	if plan.Trial == nil {
+		reprieve(instance)
 		instance.Term = model.Term{Suspended: instance.Term.Suspended}
 	}
 	return plan.Trial != nil, nil
+}
+
+// reprieve forgets the failure of an automatic deletion that is no longer wanted.
+func reprieve(instance *model.Instance) {
+	if instance.Term.Lapsed() {
+		instance.Trouble = ""
+	}
 }
 
 // trialOf returns the terms of an instance's plan, or nil if the catalog does not make that a trial.
@@ -135,9 +143,7 @@ func (s *Service) Extend(ctx context.Context, runtimeID string, by time.Duration
 		case !instance.Term.Trial:
 			return Refuse(Impossible, "instance %q is from before plan %s became a trial, so it never expires", instance.ID, instance.PlanName)
 		}
-		if instance.Term.Lapsed() {
-			instance.Trouble = "" // that of a deletion which is no longer wanted
-		}
+		reprieve(instance)
 		from := tx.Now
 		if expiry := instance.Term.ExpiresAt; expiry != nil && expiry.After(from) {
 			from = *expiry

@@ -237,6 +237,7 @@ func TestTheFailedDeletionOfATrialCannotBeRetriedOnceItsPlanIsNone(t *testing.T)
 	harness.Until(t, "it is let off", func() bool { return w.Runtime(w.ID).ExpiresAt == nil })
 	untilAsleep(w, w.ID, false)
 	assert.False(t, w.Runtime(w.ID).Operations[0].Retryable)
+	assert.Empty(t, w.Runtime(w.ID).Trouble)
 }
 
 func TestTheFailedDeletionOfATrialCannotBeRetriedOnceItIsExtended(t *testing.T) {
