@@ -3,15 +3,11 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
-	"github.com/spf13/cobra"
-	"k8s.io/klog/v2"
+	"github.com/trellis-broker/trellis/internal/cli"
 )
 
 // version is set by the release build.
@@ -19,68 +15,6 @@ var version string
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)                      // a second signal ends the process at once
-	klog.SetSlogLogger(slog.New(slog.DiscardHandler)) // or client-go would write its own format beside ours
-	os.Exit(explain(os.Stderr, rootCommand().ExecuteContext(ctx)))
-}
-
-func rootCommand() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "trellis",
-		Short: "An Open Service Broker that sells Kubernetes clusters",
-		Long: "Trellis is an Open Service Broker that sells Kubernetes clusters, run by Gardener.\n\n" +
-			"A flag can also be set as a variable: --database-url as TRELLIS_DATABASE_URL. Filters, --watch and\n" +
-			"the others that `--help` marks with * are read from the command line only.\n\n" + exitCodes,
-		SilenceUsage:      true,
-		SilenceErrors:     true,
-		PersistentPreRunE: func(command *cobra.Command, _ []string) error { return flagsFromEnvironment(command.Flags()) },
-	}
-	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
-	})
-	root.AddCommand(serveCommand(), clientCommand(), catalogCommand(), runtimesCommand(), operationsCommand(),
-		rolloutsCommand(), tenantsCommand(), limitsCommand(), accountsCommand(), trialsCommand(),
-		eventsCommand(), driftCommand(), doctorCommand(), keysCommand(), versionCommand())
-	finish(root)
-	return root
-}
-
-// finish gives a command, and all below it, what follows from its flags and arguments.
-func finish(command *cobra.Command) {
-	completeChoices(command)
-	explainMark(command)
-	for _, child := range command.Commands() {
-		finish(child)
-	}
-}
-
-// group returns a command that only holds others, and that fails on a misspelt one.
-func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	command := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
-	command.AddCommand(commands...)
-	return command
-}
-
-// exactly is cobra.ExactArgs with an error that shows what is expected.
-func exactly(n int) cobra.PositionalArgs {
-	return func(command *cobra.Command, args []string) error {
-		if len(args) != n {
-			return fmt.Errorf("usage: %s", command.UseLine())
-		}
-		return nil
-	}
-}
-
-func versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "version",
-		Short: "Print the program's version",
-		Args:  exactly(0),
-		Run: func(command *cobra.Command, _ []string) {
-			if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-				version = info.Main.Version
-			}
-			fmt.Fprintln(command.OutOrStdout(), "trellis", version)
-		},
-	}
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(cli.Run(ctx, version))
 }

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/engine"
+	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/keyring"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/operator"
-	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/internal/steps"
 	"github.com/trellis-broker/trellis/internal/telemetry"
 	"github.com/trellis-broker/trellis/storage"
@@ -31,8 +31,8 @@ type App struct {
 	store   *storage.Store
 	deps    steps.Deps
 	shop    *catalog.Shop
-	engine  *process.Engine
-	desk    *operator.Desk
+	engine  *engine.Engine
+	desk    *fleet.Desk
 	meter   *telemetry.Telemetry
 
 	brokerPort, adminPort *port
@@ -97,18 +97,18 @@ func (a *App) startTelemetry(ctx context.Context) error {
 }
 
 func (a *App) makeEngine(context.Context) (err error) {
-	timings := map[string]process.Timing{}
+	timings := map[string]engine.Timing{}
 	for _, settings := range []map[string]time.Duration{a.config.StepLimits, a.config.StepIntervals} {
 		for name := range settings {
-			timings[name] = process.Timing{Limit: a.config.StepLimits[name], Interval: a.config.StepIntervals[name]}
+			timings[name] = engine.Timing{Limit: a.config.StepLimits[name], Interval: a.config.StepIntervals[name]}
 		}
 	}
 	a.deps.NamedAccounts = a.catalog.NamedAccounts()
 	ofSteps := steps.Upkeep(a.deps)
-	upkeep := func(instance *model.Instance, now time.Time) []process.Chore {
+	upkeep := func(instance *model.Instance, now time.Time) []engine.Chore {
 		return append(ofSteps(instance, now), a.desk.Service.TrialChores(instance, now)...)
 	}
-	a.engine, err = process.New(a.store, process.Config{
+	a.engine, err = engine.New(a.store, engine.Config{
 		Flows: steps.Flows(a.deps), Upkeep: upkeep, Workers: a.config.Workers, Timings: timings,
 		Retention: a.config.Retention, Logger: a.logger, Observer: a.meter,
 	})

@@ -14,13 +14,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
-	"github.com/trellis-broker/trellis/internal/cluster"
-	"github.com/trellis-broker/trellis/internal/garden"
-	"github.com/trellis-broker/trellis/internal/garden/simulated"
-	"github.com/trellis-broker/trellis/internal/kube"
-	"github.com/trellis-broker/trellis/internal/landscape"
-	"github.com/trellis-broker/trellis/internal/management"
+	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/clients/kube"
+	"github.com/trellis-broker/trellis/internal/clients/management"
+	"github.com/trellis-broker/trellis/internal/clients/workload"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/simulator"
+	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 )
 
 // startupPatience is how long a cluster has to answer when the broker starts.
@@ -48,7 +48,7 @@ func (a *App) makeClients(context.Context) (err error) {
 	if a.deps.Garden, err = a.config.gardenClient(loadGarden, a.logger); err != nil {
 		return err
 	}
-	a.deps.Clusters = cluster.New(a.deps.Garden)
+	a.deps.Clusters = workload.New(a.deps.Garden)
 	a.deps.Management, err = a.config.managementClient(loadManagement, a.logger)
 	return err
 }
@@ -93,7 +93,7 @@ func (c Config) managementClient(load func() (*rest.Config, error), logger *slog
 
 // simulate starts the in-memory garden, which is the management cluster too.
 func (a *App) simulate() (*rest.Config, error) {
-	simulation, err := simulated.Start(simulated.Options{Pace: a.config.SimulatePace})
+	simulation, err := simulator.Start(simulator.Options{Pace: a.config.SimulatePace})
 	if err != nil {
 		return nil, err
 	}

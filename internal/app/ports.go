@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/trellis-broker/trellis/broker"
-	"github.com/trellis-broker/trellis/internal/admin"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/auth"
 	"github.com/trellis-broker/trellis/internal/console"
+	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
-	"github.com/trellis-broker/trellis/internal/operator"
 	"github.com/trellis-broker/trellis/internal/rollout"
 	"github.com/trellis-broker/trellis/internal/telemetry"
 )
@@ -39,14 +39,14 @@ func (a *App) openPorts(ctx context.Context) error {
 	if a.brokerPort, err = a.listen("--listen", a.config.Listen, a.withDashboards(desk, broker.New(desk.Service, platforms, a.logger))); err != nil {
 		return err
 	}
-	api := &admin.API{Desk: desk, Patient: a.patient(), Operators: operators, Draining: a.draining, Logger: a.logger}
+	api := &adminapi.API{Desk: desk, Patient: a.patient(), Operators: operators, Draining: a.draining, Logger: a.logger}
 	if a.adminPort, err = a.listen("--admin-listen", a.config.AdminListen, api.Handler(a.console(desk, operators))); err != nil {
 		return err
 	}
 	return a.secure(a.brokerPort)
 }
 
-func (a *App) console(desk *operator.Desk, operators *auth.Operators) http.Handler {
+func (a *App) console(desk *fleet.Desk, operators *auth.Operators) http.Handler {
 	c := a.config
 	return console.New(console.Options{
 		Desk: desk, Operators: operators, Keys: a.keys, Logger: a.logger,
@@ -56,7 +56,7 @@ func (a *App) console(desk *operator.Desk, operators *auth.Operators) http.Handl
 
 // withDashboards puts customers' pages in front of the OSB API. It is no ServeMux, which would
 // clean the paths of instance ids.
-func (a *App) withDashboards(desk *operator.Desk, osb http.Handler) http.Handler {
+func (a *App) withDashboards(desk *fleet.Desk, osb http.Handler) http.Handler {
 	if a.config.PublicURL == "" {
 		return osb
 	}
@@ -70,7 +70,7 @@ func (a *App) withDashboards(desk *operator.Desk, osb http.Handler) http.Handler
 	})
 }
 
-func (a *App) makeDesk(ctx context.Context) (*operator.Desk, error) {
+func (a *App) makeDesk(ctx context.Context) (*fleet.Desk, error) {
 	key, err := a.store.PinFact(ctx, factDashboardKey, rand.Text())
 	if err != nil {
 		return nil, fmt.Errorf("--database-url: %w", err)
@@ -80,8 +80,8 @@ func (a *App) makeDesk(ctx context.Context) (*operator.Desk, error) {
 		Dashboards: lifecycle.Dashboards{PublicURL: a.config.PublicURL, Key: key}, MaxDeletions: a.config.MaxDeletions,
 		Telemetry: a.meter, Logger: a.logger,
 	}
-	return &operator.Desk{
+	return &fleet.Desk{
 		Service: service, Garden: a.deps.Garden, Management: a.deps.Management,
-		Census: &operator.Counter{Store: a.store}, Catalog: a.catalog, Upgrades: rollout.New(service, a.deps.Garden), Simulated: a.config.Simulate,
+		Census: &fleet.Counter{Store: a.store}, Catalog: a.catalog, Upgrades: rollout.New(service, a.deps.Garden), Simulated: a.config.Simulate,
 	}, nil
 }

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/trellis-broker/trellis/internal/auth"
+	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/keyring"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/operator"
 	"github.com/trellis-broker/trellis/internal/telemetry"
 )
 
@@ -26,7 +26,7 @@ const (
 
 // Options is what the console needs.
 type Options struct {
-	Desk      *operator.Desk
+	Desk      *fleet.Desk
 	Operators *auth.Operators
 	Keys      *keyring.Keyring
 	Logger    *slog.Logger

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-broker/trellis/internal/accountpool"
+	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/operator"
-	"github.com/trellis-broker/trellis/internal/pool"
 )
 
 const (
@@ -23,17 +23,17 @@ const (
 var fleetPage = newPage[fleetView]("fleet")
 
 type fleetView struct {
-	operator.Fleet
+	fleet.Fleet
 	Facets []facet
 	// Concerns and MoreConcerns are the fleet's Attention, before and behind the fold.
-	Concerns, MoreConcerns []operator.Concern
+	Concerns, MoreConcerns []fleet.Concern
 	// Open has the newest rollouts that have not ended, and OlderOpen counts the rest.
-	Open      []operator.Rollout
+	Open      []fleet.Rollout
 	OlderOpen int
 
-	Query    operator.RuntimeQuery
+	Query    fleet.RuntimeQuery
 	Filtered bool
-	List     []operator.Runtime
+	List     []fleet.Runtime
 	// First and Next link to other pages of the list, if there are any.
 	First, Next string
 }
@@ -43,7 +43,7 @@ func (v fleetView) Halted() bool { return v.Rollouts[model.RolloutHalted] > 0 }
 
 // Starved reports whether provisionings wait for some pool.
 func (v fleetView) Starved() bool {
-	return slices.ContainsFunc(v.Pools, func(p pool.Summary) bool { return p.Waiting > 0 })
+	return slices.ContainsFunc(v.Pools, func(p accountpool.Summary) bool { return p.Waiting > 0 })
 }
 
 // Calm reports whether nothing at all needs an operator.
@@ -54,7 +54,7 @@ func (v fleetView) Calm() bool {
 // facet is one way to count the fleet, and to filter it.
 type facet struct {
 	Label, Key, Chosen string
-	Counts             []operator.Count
+	Counts             []fleet.Count
 	// also has choices that no count stands for.
 	also []string
 }
@@ -72,7 +72,7 @@ func (f facet) Choices() []string {
 	return slices.DeleteFunc(slices.Compact(values), func(value string) bool { return value == "" })
 }
 
-func facets(fleet operator.Fleet, filter model.Filter) []facet {
+func facets(fleet fleet.Fleet, filter model.Filter) []facet {
 	var states, minors []string
 	for _, state := range model.InstanceStates() {
 		states = append(states, string(state))
@@ -120,23 +120,23 @@ func (c *console) fleet(w http.ResponseWriter, r request) error {
 	return fleetPage.write(w, http.StatusOK, c.frame(r, "Fleet").live(fleetSection, 5), view)
 }
 
-func runtimeQuery(form url.Values) operator.RuntimeQuery {
+func runtimeQuery(form url.Values) fleet.RuntimeQuery {
 	// An instance id may end in a space, but one that was pasted with a space is far more likely.
 	field := func(name string) string { return strings.TrimSpace(form.Get(name)) }
-	return operator.RuntimeQuery{
+	return fleet.RuntimeQuery{
 		Filter: model.Filter{
 			ID: field("id"), Tenant: field("tenant"), Plan: field("plan"), Region: field("region"),
 			State: model.InstanceState(field("state")), Version: field("version"), Troubled: field("troubled") == "true",
 			Trial: field("trial") == "true",
 		},
-		Paging:  operator.Paging{Cursor: field("cursor"), Limit: pageSize},
+		Paging:  fleet.Paging{Cursor: field("cursor"), Limit: pageSize},
 		Deleted: field("deleted") == "true",
 	}
 }
 
 // named returns the counts that a filter can select, the largest first.
-func named(counts []operator.Count) []operator.Count {
-	counts = slices.DeleteFunc(slices.Clone(counts), func(count operator.Count) bool { return count.Name == "" })
-	slices.SortStableFunc(counts, func(a, b operator.Count) int { return cmp.Compare(b.Runtimes, a.Runtimes) })
+func named(counts []fleet.Count) []fleet.Count {
+	counts = slices.DeleteFunc(slices.Clone(counts), func(count fleet.Count) bool { return count.Name == "" })
+	slices.SortStableFunc(counts, func(a, b fleet.Count) int { return cmp.Compare(b.Runtimes, a.Runtimes) })
 	return counts
 }

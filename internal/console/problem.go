@@ -6,8 +6,8 @@ import (
 	"log/slog"
 	"net/http"
 
+	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
-	"github.com/trellis-broker/trellis/internal/operator"
 )
 
 var problemPage = newPage[*pageError]("problem")
@@ -35,7 +35,7 @@ func explain(logger *slog.Logger, r *http.Request, err error) *pageError {
 		return worded
 	}
 	if refusal, refused := errors.AsType[*lifecycle.RefusalError](err); refused {
-		return &pageError{operator.Status(refusal), refusal.Message}
+		return &pageError{fleet.Status(refusal), refusal.Message}
 	}
 	if !errors.Is(r.Context().Err(), context.Canceled) {
 		logger.Error("a page could not be served", "route", r.Pattern, "error", err)

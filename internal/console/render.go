@@ -8,7 +8,7 @@ import (
 	"path"
 
 	"github.com/trellis-broker/trellis/internal/auth"
-	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/fleet"
 )
 
 //go:embed templates assets
@@ -41,7 +41,7 @@ type frame struct {
 	// These are set only for someone who is signed in.
 	Session      *session
 	Sections     []section
-	Work         operator.Work
+	Work         fleet.Work
 	GardenOutage string
 }
 

@@ -3,8 +3,8 @@ package console
 import (
 	"net/http"
 
+	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/operator"
 )
 
 // shownTargets bounds each list under the picture, unless all is asked for.
@@ -13,7 +13,7 @@ const shownTargets = 20
 var rolloutPage = newPage[rolloutView]("rollout")
 
 type rolloutView struct {
-	operator.Rollout
+	fleet.Rollout
 	Legend []count
 	Rows   []row
 	// Lists has the runtimes that there is more to say of.
@@ -26,7 +26,7 @@ type rolloutView struct {
 type targetList struct {
 	Title       string
 	Mark        mark
-	Targets     []operator.Target
+	Targets     []fleet.Target
 	Total, More int
 }
 
@@ -40,7 +40,7 @@ func (v rolloutView) Retryable() bool {
 	return v.Progress.Failed > 0 && v.State != model.RolloutCancelled
 }
 
-func viewRollout(status operator.RolloutStatus, unfolded bool) rolloutView {
+func viewRollout(status fleet.RolloutStatus, unfolded bool) rolloutView {
 	view := rolloutView{Rollout: status.Rollout, Legend: countMarks(status.Targets), Rows: waves(status.Targets), Unfolded: unfolded}
 	if !unfolded {
 		view.Rows = fold(view.Rows)
@@ -77,7 +77,7 @@ func (c *console) rollout(w http.ResponseWriter, r request) error {
 }
 
 // steer makes a handler of a change to a rollout, which then leads back to its page.
-func steer(change func(r request, id string) (operator.RolloutStatus, error)) handler {
+func steer(change func(r request, id string) (fleet.RolloutStatus, error)) handler {
 	return func(w http.ResponseWriter, r request) error {
 		status, err := change(r, r.PathValue("id"))
 		if err != nil {
@@ -87,19 +87,19 @@ func steer(change func(r request, id string) (operator.RolloutStatus, error)) ha
 	}
 }
 
-func (c *console) pauseRollout(r request, id string) (operator.RolloutStatus, error) {
+func (c *console) pauseRollout(r request, id string) (fleet.RolloutStatus, error) {
 	return c.Desk.PauseRollout(r.Context(), r.caller(), id, "")
 }
 
 // resumeRollout accepts failures only from the form that says so: a paused rollout can halt after its page was drawn.
-func (c *console) resumeRollout(r request, id string) (operator.RolloutStatus, error) {
-	return c.Desk.ResumeRollout(r.Context(), r.caller(), id, operator.Resumption{IfPaused: r.PostForm.Get("accept") != "true"})
+func (c *console) resumeRollout(r request, id string) (fleet.RolloutStatus, error) {
+	return c.Desk.ResumeRollout(r.Context(), r.caller(), id, fleet.Resumption{IfPaused: r.PostForm.Get("accept") != "true"})
 }
 
-func (c *console) retryRollout(r request, id string) (operator.RolloutStatus, error) {
+func (c *console) retryRollout(r request, id string) (fleet.RolloutStatus, error) {
 	return c.Desk.RetryRollout(r.Context(), r.caller(), id)
 }
 
-func (c *console) cancelRollout(r request, id string) (operator.RolloutStatus, error) {
+func (c *console) cancelRollout(r request, id string) (fleet.RolloutStatus, error) {
 	return c.Desk.CancelRollout(r.Context(), r.caller(), id, r.PostForm.Get("reason"))
 }

@@ -8,20 +8,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/operator"
 )
 
 var rolloutsPage = newPage[rolloutsView]("rollouts")
 
 type rolloutsView struct {
-	operator.RolloutList
+	fleet.RolloutList
 	Cursor string
 }
 
 func (c *console) rollouts(w http.ResponseWriter, r request) error {
 	cursor := r.Form.Get("cursor")
-	list, err := c.Desk.Rollouts(r.Context(), operator.Paging{Cursor: cursor, Limit: pageSize})
+	list, err := c.Desk.Rollouts(r.Context(), fleet.Paging{Cursor: cursor, Limit: pageSize})
 	if err != nil {
 		return err
 	}
@@ -29,18 +29,18 @@ func (c *console) rollouts(w http.ResponseWriter, r request) error {
 }
 
 // openRollouts returns those among the newest that have not ended, and how many older ones have not.
-func (c *console) openRollouts(ctx context.Context, counts map[model.RolloutState]int) (open []operator.Rollout, older int, err error) {
+func (c *console) openRollouts(ctx context.Context, counts map[model.RolloutState]int) (open []fleet.Rollout, older int, err error) {
 	for _, count := range counts {
 		older += count
 	}
 	if older == 0 {
 		return nil, 0, nil
 	}
-	list, err := c.Desk.Rollouts(ctx, operator.Paging{Limit: pageSize})
+	list, err := c.Desk.Rollouts(ctx, fleet.Paging{Limit: pageSize})
 	if err != nil {
 		return nil, 0, err
 	}
-	open = slices.DeleteFunc(list.Rollouts, func(r operator.Rollout) bool { return r.FinishedAt != nil })
+	open = slices.DeleteFunc(list.Rollouts, func(r fleet.Rollout) bool { return r.FinishedAt != nil })
 	if list.NextCursor == "" { // the counts may be older than the list
 		return open, 0, nil
 	}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/operator"
 )
 
 // A picture with no more cells and no more waves than these is shown whole.
@@ -24,7 +24,7 @@ const (
 	markSkipped        = mark(model.TargetSkipped)
 )
 
-func markOf(target operator.Target) mark {
+func markOf(target fleet.Target) mark {
 	if target.State == model.TargetPending && target.Detail != "" {
 		return markWaiting
 	}
@@ -37,7 +37,7 @@ type count struct {
 	Runtimes int
 }
 
-func countMarks(targets []operator.Target) []count {
+func countMarks(targets []fleet.Target) []count {
 	counts := []count{{Mark: markSucceeded}, {Mark: markRunning}, {Mark: markFailed}, {Mark: markWaiting}, {Mark: markPending}, {Mark: markSkipped}}
 	for _, target := range targets {
 		for i := range counts {
@@ -52,7 +52,7 @@ func countMarks(targets []operator.Target) []count {
 // row is one wave of the picture, or several that are folded into their counts.
 type row struct {
 	First, Last int
-	Targets     []operator.Target
+	Targets     []fleet.Target
 }
 
 // Folded reports whether it stands for several waves.
@@ -90,7 +90,7 @@ func (r row) done() bool      { return r.having(markSucceeded, markSkipped) == l
 func (r row) untouched() bool { return r.having(markPending) == len(r.Targets) }
 
 // waves takes targets in the order of their turns.
-func waves(targets []operator.Target) (rows []row) {
+func waves(targets []fleet.Target) (rows []row) {
 	for _, target := range targets {
 		if len(rows) == 0 || rows[len(rows)-1].First != target.Wave {
 			rows = append(rows, row{First: target.Wave, Last: target.Wave})

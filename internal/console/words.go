@@ -11,8 +11,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/operator"
 )
 
 const day = 24 * time.Hour
@@ -37,7 +37,7 @@ var functions = template.FuncMap{
 	"tone":        tone,
 }
 
-func nameOf(runtime operator.Runtime) string { return cmp.Or(runtime.Name, runtime.InstanceID) }
+func nameOf(runtime fleet.Runtime) string { return cmp.Or(runtime.Name, runtime.InstanceID) }
 
 // tone returns the class that gives a state its colour and its sign. The state is an instance's,
 // an operation's, a step's or a rollout's, or it is a hold.

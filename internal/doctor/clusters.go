@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
-	"github.com/trellis-broker/trellis/internal/kube"
+	"github.com/trellis-broker/trellis/internal/clients/kube"
 )
 
 // garden also returns the garden's identity, if it answers.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
-	"github.com/trellis-broker/trellis/internal/garden"
-	"github.com/trellis-broker/trellis/internal/management"
+	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/clients/management"
 	"github.com/trellis-broker/trellis/storage"
 )
 

@@ -8,9 +8,9 @@ import (
 	"log/slog"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/keyring"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/internal/telemetry"
 	"github.com/trellis-broker/trellis/storage"
 )
@@ -19,7 +19,7 @@ import (
 // any other error when the broker is.
 type Service struct {
 	Store  *storage.Store
-	Engine *process.Engine
+	Engine *engine.Engine
 	Shop   *catalog.Shop
 	Access Access
 	Keys   *keyring.Keyring

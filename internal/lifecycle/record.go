@@ -3,15 +3,15 @@ package lifecycle
 import (
 	"context"
 
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/storage"
 )
 
 // RecordIn stores who made a change, in the transaction that makes it. Instance is nil for a change
 // to the broker as a whole.
 func (s *Service) RecordIn(tx *storage.Tx, instance *model.Instance, caller model.Caller, action model.Action, detail string) error {
-	return process.Record(tx, s.Logger, instance, model.Event{Caller: caller, Action: action, Detail: detail})
+	return engine.Record(tx, s.Logger, instance, model.Event{Caller: caller, Action: action, Detail: detail})
 }
 
 // Record is for a deed that has no transaction of its own.

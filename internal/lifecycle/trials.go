@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/storage"
 )
 
@@ -24,21 +24,21 @@ var errNoExpiry = errors.New("its change to a paid plan did not succeed, and has
 // verdict is a chore that is one decision, and calls no other system.
 type verdict struct {
 	name     string
-	decision process.Decision
+	decision engine.Decision
 }
 
 func (v verdict) Name() string { return v.name }
-func (v verdict) Run(context.Context, *process.Task) process.Result {
-	return process.Decide(v.decision)
+func (v verdict) Run(context.Context, *engine.Task) engine.Result {
+	return engine.Decide(v.decision)
 }
 
 // TrialChores is the part of a runtime's upkeep that ends a trial. The timers only say when to look:
 // each decision is made afresh, under the instance's lock.
-func (s *Service) TrialChores(instance *model.Instance, now time.Time) []process.Chore {
+func (s *Service) TrialChores(instance *model.Instance, now time.Time) []engine.Chore {
 	if instance.Leaving() {
 		return nil
 	}
-	expiry, deletion := process.Chore{Step: verdict{"Expire_Trial", s.expire}}, process.Chore{Step: verdict{"Delete_Trial", s.deleteExpired}}
+	expiry, deletion := engine.Chore{Step: verdict{"Expire_Trial", s.expire}}, engine.Chore{Step: verdict{"Delete_Trial", s.deleteExpired}}
 	switch term := instance.Term; {
 	case term.Trial && term.ExpiresAt == nil && !instance.Busy(),
 		term.Lapsed() && !instance.Notes.Doomed && s.trialOf(instance) == nil: // no date is left at which to let it off
@@ -48,7 +48,7 @@ func (s *Service) TrialChores(instance *model.Instance, now time.Time) []process
 	case term.DeletesAt != nil:
 		deletion.Due = *term.DeletesAt
 	}
-	return []process.Chore{expiry, deletion}
+	return []engine.Chore{expiry, deletion}
 }
 
 // onTrial reports whether an instance is still a trial. One whose plan is none is let off for good.
@@ -88,14 +88,14 @@ func noTrial(instance *model.Instance) error {
 
 func passed(deadline *time.Time, now time.Time) bool { return deadline != nil && !deadline.After(now) }
 
-func later(err error) process.Result {
+func later(err error) engine.Result {
 	if err != nil {
-		return process.RetryOperation(err, 5*time.Minute, 0)
+		return engine.RetryOperation(err, 5*time.Minute, 0)
 	}
-	return process.Done()
+	return engine.Done()
 }
 
-func (s *Service) expire(_ context.Context, tx *storage.Tx, instance *model.Instance) (process.Result, error) {
+func (s *Service) expire(_ context.Context, tx *storage.Tx, instance *model.Instance) (engine.Result, error) {
 	switch trial, err := s.onTrial(instance); {
 	case trial && instance.Term.ExpiresAt == nil && instance.Next.PlanID == "":
 		return later(errNoExpiry), nil
@@ -105,10 +105,10 @@ func (s *Service) expire(_ context.Context, tx *storage.Tx, instance *model.Inst
 	// The grace period counts from now, so that a broker which was down or paused does not cut it short.
 	term := &instance.Term
 	term.Expired, term.DeletesAt = true, new(term.DeletesAt.Add(tx.Now.Sub(*term.ExpiresAt).Truncate(time.Minute)))
-	return process.Done(), s.RecordIn(tx, instance, byItself, model.ActionExpire, "to be deleted at "+term.DeletesAt.UTC().Format(time.RFC3339))
+	return engine.Done(), s.RecordIn(tx, instance, byItself, model.ActionExpire, "to be deleted at "+term.DeletesAt.UTC().Format(time.RFC3339))
 }
 
-func (s *Service) deleteExpired(ctx context.Context, tx *storage.Tx, instance *model.Instance) (process.Result, error) {
+func (s *Service) deleteExpired(ctx context.Context, tx *storage.Tx, instance *model.Instance) (engine.Result, error) {
 	if trial, err := s.onTrial(instance); !trial || !instance.Term.Expired || !passed(instance.Term.DeletesAt, tx.Now) {
 		return later(err), nil
 	}
@@ -122,9 +122,9 @@ func (s *Service) deleteExpired(ctx context.Context, tx *storage.Tx, instance *m
 	}
 	instance.Term.DeletesAt = nil // a deletion that fails or is cancelled is the operator's to take up
 	if _, err := s.begin(ctx, tx, instance, model.Operation{Kind: model.Deprovision, Caller: byItself}); err != nil {
-		return process.Result{}, err
+		return engine.Result{}, err
 	}
-	return process.Done(), s.RecordIn(tx, instance, byItself, model.ActionDeleteTrial, "")
+	return engine.Done(), s.RecordIn(tx, instance, byItself, model.ActionDeleteTrial, "")
 }
 
 // Extend adds to a trial, counted from its expiry or from now, whichever is later. An expired one wakes.

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/trellis-broker/trellis/internal/garden"
+	"github.com/trellis-broker/trellis/internal/clients/garden"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"

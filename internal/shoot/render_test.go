@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
-	"github.com/trellis-broker/trellis/internal/landscape"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
+	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 	"github.com/trellis-broker/trellis/internal/testenv"
 )
 

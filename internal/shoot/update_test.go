@@ -16,9 +16,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
-	"github.com/trellis-broker/trellis/internal/landscape"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
+	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 	"github.com/trellis-broker/trellis/internal/testenv"
 )
 

@@ -3,15 +3,15 @@ package steps
 import (
 	"slices"
 
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/process"
 )
 
 // Aftermath says what Gardener will still do if an operation is cancelled where it stands. A step
 // that has begun may have made its call, so it counts as having made it.
 func Aftermath(instance *model.Instance, op *model.Operation) string {
 	const reported = " The platform is told that it failed"
-	begun := func(step process.Step) bool {
+	begun := func(step engine.Step) bool {
 		return slices.ContainsFunc(op.Steps, func(record model.StepRecord) bool { return record.Name == step.Name() })
 	}
 	switch {

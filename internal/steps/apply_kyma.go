@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
@@ -16,11 +16,11 @@ type applyKyma struct{ Deps }
 
 func (applyKyma) Name() string { return "Apply_Kyma" }
 
-func (applyKyma) Needless(task *process.Task) bool { return task.Desired().Spec.Kyma == nil }
+func (applyKyma) Needless(task *engine.Task) bool { return task.Desired().Spec.Kyma == nil }
 
-func (s applyKyma) Run(ctx context.Context, task *process.Task) process.Result {
+func (s applyKyma) Run(ctx context.Context, task *engine.Task) engine.Result {
 	if s.Needless(task) {
-		return process.Done()
+		return engine.Done()
 	}
 	config := task.Desired()
 	watched, err := s.Garden.WatchedShootOf(ctx, task.Instance)
@@ -29,8 +29,8 @@ func (s applyKyma) Run(ctx context.Context, task *process.Task) process.Result {
 	}
 	named := task.Operation != nil && slices.Contains(task.Operation.Named, model.FieldModules)
 	if err := s.Management.WriteKyma(ctx, task.Instance, config, shoot.Domain(watched), named); err != nil {
-		return process.RetryOperation(fmt.Errorf("writing the Kyma resource in the management cluster: %w", err), retryInterval, retryLimit)
+		return engine.RetryOperation(fmt.Errorf("writing the Kyma resource in the management cluster: %w", err), retryInterval, retryLimit)
 	}
 	task.Instance.Notes.KymaDeleted = false
-	return process.Done()
+	return engine.Done()
 }

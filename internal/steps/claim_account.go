@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/trellis-broker/trellis/internal/accountpool"
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/pool"
-	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/storage"
 )
 
@@ -20,15 +20,15 @@ type claimAccount struct{ Deps }
 
 func (claimAccount) Name() string { return "Claim_Account" }
 
-func (claimAccount) Needless(task *process.Task) bool {
+func (claimAccount) Needless(task *engine.Task) bool {
 	return task.Desired().Spec.AccountPool.Type == "" || task.Instance.Claim.Account != ""
 }
 
-func (s claimAccount) Run(ctx context.Context, task *process.Task) process.Result {
+func (s claimAccount) Run(ctx context.Context, task *engine.Task) engine.Result {
 	if s.Needless(task) {
-		return process.Done()
+		return engine.Done()
 	}
-	wanted, stock := task.Desired().Spec.AccountPool, pool.Stock{Named: s.NamedAccounts}
+	wanted, stock := task.Desired().Spec.AccountPool, accountpool.Stock{Named: s.NamedAccounts}
 	var err error
 	if stock.Bindings, err = s.Garden.Accounts(ctx); err == nil && wanted.Dedicated {
 		stock.Shoots, err = s.Garden.Use(ctx)
@@ -36,19 +36,19 @@ func (s claimAccount) Run(ctx context.Context, task *process.Task) process.Resul
 	if err != nil {
 		return gardenError(fmt.Errorf("listing the cloud accounts: %w", err))
 	}
-	return process.Decide(func(ctx context.Context, tx *storage.Tx, instance *model.Instance) (_ process.Result, err error) {
+	return engine.Decide(func(ctx context.Context, tx *storage.Tx, instance *model.Instance) (_ engine.Result, err error) {
 		if stock.Ledger, err = tx.LockLedger(ctx); err != nil {
-			return process.Result{}, err
+			return engine.Result{}, err
 		}
 		account := stock.Choose(wanted, instance.Tenant.Account)
 		if account == "" {
 			instance.Claim.AwaitsPool, instance.Trouble = wanted.Name(), "the account pool "+wanted.Name()+" has no account for it"
-			return process.Wait("no cloud account is free for this plan; the cluster is built as soon as the operator adds one", claimLimit), nil
+			return engine.Wait("no cloud account is free for this plan; the cluster is built as soon as the operator adds one", claimLimit), nil
 		}
 		instance.Claim = model.Claim{Account: account, Dedicated: wanted.Dedicated}
 		if _, assigned := stock.Accounts[account]; wanted.Dedicated && !assigned {
 			err = tx.AssignAccount(account, instance.Tenant.Account)
 		}
-		return process.Done(), err
+		return engine.Done(), err
 	})
 }

@@ -8,9 +8,9 @@ import (
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/trellis-broker/trellis/internal/garden"
+	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
@@ -19,12 +19,12 @@ type createShoot struct{ Deps }
 
 func (createShoot) Name() string { return "Create_Shoot" }
 
-func (s createShoot) Run(ctx context.Context, task *process.Task) process.Result {
+func (s createShoot) Run(ctx context.Context, task *engine.Task) engine.Result {
 	instance := task.Instance
 	instance.Notes.Kyma = instance.Notes.Kyma || task.Desired().Spec.Kyma != nil
 	wanted, err := shoot.Render(instance, task.Desired())
 	if err != nil {
-		return process.Fail(err)
+		return engine.Fail(err)
 	}
 	var stored *gardener.Shoot
 	if task.Operation.Current().Attempts > 1 || instance.Notes.ShootUID != "" {
@@ -48,19 +48,19 @@ func (s createShoot) Run(ctx context.Context, task *process.Task) process.Result
 }
 
 // rename chooses another name. It is stored with the result, so before any Shoot is made under it.
-func (s createShoot) rename(ctx context.Context, task *process.Task) process.Result {
+func (s createShoot) rename(ctx context.Context, task *engine.Task) engine.Result {
 	if err := s.deleteOIDC(ctx, task); err != nil {
 		return gardenError(err)
 	}
 	taken := task.Instance.ShootName
 	task.Instance.ShootName = model.NewShootName()
-	return process.RetryOperation(fmt.Errorf("the Shoot name %s is taken", taken), retryInterval, retryLimit)
+	return engine.RetryOperation(fmt.Errorf("the Shoot name %s is taken", taken), retryInterval, retryLimit)
 }
 
-func (s createShoot) adopt(ctx context.Context, task *process.Task, stored *gardener.Shoot) process.Result {
+func (s createShoot) adopt(ctx context.Context, task *engine.Task, stored *gardener.Shoot) engine.Result {
 	task.Instance.Notes.ShootUID = string(stored.UID)
 	if stored.DeletionTimestamp != nil {
-		return process.Fail(errDeletedOutside)
+		return engine.Fail(errDeletedOutside)
 	}
 	if shoot.GivenUp(stored) {
 		var err error
@@ -69,5 +69,5 @@ func (s createShoot) adopt(ctx context.Context, task *process.Task, stored *gard
 		}
 	}
 	task.Operation.Generation = stored.Generation
-	return process.Done()
+	return engine.Done()
 }

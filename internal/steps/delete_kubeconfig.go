@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/trellis-broker/trellis/internal/process"
+	"github.com/trellis-broker/trellis/internal/engine"
 )
 
 // deleteKubeconfig removes the runtime's Secret. The cluster is gone by now, so a Secret that
@@ -13,13 +13,13 @@ type deleteKubeconfig struct{ Deps }
 
 func (deleteKubeconfig) Name() string { return "Delete_Kubeconfig" }
 
-func (s deleteKubeconfig) Run(ctx context.Context, task *process.Task) process.Result {
+func (s deleteKubeconfig) Run(ctx context.Context, task *engine.Task) engine.Result {
 	if !task.Instance.Notes.Built {
-		return process.Done()
+		return engine.Done()
 	}
 	if err := s.Management.DeleteSecret(ctx, task.Instance.RuntimeID); err != nil {
 		err = fmt.Errorf("deleting the kubeconfig Secret in the management cluster: %w", err)
-		return process.RetryOperationWithoutFail(err, retryInterval, retryLimit)
+		return engine.RetryOperationWithoutFail(err, retryInterval, retryLimit)
 	}
-	return process.Done()
+	return engine.Done()
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/trellis-broker/trellis/internal/process"
+	"github.com/trellis-broker/trellis/internal/engine"
 )
 
 // deleteKyma removes the Kyma resource while its cluster still exists, so that the lifecycle manager
@@ -14,15 +14,15 @@ type deleteKyma struct{ Deps }
 
 func (deleteKyma) Name() string { return "Delete_Kyma" }
 
-func (s deleteKyma) Run(ctx context.Context, task *process.Task) process.Result {
+func (s deleteKyma) Run(ctx context.Context, task *engine.Task) engine.Result {
 	notes := &task.Instance.Notes
 	if !notes.Kyma || !notes.Built {
-		return process.Done()
+		return engine.Done()
 	}
 	notes.KymaDeleted = true
 	if err := s.Management.DeleteKyma(ctx, task.Instance.RuntimeID); err != nil {
 		err = fmt.Errorf("deleting the Kyma resource in the management cluster: %w", err)
-		return process.RetryOperationWithoutFail(err, 15*time.Second, retryLimit)
+		return engine.RetryOperationWithoutFail(err, 15*time.Second, retryLimit)
 	}
-	return process.Done()
+	return engine.Done()
 }

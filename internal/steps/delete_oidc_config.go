@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/trellis-broker/trellis/internal/process"
+	"github.com/trellis-broker/trellis/internal/engine"
 )
 
 // deleteOIDCConfig removes the ConfigMap beside the Shoot. It always looks, because an update that
@@ -13,9 +13,9 @@ type deleteOIDCConfig struct{ Deps }
 
 func (deleteOIDCConfig) Name() string { return "Delete_OIDC_Config" }
 
-func (s deleteOIDCConfig) Run(ctx context.Context, task *process.Task) process.Result {
+func (s deleteOIDCConfig) Run(ctx context.Context, task *engine.Task) engine.Result {
 	if err := s.deleteOIDC(ctx, task); err != nil {
-		return process.RetryOperationWithoutFail(fmt.Errorf("deleting the OIDC ConfigMap: %w", err), retryInterval, retryLimit)
+		return engine.RetryOperationWithoutFail(fmt.Errorf("deleting the OIDC ConfigMap: %w", err), retryInterval, retryLimit)
 	}
-	return process.Done()
+	return engine.Done()
 }

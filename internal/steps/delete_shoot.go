@@ -7,10 +7,10 @@ import (
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/trellis-broker/trellis/internal/garden"
-	"github.com/trellis-broker/trellis/internal/kube"
+	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/clients/kube"
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
@@ -20,14 +20,14 @@ type deleteShoot struct{ Deps }
 func (deleteShoot) Name() string { return "Delete_Shoot" }
 
 // Rewind goes back if upkeep has restored the Kyma resource of a cluster that outlived the deletion.
-func (s deleteShoot) Rewind(instance *model.Instance) process.Step {
+func (s deleteShoot) Rewind(instance *model.Instance) engine.Step {
 	if instance.Notes.Kyma && !instance.Notes.KymaDeleted {
 		return deleteKyma(s)
 	}
 	return s
 }
 
-func (s deleteShoot) Run(ctx context.Context, task *process.Task) process.Result {
+func (s deleteShoot) Run(ctx context.Context, task *engine.Task) engine.Result {
 	live, err := s.Garden.ShootOf(ctx, task.Instance)
 	if err == nil && live.DeletionTimestamp == nil && shoot.Migrating(live) {
 		return s.awaitMigration(ctx, task, live)
@@ -42,14 +42,14 @@ func (s deleteShoot) Run(ctx context.Context, task *process.Task) process.Result
 		return gardenError(err)
 	case task.Operation == nil:
 		// In upkeep no step follows, so this one stays owed for as long as the Shoot exists.
-		return process.Wait("deleting a Shoot that appeared after its runtime was deleted", changeLimit)
+		return engine.Wait("deleting a Shoot that appeared after its runtime was deleted", changeLimit)
 	default:
 		task.Operation.Generation = live.Generation
 	}
-	return process.Done()
+	return engine.Done()
 }
 
-func (s deleteShoot) request(ctx context.Context, task *process.Task, live *gardener.Shoot) (*gardener.Shoot, error) {
+func (s deleteShoot) request(ctx context.Context, task *engine.Task, live *gardener.Shoot) (*gardener.Shoot, error) {
 	notes := &task.Instance.Notes
 	notes.ShootUID, notes.Doomed = string(live.UID), true
 	switch {

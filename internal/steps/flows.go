@@ -7,18 +7,18 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trellis-broker/trellis/internal/cluster"
-	"github.com/trellis-broker/trellis/internal/garden"
-	"github.com/trellis-broker/trellis/internal/management"
+	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/clients/management"
+	"github.com/trellis-broker/trellis/internal/clients/workload"
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/process"
 )
 
 // Deps is the world that steps act on.
 type Deps struct {
 	Garden     *garden.Client
 	Management *management.Client
-	Clusters   *cluster.Clusters
+	Clusters   *workload.Clusters
 	// KubeconfigLifetime is the lifetime asked for the kubeconfig in a runtime's Secret.
 	KubeconfigLifetime time.Duration
 	// NamedAccounts are those that a plan names, which no pool may dedicate to a tenant.
@@ -39,8 +39,8 @@ func Names() []string {
 }
 
 // Flows returns the steps of each kind of operation.
-func Flows(d Deps) map[model.Kind]process.Flow {
-	return map[model.Kind]process.Flow{
+func Flows(d Deps) map[model.Kind]engine.Flow {
+	return map[model.Kind]engine.Flow{
 		model.Provision: {
 			claimAccount{d},
 			createShoot{d},

@@ -3,8 +3,8 @@ package steps
 import (
 	"context"
 
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/process"
 )
 
 // noteVersion keeps up with Gardener's maintenance, so that runtimes can be found by the Kubernetes
@@ -13,9 +13,9 @@ type noteVersion struct{ Deps }
 
 func (noteVersion) Name() string { return "Note_Version" }
 
-func (s noteVersion) Run(_ context.Context, task *process.Task) process.Result {
+func (s noteVersion) Run(_ context.Context, task *engine.Task) engine.Result {
 	task.Instance.Notes.KubernetesVersion = s.seen(task.Instance)
-	return process.Done()
+	return engine.Done()
 }
 
 func (s noteVersion) seen(instance *model.Instance) string {

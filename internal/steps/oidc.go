@@ -3,13 +3,13 @@ package steps
 import (
 	"context"
 
-	"github.com/trellis-broker/trellis/internal/process"
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
 // putOIDC writes the ConfigMap that a Shoot with OIDC issuers refers to. It must come first, or
 // the garden refuses the Shoot.
-func (d Deps) putOIDC(ctx context.Context, task *process.Task) error {
+func (d Deps) putOIDC(ctx context.Context, task *engine.Task) error {
 	if len(task.Desired().Spec.OIDC) == 0 {
 		return nil
 	}
@@ -21,6 +21,6 @@ func (d Deps) putOIDC(ctx context.Context, task *process.Task) error {
 }
 
 // deleteOIDC removes that ConfigMap, once no Shoot refers to it.
-func (d Deps) deleteOIDC(ctx context.Context, task *process.Task) error {
+func (d Deps) deleteOIDC(ctx context.Context, task *engine.Task) error {
 	return d.Garden.DeleteConfigMap(ctx, task.Instance.RuntimeID, shoot.OIDCConfigMapName(task.Instance.ShootName))
 }

@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/trellis-broker/trellis/internal/garden"
-	"github.com/trellis-broker/trellis/internal/process"
+	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
@@ -17,7 +17,7 @@ type rebindShoot struct{ Deps }
 
 func (rebindShoot) Name() string { return "Rebind_Shoot" }
 
-func (s rebindShoot) Run(ctx context.Context, task *process.Task) process.Result {
+func (s rebindShoot) Run(ctx context.Context, task *engine.Task) engine.Result {
 	live, err := s.Garden.ShootOf(ctx, task.Instance)
 	switch {
 	case err != nil:
@@ -27,11 +27,11 @@ func (s rebindShoot) Run(ctx context.Context, task *process.Task) process.Result
 		live, err = s.Garden.Rerun(ctx, live)
 	}
 	if errors.Is(err, garden.ErrNoGrant) {
-		return process.Fail(err)
+		return engine.Fail(err)
 	}
 	if err != nil {
 		return lostOr(task, err)
 	}
 	task.Operation.Generation = live.Generation
-	return process.Done()
+	return engine.Done()
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trellis-broker/trellis/internal/accountpool"
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/pool"
-	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/storage"
 )
 
@@ -18,38 +18,38 @@ type releaseAccount struct{ Deps }
 
 func (releaseAccount) Name() string { return "Release_Account" }
 
-func (s releaseAccount) Run(ctx context.Context, task *process.Task) process.Result {
+func (s releaseAccount) Run(ctx context.Context, task *engine.Task) engine.Result {
 	claim := task.Instance.Claim
 	account := cmp.Or(claim.Account, task.Instance.Spec.Account)
 	repooled := !claim.Dedicated && s.dedicatable(account)
 	if claim.Account == "" && !repooled {
-		return process.Done()
+		return engine.Done()
 	}
 	var shoots map[string]int
 	if claim.Dedicated {
 		var err error
 		if shoots, err = s.Garden.Use(ctx); err != nil {
-			return process.RetryOperationWithoutFail(fmt.Errorf("listing the account's Shoots: %w", err), retryInterval, retryLimit)
+			return engine.RetryOperationWithoutFail(fmt.Errorf("listing the account's Shoots: %w", err), retryInterval, retryLimit)
 		}
 	}
-	return process.Decide(func(ctx context.Context, tx *storage.Tx, instance *model.Instance) (process.Result, error) {
+	return engine.Decide(func(ctx context.Context, tx *storage.Tx, instance *model.Instance) (engine.Result, error) {
 		ledger, err := tx.LockLedger(ctx)
 		if err != nil {
-			return process.Result{}, err
+			return engine.Result{}, err
 		}
 		_, recorded := ledger.Accounts[account]
 		last := claim.Dedicated && ledger.Claims[account] == 1
 		if last && shoots[account] > 0 { // which the customer's deletion need not wait for
-			return process.RetryOperationWithoutFail(fmt.Errorf("the account %s still has a Shoot that is no instance's", account), retryLimit, 0), nil
+			return engine.RetryOperationWithoutFail(fmt.Errorf("the account %s still has a Shoot that is no instance's", account), retryLimit, 0), nil
 		}
 		if last || repooled && !recorded {
 			if err := s.soil(tx, instance, account); err != nil {
-				return process.Result{}, err
+				return engine.Result{}, err
 			}
 		}
 		instance.Claim = model.Claim{}
 		task.Others, err = tx.AwaitingAccounts() // there is room where this one was
-		return process.Done(), err
+		return engine.Done(), err
 	})
 }
 
@@ -57,14 +57,14 @@ func (s releaseAccount) Run(ctx context.Context, task *process.Task) process.Res
 // dedicated pool now, and would go to the next tenant with whatever that cluster leaves behind.
 func (s releaseAccount) dedicatable(account string) bool {
 	bindings, _ := s.Garden.WatchedAccounts()
-	return slices.ContainsFunc(bindings, func(b pool.Binding) bool { return b.Name == account && !b.Shared && b.Tenant == "" })
+	return slices.ContainsFunc(bindings, func(b accountpool.Binding) bool { return b.Name == account && !b.Shared && b.Tenant == "" })
 }
 
 func (s releaseAccount) soil(tx *storage.Tx, instance *model.Instance, account string) error {
 	if err := tx.SoilAccount(account, instance.Tenant.Account); err != nil {
 		return err
 	}
-	return process.Record(tx, s.Logger, instance, model.Event{
+	return engine.Record(tx, s.Logger, instance, model.Event{
 		Caller: model.Caller{Origin: model.Broker}, Action: model.ActionReleaseAccount, Detail: account + ", of tenant " + instance.Tenant.Account,
 	})
 }

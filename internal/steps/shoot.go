@@ -10,8 +10,8 @@ import (
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/trellis-broker/trellis/internal/garden"
-	"github.com/trellis-broker/trellis/internal/process"
+	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
@@ -24,7 +24,7 @@ const (
 )
 
 // lookAtShoot takes the watch's word, except before a limit fails the operation on it.
-func (d Deps) lookAtShoot(ctx context.Context, task *process.Task) (*gardener.Shoot, error) {
+func (d Deps) lookAtShoot(ctx context.Context, task *engine.Task) (*gardener.Shoot, error) {
 	switch {
 	case task.Operation.Resuming:
 		return d.resume(ctx, task)
@@ -36,7 +36,7 @@ func (d Deps) lookAtShoot(ctx context.Context, task *process.Task) (*gardener.Sh
 
 // resume begins a wait that an operator has retried. If Gardener has given up, it is asked to try
 // again; either way, only a verdict on the Shoot as it is now counts.
-func (d Deps) resume(ctx context.Context, task *process.Task) (*gardener.Shoot, error) {
+func (d Deps) resume(ctx context.Context, task *engine.Task) (*gardener.Shoot, error) {
 	live, err := d.Garden.ShootOf(ctx, task.Instance)
 	if err == nil && shoot.GivenUp(live) {
 		live, err = d.Garden.Rerun(ctx, live)
@@ -49,7 +49,7 @@ func (d Deps) resume(ctx context.Context, task *process.Task) (*gardener.Shoot, 
 
 // awaitShoot is done when Gardener has finished with the operation's write to the Shoot. Unless
 // something is wrong, it also returns the Shoot.
-func (d Deps) awaitShoot(ctx context.Context, task *process.Task, limit time.Duration) (process.Result, *gardener.Shoot) {
+func (d Deps) awaitShoot(ctx context.Context, task *engine.Task, limit time.Duration) (engine.Result, *gardener.Shoot) {
 	watched, err := d.lookAtShoot(ctx, task)
 	if err != nil {
 		return lostOr(task, err), nil
@@ -60,18 +60,18 @@ func (d Deps) awaitShoot(ctx context.Context, task *process.Task, limit time.Dur
 	switch verdict := shoot.Judge(watched, task.Operation.Generation); verdict.Outcome {
 	case shoot.Succeeded:
 		task.Instance.Notes.KubernetesVersion = watched.Spec.Kubernetes.Version
-		return process.Done(), watched
+		return engine.Done(), watched
 	case shoot.Failed:
-		return process.Fail(errors.New(verdict.Description)), nil
+		return engine.Fail(errors.New(verdict.Description)), nil
 	default:
-		return process.Wait(verdict.Description, limit), watched
+		return engine.Wait(verdict.Description, limit), watched
 	}
 }
 
 var errDeletedOutside = errors.New("someone is deleting the Shoot in the garden; delete this instance and create a new one")
 
 // lostOr is gardenError, and also notes when a cluster that had been handed over is no more.
-func lostOr(task *process.Task, err error) process.Result {
+func lostOr(task *engine.Task, err error) engine.Result {
 	if task.Instance.Provisioned && (errors.Is(err, garden.ErrGone) || errors.Is(err, errDeletedOutside)) {
 		task.Instance.Notes.Doomed = true
 	}
@@ -80,14 +80,14 @@ func lostOr(task *process.Task, err error) process.Result {
 
 // gardenError fails at once if asking again cannot help. A garden gives the odd passing 403 or
 // 409, so those get time.
-func gardenError(err error) process.Result {
+func gardenError(err error) engine.Result {
 	unregistered := apierrors.IsForbidden(err) && strings.Contains(err.Error(), "non-registered")
 	switch {
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), unregistered:
-		return process.Fail(fmt.Errorf("the garden refused: %w", err))
+		return engine.Fail(fmt.Errorf("the garden refused: %w", err))
 	case errors.Is(err, garden.ErrGone), errors.Is(err, garden.ErrUnlabelled), errors.Is(err, errDeletedOutside):
-		return process.Fail(err)
+		return engine.Fail(err)
 	default:
-		return process.RetryOperation(err, retryInterval, retryLimit)
+		return engine.RetryOperation(err, retryInterval, retryLimit)
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/process"
 )
 
 // syncAdministrators gives cluster-admin to the customer's administrators, and takes it from those
@@ -15,20 +15,20 @@ type syncAdministrators struct{ Deps }
 
 func (syncAdministrators) Name() string { return "Sync_Administrators" }
 
-func (syncAdministrators) Needless(task *process.Task) bool {
+func (syncAdministrators) Needless(task *engine.Task) bool {
 	return len(task.Desired().Spec.Administrators) == 0 && !task.Instance.Notes.Administered
 }
 
-func (s syncAdministrators) Run(ctx context.Context, task *process.Task) process.Result {
+func (s syncAdministrators) Run(ctx context.Context, task *engine.Task) engine.Result {
 	if s.Needless(task) {
-		return process.Done()
+		return engine.Done()
 	}
 	task.Instance.Notes.Administered = true
 	switch err := s.Clusters.SetAdministrators(ctx, task.Instance, task.Desired().Spec.Administrators); {
 	case errors.Is(err, model.ErrHibernated):
-		return process.Skip(err)
+		return engine.Skip(err)
 	case err != nil:
-		return process.RetryOperation(fmt.Errorf("setting the cluster's administrators: %w", err), retryInterval, retryLimit)
+		return engine.RetryOperation(fmt.Errorf("setting the cluster's administrators: %w", err), retryInterval, retryLimit)
 	}
-	return process.Done()
+	return engine.Done()
 }

@@ -9,9 +9,9 @@ import (
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/trellis-broker/trellis/internal/garden"
+	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
@@ -24,10 +24,10 @@ type syncHibernation struct{ Deps }
 
 func (syncHibernation) Name() string { return "Sync_Hibernation" }
 
-func (s syncHibernation) Run(ctx context.Context, task *process.Task) process.Result {
+func (s syncHibernation) Run(ctx context.Context, task *engine.Task) engine.Result {
 	instance := task.Instance
 	if !s.due(instance) {
-		return process.Done()
+		return engine.Done()
 	}
 	held := instance.Term.Held()
 	instance.Notes.Held = true
@@ -36,10 +36,10 @@ func (s syncHibernation) Run(ctx context.Context, task *process.Task) process.Re
 		if held {
 			doing = "hibernating the " + instance.Term.Hold() + " cluster"
 		}
-		return process.RetryOperation(fmt.Errorf("%s: %w", doing, err), retryInterval, retryLimit)
+		return engine.RetryOperation(fmt.Errorf("%s: %w", doing, err), retryInterval, retryLimit)
 	}
 	instance.Notes.Held = held
-	return process.Done()
+	return engine.Done()
 }
 
 func (s syncHibernation) sync(ctx context.Context, instance *model.Instance) error {

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/trellis-broker/trellis/internal/process"
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
@@ -15,14 +15,14 @@ type syncKubeconfig struct{ Deps }
 
 func (syncKubeconfig) Name() string { return "Sync_Kubeconfig" }
 
-func (s syncKubeconfig) Run(ctx context.Context, task *process.Task) process.Result {
+func (s syncKubeconfig) Run(ctx context.Context, task *engine.Task) engine.Result {
 	if err := s.sync(ctx, task); err != nil {
-		return process.RetryOperation(err, retryInterval, retryLimit)
+		return engine.RetryOperation(err, retryInterval, retryLimit)
 	}
-	return process.Done()
+	return engine.Done()
 }
 
-func (s syncKubeconfig) sync(ctx context.Context, task *process.Task) error {
+func (s syncKubeconfig) sync(ctx context.Context, task *engine.Task) error {
 	instance := task.Instance
 	watched, err := s.Garden.WatchedShootOf(ctx, instance)
 	if err != nil {

@@ -8,8 +8,8 @@ import (
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
@@ -19,7 +19,7 @@ type updateShoot struct{ Deps }
 
 func (updateShoot) Name() string { return "Update_Shoot" }
 
-func (s updateShoot) Run(ctx context.Context, task *process.Task) process.Result {
+func (s updateShoot) Run(ctx context.Context, task *engine.Task) engine.Result {
 	task.Instance.Notes.Unsettle(task.Operation.Named)
 	task.Instance.Notes.Kyma = task.Instance.Notes.Kyma || task.Desired().Spec.Kyma != nil
 	held, named := task.Instance.Term.Held(), task.Operation.Named
@@ -34,7 +34,7 @@ func (s updateShoot) Run(ctx context.Context, task *process.Task) process.Result
 // conflicts is how often a patch is made afresh at once. A busy gardenlet writes every few seconds.
 const conflicts = 5
 
-func (d Deps) patchShoot(ctx context.Context, task *process.Task, named []model.Field) process.Result {
+func (d Deps) patchShoot(ctx context.Context, task *engine.Task, named []model.Field) engine.Result {
 	for try := 1; ; try++ {
 		live, stored, err := d.Garden.StoredShootOf(ctx, task.Instance)
 		switch {
@@ -47,7 +47,7 @@ func (d Deps) patchShoot(ctx context.Context, task *process.Task, named []model.
 		}
 		updated, err := shoot.Update(live, task.Instance, task.Desired(), named)
 		if err != nil {
-			return process.Fail(err)
+			return engine.Fail(err)
 		}
 		if slices.Contains(named, model.FieldOIDC) {
 			err = d.putOIDC(ctx, task)
@@ -58,7 +58,7 @@ func (d Deps) patchShoot(ctx context.Context, task *process.Task, named []model.
 		switch {
 		case err == nil:
 			task.Operation.Generation = updated.Generation
-			return process.Done()
+			return engine.Done()
 		case !apierrors.IsConflict(err) || try == conflicts:
 			return gardenError(err)
 		}
@@ -81,10 +81,10 @@ func (d Deps) write(ctx context.Context, stored []byte, live, updated *gardener.
 
 // awaitMigration holds a step back while the control plane moves, since Gardener takes neither a
 // change nor a deletion meanwhile. A migration that Gardener has given up on is retried once.
-func (d Deps) awaitMigration(ctx context.Context, task *process.Task, live *gardener.Shoot) process.Result {
+func (d Deps) awaitMigration(ctx context.Context, task *engine.Task, live *gardener.Shoot) engine.Result {
 	if op := task.Operation; shoot.GivenUp(live) && op != nil {
 		if op.Generation != 0 && !op.Resuming {
-			return process.Fail(errors.New("the control plane's move to another seed must end first, but " + shoot.Judge(live, 0).Description))
+			return engine.Fail(errors.New("the control plane's move to another seed must end first, but " + shoot.Judge(live, 0).Description))
 		}
 		retried, err := d.Garden.Rerun(ctx, live)
 		if err != nil {
@@ -92,5 +92,5 @@ func (d Deps) awaitMigration(ctx context.Context, task *process.Task, live *gard
 		}
 		op.Generation, op.Resuming = retried.Generation, false
 	}
-	return process.Wait("the control plane is moving to another seed, which must end first", changeLimit)
+	return engine.Wait("the control plane is moving to another seed, which must end first", changeLimit)
 }

@@ -4,47 +4,47 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/process"
 )
 
 // watchLag is how long after writing a Secret the watch may still not know of it.
 const watchLag = 3 * time.Second
 
 // Upkeep returns the chores that make the world match a runtime's row.
-func Upkeep(d Deps) process.Upkeep {
-	return func(instance *model.Instance, now time.Time) []process.Chore {
-		revoking := process.Chore{Step: revokeBindings{d}, Due: *cmp.Or(instance.BindingsDueAt, &time.Time{})}
-		holding := process.Chore{Step: syncHibernation{d}, Due: when(syncHibernation{d}.due(instance), now)}
+func Upkeep(d Deps) engine.Upkeep {
+	return func(instance *model.Instance, now time.Time) []engine.Chore {
+		revoking := engine.Chore{Step: revokeBindings{d}, Due: *cmp.Or(instance.BindingsDueAt, &time.Time{})}
+		holding := engine.Chore{Step: syncHibernation{d}, Due: when(syncHibernation{d}.due(instance), now)}
 		switch {
 		case instance.State == model.Deleted:
 			return d.leftovers(instance, now)
 		case instance.State == model.Broken && instance.Notes.ShootUID != "" && !instance.Notes.Doomed:
-			return []process.Chore{{Step: deleteKyma{d}}, holding} // Gardener may have built it after all
+			return []engine.Chore{{Step: deleteKyma{d}}, holding} // Gardener may have built it after all
 		case instance.State == model.Deprovisioning, !instance.Provisioned:
-			return []process.Chore{{Step: deleteKyma{d}}}
+			return []engine.Chore{{Step: deleteKyma{d}}}
 		case instance.Notes.Doomed: // but its API server may be up for as long as the deletion is stuck
-			return []process.Chore{{Step: deleteKyma{d}}, revoking}
+			return []engine.Chore{{Step: deleteKyma{d}}, revoking}
 		}
-		chores := []process.Chore{{Step: syncKubeconfig{d}, Due: d.kubeconfigDue(instance)}, revoking}
+		chores := []engine.Chore{{Step: syncKubeconfig{d}, Due: d.kubeconfigDue(instance)}, revoking}
 		if instance.State == model.Updating {
 			return chores // the rest would write the old parameters over the new
 		}
 		return append(chores,
-			process.Chore{Step: noteVersion{d}, Due: when(noteVersion{d}.seen(instance) != instance.Notes.KubernetesVersion, now)},
+			engine.Chore{Step: noteVersion{d}, Due: when(noteVersion{d}.seen(instance) != instance.Notes.KubernetesVersion, now)},
 			holding,
-			process.Chore{Step: syncAdministrators{d}},
+			engine.Chore{Step: syncAdministrators{d}},
 			// A deletion that failed before Gardener began it has taken the resource from a cluster that lives on.
-			process.Chore{Step: applyKyma{d}, Due: when(instance.Notes.KymaDeleted, now)},
+			engine.Chore{Step: applyKyma{d}, Due: when(instance.Notes.KymaDeleted, now)},
 		)
 	}
 }
 
 // leftovers removes what was skipped, and what a call that was delayed on its way has made since.
-func (d Deps) leftovers(instance *model.Instance, now time.Time) []process.Chore {
+func (d Deps) leftovers(instance *model.Instance, now time.Time) []engine.Chore {
 	shoot, _ := d.Garden.Watched(instance.RuntimeID, instance.ShootName)
 	secret := d.Management.WatchedSecret(instance.RuntimeID)
-	return []process.Chore{
+	return []engine.Chore{
 		{Step: deleteKyma{d}},
 		{Step: deleteShoot{d}, Due: when(shoot != nil, now)},
 		{Step: releaseAccount{d}},

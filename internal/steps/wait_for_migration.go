@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/trellis-broker/trellis/internal/process"
+	"github.com/trellis-broker/trellis/internal/engine"
 )
 
 // waitForMigration waits until the control plane has been restored on the target seed.
@@ -14,10 +14,10 @@ type waitForMigration struct{ Deps }
 
 func (waitForMigration) Name() string { return "Wait_For_Migration" }
 
-func (s waitForMigration) Run(ctx context.Context, task *process.Task) process.Result {
+func (s waitForMigration) Run(ctx context.Context, task *engine.Task) engine.Result {
 	result, seen := s.awaitShoot(ctx, task, changeLimit)
 	if result.IsDone() && ptr.Deref(seen.Status.SeedName, "") != task.Operation.Seed {
-		return process.Fail(fmt.Errorf("someone has moved the control plane to seed %q instead", ptr.Deref(seen.Status.SeedName, "")))
+		return engine.Fail(fmt.Errorf("someone has moved the control plane to seed %q instead", ptr.Deref(seen.Status.SeedName, "")))
 	}
 	return result
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/trellis-broker/trellis/internal/garden"
-	"github.com/trellis-broker/trellis/internal/process"
+	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
@@ -15,11 +15,11 @@ type waitForShootDeletion struct{ Deps }
 
 func (waitForShootDeletion) Name() string { return "Wait_For_Shoot_Deletion" }
 
-func (s waitForShootDeletion) Run(ctx context.Context, task *process.Task) process.Result {
+func (s waitForShootDeletion) Run(ctx context.Context, task *engine.Task) engine.Result {
 	watched, err := s.lookAtShoot(ctx, task)
 	switch {
 	case errors.Is(err, garden.ErrGone):
-		return process.Done()
+		return engine.Done()
 	case err != nil:
 		return gardenError(err)
 	case watched.DeletionTimestamp == nil:
@@ -27,11 +27,11 @@ func (s waitForShootDeletion) Run(ctx context.Context, task *process.Task) proce
 		if result := deleteShoot(s).Run(ctx, task); !result.IsDone() {
 			return result
 		}
-		return process.Wait("waiting for Gardener to take up the deletion", changeLimit)
+		return engine.Wait("waiting for Gardener to take up the deletion", changeLimit)
 	}
 	verdict := shoot.Judge(watched, task.Operation.Generation)
 	if verdict.Outcome == shoot.Failed {
-		return process.Fail(errors.New(verdict.Description))
+		return engine.Fail(errors.New(verdict.Description))
 	}
-	return process.Wait(verdict.Description, changeLimit)
+	return engine.Wait(verdict.Description, changeLimit)
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/process"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
@@ -17,9 +17,9 @@ type waitForShootUpgrade struct{ Deps }
 func (waitForShootUpgrade) Name() string { return "Wait_For_Shoot_Upgrade" }
 
 // Rewind writes the update again, since someone may have set the Shoot back by hand.
-func (s waitForShootUpgrade) Rewind(*model.Instance) process.Step { return updateShoot(s) }
+func (s waitForShootUpgrade) Rewind(*model.Instance) engine.Step { return updateShoot(s) }
 
-func (s waitForShootUpgrade) Run(ctx context.Context, task *process.Task) process.Result {
+func (s waitForShootUpgrade) Run(ctx context.Context, task *engine.Task) engine.Result {
 	op, spec := task.Operation, task.Desired().Spec
 	upgrading := slices.Contains(op.Named, model.FieldKubernetesVersion)
 	limit := changeLimit * time.Duration(max(1, shoot.MinorsBehind(task.Instance.Spec.KubernetesVersion, spec.KubernetesVersion)))
@@ -38,15 +38,15 @@ func (s waitForShootUpgrade) Run(ctx context.Context, task *process.Task) proces
 	default:
 		return s.finish(ctx, task)
 	}
-	return process.Wait("upgrading towards Kubernetes "+spec.KubernetesVersion, limit)
+	return engine.Wait("upgrading towards Kubernetes "+spec.KubernetesVersion, limit)
 }
 
 // finish removes the OIDC ConfigMap once Gardener has stopped using it.
-func (s waitForShootUpgrade) finish(ctx context.Context, task *process.Task) process.Result {
+func (s waitForShootUpgrade) finish(ctx context.Context, task *engine.Task) engine.Result {
 	if slices.Contains(task.Operation.Named, model.FieldOIDC) && len(task.Desired().Spec.OIDC) == 0 {
 		if err := s.deleteOIDC(ctx, task); err != nil {
-			return process.RetryOperation(err, retryInterval, retryLimit)
+			return engine.RetryOperation(err, retryInterval, retryLimit)
 		}
 	}
-	return process.Done()
+	return engine.Done()
 }

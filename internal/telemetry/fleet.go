@@ -6,8 +6,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/trellis-broker/trellis/internal/accountpool"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/pool"
 )
 
 // Fleet is where the gauges come from. They describe the whole database, so every replica reports the same.
@@ -16,7 +16,7 @@ type Fleet struct {
 	// Garden returns an error while the garden's Shoots cannot be watched.
 	Garden func() error
 	// Pools returns nothing while the garden's accounts cannot be watched.
-	Pools func(model.Census) []pool.Summary
+	Pools func(model.Census) []accountpool.Summary
 }
 
 // Watch has each scrape look at the fleet.

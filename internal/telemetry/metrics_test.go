@@ -108,7 +108,7 @@ func served(meter *telemetry.Telemetry) string {
 // No real step can be made to panic, so this takes the engine's words from its source.
 func TestAPanicIsAnInternalCause(t *testing.T) {
 	t.Parallel()
-	source, err := os.ReadFile("../process/turn.go")
+	source, err := os.ReadFile("../engine/turn.go")
 	require.NoError(t, err)
 	words := regexp.MustCompile(`(?s)a step panicked.*?errors\.New\("(.*?)"\)`).FindSubmatch(source)
 	require.NotNil(t, words)

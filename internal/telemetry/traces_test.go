@@ -12,7 +12,7 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
@@ -103,7 +103,7 @@ func TestNoSecretIsInMetricsOrSpans(t *testing.T) {
 	request := w.Start().NewRequest(http.MethodPut, harness.InstancePath("mine")+harness.Async, body)
 	w.Accepted(w.Send(request))
 	w.Ends("mine", "succeeded")
-	issued, err := w.Admin().Kubeconfig(t.Context(), "mine", operator.KubeconfigRequest{})
+	issued, err := w.Admin().Kubeconfig(t.Context(), "mine", fleet.KubeconfigRequest{})
 	require.NoError(t, err)
 
 	_, key, _ := strings.Cut(harness.Secrets.EncryptionKeys, ":")

@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/trellis-broker/trellis/internal/garden/simulated"
+	"github.com/trellis-broker/trellis/internal/simulator"
 	"github.com/trellis-broker/trellis/internal/testenv"
 )
 
@@ -32,7 +32,7 @@ type proxied struct {
 }
 
 func newProxied(t *testing.T) proxied {
-	garden, err := simulated.Start(simulated.Options{})
+	garden, err := simulator.Start(simulator.Options{})
 	require.NoError(t, err)
 	t.Cleanup(garden.Close)
 	proxy := testenv.NewProxy(t, garden.Config())

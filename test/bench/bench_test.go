@@ -20,8 +20,8 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trellis-broker/trellis/internal/garden/simulated"
 	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/simulator"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -30,7 +30,7 @@ const selectOnly, simpleUpdate = "pgbench -S -M prepared", "pgbench -N"
 
 // BenchmarkFleet grows a fleet to 10,000 instances, and measures on the way.
 func BenchmarkFleet(b *testing.B) {
-	r := newRig(b, simulated.Options{})
+	r := newRig(b, simulator.Options{})
 	r.garden.HoldProject()
 	r.serve(r.kubeconfig)
 	r.provision(10_000)
@@ -60,7 +60,7 @@ func (r *rig) reportMemory(limit float64) {
 
 // BenchmarkGrowth accepts provisions without working on them, up to 100,000.
 func BenchmarkGrowth(b *testing.B) {
-	r := newRig(b, simulated.Options{})
+	r := newRig(b, simulator.Options{})
 	r.serve(r.kubeconfig, "--workers=0")
 	var polls, accepts []float64
 	for _, size := range []int{10_000, 100_000} {
@@ -80,7 +80,7 @@ func BenchmarkGrowth(b *testing.B) {
 
 // BenchmarkCatalog compares with a process that does nothing but serve the same bytes.
 func BenchmarkCatalog(b *testing.B) {
-	r := newRig(b, simulated.Options{})
+	r := newRig(b, simulator.Options{})
 	r.serve(r.kubeconfig)
 	bare := exec.Command(os.Args[0])
 	bare.Env = append(os.Environ(), bareBody+"="+r.broker.Do(http.MethodGet, "/v2/catalog", "").Body)
@@ -118,7 +118,7 @@ func TestMain(m *testing.M) {
 
 // BenchmarkWaiting leaves 1,000 operations waiting, and then lets others finish among them.
 func BenchmarkWaiting(b *testing.B) {
-	r := newRig(b, simulated.Options{Pace: 100 * time.Millisecond}) // so that the step is waiting when a Shoot gets ready
+	r := newRig(b, simulator.Options{Pace: 100 * time.Millisecond}) // so that the step is waiting when a Shoot gets ready
 	proxy := testenv.NewProxy(b, r.access.Broker)
 	r.garden.HoldProject()
 	r.serve(proxy.Kubeconfig())
@@ -140,7 +140,7 @@ func BenchmarkWaiting(b *testing.B) {
 
 // BenchmarkLocalGarden is the second half of BenchmarkWaiting on Gardener's own API server.
 func BenchmarkLocalGarden(b *testing.B) {
-	r, local := newRig(b, simulated.Options{}), testenv.LocalGarden(b, "--shared-control-plane")
+	r, local := newRig(b, simulator.Options{}), testenv.LocalGarden(b, "--shared-control-plane")
 	r.garden = harness.Inspect(b, local.Admin)
 	r.garden.HoldProject()
 	r.serve(local.BrokerKubeconfig)

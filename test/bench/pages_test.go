@@ -14,15 +14,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/garden/simulated"
-	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/simulator"
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
 // BenchmarkPages times a page of 100 runtimes in a small fleet and in a large one. It begins half
 // way, and only the last 100 are of the plan, region, tenant and version that the filters ask for.
 func BenchmarkPages(b *testing.B) {
-	r := newRig(b, simulated.Options{})
+	r := newRig(b, simulator.Options{})
 	r.serve(r.kubeconfig, "--workers=0")
 	rare := func() {
 		for range 100 {
@@ -64,7 +64,7 @@ func (r *rig) timePage(path string) time.Duration {
 		require.NoError(r.b, err)
 		body, err := io.ReadAll(response.Body)
 		times[i] = time.Since(start)
-		var page operator.RuntimeList
+		var page fleet.RuntimeList
 		require.NoError(r.b, errors.Join(err, response.Body.Close(), json.Unmarshal(body, &page)))
 		require.Len(r.b, page.Runtimes, 100, path)
 	}

@@ -20,7 +20,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/garden/simulated"
+	"github.com/trellis-broker/trellis/internal/simulator"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -42,11 +42,11 @@ type rig struct {
 	ids        []string
 }
 
-func newRig(b *testing.B, options simulated.Options) *rig {
+func newRig(b *testing.B, options simulator.Options) *rig {
 	postgres, err := testenv.StartPostgres(testenv.PostgresOptions{Fsync: true})
 	require.NoError(b, err)
 	b.Cleanup(func() { assert.NoError(b, postgres.Stop()) })
-	garden, err := simulated.Start(options)
+	garden, err := simulator.Start(options)
 	require.NoError(b, err)
 	b.Cleanup(garden.Close)
 	r := &rig{b: b, postgres: postgres, url: testenv.PostgresOn(b, postgres.URL), kubeconfig: filepath.Join(b.TempDir(), "garden")}

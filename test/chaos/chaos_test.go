@@ -31,8 +31,8 @@ var (
 // There are accounts enough for every instance, but only if those that are left get cleaned.
 const replicaCount, customerCount, accountCount = 3, 4, 13
 
-// fleet is the system under test.
-type fleet struct {
+// replicaSet is the system under test.
+type replicaSet struct {
 	t        *testing.T
 	garden   harness.Garden
 	proxy    *testenv.Proxy
@@ -43,13 +43,13 @@ type fleet struct {
 	replicas [replicaCount]*harness.Replica
 }
 
-func (f *fleet) replica(i int) *harness.Replica {
+func (f *replicaSet) replica(i int) *harness.Replica {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.replicas[i]
 }
 
-func (f *fleet) start(i int) {
+func (f *replicaSet) start(i int) {
 	replica := harness.Serve(f.t, "--database-url", f.postgres.URL, "--project=dev", "--catalog", f.catalog,
 		"--garden-kubeconfig", f.proxy.Kubeconfig(), "--management-kubeconfig", f.proxy.Kubeconfig())
 	f.mu.Lock()
@@ -60,25 +60,25 @@ func (f *fleet) start(i int) {
 // faults are dealt like cards, so that even a short run has each.
 var faults = []struct {
 	name    string
-	inflict func(f *fleet, victim int)
+	inflict func(f *replicaSet, victim int)
 }{
-	{"kill", func(f *fleet, victim int) {
+	{"kill", func(f *replicaSet, victim int) {
 		f.replica(victim).Kill()
 		f.start(victim)
 	}},
-	{"freeze", func(f *fleet, victim int) {
+	{"freeze", func(f *replicaSet, victim int) {
 		frozen := f.replica(victim)
 		require.NoError(f.t, frozen.Signal(syscall.SIGSTOP))
 		time.Sleep(11 * time.Second) // longer than a lease
 		require.NoError(f.t, frozen.Signal(syscall.SIGCONT))
 	}},
-	{"database restart", func(f *fleet, _ int) { require.NoError(f.t, f.postgres.Restart()) }},
-	{"dropped replies", func(f *fleet, _ int) {
+	{"database restart", func(f *replicaSet, _ int) { require.NoError(f.t, f.postgres.Restart()) }},
+	{"dropped replies", func(f *replicaSet, _ int) {
 		for _, method := range []string{http.MethodPost, http.MethodPatch, http.MethodPut, http.MethodDelete} {
 			f.proxy.Inject(testenv.Fault{Method: method, Times: 4, DropReply: true})
 		}
 	}},
-	{"cut watches", func(f *fleet, _ int) { f.proxy.CutWatches() }},
+	{"cut watches", func(f *replicaSet, _ int) { f.proxy.CutWatches() }},
 }
 
 func TestChaos(t *testing.T) {
@@ -89,7 +89,7 @@ func TestChaos(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, postgres.Stop()) })
 	local := testenv.LocalGarden(t, "--shared-control-plane")
-	f := &fleet{t: t, garden: harness.Inspect(t, local.Admin), proxy: testenv.NewProxy(t, local.Broker), postgres: postgres}
+	f := &replicaSet{t: t, garden: harness.Inspect(t, local.Admin), proxy: testenv.NewProxy(t, local.Broker), postgres: postgres}
 	f.catalog = harness.CatalogFile(t, harness.PooledCatalog("dedicatedPool: aws, clustersPerAccount: 2"))
 	for i := range accountCount {
 		f.garden.AddAccount(fmt.Sprint("account-", i), "hyperscalerType=aws")

@@ -17,7 +17,7 @@ import (
 
 // customer is a tenant. It sends random requests about a few instances of its own, and notes what it was promised.
 type customer struct {
-	fleet  *fleet
+	fleet  *replicaSet
 	name   string
 	random *rand.Rand
 	ids    []string
@@ -31,7 +31,7 @@ type customer struct {
 	unbound map[string]bool
 }
 
-func newCustomer(f *fleet, name string, random *rand.Rand) *customer {
+func newCustomer(f *replicaSet, name string, random *rand.Rand) *customer {
 	c := &customer{fleet: f, name: name, random: random, promised: map[string]int{}, bound: map[string]string{}, unbound: map[string]bool{}}
 	for i := range 6 {
 		c.ids = append(c.ids, fmt.Sprint(name, "-", i))

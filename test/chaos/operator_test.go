@@ -9,17 +9,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trellis-broker/trellis/internal/admin"
+	"github.com/trellis-broker/trellis/internal/accountpool"
+	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/operator"
-	"github.com/trellis-broker/trellis/internal/pool"
 )
 
 const rolledOut = "1.35"
 
 // every has an operator do something through each replica in turn. A call that fails has promised nothing.
-func (f *fleet) every(ctx context.Context, interval time.Duration, do func(context.Context, admin.Client)) {
+func (f *replicaSet) every(ctx context.Context, interval time.Duration, do func(context.Context, adminapi.Client)) {
 	for turn := 0; ctx.Err() == nil; turn++ {
 		bounded, cancel := context.WithTimeout(ctx, 2*time.Second)
 		do(bounded, f.replica(turn%replicaCount).Admin())
@@ -29,19 +29,19 @@ func (f *fleet) every(ctx context.Context, interval time.Duration, do func(conte
 }
 
 // rollOut keeps starting rollouts, which overlap, for whatever has been provisioned meanwhile.
-func (f *fleet) rollOut(ctx context.Context) {
-	f.every(ctx, 3*time.Second, func(ctx context.Context, client admin.Client) {
+func (f *replicaSet) rollOut(ctx context.Context) {
+	f.every(ctx, 3*time.Second, func(ctx context.Context, client adminapi.Client) {
 		_, _ = client.CreateRollout(ctx, model.RolloutPlan{KubernetesVersion: rolledOut, WaveSize: 3, Parallel: 2})
 	})
 }
 
 // cleanAccounts marks each dirty account clean, and checks all along that no two tenants meet in one.
-func (f *fleet) cleanAccounts(ctx context.Context) {
-	f.every(ctx, 300*time.Millisecond, func(ctx context.Context, client admin.Client) {
+func (f *replicaSet) cleanAccounts(ctx context.Context) {
+	f.every(ctx, 300*time.Millisecond, func(ctx context.Context, client adminapi.Client) {
 		assert.Empty(f.t, f.sharedAccounts(ctx))
 		accounts, _ := client.Accounts(ctx)
 		for _, account := range accounts.Accounts {
-			if account.State == pool.Dirty {
+			if account.State == accountpool.Dirty {
 				_, _ = client.CleanAccount(ctx, account.Name)
 			}
 		}
@@ -49,7 +49,7 @@ func (f *fleet) cleanAccounts(ctx context.Context) {
 }
 
 // sharedAccounts asks the garden itself.
-func (f *fleet) sharedAccounts(ctx context.Context) (findings []string) {
+func (f *replicaSet) sharedAccounts(ctx context.Context) (findings []string) {
 	shoots, err := f.garden.Shoots.List(context.WithoutCancel(ctx), metav1.ListOptions{})
 	if err != nil {
 		return []string{err.Error()}
@@ -66,7 +66,7 @@ func (f *fleet) sharedAccounts(ctx context.Context) (findings []string) {
 }
 
 // accounts compares the claims with the runtimes that are alive.
-func (a *auditor) accounts(runtimes []operator.Runtime) {
+func (a *auditor) accounts(runtimes []fleet.Runtime) {
 	a.findings = append(a.findings, a.sharedAccounts(a.t.Context())...)
 	listed, err := a.broker.Admin().Accounts(a.t.Context())
 	if err != nil {
@@ -80,7 +80,7 @@ func (a *auditor) accounts(runtimes []operator.Runtime) {
 		}
 	}
 	for _, account := range listed.Accounts {
-		inUse := account.State == pool.Claimed && account.Tenant == tenants[account.Name]
+		inUse := account.State == accountpool.Claimed && account.Tenant == tenants[account.Name]
 		if inUse != (clusters[account.Name] > 0) || account.Clusters != clusters[account.Name] || account.Clusters > 2 {
 			a.find("%+v has %d runtimes of %q", account, clusters[account.Name], tenants[account.Name])
 		}
@@ -89,7 +89,7 @@ func (a *auditor) accounts(runtimes []operator.Runtime) {
 
 // rollouts must all have finished with no failure, and have upgraded whatever they say that they have.
 func (a *auditor) rollouts() {
-	list, err := a.broker.Admin().Rollouts(a.t.Context(), operator.Paging{Limit: operator.MaxPageSize})
+	list, err := a.broker.Admin().Rollouts(a.t.Context(), fleet.Paging{Limit: fleet.MaxPageSize})
 	if err != nil {
 		a.find("the rollouts: %v", err)
 	}

@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/garden/simulated"
+	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/simulator"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/browser"
 	"github.com/trellis-broker/trellis/test/harness"
@@ -41,12 +41,12 @@ func (o order) put(w *harness.World) harness.Reply {
 		harness.ServiceID(), harness.PlanID(o.plan), o.tenant, o.name))
 }
 
-func (o order) waiting(w *harness.World) (operator.RuntimeStatus, string) {
+func (o order) waiting(w *harness.World) (fleet.RuntimeStatus, string) {
 	return waiting(w, o.id(), func() harness.Reply { return o.put(w) })
 }
 
 func TestEveryPageFitsInEveryLook(t *testing.T) {
-	w := newWorld(t, harness.SimulatedWith(t, simulated.Options{Pace: 2 * time.Second}))
+	w := newWorld(t, harness.SimulatedWith(t, simulator.Options{Pace: 2 * time.Second}))
 	mended, _ := order{"checkout-eu", "aws", "acme-retail"}.waiting(w)
 	b := browser.New(t)
 	b.SignIn(pageOf(w, mended), harness.Secrets.AdminToken)
@@ -111,7 +111,7 @@ func TestThePictureOfARollout(t *testing.T) {
 	}
 	rollout := rollOut(w, model.RolloutPlan{Selector: model.Filter{Plan: "aws"}, Canaries: 3, WaveSize: 40, FailureBudget: 2})
 	failUpgrade(w, rollout.Targets[broken], disruption)
-	w.RolloutWhen(rollout.ID, "it has come to the held Shoots", func(r operator.RolloutStatus) bool {
+	w.RolloutWhen(rollout.ID, "it has come to the held Shoots", func(r fleet.RolloutStatus) bool {
 		return r.Progress.Succeeded == front-1 && r.Progress.Running == r.Plan.Parallel
 	})
 	b := browser.New(t)

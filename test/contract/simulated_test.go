@@ -6,11 +6,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/garden/simulated"
+	"github.com/trellis-broker/trellis/internal/simulator"
 )
 
 func TestSimulatedGarden(t *testing.T) {
-	g, err := simulated.Start(simulated.Options{Pace: 20 * time.Millisecond})
+	g, err := simulator.Start(simulator.Options{Pace: 20 * time.Millisecond})
 	require.NoError(t, err)
 	t.Cleanup(g.Close)
 	runContract(t, g.Config())

@@ -15,21 +15,21 @@ import (
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
-// fleet is replicas on one database. What it tests is not Gardener's, so its garden is simulated.
-type fleet struct {
+// replicaSet is replicas on one database. What it tests is not Gardener's, so its garden is simulated.
+type replicaSet struct {
 	harness.Garden
 	proxy    *testenv.Proxy
 	database string
 	t        *testing.T
 }
 
-func newFleet(t *testing.T) fleet {
+func newFleet(t *testing.T) replicaSet {
 	t.Parallel()
 	garden := harness.Simulated(t)
-	return fleet{harness.Inspect(t, garden.Admin), testenv.NewProxy(t, garden.Broker), testenv.Postgres(t), t}
+	return replicaSet{harness.Inspect(t, garden.Admin), testenv.NewProxy(t, garden.Broker), testenv.Postgres(t), t}
 }
 
-func (f fleet) serve(flags ...string) *harness.Replica {
+func (f replicaSet) serve(flags ...string) *harness.Replica {
 	f.t.Helper()
 	return harness.Serve(f.t, append([]string{
 		"--database-url", f.database, "--project=dev", "--garden-kubeconfig", f.proxy.Kubeconfig(), "--management-kubeconfig", f.proxy.Kubeconfig(),
@@ -37,7 +37,7 @@ func (f fleet) serve(flags ...string) *harness.Replica {
 }
 
 // stuckInCreate has a replica begin Create_Shoot, and holds that call until release.
-func (f fleet) stuckInCreate(replica *harness.Replica, id string) (release func()) {
+func (f replicaSet) stuckInCreate(replica *harness.Replica, id string) (release func()) {
 	block := make(chan struct{})
 	f.proxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Times: 1, Block: block})
 	before := f.proxy.Count(http.MethodPost, "/shoots")

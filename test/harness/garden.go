@@ -15,10 +15,10 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/trellis-broker/trellis/internal/garden/simulated"
-	"github.com/trellis-broker/trellis/internal/kube"
+	"github.com/trellis-broker/trellis/internal/clients/kube"
 	"github.com/trellis-broker/trellis/internal/label"
-	"github.com/trellis-broker/trellis/internal/landscape"
+	"github.com/trellis-broker/trellis/internal/simulator"
+	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
 )
 
@@ -26,12 +26,12 @@ import (
 type Access struct{ Admin, Broker *rest.Config }
 
 // Simulated starts an in-memory garden that lasts as long as the test.
-func Simulated(t testing.TB) Access { return SimulatedWith(t, simulated.Options{}) }
+func Simulated(t testing.TB) Access { return SimulatedWith(t, simulator.Options{}) }
 
 // SimulatedWith is Simulated with options.
-func SimulatedWith(t testing.TB, options simulated.Options) Access {
+func SimulatedWith(t testing.TB, options simulator.Options) Access {
 	t.Helper()
-	garden, err := simulated.Start(options)
+	garden, err := simulator.Start(options)
 	require.NoError(t, err)
 	t.Cleanup(garden.Close)
 	return Access{garden.Config(), garden.Config()}

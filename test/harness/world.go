@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trellis-broker/trellis/internal/app"
-	"github.com/trellis-broker/trellis/internal/landscape"
+	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 	"github.com/trellis-broker/trellis/internal/testenv"
 )
 

@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trellis-broker/trellis/internal/accountpool"
 	"github.com/trellis-broker/trellis/internal/doctor"
+	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/operator"
-	"github.com/trellis-broker/trellis/internal/pool"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
 	"github.com/trellis-broker/trellis/test/harness"
@@ -33,13 +33,13 @@ func stockUp(w *harness.World, name, labels string) string {
 	return w.ID + "-" + name
 }
 
-func standing(t *testing.T, w *harness.World, name string) pool.Account {
+func standing(t *testing.T, w *harness.World, name string) accountpool.Account {
 	for _, account := range must(w.Admin().Accounts(t.Context()))(t).Accounts {
 		if account.Name == name {
 			return account
 		}
 	}
-	return pool.Account{}
+	return accountpool.Account{}
 }
 
 // placed provisions for a tenant, and returns the account that the Shoot is in.
@@ -60,19 +60,19 @@ func TestAnAccountIsNotReleasedUntilNeitherAShootNorAProvisioningNeedsIt(t *test
 	w.Accepted(w.Delete(a))
 	w.Says(a, "Wait_For_Shoot_Deletion")
 	w.Deprovision(b)
-	assert.Equal(t, pool.Claimed, standing(t, w, account).State, "A's Shoot is still being deleted")
+	assert.Equal(t, accountpool.Claimed, standing(t, w, account).State, "A's Shoot is still being deleted")
 
 	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusForbidden})
 	w.Accepted(w.PutFor("us", c, "aws"))
 	w.Says(c, "Create_Shoot")
 	w.Garden.ReleaseShoot(slow)
 	w.Ends(a, "succeeded")
-	assert.Equal(t, pool.Claimed, standing(t, w, account).State, "C has claimed it, and has no Shoot yet")
+	assert.Equal(t, accountpool.Claimed, standing(t, w, account).State, "C has claimed it, and has no Shoot yet")
 	assert.Regexp(t, "^422 .*still in use", refusal(w.Admin().CleanAccount(t.Context(), account)))
 
 	w.Deprovision(c)
 	lift()
-	assert.Equal(t, pool.Account{Name: account, Pool: w.ID + "/dedicated", State: pool.Dirty, Tenant: "us"}, standing(t, w, account))
+	assert.Equal(t, accountpool.Account{Name: account, Pool: w.ID + "/dedicated", State: accountpool.Dirty, Tenant: "us"}, standing(t, w, account))
 
 	w.Accepted(w.PutFor("them", w.ID, "aws"))
 	w.Says(w.ID, "no cloud account is free")
@@ -93,9 +93,9 @@ func TestAShootThatIsNoInstancesKeepsItsAccountFromBeingReleased(t *testing.T) {
 	w.Garden.Create(stranger)
 	w.Deprovision(w.ID)
 	assert.Contains(t, w.Runtime(w.ID).SkippedSteps[0].Error, "still has a Shoot")
-	assert.Equal(t, pool.Claimed, standing(t, w, account).State)
+	assert.Equal(t, accountpool.Claimed, standing(t, w, account).State)
 	w.Garden.Delete(stranger.Name)
-	harness.Until(t, "it is released", func() bool { return standing(t, w, account).State == pool.Dirty })
+	harness.Until(t, "it is released", func() bool { return standing(t, w, account).State == accountpool.Dirty })
 }
 
 func TestAnEmptyPoolWaitsSaysSoAndGoesOnWhenAnAccountComes(t *testing.T) {
@@ -104,7 +104,7 @@ func TestAnEmptyPoolWaitsSaysSoAndGoesOnWhenAnAccountComes(t *testing.T) {
 	stockUp(w, "dirty", ",dirty=true")
 	theirs := stockUp(w, "theirs", ",tenantName=them")
 	harness.Until(t, "the watch has all three", func() bool { return standing(t, w, theirs).Name != "" })
-	assert.Equal(t, first, *must(w.Admin().PreviewProvision(t.Context(), operator.PreviewRequest{Plan: "aws"}))(t).Shoot.Spec.CredentialsBindingName)
+	assert.Equal(t, first, *must(w.Admin().PreviewProvision(t.Context(), fleet.PreviewRequest{Plan: "aws"}))(t).Shoot.Spec.CredentialsBindingName)
 	require.Equal(t, first, placed(w, "us", w.ID+"-first"))
 	assert.Contains(t, w.Put(w.ID, "aws", `{"credentialsBinding":"`+first+`"}`).Description, "credentialsBinding", "no parameter chooses one")
 
@@ -140,7 +140,7 @@ func TestASharedPoolSpreadsClustersAndLetsThemMove(t *testing.T) {
 	w.Ends(w.ID, "succeeded")
 	assert.Equal(t, model.Tenant{Account: "four", Subaccount: "s"}, w.Runtime(w.ID).Tenant)
 	assert.Equal(t, "four", w.Garden.ShootOf(w.ID).Labels[label.Prefix+"tenant"])
-	event := must(w.Admin().Events(t.Context(), operator.EventQuery{Runtime: w.ID}))(t).Events[0]
+	event := must(w.Admin().Events(t.Context(), fleet.EventQuery{Runtime: w.ID}))(t).Events[0]
 	assert.Equal(t, "move from three / space to four / s, by operation "+operation, string(event.Action)+" "+event.Detail)
 }
 
@@ -161,7 +161,7 @@ func TestAnAccountThatHasChangedPoolsIsNotPassedOnUncleaned(t *testing.T) {
 	w.UseCatalog(harness.PooledCatalog("credentialsBinding: "+account)).Start().Provision(w.ID, "aws", "")
 	w.UseCatalog(harness.PooledCatalog("dedicatedPool: " + w.ID)).Start()
 	harness.Until(t, "the accounts are watched", func() bool { return strings.Contains(w.Metrics(), "trellis_pool_") })
-	assert.Equal(t, pool.Reserved, standing(t, w, account).State)
+	assert.Equal(t, accountpool.Reserved, standing(t, w, account).State)
 	w.Deprovision(w.ID)
-	assert.Equal(t, pool.Dirty, standing(t, w, account).State)
+	assert.Equal(t, accountpool.Dirty, standing(t, w, account).State)
 }

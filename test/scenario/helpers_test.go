@@ -13,8 +13,8 @@ import (
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/trellis-broker/trellis/internal/admin"
-	"github.com/trellis-broker/trellis/internal/operator"
+	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -90,7 +90,7 @@ func must[T any](value T, err error) func(*testing.T) T {
 
 // refusal takes an admin call's results, and returns its status and description if it was refused.
 func refusal[T any](_ T, err error) string {
-	if refused, is := errors.AsType[*admin.StatusError](err); is {
+	if refused, is := errors.AsType[*adminapi.StatusError](err); is {
 		return fmt.Sprint(refused.Status, " ", refused.Description)
 	}
 	return fmt.Sprint("no refusal: ", err)
@@ -101,7 +101,7 @@ func latest(w *harness.World) string { return w.Runtime(w.ID).Operations[0].ID }
 
 // actions returns what is on record for a runtime, or for all, the oldest first, as "action by whom".
 func actions(t *testing.T, w *harness.World, runtime string) (told []string) {
-	for _, event := range slices.Backward(must(w.Admin().Events(t.Context(), operator.EventQuery{Runtime: runtime}))(t).Events) {
+	for _, event := range slices.Backward(must(w.Admin().Events(t.Context(), fleet.EventQuery{Runtime: runtime}))(t).Events) {
 		told = append(told, string(event.Action)+" by "+event.RequestedBy)
 	}
 	return told

@@ -13,8 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/trellis-broker/trellis/internal/garden/simulated"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/simulator"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -52,11 +52,11 @@ func TestASecretThatIsDeletedOrEmptiedIsRestoredAndOthersLabelsStay(t *testing.T
 // Gardener grants no less than ten minutes, so this one runs on the simulated garden in both modes.
 func TestTheSecretIsRenewedAndValidThroughout(t *testing.T) {
 	const granted = 10 * time.Second
-	w := harness.NewWorld(t, harness.SimulatedWith(t, simulated.Options{MaxKubeconfigLifetime: granted}), testenv.SQLite(t)).Start()
+	w := harness.NewWorld(t, harness.SimulatedWith(t, simulator.Options{MaxKubeconfigLifetime: granted}), testenv.SQLite(t)).Start()
 	runtime := w.Provision(w.ID, "aws", "")
 	var expiries []time.Time
 	harness.Until(t, "it has been renewed twice", func() bool {
-		expiry, err := simulated.KubeconfigExpiry(w.Garden.SecretOf(runtime.RuntimeID).Data["config"])
+		expiry, err := simulator.KubeconfigExpiry(w.Garden.SecretOf(runtime.RuntimeID).Data["config"])
 		require.NoError(t, err)
 		require.True(t, expiry.After(time.Now()), "the Secret holds a kubeconfig that has expired")
 		if len(expiries) == 0 || expiry.After(expiries[len(expiries)-1]) {

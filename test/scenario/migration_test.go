@@ -8,14 +8,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/operator"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
 // migrating provisions the world's instance, and begins a migration that the gardenlet ignores.
-func migrating(w *harness.World) (shoot string, op operator.Operation) {
+func migrating(w *harness.World) (shoot string, op fleet.Operation) {
 	shoot = w.Provision(w.ID, "aws", `{"name":"mine"}`).Shoot.Name
 	w.Garden.HoldShoot(shoot)
 	op, err := w.Admin().Migrate(w.T.Context(), w.ID, w.Garden.OtherSeed(shoot))

@@ -7,14 +7,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/operator"
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
 // setQuota overrides a tenant's quota in the plan aws.
 func setQuota(t *testing.T, w *harness.World, tenant string, quota int) {
-	must(w.Admin().SetLimit(t.Context(), operator.LimitOn{Tenant: tenant, Plan: "aws"}, operator.LimitRequest{Quota: &quota}))(t)
+	must(w.Admin().SetLimit(t.Context(), fleet.LimitOn{Tenant: tenant, Plan: "aws"}, fleet.LimitRequest{Quota: &quota}))(t)
 }
 
 func TestAQuotaGivesLimitAndUseAndNeverCountsARepeat(t *testing.T) {
@@ -32,8 +32,8 @@ func TestAQuotaGivesLimitAndUseAndNeverCountsARepeat(t *testing.T) {
 
 	setQuota(t, w, "org", 3)
 	w.Accepted(w.Put(w.ID+"-3", "aws", ""))
-	must(w.Admin().RemoveLimit(t.Context(), operator.LimitOn{Tenant: "org", Plan: "aws"}))(t)
-	assert.Equal(t, operator.PlanUse{Plan: "aws", PlanID: harness.PlanID("aws"), Used: 3, Quota: new(2)}, must(w.Admin().Tenant(t.Context(), "org"))(t).Plans[0])
+	must(w.Admin().RemoveLimit(t.Context(), fleet.LimitOn{Tenant: "org", Plan: "aws"}))(t)
+	assert.Equal(t, fleet.PlanUse{Plan: "aws", PlanID: harness.PlanID("aws"), Used: 3, Quota: new(2)}, must(w.Admin().Tenant(t.Context(), "org"))(t).Plans[0])
 	assert.Equal(t, http.StatusOK, w.Put(w.ID+"-1", "aws", "").Status, "a repeat is answered, though the tenant is over its quota")
 	w.Deprovision(w.ID + "-3")
 	w.Deprovision(w.ID + "-1")
@@ -66,9 +66,9 @@ func TestAChangeOfPlanOrTenantNeedsRoomFromItsAcceptanceOn(t *testing.T) {
 func TestABlockStopsNewInstancesAndNothingElse(t *testing.T) {
 	w := newWorld(t).Start()
 	w.Provision(w.ID, "aws", "")
-	for i, on := range []operator.LimitOn{{Tenant: "org"}, {Plan: "aws"}} {
+	for i, on := range []fleet.LimitOn{{Tenant: "org"}, {Plan: "aws"}} {
 		id := fmt.Sprint(w.ID, "-", i)
-		must(w.Admin().SetLimit(t.Context(), on, operator.LimitRequest{Reason: "unpaid"}))(t)
+		must(w.Admin().SetLimit(t.Context(), on, fleet.LimitRequest{Reason: "unpaid"}))(t)
 		reply := w.Put(id, "aws", "")
 		assert.Equal(t, http.StatusBadRequest, reply.Status)
 		assert.Regexp(t, `blocked new instances of (tenant "org"|plan aws) \(unpaid\)`, reply.Description)
@@ -78,8 +78,8 @@ func TestABlockStopsNewInstancesAndNothingElse(t *testing.T) {
 		assert.Empty(t, must(w.Admin().RemoveLimit(t.Context(), on))(t).Limits)
 		w.Accepted(w.Put(id, "aws", ""))
 	}
-	assert.Contains(t, refusal(w.Admin().RemoveLimit(t.Context(), operator.LimitOn{Plan: "aws"})), "404")
-	assert.Contains(t, refusal(w.Admin().SetLimit(t.Context(), operator.LimitOn{Tenant: "org", Plan: "aws"}, operator.LimitRequest{})), "400 quota must")
+	assert.Contains(t, refusal(w.Admin().RemoveLimit(t.Context(), fleet.LimitOn{Plan: "aws"})), "404")
+	assert.Contains(t, refusal(w.Admin().SetLimit(t.Context(), fleet.LimitOn{Tenant: "org", Plan: "aws"}, fleet.LimitRequest{})), "400 quota must")
 }
 
 func TestTheTenantIsWhatThePlatformGives(t *testing.T) {

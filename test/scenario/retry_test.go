@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/operator"
 	"github.com/trellis-broker/trellis/internal/shoot"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
@@ -122,7 +122,7 @@ func TestAPauseStopsAllWorkAndTripsNoLimit(t *testing.T) {
 	w.Accepted(w.Put(w.ID, "aws", ""))
 	w.Says(w.ID, "trying again")
 	work := must(w.Admin().Pause(t.Context(), "the garden is being moved"))(t)
-	assert.Equal(t, operator.Work{Paused: true, Since: work.Since, PausedBy: "admin token", Reason: "the garden is being moved"}, work)
+	assert.Equal(t, fleet.Work{Paused: true, Since: work.Since, PausedBy: "admin token", Reason: "the garden is being moved"}, work)
 
 	w.Start() // a pause outlasts the process
 	w.Accepted(w.Put(w.ID+"-2", "aws", ""))
@@ -145,10 +145,10 @@ func TestAnOperatorGetsAKubeconfigAndRenewsTheSecret(t *testing.T) {
 	w := newWorld(t).Start()
 	runtime := w.Provision(w.ID, "aws", "")
 	before := w.Garden.SecretOf(runtime.RuntimeID).Data["config"]
-	issued := must(w.Admin().Kubeconfig(t.Context(), w.ID, operator.KubeconfigRequest{}))(t)
+	issued := must(w.Admin().Kubeconfig(t.Context(), w.ID, fleet.KubeconfigRequest{}))(t)
 	assert.WithinDuration(t, time.Now().Add(10*time.Minute), issued.ExpiresAt, time.Minute)
 	assert.Equal(t, harness.Open(t, before).Host, harness.Open(t, []byte(issued.Kubeconfig)).Host)
-	assert.Contains(t, refusal(w.Admin().Kubeconfig(t.Context(), w.ID, operator.KubeconfigRequest{ExpirationSeconds: 1 << 30})), "400")
+	assert.Contains(t, refusal(w.Admin().Kubeconfig(t.Context(), w.ID, fleet.KubeconfigRequest{ExpirationSeconds: 1 << 30})), "400")
 
 	renewal := must(w.Admin().Renew(t.Context(), w.ID))(t)
 	harness.Until(t, "it is renewed", func() bool { return !w.Runtime(w.ID).Secret.WrittenAt.Before(renewal.AskedAt) })
@@ -168,7 +168,7 @@ func TestARuntimesStatusAnswersWithoutItsShootOrTheGarden(t *testing.T) {
 	w.GardenProxy.Down()
 	harness.Until(t, "the status says that it is stale", func() bool { return w.Runtime(w.ID).Shoot.Stale != "" })
 	assert.Equal(t, "gardenlinux", w.Runtime(w.ID).Shoot.Pools[0].Image)
-	assert.Contains(t, refusal(w.Admin().Kubeconfig(t.Context(), w.ID, operator.KubeconfigRequest{})), "503 the garden cannot be reached")
+	assert.Contains(t, refusal(w.Admin().Kubeconfig(t.Context(), w.ID, fleet.KubeconfigRequest{})), "503 the garden cannot be reached")
 	assert.Contains(t, refusal(w.Admin().Drift(t.Context())), "503", "an outage is not a missing Shoot")
 	w.GardenProxy.Up()
 	w.Garden.Delete(name)
@@ -179,7 +179,7 @@ func TestRuntimesAreFoundByTheVersionThatMaintenanceHasGivenThem(t *testing.T) {
 	w := newWorld(t).Start()
 	name := w.Provision(w.ID, "aws", `{"kubernetesVersion":"1.34"}`).Shoot.Name
 	at := func(version string) int {
-		return len(must(w.Admin().AllRuntimes(t.Context(), operator.RuntimeQuery{Filter: model.Filter{Version: version}}))(t))
+		return len(must(w.Admin().AllRuntimes(t.Context(), fleet.RuntimeQuery{Filter: model.Filter{Version: version}}))(t))
 	}
 	require.Equal(t, 1, at("1.34"))
 	w.Garden.Patch(name, `{"spec":{"kubernetes":{"version":"1.35"}}}`)

@@ -17,7 +17,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/trellis-broker/trellis/internal/landscape"
+	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )

@@ -21,8 +21,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/trellis-broker/trellis/internal/admin"
-	"github.com/trellis-broker/trellis/internal/landscape"
+	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -129,7 +129,7 @@ func installEverything(t *testing.T, c cluster) {
 		assert.Contains(t, string(body), "plan-from-values", way)
 	}
 	for _, token := range []string{harness.Secrets.ViewerToken, issuer.Token(harness.Claims{Audience: "console", Scope: []byte(`"support"`)})} {
-		viewer := admin.Client{URL: broker.AdminURL, Token: token}
+		viewer := adminapi.Client{URL: broker.AdminURL, Token: token}
 		_, err := viewer.Work(t.Context())
 		assert.NoError(t, err)
 		_, err = viewer.Resume(t.Context())

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/trellis-broker/trellis/internal/landscape"
-	"github.com/trellis-broker/trellis/internal/pool"
+	"github.com/trellis-broker/trellis/internal/accountpool"
+	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 )
 
 // AddAccount makes a CredentialsBinding with labels such as "hyperscalerType=aws,shared=true". It is
@@ -21,8 +21,8 @@ func (g *Garden) AddAccount(name, labelled string) {
 	set, err := labels.ConvertSelectorToLabelsMap(labelled)
 	require.NoError(g.t, err)
 	provider := "aws"
-	if slices.ContainsFunc(landscape.CloudProfiles(), func(profile gardener.CloudProfile) bool { return profile.Name == set[pool.TypeLabel] }) {
-		provider = set[pool.TypeLabel]
+	if slices.ContainsFunc(landscape.CloudProfiles(), func(profile gardener.CloudProfile) bool { return profile.Name == set[accountpool.TypeLabel] }) {
+		provider = set[accountpool.TypeLabel]
 	}
 	_, err = g.Accounts.Create(g.ctx, &security.CredentialsBinding{
 		ObjectMeta:     metav1.ObjectMeta{Name: name, Labels: set},

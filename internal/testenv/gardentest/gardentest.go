@@ -17,7 +17,7 @@ import (
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/trellis-broker/trellis/internal/landscape"
+	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 )
 
 // Garden acts on the project of the sample landscape. Its methods fail the test on any error.

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"github.com/trellis-broker/trellis/internal/landscape"
+	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 	"github.com/trellis-broker/trellis/localgarden/internal/actuator"
 	"github.com/trellis-broker/trellis/localgarden/internal/fault"
 	"github.com/trellis-broker/trellis/localgarden/internal/gardenlet"

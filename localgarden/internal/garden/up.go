@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/trellis-broker/trellis/charts"
-	"github.com/trellis-broker/trellis/internal/landscape"
+	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 	"github.com/trellis-broker/trellis/localgarden/internal/child"
 	"github.com/trellis-broker/trellis/localgarden/internal/cluster"
 	"github.com/trellis-broker/trellis/localgarden/internal/etcd"

@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/trellis-broker/trellis/internal/landscape"
+	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 	"github.com/trellis-broker/trellis/localgarden/internal/cluster"
 	"github.com/trellis-broker/trellis/localgarden/internal/fault"
 	"github.com/trellis-broker/trellis/localgarden/internal/seed"

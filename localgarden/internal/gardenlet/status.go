@@ -11,7 +11,7 @@ import (
 	gardenerutils "github.com/gardener/gardener/pkg/utils/gardener"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trellis-broker/trellis/internal/landscape"
+	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 	"github.com/trellis-broker/trellis/localgarden/internal/cluster"
 	"github.com/trellis-broker/trellis/localgarden/internal/seed"
 	"github.com/trellis-broker/trellis/localgarden/internal/versions"

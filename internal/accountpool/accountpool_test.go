@@ -1,0 +1,81 @@
+package accountpool
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+func stockOf(accounts map[string]string) Stock {
+	stock := Stock{Ledger: model.Ledger{Accounts: map[string]model.Account{}, Claims: map[string]int{}}, Shoots: map[string]int{}}
+	for name, labelled := range accounts {
+		set, _ := labels.ConvertSelectorToLabelsMap("hyperscalerType=aws" + labelled)
+		stock.Bindings = append(stock.Bindings, BindingOf(name, set))
+	}
+	return stock
+}
+
+func TestADedicatedAccountGoesOnlyToItsTenantOrWhenItIsFree(t *testing.T) {
+	for name, c := range map[string]struct {
+		labels         string
+		record         model.Account
+		claims, shoots int
+		named, gets    bool
+	}{
+		"free":                          {gets: true},
+		"ours":                          {record: model.Account{Tenant: "us"}, claims: 1, gets: true},
+		"ours by label":                 {labels: ",tenantName=us", shoots: 1, gets: true},
+		"ours, and full":                {record: model.Account{Tenant: "us"}, claims: 2},
+		"ours, and full of strangers":   {labels: ",tenantName=us", shoots: 2},
+		"theirs":                        {record: model.Account{Tenant: "them"}, claims: 1},
+		"theirs by label":               {labels: ",tenantName=them"},
+		"ours, and labelled as theirs":  {labels: ",tenantName=them", record: model.Account{Tenant: "us"}},
+		"theirs, and labelled as ours":  {labels: ",tenantName=us", record: model.Account{Tenant: "them"}},
+		"dirty, even if it was ours":    {record: model.Account{Tenant: "us", Dirty: true}},
+		"dirty by label":                {labels: ",dirty=true"},
+		"shared":                        {labels: ",shared=true"},
+		"shared until lately":           {claims: 1, labels: ",tenantName=us"},
+		"with a Shoot of unknown owner": {shoots: 1},
+		"named by a plan":               {named: true},
+		"of another type":               {labels: "-eu"},
+	} {
+		stock := stockOf(map[string]string{"a": c.labels})
+		if stock.Claims["a"], stock.Shoots["a"] = c.claims, c.shoots; c.record.Tenant != "" {
+			stock.Accounts["a"] = c.record
+		}
+		if c.named {
+			stock.Named = []string{"a"}
+		}
+		assert.Equal(t, c.gets, stock.Choose(model.AccountPool{Type: "aws", Dedicated: true, Capacity: 2}, "us") == "a", name)
+	}
+}
+
+func TestATenantFillsItsOwnAccountsBeforeItTakesAnother(t *testing.T) {
+	stock, pool := stockOf(map[string]string{"a": "", "b": "", "c": ""}), model.AccountPool{Type: "aws", Dedicated: true, Capacity: 3}
+	stock.Accounts["b"], stock.Accounts["c"] = model.Account{Tenant: "us"}, model.Account{Tenant: "us"}
+	stock.Claims["b"], stock.Claims["c"] = 1, 2
+	var chosen string
+	for range 4 {
+		account := stock.Choose(pool, "us")
+		chosen += account
+		stock.Claims[account]++
+	}
+	assert.Equal(t, "cbba", chosen)
+}
+
+func TestTheLeastUsedSharedAccountComesFirst(t *testing.T) {
+	stock := stockOf(map[string]string{"a": ",shared=true", "b": ",shared=true", "c": ",shared=true,dirty=true", "d": "", "e": ",shared=true"})
+	stock.Claims["a"], stock.Accounts["e"] = 1, model.Account{Tenant: "them"}
+	pool := model.AccountPool{Type: "aws", Capacity: 2}
+	assert.Equal(t, []Summary{{Pool: "aws/shared", Accounts: 4, Available: 2, Dirty: 1}}, stock.Summarise([]model.AccountPool{pool}))
+	var chosen string
+	for range 5 {
+		account := stock.Choose(pool, "us")
+		chosen += account
+		stock.Claims[account]++
+	}
+	assert.Equal(t, "bab", chosen)
+}

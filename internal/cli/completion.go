@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/osbclient"
+)
+
+// completionPatience is how long a shell is kept waiting for the broker.
+const completionPatience = 2 * time.Second
+
+// shellWord matches what means nothing but itself to a shell, a terminal and cobra's protocol.
+var shellWord = regexp.MustCompile(`^[\pL\pN][\pL\pN._@+-]*$`)
+
+// candidate is a word to complete to, and what a shell may show beside it.
+type candidate struct{ word, description string }
+
+// offer returns the candidates that begin with what has been typed. Other people choose ids, so one
+// that is not a shellWord is left out.
+func offer(candidates []candidate, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var completions []cobra.Completion
+	offered := map[string]bool{}
+	for _, c := range candidates {
+		if strings.HasPrefix(c.word, typed) && shellWord.MatchString(c.word) && !offered[c.word] {
+			offered[c.word] = true
+			completions = append(completions, joined("\t", c.word, plain(c.description)))
+		}
+	}
+	return completions, cobra.ShellCompDirectiveNoFileComp
+}
+
+func among(words []string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
+}
+
+// asking completes to what a broker knows. It has nowhere to report an error, and offers what it has.
+func asking[C any](connect func(*cobra.Command) (C, error), ask func(context.Context, C) []candidate) cobra.CompletionFunc {
+	return func(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		_ = flagsFromEnvironment(command.Flags()) // cobra runs no hook of the command that it completes
+		client, err := connect(command)
+		if err != nil {
+			return offer(nil, typed)
+		}
+		ctx, cancel := context.WithTimeout(command.Context(), completionPatience)
+		defer cancel()
+		return offer(ask(ctx, client), typed)
+	}
+}
+
+// firstArgument completes a command's one argument.
+func firstArgument(complete cobra.CompletionFunc) cobra.CompletionFunc {
+	return func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return offer(nil, typed)
+		}
+		return complete(command, args, typed)
+	}
+}
+
+func completeFlag(command *cobra.Command, name string, complete cobra.CompletionFunc) {
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(name, complete))
+}
+
+// completeChoices completes each flag that takes one of a few words.
+func completeChoices(command *cobra.Command) {
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		if c, is := flag.Value.(choice); is {
+			completeFlag(command, flag.Name, among(c.allowed))
+		}
+	})
+}
+
+// ofRuntimes completes to something that each runtime has.
+func ofRuntimes(pick func(fleet.Runtime) candidate) cobra.CompletionFunc {
+	return asking(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
+		runtimes, _ := client.AllRuntimes(ctx, fleet.RuntimeQuery{})
+		for _, runtime := range runtimes {
+			candidates = append(candidates, pick(runtime))
+		}
+		return candidates
+	})
+}
+
+// typeable names a runtime in a word that is safe to paste into a shell: by its instance id if that is one.
+func typeable(instanceID, runtimeID string) string {
+	if shellWord.MatchString(instanceID) {
+		return instanceID
+	}
+	return runtimeID
+}
+
+var runtimeIDs = ofRuntimes(func(r fleet.Runtime) candidate {
+	return candidate{typeable(r.InstanceID, r.RuntimeID), r.Plan + ", " + string(r.State)}
+})
+
+var tenantsInUse = ofRuntimes(func(r fleet.Runtime) candidate { return candidate{word: r.Tenant.Account} })
+
+// ofFleet completes to the values that the fleet is counted by.
+func ofFleet(pick func(fleet.Fleet) []fleet.Count) cobra.CompletionFunc {
+	return asking(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
+		fleet, _ := client.Fleet(ctx)
+		for _, count := range pick(fleet) {
+			candidates = append(candidates, candidate{count.Name, counted(count.Runtimes, "runtime")})
+		}
+		return candidates
+	})
+}
+
+var plansInUse = ofFleet(func(f fleet.Fleet) []fleet.Count { return f.Plans })
+
+var plansOnSale = asking(osbClient, func(ctx context.Context, client osbclient.Client) (candidates []candidate) {
+	_, plans, _ := client.Catalog(ctx)
+	for _, plan := range plans {
+		candidates = append(candidates, candidate{plan.Name, plan.Description})
+	}
+	return candidates
+})
+
+// operationIDs completes to the newest operations that a command can act on.
+func operationIDs(fits func(fleet.Operation) bool) cobra.CompletionFunc {
+	return asking(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
+		page, _ := client.Operations(ctx, fleet.OperationQuery{Paging: fleet.Paging{Limit: fleet.MaxPageSize}})
+		for _, op := range page.Operations {
+			if fits(op) {
+				candidates = append(candidates, candidate{op.ID, fmt.Sprintf("%s of %s, %s", op.Kind, typeable(op.InstanceID, op.RuntimeID), op.State)})
+			}
+		}
+		return candidates
+	})
+}

@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+var eventColumns = []column[fleet.Event]{
+	{header: "TIME", cell: func(e fleet.Event) string { return stamp(e.At) }, room: len("2006-01-02T15:04:05Z")},
+	{header: "ACTION", cell: func(e fleet.Event) string { return string(e.Action) }, room: len(model.ActionRenew)},
+	{header: "INSTANCE", cell: func(e fleet.Event) string { return e.InstanceID }},
+	{header: "BY", cell: func(e fleet.Event) string { return caller(e.Origin, e.RequestedBy) }},
+	{header: "RUNTIME", cell: func(e fleet.Event) string { return e.RuntimeID }, wide: true},
+	{header: "REQUEST", cell: func(e fleet.Event) string { return e.RequestID }, wide: true},
+	{header: "DETAIL", cell: func(e fleet.Event) string { return e.Detail }},
+}
+
+func eventsCommand() *cobra.Command {
+	var query fleet.EventQuery
+	command := list[fleet.Event, fleet.EventList]{
+		noun: "events", columns: eventColumns, limit: 50,
+		key:      func(e fleet.Event) string { return e.ID },
+		document: func(events []fleet.Event) fleet.EventList { return fleet.EventList{Events: events} },
+		fetch: func(ctx context.Context, client adminapi.Client, limit int) ([]fleet.Event, error) {
+			return newest(limit, func(paging fleet.Paging) ([]fleet.Event, string, error) {
+				query.Paging = paging
+				page, err := client.Events(ctx, query)
+				return page.Events, page.NextCursor, err
+			})
+		},
+	}.command("events", "List operators' actions and changes to bindings, with who made them, the newest first")
+	filterFlag(command, &query.Runtime, "runtime", "only those of this instance id or runtime id", runtimeIDs)
+	return command
+}

@@ -1,0 +1,23 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trellis-broker/trellis/internal/adminapi"
+)
+
+func keysCommand() *cobra.Command {
+	rotate := adminCommand("rotate", "Have the broker re-encrypt what it stores under its first key", 0,
+		func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
+			rotation, err := client.RotateKeys(command.Context())
+			if err != nil {
+				return err
+			}
+			return show(command.OutOrStdout(), format, rotation, func(t table) {
+				t.row(fmt.Sprintf("Bindings re-encrypted: %d. All are now under the key %q.", rotation.Rotated, rotation.Key))
+			})
+		})
+	return group("keys", "Look after the encryption keys", rotate)
+}

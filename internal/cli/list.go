@@ -1,0 +1,257 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/fleet"
+)
+
+// watchedItems is how many of the newest items a watch keeps an eye on, however few it prints at first.
+const watchedItems = 200
+
+// column is one column of a list's table.
+type column[T any] struct {
+	header string
+	cell   func(T) string
+	// wide columns are for -o wide only.
+	wide bool
+	// ticks is true of a cell that changes with time alone, which to a watch is no change.
+	ticks bool
+	// room is the width that a watch keeps free for values that are still to come.
+	room int
+}
+
+// list describes a command that lists items of type T. D is the document that holds them in JSON and YAML.
+type list[T, D any] struct {
+	// noun is the plural of what is listed.
+	noun    string
+	columns []column[T]
+	// key tells items apart. Name is what -o name prints, and defaults to key.
+	key, name func(T) string
+	document  func([]T) D
+	// fetch returns at most limit items, or all for zero.
+	fetch func(ctx context.Context, client adminapi.Client, limit int) ([]T, error)
+	// limit, unless zero, is the default of --limit. Such a list has its newest item first.
+	limit int
+	// refetch, if set, lets a watch show what became of an item that has left the list.
+	refetch func(ctx context.Context, client adminapi.Client, key string) (T, error)
+	// notice, if set, returns what the reader of the list must also know. It goes to standard error.
+	notice func(ctx context.Context, client adminapi.Client) (string, error)
+}
+
+// command returns the list's command, for the caller to add filters to.
+func (l list[T, D]) command(use, short string) *cobra.Command {
+	var watching, noHeaders bool
+	limit := l.limit
+	if l.name == nil {
+		l.name = l.key
+	}
+	command := adminCommand(use, short, 0, func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
+		if limit < 0 {
+			return errors.New("--limit must be above zero, or 0 for all")
+		}
+		p := &printer[T, D]{list: l, out: command.OutOrStdout(), format: format, headerDone: noHeaders}
+		if watching {
+			return p.watch(command, client, limit)
+		}
+		items, err := l.fetch(command.Context(), client, limit)
+		switch {
+		case err != nil:
+			return err
+		case p.structured():
+			err = show(p.out, format, l.document(items), nil)
+		default:
+			err = p.print(items)
+		}
+		if err != nil {
+			return err
+		}
+		return p.notify(command, client)
+	}, "table", "json", "yaml", "wide", "name")
+	watchFlag(command, &watching, "go on printing "+l.noun+" as they appear or change")
+	command.Flags().BoolVar(&noHeaders, "no-headers", false, "leave out the table's first line")
+	commandLineOnly(command, "no-headers")
+	if l.limit > 0 {
+		command.Flags().IntVar(&limit, "limit", limit, "how many of the newest to list; 0 is all")
+		commandLineOnly(command, "limit")
+	}
+	return command
+}
+
+// newest follows the pages of a list until it has limit items, or for zero to their end.
+func newest[T any](limit int, page func(fleet.Paging) (items []T, next string, err error)) ([]T, error) {
+	all := []T{}
+	for paging := (fleet.Paging{Limit: fleet.MaxPageSize}); ; {
+		if limit > 0 {
+			paging.Limit = min(limit-len(all), fleet.MaxPageSize)
+		}
+		items, next, err := page(paging)
+		all, paging.Cursor = append(all, items...), next
+		if err != nil || next == "" || limit > 0 && len(all) >= limit {
+			return all, err
+		}
+	}
+}
+
+// printer prints a list's items, in one batch or many.
+type printer[T, D any] struct {
+	list[T, D]
+	out        io.Writer
+	format     string
+	aligner    aligner
+	headerDone bool
+	// seen has the look of each item that a watch has met, by key.
+	seen map[string]string
+	// noticed is the latest notice, which a watch does not repeat.
+	noticed string
+}
+
+func (p *printer[T, D]) notify(command *cobra.Command, client adminapi.Client) error {
+	if p.notice == nil {
+		return nil
+	}
+	notice, err := p.notice(command.Context(), client)
+	if err == nil && notice != p.noticed {
+		p.noticed = notice
+		showLines(command.ErrOrStderr(), "trellis: ", notice)
+	}
+	return err
+}
+
+func (p *printer[T, D]) structured() bool { return p.format == "json" || p.format == "yaml" }
+
+func (p *printer[T, D]) shown() []column[T] {
+	return slices.DeleteFunc(slices.Clone(p.columns), func(c column[T]) bool { return c.wide && p.format != "wide" })
+}
+
+func (p *printer[T, D]) cells(text func(column[T]) string) (cells []string) {
+	for _, c := range p.shown() {
+		cells = append(cells, text(c))
+	}
+	return cells
+}
+
+func (p *printer[T, D]) print(items []T) error {
+	var rows [][]string
+	if !p.headerDone && !p.structured() && p.format != "name" {
+		rows, p.headerDone = append(rows, p.cells(func(c column[T]) string { return c.header })), true
+	}
+	for _, item := range items {
+		switch p.format {
+		case "name":
+			rows = append(rows, []string{p.name(item)})
+		case "table", "wide":
+			rows = append(rows, p.cells(func(c column[T]) string { return c.cell(item) }))
+		default:
+			fmt.Fprint(p.out, when(p.format == "yaml", "---\n"))
+			if err := show(p.out, p.format, item, nil); err != nil {
+				return err
+			}
+		}
+	}
+	p.aligner.write(p.out, rows)
+	return nil
+}
+
+// look returns text that changes when a watch should print the item again.
+func (p *printer[T, D]) look(item T) string {
+	if p.structured() {
+		encoded, _ := json.Marshal(item) // it came as JSON
+		return string(encoded)
+	}
+	return strings.Join(p.cells(func(c column[T]) string { return when(!c.ticks, c.cell(item)) }), "\x00")
+}
+
+func (p *printer[T, D]) watch(command *cobra.Command, client adminapi.Client, limit int) error {
+	for _, c := range p.shown() {
+		p.aligner.widths = append(p.aligner.widths, c.room)
+	}
+	return watch(command, func() (bool, error) {
+		first, depth := p.seen == nil, limit
+		if limit > 0 {
+			depth = max(limit, watchedItems)
+		}
+		changed, err := p.changes(command.Context(), client, depth)
+		if err != nil {
+			return false, err
+		}
+		if first && limit > 0 {
+			changed = changed[:min(len(changed), limit)]
+		}
+		if p.limit > 0 {
+			slices.Reverse(changed) // time runs down the screen
+		}
+		if err := p.print(changed); err != nil {
+			return false, err
+		}
+		return false, p.notify(command, client)
+	})
+}
+
+// changes returns the items that are new or different since its last success.
+func (p *printer[T, D]) changes(ctx context.Context, client adminapi.Client, limit int) (changed []T, err error) {
+	items, err := p.fetch(ctx, client, limit)
+	if err != nil {
+		return nil, err
+	}
+	seen := make(map[string]string, len(items))
+	for _, item := range items {
+		key := p.key(item)
+		if seen[key] = p.look(item); seen[key] != p.seen[key] {
+			changed = append(changed, item)
+		}
+	}
+	for key, before := range p.seen {
+		if _, listed := seen[key]; listed || p.refetch == nil {
+			continue
+		}
+		switch item, err := p.refetch(ctx, client, key); {
+		case unavailable(err):
+			return nil, err
+		case err == nil && p.look(item) != before: // any other error means that it is no longer kept
+			changed = append(changed, item)
+		}
+	}
+	p.seen = seen
+	return changed, nil
+}
+
+// nonEmpty is a flag that refuses to be empty, or a script's unset variable would change what is meant.
+type nonEmpty struct {
+	value  *string
+	advice string
+}
+
+func (nonEmpty) Type() string     { return "string" }
+func (n nonEmpty) String() string { return *n.value }
+
+func (n nonEmpty) Set(text string) error {
+	if text == "" {
+		return errors.New(joined("; ", "it is empty", n.advice))
+	}
+	*n.value = text
+	return nil
+}
+
+// filterFlag adds a flag that narrows a list.
+func filterFlag(command *cobra.Command, into *string, name, usage string, complete cobra.CompletionFunc) {
+	command.Flags().Var(nonEmpty{into, "leave it out to select all"}, name, usage)
+	commandLineOnly(command, name)
+	completeFlag(command, name, complete)
+}
+
+// subjectFlag adds a flag that says what a change is about.
+func subjectFlag(command *cobra.Command, into *string, name, usage string, complete cobra.CompletionFunc) {
+	command.Flags().Var(nonEmpty{value: into}, name, usage)
+	commandLineOnly(command, name)
+	completeFlag(command, name, complete)
+}

@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/utils/ptr"
+
+	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+func operationsCommand() *cobra.Command {
+	return group("operations", "Look at operations and steer them, as the operator", listOperationsCommand(), getOperationCommand(),
+		retryCommand(), cancelCommand(), pauseCommand(), resumeCommand(), workStatusCommand())
+}
+
+var operationColumns = []column[fleet.Operation]{
+	{header: "OPERATION", cell: func(op fleet.Operation) string { return op.ID }, room: len(model.NewID())},
+	{header: "INSTANCE", cell: func(op fleet.Operation) string { return op.InstanceID }},
+	{header: "KIND", cell: func(op fleet.Operation) string { return string(op.Kind) }, room: len(model.Deprovision)},
+	{header: "STATE", cell: func(op fleet.Operation) string { return string(op.State) }, room: len(model.InProgress)},
+	{header: "AGE", cell: func(op fleet.Operation) string { return age(op.CreatedAt) }, ticks: true, room: len("9m59s")},
+	{header: "TOOK", cell: operationTook, ticks: true, wide: true},
+	{header: "RUNTIME", cell: func(op fleet.Operation) string { return op.RuntimeID }, wide: true},
+	{header: "BY", cell: func(op fleet.Operation) string { return caller(op.Origin, op.RequestedBy) }, wide: true},
+	{header: "DESCRIPTION", cell: func(op fleet.Operation) string { return op.Description }},
+}
+
+func operationTook(op fleet.Operation) string {
+	return took(op.CreatedAt, ptr.Deref(op.FinishedAt, time.Time{}))
+}
+
+func caller(origin model.Origin, user string) string { return joined(" ", string(origin), user) }
+
+func listOperationsCommand() *cobra.Command {
+	var query fleet.OperationQuery
+	var state string
+	command := list[fleet.Operation, fleet.OperationList]{
+		noun: "operations", columns: operationColumns, limit: 50,
+		key:      func(op fleet.Operation) string { return op.ID },
+		document: func(ops []fleet.Operation) fleet.OperationList { return fleet.OperationList{Operations: ops} },
+		fetch: func(ctx context.Context, client adminapi.Client, limit int) ([]fleet.Operation, error) {
+			query.State = model.OperationState(strings.ReplaceAll(state, "-", " "))
+			return newest(limit, func(paging fleet.Paging) ([]fleet.Operation, string, error) {
+				query.Paging = paging
+				page, err := client.Operations(ctx, query)
+				return page.Operations, page.NextCursor, err
+			})
+		},
+		refetch: func(ctx context.Context, client adminapi.Client, id string) (fleet.Operation, error) {
+			return client.Operation(ctx, id)
+		},
+	}.command("list", "List operations, the newest first")
+	kinds, states := words(model.Kinds()), words(model.OperationStates())
+	filterFlag(command, &query.Runtime, "runtime", "only those of this instance id or runtime id", runtimeIDs)
+	filterFlag(command, (*string)(&query.Kind), "kind", "only those of this kind: "+strings.Join(kinds, ", "), among(kinds))
+	filterFlag(command, &state, "state", "only those in this state: "+strings.Join(states, ", "), among(states))
+	return command
+}
+
+func getOperationCommand() *cobra.Command {
+	var watching bool
+	command := adminCommand("get ID", "Show an operation and its steps", 1, func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
+		op, err := view[fleet.Operation]{
+			fetch: func(ctx context.Context) (fleet.Operation, error) { return client.Operation(ctx, args[0]) },
+			draw:  drawOperation,
+			final: func(op fleet.Operation) bool { return op.State != model.InProgress },
+		}.show(command, format, watching)
+		if err != nil || !watching || op.State == model.Succeeded {
+			return err
+		}
+		return unsuccessful(command, "the operation has ended as "+string(op.State))
+	})
+	watchFlag(command, &watching, "show it again whenever it changes, until it ends; exit with 3 unless it succeeds")
+	command.ValidArgsFunction = firstArgument(operationIDs(func(fleet.Operation) bool { return true }))
+	return command
+}
+
+func retryCommand() *cobra.Command {
+	var wait waiter
+	command := adminCommand("retry ID", "Take up a failed or cancelled operation at the step where it ended", 1,
+		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
+			op, err := client.Retry(command.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			return wait.showOperation(command, client, format, op)
+		})
+	wait.flags(command)
+	command.ValidArgsFunction = firstArgument(operationIDs(func(op fleet.Operation) bool { return op.Retryable }))
+	return command
+}
+
+func cancelCommand() *cobra.Command {
+	var reason string
+	command := adminCommand("cancel ID", "End a running operation, and say what Gardener will still do", 1,
+		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
+			cancelled, err := client.Cancel(command.Context(), args[0], reason)
+			if err != nil {
+				return err
+			}
+			return show(command.OutOrStdout(), format, cancelled, func(t table) {
+				op := cancelled.Operation
+				t.row(fmt.Sprintf("The %s of %s is cancelled.", op.Kind, op.InstanceID))
+				t.row(cancelled.Consequence)
+				t.field("To retry", retryHint(op))
+			})
+		})
+	reasonFlag(command, &reason, "why; the customer sees it too")
+	command.ValidArgsFunction = firstArgument(operationIDs(func(op fleet.Operation) bool { return op.State == model.InProgress }))
+	return command
+}
+
+func reasonFlag(command *cobra.Command, into *string, usage string) {
+	command.Flags().StringVar(into, "reason", "", usage)
+	commandLineOnly(command, "reason")
+	completeFlag(command, "reason", cobra.NoFileCompletions)
+}
+
+func retryHint(op fleet.Operation) string {
+	return when(op.Retryable, "trellis operations retry "+op.ID+" --wait")
+}
+
+func drawOperation(t table, op fleet.Operation) {
+	t.field("Operation", op.ID)
+	t.field("Instance", op.InstanceID)
+	t.field("Kind", string(op.Kind))
+	t.field("Begun by", caller(op.Origin, op.RequestedBy))
+	t.field("Begun at", stamp(op.CreatedAt)+", "+age(op.CreatedAt)+" ago")
+	t.field("Request", op.RequestID)
+	t.field("Trace", op.TraceID)
+	t.field("State", string(op.State))
+	t.field("Description", op.Description)
+	t.field("If cancelled", op.IfCancelled)
+	t.field("To retry", retryHint(op))
+	drawSteps(t, op)
+}
+
+func drawSteps(t table, op fleet.Operation) {
+	begun := rowsOf(op.Steps, func(step fleet.Step) []string {
+		return []string{step.Name, string(step.State), stamp(step.StartedAt), took(step.StartedAt, step.EndedAt), strconv.Itoa(step.Attempts), step.Error}
+	})
+	toCome := rowsOf(op.StepsToCome, func(name string) []string { return []string{name, "to come"} })
+	t.grid([]string{"STEP", "STATE", "STARTED", "TOOK", "ATTEMPTS", "LAST ERROR"}, append(begun, toCome...))
+}

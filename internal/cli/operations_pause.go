@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/fleet"
+)
+
+func pauseCommand() *cobra.Command {
+	var reason string
+	command := adminCommand("pause", "Keep every worker from beginning a step", 0, func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
+		work, err := client.Pause(command.Context(), reason)
+		if err != nil {
+			return err
+		}
+		return showWork(command, format, work)
+	})
+	reasonFlag(command, &reason, "why, for other operators to see")
+	return command
+}
+
+func resumeCommand() *cobra.Command {
+	return adminCommand("resume", "Let work go on after a pause", 0, func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
+		work, err := client.Resume(command.Context())
+		if err != nil {
+			return err
+		}
+		return showWork(command, format, work)
+	})
+}
+
+func workStatusCommand() *cobra.Command {
+	var check bool
+	command := adminCommand("status", "Show whether all work is paused, and what else holds work up", 0, func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
+		work, err := client.Work(command.Context())
+		if err == nil {
+			err = show(command.OutOrStdout(), format, work, func(t table) {
+				drawWork(t, work)
+				// The answer about the pause must not depend on the fleet being counted.
+				if fleet, err := client.Fleet(command.Context()); err != nil {
+					t.field("Rollouts and pools", "not known: "+err.Error())
+				} else {
+					drawRolloutsAndPools(t, fleet)
+				}
+			})
+		}
+		if err == nil && check && work.Paused {
+			return badAnswer("all work is paused")
+		}
+		return err
+	})
+	checkFlag(command, &check, "work is paused")
+	return command
+}
+
+func showWork(command *cobra.Command, format string, work fleet.Work) error {
+	return show(command.OutOrStdout(), format, work, func(t table) { drawWork(t, work) })
+}
+
+func drawWork(t table, work fleet.Work) {
+	t.field("Work", describeWork(work))
+	t.field("To resume", when(work.Paused, "trellis operations resume"))
+	t.field("Trials", stoppedDeletion(work))
+}
+
+func describeWork(work fleet.Work) string {
+	if work.Since == nil {
+		return "running"
+	}
+	return joined(": ", "paused since "+stamp(*work.Since)+when(work.PausedBy != "", " by "+work.PausedBy), work.Reason)
+}

@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+// What keeps a rollout on about one screen, however many runtimes it has.
+const (
+	shownWaves   = 25
+	shownReasons = 10
+	shownNames   = 3
+)
+
+func drawRollout(t table, r fleet.RolloutStatus, wide bool) {
+	t.field("Rollout", r.ID)
+	drawPlan(t, r.Plan)
+	t.field("Created", dated(&r.CreatedAt)+when(r.CreatedBy != "", ", by "+r.CreatedBy))
+	if r.FinishedAt != nil {
+		t.field("Ended", stamp(*r.FinishedAt)+", after "+took(r.CreatedAt, *r.FinishedAt))
+	}
+	t.field("State", joined(": ", string(r.State), r.Reason))
+	t.field("Progress", fmt.Sprintf("%s %d%% of %s: %s", gauge(percentEnded(r.Progress)), percentEnded(r.Progress),
+		counted(r.Progress.Total(), "runtime"), describeTally(r.Progress)))
+	t.grid([]string{"WAVE", "RUNTIMES", "PROGRESS", "STATE"}, rowsOf(wavesOf(r.Targets), func(w waves) []string {
+		return []string{w.name(), strconv.Itoa(w.Total()), gauge(percentEnded(w.Tally)), describeTally(w.Tally)}
+	}))
+	if wide {
+		drawTargets(t, r.Targets)
+	} else {
+		drawFailures(t, r.Targets)
+		drawReasons(t, r.Targets)
+	}
+	drawWayOn(t, r.Rollout)
+}
+
+func drawPlan(t table, plan model.RolloutPlan) {
+	t.field("Upgrade to", describeVersions(plan))
+	t.field("Selector", describeSelector(plan.Selector))
+	t.field("Pace", fmt.Sprintf("%d %s, waves of %d, %d at once, a failure budget of %d%s", plan.Canaries, cmp.Or(when(plan.Canaries == 1, "canary"), "canaries"),
+		plan.WaveSize, plan.Parallel, plan.FailureBudget, when(plan.InMaintenanceWindow, ", in maintenance windows")))
+}
+
+func describeVersions(plan model.RolloutPlan) string {
+	return joined(" and ", when(plan.KubernetesVersion != "", "Kubernetes "+plan.KubernetesVersion), when(plan.ImageVersion != "", "image "+plan.ImageVersion))
+}
+
+// describeSelector returns the flags that make a selector.
+func describeSelector(f model.Filter) string {
+	flag := func(name, value string) string {
+		return when(value != "", "--"+name+" "+cmp.Or(when(shellWord.MatchString(value), value), strconv.Quote(value)))
+	}
+	return cmp.Or(joined(" ", flag("tenant", f.Tenant), flag("subaccount", f.Subaccount), flag("plan", f.Plan), flag("region", f.Region),
+		flag("state", string(f.State)), flag("version", f.Version), flag("shoot", f.Shoot), flag("id", f.ID),
+		when(f.Troubled, "--troubled"), when(f.Trial, "--trial")), "--all")
+}
+
+func describeTally(n model.Tally) string {
+	return joined(", ", some(n.Succeeded, "succeeded"), some(n.Failed, "failed"), some(n.Skipped, "skipped"), some(n.Running, "running"), some(n.Pending, "pending"))
+}
+
+// percentEnded is the share of the runtimes that have had their turn.
+func percentEnded(n model.Tally) int {
+	return 100 * (n.Succeeded + n.Failed + n.Skipped) / max(n.Total(), 1)
+}
+
+func fromTo(from, to string) string {
+	return when(to != "", joined(" -> ", when(from != to, from), to))
+}
+
+func waveName(wave int) string {
+	return cmp.Or(when(wave == model.CanaryWave, "canary"), strconv.Itoa(wave))
+}
+
+// waves is one wave, or several that follow each other.
+type waves struct {
+	first, last int
+	model.Tally
+}
+
+func (w waves) name() string {
+	return waveName(w.first) + when(w.last != w.first, "-"+waveName(w.last))
+}
+
+// wavesOf counts each wave. If there are too many to show, those that have ended share a line, as do those to come.
+func wavesOf(targets []fleet.Target) (lines []waves) {
+	tallies := map[int]model.Tally{}
+	for _, target := range targets {
+		tally := tallies[target.Wave]
+		tally.Add(target.State, 1)
+		tallies[target.Wave] = tally
+	}
+	ended := func(n model.Tally) bool { return n.Pending+n.Running == 0 }
+	toCome := func(n model.Tally) bool { return n.Pending == n.Total() }
+	for _, wave := range slices.Sorted(maps.Keys(tallies)) {
+		n := tallies[wave]
+		if len(tallies) > shownWaves && len(lines) > 0 {
+			if w := &lines[len(lines)-1]; w.first != model.CanaryWave && (ended(w.Tally) && ended(n) || toCome(w.Tally) && toCome(n)) {
+				w.last, w.Pending, w.Succeeded, w.Failed, w.Skipped = wave, w.Pending+n.Pending, w.Succeeded+n.Succeeded, w.Failed+n.Failed, w.Skipped+n.Skipped
+				continue
+			}
+		}
+		lines = append(lines, waves{wave, wave, n})
+	}
+	return lines
+}
+
+func drawTargets(t table, targets []fleet.Target) {
+	t.grid([]string{"INSTANCE", "WAVE", "STATE", "KUBERNETES", "IMAGE", "OPERATION", "DETAIL"}, rowsOf(targets, func(target fleet.Target) []string {
+		return []string{
+			target.InstanceID, waveName(target.Wave), string(target.State), fromTo(target.FromKubernetes, target.ToKubernetes),
+			fromTo(target.FromImage, target.ToImage), target.OperationID, target.Detail,
+		}
+	}))
+}
+
+func drawFailures(t table, targets []fleet.Target) {
+	failed := slices.DeleteFunc(slices.Clone(targets), func(target fleet.Target) bool { return target.State != model.TargetFailed })
+	drawFirst(t, []string{"FAILED", "WAVE", "OPERATION", "REASON"}, rowsOf(failed, func(target fleet.Target) []string {
+		return []string{target.InstanceID, waveName(target.Wave), target.OperationID, target.Detail}
+	}))
+}
+
+// drawReasons has a line for those that are running, and one for each reason to wait or be skipped.
+func drawReasons(t table, targets []fleet.Target) {
+	var rows [][]string
+	for _, state := range []model.TargetState{model.TargetRunning, model.TargetPending, model.TargetSkipped} {
+		names := map[string][]string{}
+		for _, target := range targets {
+			if target.State == state && (target.Detail != "" || state == model.TargetRunning) {
+				names[target.Detail] = append(names[target.Detail], target.InstanceID)
+			}
+		}
+		for _, reason := range slices.Sorted(maps.Keys(names)) {
+			all := names[reason]
+			first := strings.Join(all[:min(len(all), shownNames)], ", ")
+			rows = append(rows, []string{string(state), strconv.Itoa(len(all)), reason, joined(" and ", first, some(len(all)-shownNames, "more"))})
+		}
+	}
+	drawFirst(t, []string{"STATE", "RUNTIMES", "REASON", "INSTANCES"}, rows)
+}
+
+func drawFirst(t table, header []string, rows [][]string) {
+	t.grid(header, rows[:min(len(rows), shownReasons)])
+	if len(rows) > shownReasons {
+		t.row(fmt.Sprintf("and %d more; -o wide lists every runtime", len(rows)-shownReasons))
+	}
+}
+
+// drawWayOn gives the commands that fit the rollout as it stands.
+func drawWayOn(t table, r fleet.Rollout) {
+	running, paused, halted := r.State == model.RolloutRunning, r.State == model.RolloutPaused, r.State == model.RolloutHalted
+	if !running && !paused && !halted && !retryable(r) {
+		return
+	}
+	t.row()
+	t.field("To follow", when(running, "trellis rollouts get "+r.ID+" --watch"))
+	t.field("To retry the failed", when(retryable(r), "trellis rollouts retry "+r.ID+" --wait"))
+	t.field("To go on"+when(halted, " without them"), when(paused || halted, "trellis rollouts resume "+r.ID+when(paused, " --if-paused")+" --wait"))
+	t.field("To give up", when(paused || halted, "trellis rollouts cancel "+r.ID))
+}

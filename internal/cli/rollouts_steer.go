@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+// goal is what the --wait of a command that changes a rollout waits for.
+type goal struct {
+	usage   string
+	reached func(fleet.Rollout) bool
+	// verdict judges the rollout once the goal is reached. It may be nil.
+	verdict func(fleet.Rollout) error
+}
+
+var (
+	theEnd = goal{"wait until it has finished, halted or is cancelled, and fail unless it finishes without a failure", stopped, shortfall}
+	// quiet looks at the state too: a rollout that someone has resumed runs nothing between two waves.
+	quiet = goal{usage: "wait until the upgrades that have begun have ended", reached: func(r fleet.Rollout) bool {
+		return r.State != model.RolloutRunning && r.Progress.Running == 0
+	}}
+)
+
+// rolloutWaiter is the --wait and --timeout of such a command.
+type rolloutWaiter struct {
+	waiter
+	goal
+}
+
+func waitFor(command *cobra.Command, g goal) *rolloutWaiter {
+	w := &rolloutWaiter{goal: g}
+	w.flags(command)
+	command.Flags().Lookup("wait").Usage = g.usage
+	return w
+}
+
+// show prints a rollout as a change has left it, or with --wait at its goal.
+func (w *rolloutWaiter) show(command *cobra.Command, client adminapi.Client, format string, r fleet.RolloutStatus) (err error) {
+	if id := r.ID; w.wanted && !w.reached(r.Rollout) {
+		fmt.Fprintln(command.ErrOrStderr(), "trellis: waiting for rollout", plain(id)) // the bar has no room for it
+		err = w.until(command, "rollout "+id, describeProgress(r.Rollout), func(ctx context.Context) (_ string, _ bool, err error) {
+			r, err = client.Rollout(ctx, id)
+			return describeProgress(r.Rollout), err == nil && w.reached(r.Rollout), err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	format, wide := widened(format)
+	err = show(command.OutOrStdout(), format, r, func(t table) { drawRollout(t, r, wide) })
+	if err == nil && w.wanted && w.verdict != nil {
+		return w.verdict(r.Rollout)
+	}
+	return err
+}
+
+// describeProgress is in the form from which a bar takes its percentage.
+func describeProgress(r fleet.Rollout) string {
+	return fmt.Sprintf("%s: %d%%, %s", r.State, percentEnded(r.Progress), describeTally(r.Progress))
+}
+
+// steering describes a command that changes a rollout's course.
+type steering struct {
+	// One of these is set: withReason if the change takes a --reason.
+	change     func(adminapi.Client, context.Context, string) (fleet.RolloutStatus, error)
+	withReason func(adminapi.Client, context.Context, string, string) (fleet.RolloutStatus, error)
+	goal       goal
+	// fits is true of the rollouts that the broker lets it change.
+	fits func(fleet.Rollout) bool
+}
+
+func (s steering) command(use, short string) *cobra.Command {
+	var reason string
+	var wait *rolloutWaiter
+	command := adminCommand(use, short, 1, func(command *cobra.Command, client adminapi.Client, format string, args []string) (err error) {
+		var status fleet.RolloutStatus
+		if s.withReason != nil {
+			status, err = s.withReason(client, command.Context(), args[0], reason)
+		} else {
+			status, err = s.change(client, command.Context(), args[0])
+		}
+		if err != nil {
+			return err
+		}
+		return wait.show(command, client, format, status)
+	}, rolloutFormats...)
+	wait = waitFor(command, s.goal)
+	if s.withReason != nil {
+		reasonFlag(command, &reason, "why, for other operators to see")
+	}
+	command.ValidArgsFunction = firstArgument(rolloutIDs(s.fits))
+	return command
+}
+
+func inState(states ...model.RolloutState) func(fleet.Rollout) bool {
+	return func(r fleet.Rollout) bool { return slices.Contains(states, r.State) }
+}
+
+func retryable(r fleet.Rollout) bool {
+	return r.Progress.Failed > 0 && r.State != model.RolloutCancelled
+}
+
+func pauseRolloutCommand() *cobra.Command {
+	return steering{withReason: adminapi.Client.PauseRollout, goal: quiet, fits: inState(model.RolloutRunning)}.
+		command("pause ID", "Keep a rollout from beginning further upgrades")
+}
+
+func resumeRolloutCommand() *cobra.Command {
+	var how fleet.Resumption
+	resume := func(client adminapi.Client, ctx context.Context, id string) (fleet.RolloutStatus, error) {
+		return client.ResumeRollout(ctx, id, how)
+	}
+	command := steering{change: resume, goal: theEnd, fits: inState(model.RolloutPaused, model.RolloutHalted)}.
+		command("resume ID", "Let a paused rollout go on, or a halted one in spite of its failures")
+	command.Flags().BoolVar(&how.IfPaused, "if-paused", false, "refuse if it has halted, and so accept no failure")
+	commandLineOnly(command, "if-paused")
+	return command
+}
+
+func cancelRolloutCommand() *cobra.Command {
+	return steering{withReason: adminapi.Client.CancelRollout, goal: quiet, fits: inState(model.RolloutRunning, model.RolloutPaused, model.RolloutHalted)}.
+		command("cancel ID", "End a rollout for good; upgrades that have begun run to their end")
+}
+
+func retryRolloutCommand() *cobra.Command {
+	return steering{change: adminapi.Client.RetryRollout, goal: theEnd, fits: retryable}.
+		command("retry ID", "Give each failed runtime another turn, and let the rollout go on")
+}

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+func runtimesCommand() *cobra.Command {
+	return group("runtimes", "Look after runtimes, as their operator", listRuntimesCommand(), summaryCommand(), getRuntimeCommand(),
+		kubeconfigCommand(), renewCommand(), repairCommand(), previewCommand(), migrateCommand())
+}
+
+var runtimeColumns = []column[fleet.Runtime]{
+	{header: "INSTANCE", cell: func(r fleet.Runtime) string { return r.InstanceID }},
+	{header: "PLAN", cell: func(r fleet.Runtime) string { return r.Plan }},
+	{header: "REGION", cell: func(r fleet.Runtime) string { return r.Region }, room: len("ap-southeast-1")},
+	{header: "STATE", cell: stateOf, room: len("updating,suspended")},
+	{header: "SHOOT", cell: func(r fleet.Runtime) string { return r.Shoot.Name }, room: len(model.NewShootName())},
+	{header: "VERSION", cell: func(r fleet.Runtime) string { return r.Shoot.KubernetesVersion }},
+	{header: "AGE", cell: func(r fleet.Runtime) string { return age(r.CreatedAt) }, ticks: true, room: len("9m59s")},
+	{header: "RUNTIME", cell: func(r fleet.Runtime) string { return r.RuntimeID }, wide: true},
+	{header: "TENANT", cell: func(r fleet.Runtime) string { return r.Tenant.Account }, wide: true},
+	{header: "SUBACCOUNT", cell: func(r fleet.Runtime) string { return r.Tenant.Subaccount }, wide: true},
+	{header: "SEED", cell: func(r fleet.Runtime) string { return r.Shoot.Seed }, wide: true},
+	{header: "ACCOUNT", cell: func(r fleet.Runtime) string { return r.Account }, wide: true},
+	{header: "HOLD", cell: holdOf, wide: true},
+	{header: "EXPIRES", cell: func(r fleet.Runtime) string { return stampOf(r.ExpiresAt) }, wide: true},
+	{header: "DELETES", cell: func(r fleet.Runtime) string { return stampOf(r.DeletesAt) }, wide: true},
+	{header: "TROUBLE", cell: troubleOf, wide: true},
+}
+
+// stateOf is one word, such as "ready,suspended", so that the columns after it keep their number.
+func stateOf(r fleet.Runtime) string { return joined(",", string(r.State), holdOf(r)) }
+
+// holdOf is empty for a deleted runtime, which has no cluster to keep asleep.
+func holdOf(r fleet.Runtime) string { return when(r.State != model.Deleted, r.Hold) }
+
+// troubleOf returns the first of the things that are wrong with a runtime.
+func troubleOf(r fleet.Runtime) string {
+	trouble := cmp.Or(r.Trouble, r.Shoot.Problem)
+	if trouble == "" && len(r.SkippedSteps) > 0 {
+		return r.SkippedSteps[0].Name + " is owed: " + r.SkippedSteps[0].Error
+	}
+	return trouble
+}
+
+func listRuntimesCommand() *cobra.Command {
+	var query fleet.RuntimeQuery
+	known := knownShoots{}
+	command := list[fleet.Runtime, fleet.RuntimeList]{
+		noun: "runtimes", columns: runtimeColumns,
+		key:      func(r fleet.Runtime) string { return r.RuntimeID },
+		name:     nameOf,
+		document: runtimeList,
+		fetch: func(ctx context.Context, client adminapi.Client, _ int) ([]fleet.Runtime, error) {
+			query.Deleted = query.Deleted || query.State == model.Deleted
+			runtimes, err := client.AllRuntimes(ctx, query)
+			slices.SortStableFunc(runtimes, func(a, b fleet.Runtime) int { return a.CreatedAt.Compare(b.CreatedAt) })
+			known.fillIn(runtimes)
+			return runtimes, err
+		},
+		refetch: refetchRuntime,
+	}.command("list", "List the runtimes, the oldest first")
+	selectorFlags(command, &query.Filter)
+	command.Flags().BoolVar(&query.Deleted, "deleted", false, "include deleted runtimes") // scripts may rely on TRELLIS_DELETED
+	return command
+}
+
+func runtimeList(runtimes []fleet.Runtime) fleet.RuntimeList {
+	return fleet.RuntimeList{Runtimes: runtimes}
+}
+
+func refetchRuntime(ctx context.Context, client adminapi.Client, id string) (fleet.Runtime, error) {
+	status, err := client.Runtime(ctx, id)
+	return status.Runtime, err
+}
+
+// selectorFlags adds the flags that choose runtimes.
+func selectorFlags(command *cobra.Command, filter *model.Filter) {
+	filterFlag(command, &filter.Tenant, "tenant", "only those of this global account or organisation", tenantsInUse)
+	filterFlag(command, &filter.Subaccount, "subaccount", "only those of this subaccount or space",
+		ofRuntimes(func(r fleet.Runtime) candidate { return candidate{word: r.Tenant.Subaccount} }))
+	filterFlag(command, &filter.Plan, "plan", "only those of this plan", plansInUse)
+	filterFlag(command, &filter.Region, "region", "only those in this region", ofFleet(func(f fleet.Fleet) []fleet.Count { return f.Regions }))
+	filterFlag(command, (*string)(&filter.State), "state", "only those in this state: "+strings.Join(words(model.InstanceStates()), ", "),
+		among(words(model.InstanceStates())))
+	filterFlag(command, &filter.Version, "version", "only those with this version of Kubernetes; a minor version stands for all its patches",
+		ofFleet(func(f fleet.Fleet) []fleet.Count { return f.Versions }))
+	filterFlag(command, &filter.Shoot, "shoot", "only the one whose Shoot has this name",
+		ofRuntimes(func(r fleet.Runtime) candidate { return candidate{word: r.Shoot.Name} }))
+	filterFlag(command, &filter.ID, "id", "only those with this id of an instance, runtime, operation, Shoot, account or subaccount", runtimeIDs)
+	command.Flags().BoolVar(&filter.Troubled, "troubled", false, "only those whose latest operation has met an error, or that are owed a step")
+	command.Flags().BoolVar(&filter.Trial, "trial", false, "only trials")
+	commandLineOnly(command, "troubled", "trial")
+}
+
+// knownShoots has the last that a watch has heard of each runtime's Shoot.
+type knownShoots map[string]fleet.Shoot
+
+// fillIn stands in for a broker that has restarted and not yet seen the garden. Or every row would
+// be printed twice more: without its version, and with it again.
+func (k knownShoots) fillIn(runtimes []fleet.Runtime) {
+	for i, r := range runtimes {
+		if last, heard := k[r.RuntimeID]; heard && r.Shoot.Stale != "" && !r.Shoot.Exists {
+			last.Stale = r.Shoot.Stale
+			runtimes[i].Shoot = last
+		}
+		k[r.RuntimeID] = runtimes[i].Shoot
+	}
+}
+
+// nameOf returns an id that other commands find this very runtime by. A deleted one's instance id
+// may be another's by now.
+func nameOf(r fleet.Runtime) string {
+	if r.State == model.Deleted {
+		return r.RuntimeID
+	}
+	return typeable(r.InstanceID, r.RuntimeID)
+}

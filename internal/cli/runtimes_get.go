@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+func getRuntimeCommand() *cobra.Command {
+	var watching bool
+	command := adminCommand("get ID", "Show a runtime, by instance id or runtime id", 1, func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
+		_, err := view[fleet.RuntimeStatus]{
+			fetch: func(ctx context.Context) (fleet.RuntimeStatus, error) { return client.Runtime(ctx, args[0]) },
+			draw:  drawRuntime,
+		}.show(command, format, watching)
+		return err
+	})
+	watchFlag(command, &watching, "show it again whenever it changes")
+	command.ValidArgsFunction = firstArgument(runtimeIDs)
+	return command
+}
+
+func drawRuntime(t table, r fleet.RuntimeStatus) {
+	t.field("Instance", r.InstanceID)
+	t.field("State", string(r.State))
+	drawTerm(t, r.Runtime)
+	drawTrouble(t, r)
+	t.row()
+	drawConfiguration(t, r)
+	t.row()
+	drawShoot(t, r.Runtime)
+	t.grid([]string{"BINDING", "STATE", "ROLE", "NAMESPACE", "AGE", "ENDS"}, rowsOf(r.Bindings, func(b fleet.Binding) []string {
+		return []string{b.ID, string(b.State), b.Role, b.Namespace, age(b.CreatedAt), stamp(b.EndsAt)}
+	}))
+	t.grid([]string{"OPERATION", "KIND", "STATE", "AGE", "DESCRIPTION"}, rowsOf(r.Operations, func(op fleet.Operation) []string {
+		return []string{op.ID, string(op.Kind), string(op.State), age(op.CreatedAt), op.Description}
+	}))
+	if len(r.Operations) > 0 {
+		drawSteps(t, r.Operations[0])
+	}
+}
+
+// drawTerm says why a cluster must sleep, and when a trial ends.
+func drawTerm(t table, r fleet.Runtime) {
+	if r.State == model.Deleted {
+		return
+	}
+	switch r.Hold {
+	case "expired":
+		t.field("Hold", "expired; it sleeps until the trial is extended or moves to a paid plan")
+	case "suspended":
+		t.field("Hold", "suspended; it sleeps until its platform makes it active again")
+	default:
+		t.field("Hold", r.Hold)
+	}
+	t.field("Trial ends", dated(r.ExpiresAt))
+	t.field("Deletion", dated(r.DeletesAt))
+	t.field("To extend", when(r.Hold == "expired" && r.State != model.Deprovisioning, "trellis trials extend "+nameOf(r)+" --by 7d"))
+}
+
+// drawTrouble says what is wrong or under way, and what to do about it.
+func drawTrouble(t table, r fleet.RuntimeStatus) {
+	var latest fleet.Operation
+	if len(r.Operations) > 0 {
+		latest = r.Operations[0]
+	}
+	trouble := cmp.Or(r.Trouble, when(latest.Retryable, latest.Description))
+	t.field("Trouble", trouble)
+	t.field("Shoot's problem", when(!strings.Contains(trouble, r.Shoot.Problem), r.Shoot.Problem))
+	t.field("Under way", when(latest.State == model.InProgress, latest.Description))
+	for _, step := range r.SkippedSteps {
+		t.field("Skipped", step.Name+", for "+age(step.Since)+": "+step.Error)
+	}
+	t.field("To retry", retryHint(latest))
+}
+
+func drawConfiguration(t table, r fleet.RuntimeStatus) {
+	spec := r.Spec
+	t.field("Runtime", r.RuntimeID)
+	t.field("Name", r.Name)
+	t.field("Plan", r.Plan+when(r.MaintenanceVersion != "", ", maintenance version "+r.MaintenanceVersion))
+	t.field("Region", r.Region+when(len(spec.Zones) > 0, " ("+strings.Join(spec.Zones, ", ")+")"))
+	t.field("Tenant", joined(" / ", r.Tenant.Account, r.Tenant.Subaccount))
+	t.field("Cloud account", r.Account)
+	t.field("Created", stamp(r.CreatedAt)+", "+age(r.CreatedAt)+" ago")
+	if r.DeletedAt != nil {
+		t.field("Deleted", stamp(*r.DeletedAt))
+	}
+	t.field("Parameters", string(r.Parameters))
+	t.field("High availability", spec.HighAvailability)
+	t.field("Administrators", strings.Join(spec.Administrators, ", "))
+	t.field("Allowed CIDRs", strings.Join(spec.AllowedCIDRs, ", "))
+	t.field("Deletion protection", when(spec.DeletionProtection, "on"))
+	t.field("Secret", r.Secret.Name+cmp.Or(when(r.Secret.WrittenAt.IsZero(), " (not written)"), ", expires "+stamp(r.Secret.ExpiresAt)))
+}
+
+func drawShoot(t table, r fleet.Runtime) {
+	s := r.Shoot
+	status := joined(", ", s.Status, when(s.Status != "" && s.Progress < 100, fmt.Sprintf("%d%%", s.Progress)), when(s.Hibernated, "hibernated"))
+	if !s.Exists {
+		status = cmp.Or(when(s.Stale != "", "not known"), "does not exist")
+	}
+	t.field("Shoot", s.Name+when(status != "", " ("+status+")"))
+	t.field("Out of date", s.Stale)
+	t.field("Gardener says", s.Description)
+	t.field("Seed", s.Seed)
+	t.field("Kubernetes", s.KubernetesVersion)
+	var extensions []string
+	for _, e := range s.Extensions {
+		extensions = append(extensions, e.Type+when(!e.Enabled, " (disabled)"))
+	}
+	t.field("Extensions", strings.Join(extensions, ", "))
+	t.grid([]string{"CONDITION", "STATUS", "FOR", "MESSAGE"}, rowsOf(s.Conditions, func(c fleet.Condition) []string {
+		return []string{c.Type, c.Status, age(c.Since), c.Message}
+	}))
+	t.grid([]string{"POOL", "MACHINE", "IMAGE", "MIN", "MAX"}, rowsOf(s.Pools, func(p fleet.Pool) []string {
+		return []string{p.Name, p.MachineType, joined(" ", p.Image, p.ImageVersion), fmt.Sprint(p.Min), fmt.Sprint(p.Max)}
+	}))
+}

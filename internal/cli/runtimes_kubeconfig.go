@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+// renewalStep is the step that a runtime is owed while its Secret cannot be written.
+const renewalStep = "Sync_Kubeconfig"
+
+func kubeconfigCommand() *cobra.Command {
+	var lifetime time.Duration
+	command := adminCommand("kubeconfig ID", "Print a short-lived kubeconfig with every right in a cluster", 1,
+		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
+			if lifetime < 10*time.Minute || lifetime > 8*time.Hour {
+				return errors.New("--lifetime must be from 10m to 8h")
+			}
+			issued, err := client.Kubeconfig(command.Context(), args[0], fleet.KubeconfigRequest{ExpirationSeconds: int(lifetime.Seconds())})
+			if err != nil {
+				return err
+			}
+			if format != "kubeconfig" {
+				return show(command.OutOrStdout(), format, issued, nil)
+			}
+			showLines(command.OutOrStdout(), "", issued.Kubeconfig)
+			return nil
+		}, "kubeconfig", "json", "yaml")
+	command.Flags().DurationVar(&lifetime, "lifetime", 10*time.Minute, "how long it works, from 10m to 8h; it cannot be revoked")
+	commandLineOnly(command, "lifetime")
+	command.ValidArgsFunction = firstArgument(runtimeIDs)
+	return command
+}
+
+func renewCommand() *cobra.Command {
+	var wait waiter
+	command := adminCommand("renew ID", "Have a fresh kubeconfig written to a runtime's Secret", 1,
+		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
+			before, err := client.Runtime(command.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			renewal, err := client.Renew(command.Context(), before.RuntimeID)
+			if err != nil {
+				return err
+			}
+			outcome, err := wait.renewal(command, client, renewal, before.Runtime)
+			if err != nil {
+				return err
+			}
+			return show(command.OutOrStdout(), format, renewal, func(t table) { t.row(outcome) })
+		})
+	wait.flags(command)
+	command.ValidArgsFunction = firstArgument(runtimeIDs)
+	return command
+}
+
+// renewal says how a renewal stands, with --wait once the Secret is written or an attempt has
+// failed. Before is the runtime as it was ahead of the request, whose failures are not this one's.
+func (w *waiter) renewal(command *cobra.Command, client adminapi.Client, renewal fleet.Renewal, before fleet.Runtime) (string, error) {
+	if !w.wanted {
+		return "The Secret " + before.Secret.Name + " will be renewed.", nil
+	}
+	var secret fleet.Secret
+	waiting := "waiting for the Secret " + before.Secret.Name
+	err := w.until(command, "the renewal", waiting, func(ctx context.Context) (string, bool, error) {
+		now, err := client.Runtime(ctx, renewal.RuntimeID)
+		secret = now.Secret
+		switch owed := owedRenewal(now.Runtime); {
+		case err != nil:
+			return "", false, err
+		case !secret.WrittenAt.Before(renewal.AskedAt):
+			return "", true, nil
+		case now.State == model.Deleted:
+			return "", false, errors.New("the runtime has been deleted")
+		case owed.Failures > owedRenewal(before).Failures:
+			return "", false, fmt.Errorf("it has failed, and will be tried again: %s", owed.Error)
+		}
+		work, err := client.Work(ctx)
+		return waiting + when(work.Paused, "; all work is paused"), false, err
+	})
+	return "The Secret " + secret.Name + " is renewed, and its kubeconfig expires " + stamp(secret.ExpiresAt) + ".", err
+}
+
+func owedRenewal(r fleet.Runtime) model.SkippedStep {
+	for _, step := range r.SkippedSteps {
+		if step.Name == renewalStep {
+			return step
+		}
+	}
+	return model.SkippedStep{}
+}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/fleet"
+)
+
+func previewCommand() *cobra.Command {
+	var request fleet.PreviewRequest
+	var platformContext json.RawMessage
+	command := adminCommand("preview [ID]", "Show what a provision, or an update of ID, would do", 0,
+		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
+			if platformContext != nil {
+				if err := json.Unmarshal(platformContext, &request.Context); err != nil {
+					return fmt.Errorf("--context: %w", err)
+				}
+			}
+			preview, err := askPreview(command.Context(), client, request, args)
+			if err != nil {
+				return err
+			}
+			if out := command.OutOrStdout(); len(args) == 0 && format == "table" {
+				err = showProvision(out, preview)
+			} else {
+				err = show(out, format, preview, func(t table) { drawUpdate(t, preview) })
+			}
+			if err == nil && !preview.Accepted {
+				return badAnswer("Gardener would refuse this")
+			}
+			return err
+		})
+	command.Long = "Without ID, print the Shoot that a provision would create. With ID, show how an update would change\n" +
+		"that runtime's Shoot. Nothing is changed. The exit code is 3 if Gardener's dry run refuses it."
+	command.Args = func(command *cobra.Command, args []string) error { return exactly(min(len(args), 1))(command, args) }
+	flags := command.Flags()
+	flags.StringVar(&request.Plan, "plan", "", "the plan to provision, or to change to")
+	parametersFlag(command, &request.Parameters)
+	flags.Var(jsonObject{&platformContext}, "context", "the platform's context, as JSON or the name of a file")
+	flags.StringVar(&request.InstanceID, "instance-id", "", "for a provision, the instance's id, which decides its zones")
+	flags.StringVar(&request.MaintenanceVersion, "maintenance-version", "", "for an update, upgrade to this version of the plan's maintenance_info")
+	commandLineOnly(command, "plan", "parameters", "context", "instance-id", "maintenance-version")
+	completeFlag(command, "plan", plansInUse)
+	command.ValidArgsFunction = firstArgument(runtimeIDs)
+	return command
+}
+
+func askPreview(ctx context.Context, client adminapi.Client, request fleet.PreviewRequest, args []string) (fleet.Preview, error) {
+	switch update := len(args) > 0; {
+	case update && request.InstanceID != "":
+		return fleet.Preview{}, errors.New("--instance-id is for a provision; leave out either it or ID")
+	case update:
+		return client.PreviewUpdate(ctx, args[0], request)
+	case request.MaintenanceVersion != "":
+		return fleet.Preview{}, errors.New("--maintenance-version is for an update; give the runtime's ID")
+	case request.Plan == "":
+		return fleet.Preview{}, errors.New("--plan is not set; name a plan to preview a provision, or a runtime's ID to preview an update")
+	}
+	return client.PreviewProvision(ctx, request)
+}
+
+// showProvision prints the verdict and the notes as comments, so that the whole is still YAML.
+func showProvision(out io.Writer, preview fleet.Preview) error {
+	manifest := struct { // a Shoot would print an empty status too
+		metav1.TypeMeta
+		Metadata metav1.ObjectMeta  `json:"metadata"`
+		Spec     gardener.ShootSpec `json:"spec"`
+	}{preview.Shoot.TypeMeta, preview.Shoot.ObjectMeta, preview.Shoot.Spec}
+	if err := show(out, "yaml", manifest, nil); err != nil {
+		return err
+	}
+	showLines(out, "# ", strings.Join(append([]string{"Gardener " + verdict(preview)}, preview.Notes...), "\n"))
+	return nil
+}
+
+func verdict(preview fleet.Preview) string {
+	if preview.Accepted {
+		return "accepts this."
+	}
+	return "refuses this: " + preview.Refusal
+}
+
+func drawUpdate(t table, preview fleet.Preview) {
+	if len(preview.Changes) == 0 {
+		t.row("The Shoot would not change.")
+	}
+	for _, change := range preview.Changes {
+		t.row(change.Path)
+		drawSide(t, "  - ", change.From)
+		drawSide(t, "  + ", change.To)
+	}
+	t.row()
+	if !preview.ReplacesNodes {
+		t.row("No node would be replaced.")
+	}
+	for _, replacement := range preview.Replacements {
+		t.row("The nodes of " + replacement.Pool + " would be replaced: " + replacement.Reason)
+	}
+	t.row("Gardener " + verdict(preview))
+	for _, note := range preview.Notes {
+		t.row(note)
+	}
+}
+
+// drawSide prints one side of a change as YAML, since it may be a whole pool.
+func drawSide(t table, prefix string, value json.RawMessage) {
+	if len(value) == 0 {
+		return
+	}
+	text, err := plainYAML(string(value))
+	if err != nil {
+		text = string(value)
+	}
+	showLines(t, prefix, text)
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trellis-broker/trellis/internal/accountpool"
+	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+func summaryCommand() *cobra.Command {
+	var watching, check bool
+	command := adminCommand("summary", "Count the runtimes, and show what needs attention", 0, func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
+		summary, err := view[fleet.Fleet]{fetch: client.Fleet, draw: drawFleet}.show(command, format, watching)
+		if err == nil && check && needsAttention(summary) {
+			return badAnswer("the fleet needs attention")
+		}
+		return err
+	})
+	watchFlag(command, &watching, "show it again whenever it changes")
+	checkFlag(command, &check, "a runtime needs attention or waits for an account, the garden is away, work is paused, a rollout has halted or automatic deletion has stopped")
+	command.MarkFlagsMutuallyExclusive("watch", "check")
+	return command
+}
+
+func needsAttention(summary fleet.Fleet) bool {
+	return summary.Troubled > 0 || len(summary.Attention) > 0 || summary.GardenOutage != "" || summary.Work.Paused ||
+		summary.Work.DeletionStoppedAt != nil || summary.Rollouts[model.RolloutHalted] > 0 ||
+		slices.ContainsFunc(summary.Pools, func(p accountpool.Summary) bool { return p.Waiting > 0 })
+}
+
+func drawFleet(t table, summary fleet.Fleet) {
+	t.field("Runtimes", strconv.Itoa(summary.Runtimes))
+	t.field("Troubled", strconv.Itoa(summary.Troubled)+when(summary.Troubled > 0, "; see `trellis runtimes list --troubled -o wide`"))
+	t.field("Work", describeWork(summary.Work))
+	t.field("Trials", stoppedDeletion(summary.Work))
+	drawRolloutsAndPools(t, summary)
+	t.field("Garden", joined("; ", summary.GardenOutage, when(summary.Simulated, "simulated, and makes no clusters")))
+	t.field("States", tallied(summary.States))
+	t.field("Plans", tallied(summary.Plans))
+	t.field("Regions", tallied(summary.Regions))
+	t.field("Versions", tallied(summary.Versions))
+	t.grid([]string{"NEEDS ATTENTION", "PLAN", "STATE", "AGE", "REASON"}, rowsOf(summary.Attention, func(c fleet.Concern) []string {
+		return []string{c.Runtime.InstanceID, c.Runtime.Plan, stateOf(c.Runtime), age(c.Runtime.CreatedAt), c.Reason}
+	}))
+}
+
+func drawRolloutsAndPools(t table, summary fleet.Fleet) {
+	var open []string
+	for _, state := range slices.Sorted(maps.Keys(summary.Rollouts)) {
+		open = append(open, some(summary.Rollouts[state], string(state)))
+	}
+	if rollouts := joined(", ", open...); rollouts != "" {
+		t.field("Rollouts", rollouts+"; see `trellis rollouts list`")
+	}
+	for _, p := range summary.Pools {
+		t.field("Pool", joined(", ", fmt.Sprintf("%s has %d of %s available", p.Pool, p.Available, counted(p.Accounts, "account")),
+			some(p.Dirty, "dirty"), when(p.Waiting > 0, counted(p.Waiting, "runtime")+" waiting"))+
+			when(p.Exhausted() || p.Dirty > 0, "; see `trellis accounts list`"))
+	}
+}
+
+func tallied(counts []fleet.Count) string {
+	parts := make([]string, len(counts))
+	for i, count := range counts {
+		parts[i] = fmt.Sprintf("%s (%d)", cmp.Or(count.Name, "not known"), count.Runtimes)
+	}
+	return strings.Join(parts, ", ")
+}

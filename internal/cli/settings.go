@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/trellis-broker/trellis/internal/app"
+)
+
+// flagsFromEnvironment sets each flag that is not on the command line from TRELLIS_<FLAG>.
+func flagsFromEnvironment(flags *pflag.FlagSet) error {
+	var problems []error
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed || flag.Name == "help" || flag.Annotations[notFromEnvironment] != nil {
+			return
+		}
+		name := "TRELLIS_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		value := os.Getenv(name)
+		var err error
+		if flag.Name == "database-url" { // it holds a password, so it may come from a file like the secrets
+			value, err = app.FromEnvironment(name)
+		}
+		if err == nil && value != "" {
+			if err = flags.Set(flag.Name, value); err != nil {
+				err = fmt.Errorf("%s: %w", name, err)
+			}
+		}
+		problems = append(problems, err)
+	})
+	return errors.Join(problems...)
+}
+
+const notFromEnvironment = "trellis.not-from-environment"
+
+// commandLineOnly keeps flags from being read from variables. It is for those that belong to one
+// call: a TRELLIS_PLAN that is meant for `client provision` must not hide runtimes from a list.
+func commandLineOnly(command *cobra.Command, names ...string) {
+	for _, name := range names {
+		cobra.CheckErr(command.Flags().SetAnnotation(name, notFromEnvironment, []string{"true"}))
+		command.Flags().Lookup(name).Usage += " *"
+	}
+}
+
+// explainMark says in a command's help what commandLineOnly's mark means.
+func explainMark(command *cobra.Command) {
+	marked := false
+	command.Flags().VisitAll(func(flag *pflag.Flag) { marked = marked || flag.Annotations[notFromEnvironment] != nil })
+	if marked {
+		command.Long = cmp.Or(command.Long, command.Short+".") + "\n\nA flag marked * is never read from a TRELLIS_ variable."
+	}
+}
+
+// localCredentials is where `make run` keeps what it generated.
+const localCredentials = ".local/credentials" //nolint:gosec // the name of a file
+
+// clientSecrets reads the secrets of a command that calls a broker. Beside `make run` none need be set.
+func clientSecrets() (app.Secrets, error) {
+	secrets, err := app.LoadSecrets()
+	if lines, missing := os.ReadFile(localCredentials); missing == nil {
+		secrets.Adopt(string(lines))
+	}
+	return secrets, err
+}
+
+// durations is a flag of the form STEP=DURATION, repeated or separated by commas.
+type durations struct{ byName *map[string]time.Duration }
+
+func (durations) Type() string { return "STEP=DURATION" }
+
+func (d durations) String() string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(*d.byName)) {
+		pairs = append(pairs, name+"="+(*d.byName)[name].String())
+	}
+	return strings.Join(pairs, ",")
+}
+
+func (d durations) Set(list string) error {
+	if *d.byName == nil {
+		*d.byName = map[string]time.Duration{}
+	}
+	for pair := range strings.SplitSeq(list, ",") {
+		name, text, _ := strings.Cut(strings.TrimSpace(pair), "=")
+		duration, err := time.ParseDuration(text)
+		if err != nil || duration <= 0 {
+			return errors.New("write a step's name and a duration above zero, such as Sync_Kubeconfig=10m")
+		}
+		(*d.byName)[name] = duration
+	}
+	return nil
+}
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   *string
+	allowed []string
+}
+
+func (c choice) Type() string   { return strings.Join(c.allowed, "|") }
+func (c choice) String() string { return *c.value }
+
+func (c choice) Set(word string) error {
+	if !slices.Contains(c.allowed, word) {
+		return errors.New("it must be one of " + strings.Join(c.allowed, ", "))
+	}
+	*c.value = word
+	return nil
+}
+
+// words returns the values of a string type as they are typed, with hyphens for spaces.
+func words[T ~string](values []T) []string {
+	typed := make([]string, len(values))
+	for i, value := range values {
+		typed[i] = strings.ReplaceAll(string(value), " ", "-")
+	}
+	return typed
+}

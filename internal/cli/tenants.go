@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/fleet"
+)
+
+func tenantsCommand() *cobra.Command {
+	get := adminCommand("get TENANT", "Show a tenant's use, quota and block for each plan", 1,
+		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
+			tenant, err := client.Tenant(command.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			return show(command.OutOrStdout(), format, tenant, func(t table) { drawTenant(t, tenant) })
+		})
+	get.ValidArgsFunction = firstArgument(tenantsInUse)
+	return group("tenants", "Look at what a global account or organisation has, and may have", get)
+}
+
+func drawTenant(t table, tenant fleet.Tenant) {
+	t.field("Tenant", tenant.Tenant)
+	t.grid([]string{"PLAN", "USED", "QUOTA", "QUOTA FROM", "NEW INSTANCES"}, rowsOf(tenant.Plans, func(use fleet.PlanUse) []string {
+		quota, source, verdict := "unlimited", "", "allowed"
+		if use.Quota != nil {
+			quota, source = strconv.Itoa(*use.Quota), cmp.Or(when(use.Overridden, "operator"), "plan")
+		}
+		if use.Blocked {
+			verdict = "blocked"
+		} else if use.Quota != nil && use.Used >= *use.Quota {
+			verdict = "quota used up"
+		}
+		return []string{use.Plan, strconv.Itoa(use.Used), quota, source, verdict}
+	}))
+	t.section("Who and why", when(slices.ContainsFunc(tenant.Plans, func(use fleet.PlanUse) bool { return use.Blocked || use.Overridden }), "trellis limits list"))
+}

@@ -1,0 +1,102 @@
+package garden
+
+import (
+	"context"
+	"maps"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	security "github.com/gardener/gardener/pkg/apis/security/v1alpha1"
+	securityclient "github.com/gardener/gardener/pkg/client/security/clientset/versioned/typed/security/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
+
+	"github.com/trellis-broker/trellis/internal/accountpool"
+	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+// WatchAccounts follows the project's pooled CredentialsBindings until ctx ends, and calls changed
+// when one comes, goes or gets other labels.
+func (c *Client) WatchAccounts(ctx context.Context, changed func()) error {
+	client, err := securityclient.NewForConfig(c.accounts.Observe(c.config))
+	if err != nil {
+		return err
+	}
+	c.accounts.Listed = changed
+	c.accounts.Changed = func(before, after *security.CredentialsBinding) {
+		if before == nil || after == nil || !maps.Equal(before.Labels, after.Labels) {
+			changed()
+		}
+	}
+	pooled := func(options *metav1.ListOptions) { options.LabelSelector = accountpool.TypeLabel }
+	c.accounts.Run(ctx, cache.NewFilteredListWatchFromClient(client.RESTClient(), "credentialsbindings", c.namespace, pooled), &security.CredentialsBinding{})
+	return nil
+}
+
+func trimAccount(full *security.CredentialsBinding) *security.CredentialsBinding {
+	return &security.CredentialsBinding{ObjectMeta: metav1.ObjectMeta{
+		Name: full.Name, ResourceVersion: full.ResourceVersion, Labels: full.Labels, DeletionTimestamp: full.DeletionTimestamp,
+	}}
+}
+
+// WatchedAccounts returns the pooled CredentialsBindings that are not being deleted, and whether the watch is current.
+func (c *Client) WatchedAccounts() (bindings []accountpool.Binding, current bool) {
+	c.accounts.Each(func(binding *security.CredentialsBinding) { bindings = appendAccount(bindings, binding) })
+	_, stale := c.accounts.Get("")
+	return bindings, stale == nil
+}
+
+func appendAccount(bindings []accountpool.Binding, binding *security.CredentialsBinding) []accountpool.Binding {
+	if binding.DeletionTimestamp != nil {
+		return bindings
+	}
+	return append(bindings, accountpool.BindingOf(binding.Name, binding.Labels))
+}
+
+// Accounts is WatchedAccounts, but asks the garden unless the watch is current.
+func (c *Client) Accounts(ctx context.Context) (bindings []accountpool.Binding, err error) {
+	if watched, current := c.WatchedAccounts(); current {
+		return watched, nil
+	}
+	list, err := call(ctx, c, func() (*security.CredentialsBindingList, error) {
+		return c.security.CredentialsBindings(c.namespace).List(ctx, metav1.ListOptions{LabelSelector: accountpool.TypeLabel})
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i := range list.Items {
+		bindings = appendAccount(bindings, &list.Items[i])
+	}
+	return bindings, nil
+}
+
+// Stock adds what the garden knows of the accounts to what the database and the catalog do.
+func (c *Client) Stock(ctx context.Context, ledger model.Ledger, named []string) (stock accountpool.Stock, err error) {
+	stock = accountpool.Stock{Ledger: ledger, Named: named}
+	if stock.Bindings, err = c.Accounts(ctx); err == nil {
+		stock.Shoots, err = c.Use(ctx)
+	}
+	return stock, err
+}
+
+// WatchedUse counts by their account the Shoots that have our label, at no cost to the garden.
+func (c *Client) WatchedUse() map[string]int {
+	use := map[string]int{}
+	c.shoots.Each(func(shoot *gardener.Shoot) { use[ptr.Deref(shoot.Spec.CredentialsBindingName, "")]++ })
+	return use
+}
+
+// Use counts all the project's Shoots by their account, also those that someone else has made.
+func (c *Client) Use(ctx context.Context) (map[string]int, error) {
+	use, unwatched := map[string]int{}, ""
+	if c.Outage() == nil {
+		use, unwatched = c.WatchedUse(), "!"+label.RuntimeID
+	}
+	return use, c.list(ctx, unwatched, func(shoots []gardener.Shoot) error {
+		for i := range shoots {
+			use[ptr.Deref(shoots[i].Spec.CredentialsBindingName, "")]++
+		}
+		return nil
+	})
+}

@@ -1,0 +1,152 @@
+// Package garden is Trellis's client of Gardener: the Shoots of one project, and a watch on them.
+package garden
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync/atomic"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	security "github.com/gardener/gardener/pkg/apis/security/v1alpha1"
+	gardenerclient "github.com/gardener/gardener/pkg/client/core/clientset/versioned/typed/core/v1beta1"
+	securityclient "github.com/gardener/gardener/pkg/client/security/clientset/versioned/typed/security/v1alpha1"
+	authorization "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/trellis-broker/trellis/internal/clients/kube"
+)
+
+// UnreachableError is the error of a call that the garden could not take at all.
+type UnreachableError struct{ Cause error }
+
+func (e *UnreachableError) Error() string { return "the garden cannot be reached: " + e.Cause.Error() }
+func (e *UnreachableError) Unwrap() error { return e.Cause }
+
+// Outage tells the engine that this error must never fail an operation.
+func (e *UnreachableError) Outage() {}
+
+// Client works in one project of one garden.
+type Client struct {
+	config    *rest.Config
+	project   string
+	namespace string
+	gardener  *gardenerclient.CoreV1beta1Client
+	core      *coreclient.CoreV1Client
+	security  *securityclient.SecurityV1alpha1Client
+	logger    *slog.Logger
+
+	// identity is the garden that the database belongs to; trusted is whether it is the one that answers.
+	identity string
+	trusted  atomic.Bool
+
+	shoots   *kube.Mirror[*gardener.Shoot]
+	accounts *kube.Mirror[*security.CredentialsBinding]
+}
+
+// New returns a client that works only in the garden whose identity is given to Expect.
+func New(config *rest.Config, project, namespace string, logger *slog.Logger) (*Client, error) {
+	c := &Client{config: config, project: project, namespace: namespace, logger: logger}
+	c.shoots = &kube.Mirror[*gardener.Shoot]{What: "Shoots", Trim: trimShoot, Connecting: c.verify, Logger: logger}
+	c.accounts = &kube.Mirror[*security.CredentialsBinding]{What: "CredentialsBindings", Trim: trimAccount, Connecting: c.verify, Logger: logger}
+	var err error
+	if c.security, err = securityclient.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	if c.gardener, err = gardenerclient.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	c.core, err = coreclient.NewForConfig(config)
+	return c, err
+}
+
+// Server returns the garden's address.
+func (c *Client) Server() string { return c.config.Host }
+
+// May reports whether the garden allows the broker something.
+func (c *Client) May(ctx context.Context, what authorization.ResourceAttributes) (bool, error) {
+	return kube.May(ctx, c.config, what)
+}
+
+// Identify returns the garden's cluster identity.
+func (c *Client) Identify(ctx context.Context) (string, error) {
+	// Without heeding a Retry-After, which would hide an outage from the watch for as long.
+	configMap := &corev1.ConfigMap{}
+	err := c.core.RESTClient().Get().Namespace(metav1.NamespaceSystem).Resource("configmaps").Name(constants.ClusterIdentity).
+		MaxRetries(0).Do(ctx).Into(configMap)
+	if err != nil {
+		return "", fmt.Errorf("reading kube-system/cluster-identity, which every garden has: %w", err)
+	}
+	identity := configMap.Data[constants.ClusterIdentity]
+	if identity == "" {
+		return "", errors.New("kube-system/cluster-identity is empty")
+	}
+	return identity, nil
+}
+
+// CheckProject returns an error unless the project exists and its Shoots can be listed.
+func (c *Client) CheckProject(ctx context.Context) error {
+	namespace, err := c.core.Namespaces().Get(ctx, c.namespace, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	if owner := namespace.Labels[constants.ProjectName]; owner != c.project {
+		return apierrors.NewBadRequest(fmt.Sprintf("namespace %s belongs to project %q", c.namespace, owner))
+	}
+	_, err = c.gardener.Shoots(c.namespace).List(ctx, metav1.ListOptions{Limit: 1})
+	return err
+}
+
+// Expect names the only garden that the client may work in. It is called once, before any watch.
+func (c *Client) Expect(identity string) { c.identity = identity }
+
+// verify checks that this is still the database's garden. In any other, every Shoot looks deleted.
+func (c *Client) verify(ctx context.Context) error {
+	identity, err := c.Identify(ctx)
+	if err != nil {
+		return err
+	}
+	if c.trusted.Store(identity == c.identity); identity != c.identity {
+		return fmt.Errorf("its address now leads to garden %q, but the database belongs to %q", identity, c.identity)
+	}
+	return nil
+}
+
+// call makes a request, unless the garden is in doubt, and marks an outage as one.
+func call[T any](ctx context.Context, c *Client, request func() (T, error)) (result T, err error) {
+	if !c.trusted.Load() {
+		if err := c.verify(ctx); err != nil {
+			return result, &UnreachableError{err}
+		}
+	}
+	if result, err = request(); c.outage(ctx, err) {
+		return result, &UnreachableError{err}
+	}
+	return result, err
+}
+
+// do is call for a request that returns only an error.
+func (c *Client) do(ctx context.Context, request func() error) error {
+	_, err := call(ctx, c, func() (struct{}, error) { return struct{}{}, request() })
+	return err
+}
+
+// outage tells the garden's trouble from the request's. A 500, or a 404 that names no object, can
+// be either, so a request that cannot be at fault decides.
+func (c *Client) outage(ctx context.Context, err error) bool {
+	if !apierrors.IsInternalError(err) && (!apierrors.IsNotFound(err) || kube.Gone(err)) {
+		return kube.Unavailable(err)
+	}
+	if strings.Contains(err.Error(), "failed calling webhook") {
+		return true
+	}
+	_, err = c.gardener.Shoots(c.namespace).Get(ctx, "trellis-probe", metav1.GetOptions{})
+	return err != nil && !kube.Gone(err)
+}

@@ -1,0 +1,53 @@
+package garden
+
+import (
+	"context"
+	"slices"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	gardenerclient "github.com/gardener/gardener/pkg/client/core/clientset/versioned/typed/core/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/trellis-broker/trellis/internal/clients/kube"
+)
+
+// CloudProfile asks the garden for a profile, without its provider config.
+func (c *Client) CloudProfile(ctx context.Context, name string) (*gardener.CloudProfileSpec, error) {
+	profile, err := c.gardener.CloudProfiles().Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return &trimProfile(profile).Spec, nil
+}
+
+// WatchProfiles calls changed with each state of the named profiles, until ctx ends. A profile
+// that is deleted is not reported, so its last state stands.
+func (c *Client) WatchProfiles(ctx context.Context, names []string, changed func(name string, spec *gardener.CloudProfileSpec)) error {
+	mirror := &kube.Mirror[*gardener.CloudProfile]{What: "CloudProfiles", Trim: trimProfile, Connecting: c.verify, Logger: c.logger}
+	mirror.Changed = func(_, after *gardener.CloudProfile) {
+		if after != nil && slices.Contains(names, after.Name) {
+			changed(after.Name, &after.Spec)
+		}
+	}
+	mirror.Listed = func() {
+		for _, name := range names {
+			profile, _ := mirror.Get(name) // it has just been listed
+			mirror.Changed(nil, profile)
+		}
+	}
+	client, err := gardenerclient.NewForConfig(mirror.Observe(c.config))
+	if err != nil {
+		return err
+	}
+	all := func(*metav1.ListOptions) {}
+	mirror.Run(ctx, cache.NewFilteredListWatchFromClient(client.RESTClient(), "cloudprofiles", "", all), &gardener.CloudProfile{})
+	return nil
+}
+
+// trimProfile drops the provider config, which lists every image of every region.
+func trimProfile(full *gardener.CloudProfile) *gardener.CloudProfile {
+	trimmed := &gardener.CloudProfile{ObjectMeta: metav1.ObjectMeta{Name: full.Name, ResourceVersion: full.ResourceVersion}, Spec: full.Spec}
+	trimmed.Spec.ProviderConfig, trimmed.Spec.CABundle = nil, nil
+	return trimmed
+}

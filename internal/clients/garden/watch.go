@@ -1,0 +1,117 @@
+package garden
+
+import (
+	"context"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	gardenerclient "github.com/gardener/gardener/pkg/client/core/clientset/versioned/typed/core/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/trellis-broker/trellis/internal/clients/kube"
+	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/shoot"
+)
+
+// WatchShoots follows Trellis's Shoots until ctx ends, and tells listener when one changes in a way
+// that a step may be waiting for. Progress alone wakes nobody.
+func (c *Client) WatchShoots(ctx context.Context, listener kube.Listener) error {
+	client, err := gardenerclient.NewForConfig(c.shoots.Observe(c.config))
+	if err != nil {
+		return err
+	}
+	// A step that sleeps must learn of an outage, to stop its clock, and of the end of one.
+	c.shoots.Listed, c.shoots.Interrupted = listener.Survey, listener.NudgeBusy
+	c.shoots.Changed = func(before, after *gardener.Shoot) {
+		switch {
+		case after == nil:
+			listener.Nudge(before.Labels[label.RuntimeID])
+		case before == nil && after.DeletionTimestamp == nil && shoot.Judge(after, 0).Outcome == shoot.Working:
+			listener.Appeared(after.Labels[label.RuntimeID])
+		case before == nil || shoot.Notable(before, after):
+			listener.Nudge(after.Labels[label.RuntimeID])
+		}
+	}
+	ours := func(options *metav1.ListOptions) { options.LabelSelector = label.RuntimeID }
+	c.shoots.Run(ctx, cache.NewFilteredListWatchFromClient(client.RESTClient(), "shoots", c.namespace, ours), &gardener.Shoot{})
+	return nil
+}
+
+// Watched returns what the watch knows of a runtime's Shoot, or nil, at no cost to the garden.
+// Only the fields that trimShoot keeps are set. With an error, the Shoot may be out of date.
+func (c *Client) Watched(runtimeID, name string) (*gardener.Shoot, error) {
+	watched, err := c.shoots.Get(name)
+	if watched != nil && !label.Owns(runtimeID, watched) {
+		watched = nil
+	}
+	if err != nil {
+		return watched, &UnreachableError{err}
+	}
+	return watched, nil
+}
+
+// EachWatched calls visit with every Shoot that the watch knows, which must be quick.
+func (c *Client) EachWatched(visit func(*gardener.Shoot)) { c.shoots.Each(visit) }
+
+// Outage returns an error unless the watch is current.
+func (c *Client) Outage() error {
+	_, err := c.Watched("", "")
+	return err
+}
+
+func trimShoot(full *gardener.Shoot) *gardener.Shoot {
+	switches := make([]gardener.Extension, len(full.Spec.Extensions))
+	for i, extension := range full.Spec.Extensions {
+		switches[i] = gardener.Extension{Type: extension.Type, Disabled: extension.Disabled}
+	}
+	pools := make([]gardener.Worker, len(full.Spec.Provider.Workers))
+	for i, pool := range full.Spec.Provider.Workers {
+		pools[i] = gardener.Worker{
+			Name: pool.Name, Minimum: pool.Minimum, Maximum: pool.Maximum, Machine: gardener.Machine{Type: pool.Machine.Type, Image: pool.Machine.Image},
+		}
+	}
+	var window *gardener.Maintenance
+	if maintenance := full.Spec.Maintenance; maintenance != nil {
+		window = &gardener.Maintenance{TimeWindow: maintenance.TimeWindow}
+	}
+	return &gardener.Shoot{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:              full.Name,
+			UID:               full.UID,
+			ResourceVersion:   full.ResourceVersion,
+			Generation:        full.Generation,
+			DeletionTimestamp: full.DeletionTimestamp,
+			Labels:            map[string]string{label.RuntimeID: full.Labels[label.RuntimeID]},
+		},
+		Spec: gardener.ShootSpec{
+			CredentialsBindingName: full.Spec.CredentialsBindingName,
+			Maintenance:            window,
+			DNS:                    full.Spec.DNS,
+			Extensions:             switches,
+			Hibernation:            full.Spec.Hibernation,
+			Kubernetes:             gardener.Kubernetes{Version: full.Spec.Kubernetes.Version},
+			Provider:               gardener.Provider{Workers: pools},
+			SeedName:               full.Spec.SeedName,
+		},
+		Status: gardener.ShootStatus{
+			Conditions:         trimConditions(full.Status.Conditions),
+			IsHibernated:       full.Status.IsHibernated,
+			LastErrors:         full.Status.LastErrors,
+			LastOperation:      full.Status.LastOperation,
+			ObservedGeneration: full.Status.ObservedGeneration,
+			SeedName:           full.Status.SeedName,
+		},
+	}
+}
+
+// trimConditions keeps the words only of those that are not as they should be.
+func trimConditions(full []gardener.Condition) []gardener.Condition {
+	trimmed := make([]gardener.Condition, len(full))
+	for i, condition := range full {
+		trimmed[i] = gardener.Condition{Type: condition.Type, Status: condition.Status, LastTransitionTime: condition.LastTransitionTime}
+		if condition.Status != gardener.ConditionTrue {
+			trimmed[i].Message = condition.Message
+		}
+	}
+	return trimmed
+}

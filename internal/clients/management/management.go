@@ -1,0 +1,87 @@
+// Package management writes to the management cluster, where whatever installs software on the
+// runtimes finds a kubeconfig Secret for each, and a Kyma resource for some.
+package management
+
+import (
+	"context"
+	"log/slog"
+
+	authorization "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/trellis-broker/trellis/internal/clients/kube"
+	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+// Settings says where Secrets go and what they look like.
+type Settings struct {
+	Namespace string
+	// Key holds the kubeconfig: config for Kyma, value for Flux.
+	Key string
+	// Labels are put on each Secret beside the usual ones.
+	Labels map[string]string
+}
+
+// Client works in one namespace of the management cluster.
+type Client struct {
+	config   *rest.Config
+	settings Settings
+	secrets  coreclient.SecretInterface
+	kymas    kymas
+	watched  *kube.Mirror[*corev1.Secret]
+}
+
+// New returns a client that knows nothing of the Secrets until WatchSecrets runs.
+func New(config *rest.Config, settings Settings, logger *slog.Logger) (*Client, error) {
+	core, err := coreclient.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	custom, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{
+		config: config, settings: settings, secrets: core.Secrets(settings.Namespace),
+		kymas: kymas{custom.Resource(kymaResource).Namespace(settings.Namespace)},
+	}
+	c.watched = &kube.Mirror[*corev1.Secret]{What: "Secrets", Trim: c.trimSecret, Logger: logger}
+	return c, nil
+}
+
+// Server returns the management cluster's address.
+func (c *Client) Server() string { return c.config.Host }
+
+// May reports whether the management cluster allows the broker something.
+func (c *Client) May(ctx context.Context, what authorization.ResourceAttributes) (bool, error) {
+	return kube.May(ctx, c.config, what)
+}
+
+// Check returns an error unless Secrets can be created and listed. It creates none.
+func (c *Client) Check(ctx context.Context) error {
+	probe := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: SecretName("probe")}}
+	if _, err := c.secrets.Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}); err != nil && !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	_, err := c.secrets.List(ctx, metav1.ListOptions{LabelSelector: label.RuntimeID, Limit: 1})
+	return err
+}
+
+// mark puts on an object what Kyma's lifecycle manager expects, and leaves others' marks alone.
+func mark(object metav1.Object, instance *model.Instance, config model.Config, domain string) {
+	label.Management(instance, config).Apply(object)
+	if domain != "" {
+		annotations := object.GetAnnotations()
+		if annotations == nil {
+			annotations = map[string]string{}
+		}
+		annotations["skr-domain"] = domain
+		object.SetAnnotations(annotations)
+	}
+}

@@ -1,0 +1,130 @@
+// Package workload manages access inside a runtime: its administrators, and the ServiceAccounts of
+// its bindings.
+package workload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+	"k8s.io/apimachinery/pkg/util/cache"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	rbacclient "k8s.io/client-go/kubernetes/typed/rbac/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/clients/kube"
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/shoot"
+)
+
+const (
+	// The garden generates a key for each kubeconfig, which takes a second or so. They are kept
+	// for a while, in memory only.
+	kubeconfigLifetime = time.Hour
+	keptKubeconfigs    = 256
+	issueTimeout       = 15 * time.Second
+)
+
+// Clusters reaches into runtimes with admin kubeconfigs from the garden.
+type Clusters struct {
+	garden      *garden.Client
+	kubeconfigs *cache.LRUExpireCache
+	issuing     singleflight.Group
+}
+
+// New returns Clusters for the Shoots of one project.
+func New(garden *garden.Client) *Clusters {
+	return &Clusters{garden: garden, kubeconfigs: cache.NewLRUExpireCache(keptKubeconfigs)}
+}
+
+// Keep saves the garden from issuing another kubeconfig when a step has just got one.
+func (c *Clusters) Keep(runtimeID string, kubeconfig garden.Kubeconfig) {
+	c.kubeconfigs.Add(runtimeID, kubeconfig.Data, min(time.Until(kubeconfig.ExpiresAt), kubeconfigLifetime)/2)
+}
+
+// session is the clients of one runtime.
+type session struct {
+	runtimeID string
+	config    *rest.Config
+	core      *coreclient.CoreV1Client
+	rbac      *rbacclient.RbacV1Client
+}
+
+// in runs work in an instance's cluster. One that is on its way into or out of hibernation may be
+// stuck there with its API server up, so it is tried.
+func (c *Clusters) in(ctx context.Context, instance *model.Instance, work func(session) error) error {
+	watched, _ := c.garden.Watched(instance.RuntimeID, instance.ShootName)
+	asleep, toSleep := watched != nil && watched.Status.IsHibernated, watched != nil && shoot.ToSleep(watched)
+	if asleep && toSleep {
+		return model.ErrHibernated
+	}
+	err := c.reach(ctx, instance, work)
+	if (asleep || toSleep) && kube.Unavailable(err) {
+		return model.ErrHibernated
+	}
+	return err
+}
+
+// reach replaces at once a kept kubeconfig that does not get through, since the cluster may have
+// moved or rotated its authority.
+func (c *Clusters) reach(ctx context.Context, instance *model.Instance, work func(session) error) error {
+	if kept, found := c.kubeconfigs.Get(instance.RuntimeID); found {
+		if err := connect(instance, kept.([]byte), work); !kube.Unavailable(err) {
+			return err
+		}
+		c.kubeconfigs.Remove(instance.RuntimeID)
+	}
+	// The request outlives a caller who gives up, so that others who wait for it are not failed too.
+	issued := c.issuing.DoChan(instance.RuntimeID, func() (any, error) { return c.issue(context.WithoutCancel(ctx), instance) })
+	select {
+	case <-ctx.Done():
+		return fmt.Errorf("the cluster or the garden is too slow: %w", ctx.Err())
+	case result := <-issued:
+		if result.Err != nil {
+			return result.Err
+		}
+		return connect(instance, result.Val.([]byte), work)
+	}
+}
+
+func (c *Clusters) issue(ctx context.Context, instance *model.Instance) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, issueTimeout)
+	defer cancel()
+	if _, err := c.garden.WatchedShootOf(ctx, instance); err != nil {
+		return nil, err
+	}
+	kubeconfig, err := c.garden.AdminKubeconfig(ctx, instance.ShootName, kubeconfigLifetime)
+	if err != nil {
+		return nil, fmt.Errorf("requesting an admin kubeconfig: %w", err)
+	}
+	c.Keep(instance.RuntimeID, kubeconfig)
+	return kubeconfig.Data, nil
+}
+
+func connect(instance *model.Instance, kubeconfig []byte, work func(session) error) error {
+	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
+	if err != nil {
+		return errors.New("the garden issued a kubeconfig that cannot be read")
+	}
+	s := session{runtimeID: instance.RuntimeID, config: kube.Tuned(config, -1)}
+	// With a proxy function set, client-go does not keep a transport for each certificate it has seen.
+	s.config.Proxy = http.ProxyFromEnvironment
+	client, err := rest.HTTPClientFor(s.config)
+	if err != nil {
+		return err
+	}
+	defer utilnet.CloseIdleConnectionsFor(client.Transport)
+	if s.core, err = coreclient.NewForConfigAndClient(s.config, client); err != nil {
+		return err
+	}
+	if s.rbac, err = rbacclient.NewForConfigAndClient(s.config, client); err != nil {
+		return err
+	}
+	return work(s)
+}

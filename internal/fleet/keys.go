@@ -1,0 +1,21 @@
+package fleet
+
+import (
+	"context"
+
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+// Rotation is the result of re-encrypting. While More is set, the call is to be made again.
+type Rotation struct {
+	Key     string `json:"key"`
+	Rotated int    `json:"rotated"`
+	More    bool   `json:"more"`
+}
+
+// RotateKeys re-encrypts a batch of stored credentials under the first key.
+func (d *Desk) RotateKeys(ctx context.Context, by model.Caller) (rotation Rotation, err error) {
+	rotation.Key = d.Service.Keys.Current()
+	rotation.Rotated, rotation.More, err = d.Service.RotateKeys(ctx, by)
+	return rotation, err
+}

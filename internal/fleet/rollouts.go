@@ -1,0 +1,184 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/rollout"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// RolloutList is one page of rollouts, the newest first. NextCursor is empty on the last.
+type RolloutList struct {
+	Rollouts   []Rollout `json:"rollouts"`
+	NextCursor string    `json:"next_cursor,omitempty"`
+}
+
+// Rollout is the upgrade of many runtimes, in numbers.
+type Rollout struct {
+	ID    string             `json:"id"`
+	State model.RolloutState `json:"state"`
+	// Reason says why it is halted, paused or cancelled.
+	Reason    string            `json:"reason,omitempty"`
+	Plan      model.RolloutPlan `json:"plan"`
+	Progress  model.Tally       `json:"progress"`
+	CreatedBy string            `json:"created_by"`
+	CreatedAt time.Time         `json:"created_at"`
+	// FinishedAt is set once it will begin nothing more, and nothing that it began is running.
+	FinishedAt *time.Time `json:"finished_at,omitempty"`
+}
+
+// RolloutStatus is a rollout with each of its runtimes, in the order of their turns.
+type RolloutStatus struct {
+	Rollout
+	Targets []Target `json:"targets"`
+}
+
+// Target is one runtime of a rollout.
+type Target struct {
+	InstanceID string `json:"instance_id"`
+	RuntimeID  string `json:"runtime_id"`
+	// Wave is zero for a canary.
+	Wave  int               `json:"wave"`
+	State model.TargetState `json:"state"`
+	model.Upgrade
+	OperationID string `json:"operation_id,omitempty"`
+	// Detail says why it failed, was skipped or is being passed over.
+	Detail string `json:"detail,omitempty"`
+}
+
+// RolloutPreview is a dry run: the plan with its defaults, who is affected, and who matches and is not.
+type RolloutPreview struct {
+	Plan     model.RolloutPlan   `json:"plan"`
+	Targets  []Target            `json:"targets"`
+	Excluded []rollout.Exclusion `json:"excluded"`
+}
+
+func targets(stored []*model.Target) []Target {
+	views := make([]Target, len(stored))
+	for i, t := range stored {
+		views[i] = Target{t.InstanceID, t.RuntimeID, t.Wave, t.State, t.Upgrade, t.OperationID, t.Detail}
+	}
+	return views
+}
+
+func rolloutOf(r *model.Rollout, progress model.Tally) Rollout {
+	return Rollout{r.ID, r.State, r.Reason, r.Plan, progress, r.CreatedBy, r.CreatedAt, r.FinishedAt}
+}
+
+// Rollouts returns a page of rollouts.
+func (d *Desk) Rollouts(ctx context.Context, paging Paging) (RolloutList, error) {
+	size, err := paging.size()
+	if err != nil {
+		return RolloutList{}, err
+	}
+	rollouts, err := d.Service.Store.Rollouts(ctx, paging.Cursor, size)
+	if err != nil {
+		return RolloutList{}, err
+	}
+	ids := make([]string, len(rollouts))
+	for i, r := range rollouts {
+		ids[i] = r.ID
+	}
+	tallies, err := d.Service.Store.Tallies(ctx, false, ids...)
+	list := RolloutList{Rollouts: make([]Rollout, len(rollouts))}
+	for i, r := range rollouts {
+		list.Rollouts[i] = rolloutOf(r, tallies[r.ID])
+	}
+	if len(rollouts) == size {
+		list.NextCursor = ids[size-1]
+	}
+	return list, err
+}
+
+// Rollout returns one rollout with all its runtimes.
+func (d *Desk) Rollout(ctx context.Context, id string) (RolloutStatus, error) {
+	if !model.Storable(id) {
+		return RolloutStatus{}, rollout.NotFound(id)
+	}
+	stored, err := d.Service.Store.Rollout(ctx, id)
+	if errors.Is(err, storage.ErrNotFound) {
+		return RolloutStatus{}, rollout.NotFound(id)
+	} else if err != nil {
+		return RolloutStatus{}, err
+	}
+	all, err := d.Service.Store.Targets(ctx, id, "", -1)
+	var progress model.Tally
+	for _, target := range all {
+		progress.Add(target.State, 1)
+	}
+	return RolloutStatus{rolloutOf(stored, progress), targets(all)}, err
+}
+
+// PreviewRollout lists who a rollout would affect. It changes nothing.
+func (d *Desk) PreviewRollout(ctx context.Context, plan model.RolloutPlan) (RolloutPreview, error) {
+	draft, err := d.draft(ctx, plan)
+	return RolloutPreview{draft.Plan, targets(draft.Targets), draft.Excluded}, err
+}
+
+// CreateRollout begins one, for the runtimes that match now.
+func (d *Desk) CreateRollout(ctx context.Context, by model.Caller, plan model.RolloutPlan) (RolloutStatus, error) {
+	draft, err := d.draft(ctx, plan)
+	if err != nil {
+		return RolloutStatus{}, err
+	}
+	id, err := d.Upgrades.Create(ctx, draft, by)
+	return d.steered(ctx, id, err)
+}
+
+func (d *Desk) draft(ctx context.Context, plan model.RolloutPlan) (rollout.Draft, error) {
+	if err := checkFilter(plan.Selector); err != nil {
+		return rollout.Draft{}, err
+	}
+	draft, err := d.Upgrades.Draft(ctx, plan)
+	if name := plan.Selector.Plan; err == nil && name != "" && len(draft.Targets)+len(draft.Excluded) == 0 {
+		// Only now, since instances keep the name that their plan had.
+		offer, unknown := d.plan(name, "")
+		if err = unknown; err == nil && offer.Name != name {
+			err = invalid("a selector takes a plan's name, which is %s", offer.Name)
+		}
+	}
+	return draft, err
+}
+
+// PauseRollout keeps a rollout from beginning further upgrades.
+func (d *Desk) PauseRollout(ctx context.Context, by model.Caller, id, reason string) (RolloutStatus, error) {
+	if err := checkReason(reason); err != nil {
+		return RolloutStatus{}, err
+	}
+	return d.steered(ctx, id, d.Upgrades.Pause(ctx, id, reason, by))
+}
+
+// Resumption is the request to resume a rollout.
+type Resumption struct {
+	// IfPaused refuses a rollout that has halted, and so accepts no failure.
+	IfPaused bool `json:"if_paused,omitempty"`
+}
+
+// ResumeRollout lets a paused rollout go on, or a halted one in spite of its failures.
+func (d *Desk) ResumeRollout(ctx context.Context, by model.Caller, id string, how Resumption) (RolloutStatus, error) {
+	return d.steered(ctx, id, d.Upgrades.Resume(ctx, id, how.IfPaused, by))
+}
+
+// CancelRollout ends a rollout for good. Upgrades that have begun run to their end.
+func (d *Desk) CancelRollout(ctx context.Context, by model.Caller, id, reason string) (RolloutStatus, error) {
+	if err := checkReason(reason); err != nil {
+		return RolloutStatus{}, err
+	}
+	return d.steered(ctx, id, d.Upgrades.Cancel(ctx, id, reason, by))
+}
+
+// RetryRollout gives each of a rollout's failed runtimes another turn, and lets it go on.
+func (d *Desk) RetryRollout(ctx context.Context, by model.Caller, id string) (RolloutStatus, error) {
+	return d.steered(ctx, id, d.Upgrades.Retry(ctx, id, by))
+}
+
+// steered returns a rollout as a change has left it, unless that failed.
+func (d *Desk) steered(ctx context.Context, id string, failure error) (RolloutStatus, error) {
+	if failure != nil {
+		return RolloutStatus{}, failure
+	}
+	return d.Rollout(ctx, id)
+}

@@ -1,0 +1,88 @@
+// Package simulator is a garden in memory: an HTTP server on loopback that speaks enough of the
+// Kubernetes and Gardener APIs for the broker's real clients, and a gardenlet that only reports.
+// It is the management cluster too, and stands in for the API server of each Shoot.
+//
+// It makes no clusters and enforces no authentication or authorization: any local process can do
+// anything, and the credentials it hands out mean nothing. It speaks only JSON, so clients must set
+// that content type. The test in test/contract holds it to what a real Gardener does.
+package simulator
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/trellis-broker/trellis/internal/simulator/kubeapi"
+)
+
+// Identity is the garden's cluster identity.
+const Identity = "simulated"
+
+// Options configures a Garden.
+type Options struct {
+	// Pace is how long a creation, reconciliation or deletion takes, with a few progress reports on
+	// the way. The default, 0, is at once. A migration takes twice as long.
+	Pace time.Duration
+	// MaxKubeconfigLifetime is the most that is granted, whatever is asked for. The default is a day.
+	MaxKubeconfigLifetime time.Duration
+}
+
+// Garden is a running simulated garden that offers the sample landscape.
+type Garden struct {
+	url       string
+	server    *http.Server
+	gardenlet *gardenlet
+	running   sync.WaitGroup
+}
+
+// Start starts a garden on a free loopback port. The caller must Close it.
+func Start(options Options) (*Garden, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, fmt.Errorf("start the simulated garden: %w", err)
+	}
+	g := &Garden{url: "http://" + listener.Addr().String()}
+	runtimes := newRuntimes(g.url)
+	g.gardenlet = newGardenlet(options.Pace, runtimes)
+
+	namespaces := namespaceResource()
+	namespaces.Written = g.gardenlet.namespaceWritten
+	api := kubeapi.NewServer(namespaces)
+	stores, err := furnish(api)
+	if err != nil {
+		g.gardenlet.stop()
+		return nil, errors.Join(fmt.Errorf("furnish the simulated garden: %w", err), listener.Close())
+	}
+	shoots := api.Register(shootResource(stores, issuer(cmp.Or(int64(options.MaxKubeconfigLifetime.Seconds()), maxKubeconfigLifetime)), g.gardenlet.wake))
+	runtimes.shoots = shoots
+	g.gardenlet.shoots, g.gardenlet.namespaces = shoots, api.Namespaces()
+
+	mux := http.NewServeMux()
+	mux.Handle("/", api)
+	mux.Handle(runtimesPath+"{shoot}/", runtimes)
+	g.server = &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
+	g.running.Go(g.gardenlet.run)
+	g.running.Go(func() { _ = g.server.Serve(listener) }) // it ends with Close
+	return g, nil
+}
+
+// Config returns a new client configuration for the garden: JSON, and no client-side rate limit.
+func (g *Garden) Config() *rest.Config {
+	return &rest.Config{Host: g.url, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: "application/json"}}
+}
+
+// Kubeconfig returns a kubeconfig for the garden.
+func (g *Garden) Kubeconfig() []byte { return kubeconfig(Identity, g.url, time.Time{}) }
+
+// Close stops the garden and cuts its connections. It may be called more than once.
+func (g *Garden) Close() {
+	g.server.Close()
+	g.gardenlet.stop()
+	g.running.Wait()
+}

@@ -1,0 +1,119 @@
+package simulator
+
+import (
+	"time"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/trellis-broker/trellis/internal/simulator/kubeapi"
+	"github.com/trellis-broker/trellis/internal/simulator/landscape"
+)
+
+// stages is how many steps an operation takes from 0 to 100 %, unless it is done at once.
+const stages = 4
+
+// gardenlet moves Shoots through their operations, one write at a time. A Shoot that waits is only
+// an entry in the queue's heap.
+type gardenlet struct {
+	shoots, namespaces *kubeapi.Store
+	runtimes           *runtimes
+	queue              workqueue.TypedDelayingInterface[kubeapi.Key]
+	interval           time.Duration // between two reports
+	stride             int32         // percent from one report to the next
+
+	// Only run's goroutine uses these.
+	due       map[kubeapi.Key]time.Time
+	scheduled int
+}
+
+func newGardenlet(pace time.Duration, runtimes *runtimes) *gardenlet {
+	g := &gardenlet{
+		runtimes: runtimes,
+		queue:    workqueue.NewTypedDelayingQueue[kubeapi.Key](),
+		stride:   100,
+		due:      map[kubeapi.Key]time.Time{},
+	}
+	if pace > 0 {
+		g.interval, g.stride = pace/stages, 100/stages
+	}
+	return g
+}
+
+func (g *gardenlet) wake(key kubeapi.Key) { g.queue.Add(key) }
+
+// namespaceWritten looks at every Shoot again, in case the project was released.
+func (g *gardenlet) namespaceWritten(namespace kubeapi.Key) {
+	if namespace.Name == landscape.Namespace && !g.projectHeld() {
+		for _, key := range g.shoots.Keys() {
+			g.wake(key)
+		}
+	}
+}
+
+func (g *gardenlet) stop() { g.queue.ShutDown() }
+
+func (g *gardenlet) run() {
+	for {
+		key, stopped := g.queue.Get()
+		if stopped || g.queue.ShuttingDown() {
+			return
+		}
+		g.visit(key)
+		g.queue.Done(key)
+	}
+}
+
+// visit makes the write that a Shoot needs, if it is time, and arranges the next visit.
+func (g *gardenlet) visit(key kubeapi.Key) {
+	var next action
+	var due time.Time
+	err := g.shoots.Modify(key, func(object kubeapi.Object) error {
+		shoot := object.(*gardener.Shoot)
+		next, due = nextAction(shoot), g.due[key]
+		if held(shoot) || g.projectHeld() {
+			next = actionNone
+		}
+		if next == actionNone || next == actionProceed && time.Now().Before(due) {
+			return kubeapi.ErrUnchanged
+		}
+		g.perform(next, shoot)
+		if next != actionRelease { // after which one more visit finds the Shoot gone
+			next, due = nextAction(shoot), time.Now().Add(g.interval)
+		}
+		return nil
+	})
+	delete(g.due, key)
+	switch {
+	case err != nil: // only a Shoot that is gone cannot be read
+		g.runtimes.forget(key)
+	case next == actionProceed:
+		g.due[key] = due
+		g.queue.AddAfter(key, time.Until(due))
+	case next != actionNone:
+		g.queue.Add(key)
+	}
+}
+
+func (g *gardenlet) perform(next action, shoot *gardener.Shoot) {
+	switch next {
+	case actionSchedule:
+		seeds := landscape.Seeds()
+		bind(shoot, seeds[g.scheduled%len(seeds)])
+		g.scheduled++
+	case actionBegin:
+		begin(shoot)
+	case actionProceed:
+		proceed(shoot, g.stride, g.runtimes.url(shoot.Name))
+	case actionRelease:
+		release(shoot)
+	}
+}
+
+func (g *gardenlet) projectHeld() bool {
+	namespace, err := g.namespaces.Get(kubeapi.Key{Name: landscape.Namespace})
+	return err == nil && (held(namespace) || isTrue(namespace.GetLabels()[constants.ShootIgnore]))
+}
+
+func held(object kubeapi.Object) bool { return isTrue(object.GetAnnotations()[constants.ShootIgnore]) }
