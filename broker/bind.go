@@ -38,7 +38,7 @@ func (b *broker) bind(w http.ResponseWriter, r *http.Request) error {
 	}
 	// A rotation may name nothing but its predecessor.
 	if body.PredecessorID == "" || body.ServiceID != "" || body.PlanID != "" {
-		if _, err := b.service.Shop.Current().Plan(body.ServiceID, body.PlanID); err != nil {
+		if _, err := b.service.Plans.Current().Plan(body.ServiceID, body.PlanID); err != nil {
 			return badRequest(err.Error())
 		}
 	}

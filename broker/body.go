@@ -60,7 +60,7 @@ func (b *broker) checkPlan(r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	shelf := b.service.Shop.Current()
+	shelf := b.service.Plans.Current()
 	if r.Method == http.MethodPatch && body.PlanID == "" {
 		err = shelf.CheckService(body.ServiceID)
 	} else {

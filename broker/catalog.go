@@ -16,7 +16,7 @@ import (
 
 // publication is one state of the catalog, encoded ahead of any request.
 type publication struct {
-	shelf *catalog.Shelf
+	shelf *catalog.Snapshot
 	// documents has an entry for each platform region that a plan names, and "" for all others.
 	documents map[string]document
 	// ids is all that brokerapi needs to check a provision.
@@ -55,7 +55,7 @@ func (b *broker) catalog(w http.ResponseWriter, r *http.Request) {
 func (b *broker) Services(context.Context) ([]domain.Service, error) { return b.publication().ids, nil }
 
 func (b *broker) publication() *publication {
-	shelf := b.service.Shop.Current()
+	shelf := b.service.Plans.Current()
 	if current := b.published.Load(); current != nil && current.shelf == shelf {
 		return current
 	}
@@ -68,7 +68,7 @@ func (b *broker) publication() *publication {
 		sum := sha256.Sum256(body)
 		fresh.documents[region] = document{body, fmt.Sprintf(`"%x"`, sum[:16]), strconv.Itoa(len(body))}
 	}
-	for _, offer := range shelf.Offers {
+	for _, offer := range shelf.Plans {
 		fresh.ids = append(fresh.ids, domain.Service{ID: offer.Service.ID, Plans: []domain.ServicePlan{{ID: offer.ID}}})
 	}
 	b.published.Store(fresh)
@@ -102,9 +102,9 @@ type schemaEntry struct {
 	Parameters json.RawMessage `json:"parameters"`
 }
 
-func catalogFor(shelf *catalog.Shelf, region string) catalogResponse {
+func catalogFor(shelf *catalog.Snapshot, region string) catalogResponse {
 	response := catalogResponse{Services: []serviceEntry{}}
-	for _, offer := range shelf.Offers {
+	for _, offer := range shelf.Plans {
 		if !offer.SoldIn(region) {
 			continue
 		}
@@ -139,7 +139,7 @@ func serviceFor(service *catalog.Service) serviceEntry {
 }
 
 // planFor declares no maximum_polling_duration, because a platform deletes the instance when that passes.
-func planFor(offer *catalog.Offer) planEntry {
+func planFor(offer *catalog.ResolvedPlan) planEntry {
 	plan := planEntry{BindingRotatable: true, ServicePlan: domain.ServicePlan{
 		ID:            offer.ID,
 		Name:          offer.Name,

@@ -22,15 +22,15 @@ type instanceResponse struct {
 // metadataOf returns what a customer needs to name the cluster to its operator, and to know how long it runs.
 func metadataOf(instance *model.Instance) domain.InstanceMetadata {
 	labels := map[string]string{"runtime_id": instance.RuntimeID, "shoot_name": instance.ShootName}
-	term := instance.Term
-	if term.ExpiresAt != nil {
-		labels["expires_at"] = term.ExpiresAt.UTC().Format(time.RFC3339)
+	trial := instance.Trial
+	if trial.ExpiresAt != nil {
+		labels["expires_at"] = trial.ExpiresAt.UTC().Format(time.RFC3339)
 	}
-	if term.DeletesAt != nil {
-		labels["deletes_at"] = term.DeletesAt.UTC().Format(time.RFC3339)
+	if trial.DeletesAt != nil {
+		labels["deletes_at"] = trial.DeletesAt.UTC().Format(time.RFC3339)
 	}
-	if term.Held() {
-		labels["hold"] = term.Hold()
+	if instance.OnHold() {
+		labels["hold"] = instance.Hold()
 	}
 	return domain.InstanceMetadata{Labels: labels}
 }

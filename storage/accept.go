@@ -25,7 +25,7 @@ func (tx *Tx) Prospect(ctx context.Context, instanceID, tenant string) (used, li
 
 // Accept is CreateInstance, CreateOperation and Wake in one.
 func (tx *Tx) Accept(ctx context.Context, instance *model.Instance, op *model.Operation, patience time.Duration) error {
-	instance.Relist()
+	instance.UpdateListing()
 	return tx.insert(ctx, instance, op, &lease{RuntimeID: instance.RuntimeID, Woken: true, WokenAt: &tx.Now, DueAt: new(tx.Now.Add(patience))})
 }
 

@@ -52,8 +52,8 @@ func (tx *Tx) AssignAccount(name, tenant string) error {
 	return tx.db.Create(&model.Account{Name: name, Tenant: tenant, Since: tx.Now}).Error
 }
 
-// SoilAccount records that a tenant has left an account.
-func (tx *Tx) SoilAccount(name, tenant string) error {
+// MarkAccountDirty records that a tenant has left an account.
+func (tx *Tx) MarkAccountDirty(name, tenant string) error {
 	return tx.db.Save(&model.Account{Name: name, Tenant: tenant, Dirty: true, Since: tx.Now}).Error
 }
 

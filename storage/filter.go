@@ -39,7 +39,7 @@ func (q queries) filtered(ctx context.Context, page Page) (*gorm.DB, error) {
 func (q queries) matching(ctx context.Context, page Page, choices []anyOf) *gorm.DB {
 	filter := page.Filter
 	query := q.db.WithContext(ctx).Model(&model.Instance{}).Where("runtime_id > ?", page.After)
-	if !page.Deleted && filter.State != model.Deleted {
+	if !page.Deleted && filter.State != model.PhaseDeleted {
 		query = query.Where("deleted_at IS NULL")
 	}
 	if filter.Troubled {

@@ -24,18 +24,18 @@ func TestFiltersSelectAndPage(t *testing.T) {
 			d.must(func(tx *storage.Tx) error {
 				switch i {
 				case 2:
-					instance.Notes.Skip("Step", "it broke", tx.Now)
+					instance.Status.Details.Skip("Step", "it broke", tx.Now)
 				case 3:
-					instance.Notes.Skip("Step", model.ErrHibernated.Error(), tx.Now)
+					instance.Status.Details.Skip("Step", model.ErrHibernated.Error(), tx.Now)
 				case 5:
-					instance.State, instance.DeletedAt, instance.Replaced = model.Deleted, &tx.Now, true
+					instance.Status.Phase, instance.DeletedAt, instance.Replaced = model.PhaseDeleted, &tx.Now, true
 				}
 				return tx.SaveInstance(instance)
 			})
 			made = append(made, instance)
 		}
 		for want, page := range map[string]storage.Page{
-			"01234": {}, "012345": {Deleted: true}, "5": {Filter: model.Filter{State: model.Deleted}},
+			"01234": {}, "012345": {Deleted: true}, "5": {Filter: model.Filter{State: model.PhaseDeleted}},
 			"03": {Filter: model.Filter{Tenant: "a"}}, "13": {Filter: model.Filter{Region: "south", Plan: "aws"}},
 			"123": {Filter: model.Filter{Version: "1.35"}}, "0": {Filter: model.Filter{Version: "1.3"}},
 			"25": {Filter: model.Filter{Version: "1.35.2"}, Deleted: true}, "3": {Filter: model.Filter{Version: "1.35", ID: "a"}},
@@ -74,8 +74,8 @@ func TestTheCensusCountsRuntimesAndOutstandingWork(t *testing.T) {
 			require.NoError(t, err)
 			d.must(func(tx *storage.Tx) error {
 				instance.Finish(op, model.Succeeded, "", tx.Now)
-				if instance.Notes.KubeconfigExpiresAt = expiry.Add(time.Duration(i) * time.Hour); i > 0 {
-					instance.Notes.Skip("Step", "it broke", tx.Now)
+				if instance.Status.Details.KubeconfigExpiresAt = expiry.Add(time.Duration(i) * time.Hour); i > 0 {
+					instance.Status.Details.Skip("Step", "it broke", tx.Now)
 				}
 				tx.Now = tx.Now.Add(-time.Duration(i) * time.Minute)
 				_, err := tx.Wake([]string{instance.RuntimeID}, time.Hour)
@@ -87,8 +87,8 @@ func TestTheCensusCountsRuntimesAndOutstandingWork(t *testing.T) {
 		assert.Equal(t, "2", newest[0].ID)
 		census, err := d.Census(t.Context())
 		require.NoError(t, err)
-		assert.Equal(t, []model.Group{{Plan: "aws", State: model.Ready, Runtimes: 3, Troubled: 2}}, census.Groups)
-		assert.Equal(t, map[string]int{"Step": 2}, census.Owed)
+		assert.Equal(t, []model.RuntimeGroup{{Plan: "aws", State: model.PhaseReady, Runtimes: 3, Troubled: 2}}, census.Groups)
+		assert.Equal(t, map[string]int{"Step": 2}, census.PendingRetries)
 		assert.Equal(t, expiry, census.SoonestExpiry.UTC())
 		assert.EqualValues(t, 3, census.Queued)
 		assert.Equal(t, 2*time.Minute, census.QueueAge.Truncate(time.Minute))

@@ -26,7 +26,7 @@ type Inspection struct {
 	// Version is the database's schema, and Known the newest that this program has.
 	Version, Known int64
 	// Home is empty for a database that no broker has used yet.
-	Home model.Home
+	Home model.GardenRef
 	// These are read only from a database of this program's version.
 	PausedAt, DeletionStoppedAt *time.Time
 	Ledger                      model.Ledger
@@ -74,7 +74,7 @@ func (s *Store) Inspect(ctx context.Context) (found Inspection, err error) {
 	var isUsed bool
 	var home sql.NullString
 	if err = s.sql.QueryRowContext(ctx, used).Scan(&isUsed); err == nil && isUsed {
-		err = s.sql.QueryRowContext(ctx, "SELECT max(version_id), (SELECT value FROM facts WHERE name = $1) FROM schema_versions", model.HomeFact).
+		err = s.sql.QueryRowContext(ctx, "SELECT max(version_id), (SELECT value FROM facts WHERE name = $1) FROM schema_versions", model.GardenFact).
 			Scan(&found.Version, &home)
 	}
 	if err == nil && home.Valid {

@@ -71,13 +71,13 @@ func (tx *Tx) LockRuntime(runtimeID string) (*model.Instance, error) {
 
 // CreateInstance stores a new instance. It returns ErrDuplicate if the instance id is in use.
 func (tx *Tx) CreateInstance(instance *model.Instance) error {
-	instance.Relist()
+	instance.UpdateListing()
 	return tx.insert(tx.db.Statement.Context, instance, &lease{RuntimeID: instance.RuntimeID})
 }
 
 // SaveInstance stores the changes to an instance that this transaction has locked.
 func (tx *Tx) SaveInstance(instance *model.Instance) error {
-	instance.Relist()
+	instance.UpdateListing()
 	return tx.db.Select("*").Updates(instance).Error
 }
 
@@ -98,7 +98,7 @@ func (s *Store) RelistInstances(ctx context.Context) error {
 			found = len(instances)
 			for i := 0; err == nil && i < found; i++ {
 				after = instances[i].RuntimeID
-				instances[i].Relist()
+				instances[i].UpdateListing()
 				err = tx.db.Select("region", "kubernetes_version", "kubeconfig_expires_at", "owed").Updates(instances[i]).Error
 			}
 			return err
@@ -125,10 +125,10 @@ func (s *Store) PlansInUse(ctx context.Context) ([]PlanUse, error) {
 	return uses, err
 }
 
-// Leaving returns those of the given runtimes that are deleted, or being deleted.
-func (tx *Tx) Leaving(runtimeIDs []string) ([]string, error) {
+// DeletingOrDeleted returns those of the given runtimes that are deleted, or being deleted.
+func (tx *Tx) DeletingOrDeleted(runtimeIDs []string) ([]string, error) {
 	var ids []string
-	err := tx.db.Model(&model.Instance{}).Where("runtime_id IN ? AND state IN (?, ?)", runtimeIDs, model.Deprovisioning, model.Deleted).
+	err := tx.db.Model(&model.Instance{}).Where("runtime_id IN ? AND state IN (?, ?)", runtimeIDs, model.PhaseDeprovisioning, model.PhaseDeleted).
 		Pluck("runtime_id", &ids).Error
 	return ids, err
 }

@@ -29,13 +29,13 @@ func (tx *Tx) SetLimit(limit model.Limit) error {
 }
 
 // RemoveLimit reports whether the seat had one.
-func (tx *Tx) RemoveLimit(seat model.Seat) (bool, error) {
+func (tx *Tx) RemoveLimit(seat model.QuotaKey) (bool, error) {
 	result := tx.db.Exec("DELETE FROM limits WHERE tenant = ? AND plan_id = ?", seat.Tenant, seat.PlanID)
 	return result.RowsAffected > 0, result.Error
 }
 
 // Use counts the instances that are in a seat or on their way to it, less one that has the given id.
-func (q queries) Use(ctx context.Context, seat model.Seat, except string) (used int, err error) {
+func (q queries) Use(ctx context.Context, seat model.QuotaKey, except string) (used int, err error) {
 	// One statement, so that an instance which arrives meanwhile is seen in one place or the other.
 	err = q.db.WithContext(ctx).Raw(`
 		SELECT (SELECT count(*) FROM instances WHERE tenant_account = @tenant AND plan_id = @plan AND deleted_at IS NULL AND instance_id <> @except)
@@ -46,7 +46,7 @@ func (q queries) Use(ctx context.Context, seat model.Seat, except string) (used 
 
 // Admit takes a place under a quota for an instance that this transaction then stores, if there is
 // one. It returns how many the others use. A twin of the request, which has the same id, is no other.
-func (tx *Tx) Admit(ctx context.Context, seat model.Seat, quota int, instanceID string) (used int, admitted bool, err error) {
+func (tx *Tx) Admit(ctx context.Context, seat model.QuotaKey, quota int, instanceID string) (used int, admitted bool, err error) {
 	err = tx.db.Exec(`INSERT INTO admissions VALUES (?, ?, ?, 0) ON CONFLICT (tenant, plan_id) DO UPDATE SET quota = excluded.quota, used = 0`,
 		seat.Tenant, seat.PlanID, quota).Error
 	if err != nil {

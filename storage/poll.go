@@ -50,12 +50,12 @@ func (s *Store) Poll(ctx context.Context, instanceID, operationID string) (*mode
 func scanPoll(rows *sql.Rows) (string, polled, error) {
 	i, op := &model.Instance{}, &model.Operation{}
 	var steps, notes []byte
-	err := rows.Scan(&i.ID, &i.RuntimeID, &i.ShootName, &i.Provisioned, &op.ID, &op.Kind, &op.State, &op.Generation, &op.Error, &steps, &notes)
+	err := rows.Scan(&i.ID, &i.RuntimeID, &i.ShootName, &i.Status.Provisioned, &op.ID, &op.Kind, &op.State, &op.Generation, &op.Error, &steps, &notes)
 	if err == nil && steps != nil {
 		op.Steps, err = currentStep(steps)
 	}
 	if err == nil && notes != nil {
-		err = json.Unmarshal(notes, &i.Notes)
+		err = json.Unmarshal(notes, &i.Status.Details)
 	}
 	return i.ID, polled{i, op}, err
 }
@@ -82,7 +82,7 @@ func (s *Store) Fetch(ctx context.Context, instanceID string) (*model.Instance, 
 
 func scanFetch(rows *sql.Rows) (string, *model.Instance, error) {
 	i := &model.Instance{}
-	err := rows.Scan(&i.ID, &i.RuntimeID, &i.ShootName, &i.State, &i.Provisioned, &i.ServiceID, &i.PlanID, &i.MaintenanceVersion, (*[]byte)(&i.Parameters),
-		&i.Term.Suspended, &i.Term.Expired, &i.Term.ExpiresAt, &i.Term.DeletesAt)
+	err := rows.Scan(&i.ID, &i.RuntimeID, &i.ShootName, &i.Status.Phase, &i.Status.Provisioned, &i.ServiceID, &i.PlanID, &i.MaintenanceVersion, (*[]byte)(&i.Parameters),
+		&i.Suspended, &i.Trial.Expired, &i.Trial.ExpiresAt, &i.Trial.DeletesAt)
 	return i.ID, i, err
 }

@@ -74,7 +74,7 @@ func TestWhatIsStoredComesBackWhole(t *testing.T) {
 		instance, op := d.seed(`Robert'); DROP TABLE instances; -- ü?$1`)
 		d.must(func(tx *storage.Tx) error {
 			op.Generation, op.Steps = 7, []model.StepRecord{{Name: "One", StartedAt: tx.Now, Attempts: 2, Blocked: time.Second}}
-			instance.Notes.Skip("Two", "why", tx.Now)
+			instance.Status.Details.Skip("Two", "why", tx.Now)
 			instance.Finish(op, model.Failed, "because", tx.Now)
 			return errors.Join(tx.SaveInstance(instance), tx.SaveOperation(op))
 		})

@@ -19,7 +19,7 @@ import (
 
 // API is the admin port, less the console.
 type API struct {
-	Desk      *fleet.Desk
+	Desk      *fleet.Service
 	Patient   doctor.Patient
 	Operators *auth.Operators
 	// Draining is closed when the process has been told to stop.
@@ -34,7 +34,7 @@ type Message struct {
 
 // Handler returns the admin port's routes. What is not the API's goes to console.
 func (a *API) Handler(console http.Handler) http.Handler {
-	meter, api, mux := a.Desk.Service.Telemetry, http.NewServeMux(), http.NewServeMux()
+	meter, api, mux := a.Desk.Lifecycle.Telemetry, http.NewServeMux(), http.NewServeMux()
 	for _, route := range a.routes() {
 		api.Handle(route.pattern, a.guard(route))
 	}
@@ -55,7 +55,7 @@ func (a *API) ready(w http.ResponseWriter, r *http.Request) {
 	case <-a.Draining:
 		write(w, http.StatusServiceUnavailable, Message{"stopping"})
 	default:
-		if r.URL.Query().Get("exclude") != "database" && a.Desk.Service.Store.Ping(ctx) != nil {
+		if r.URL.Query().Get("exclude") != "database" && a.Desk.Lifecycle.Store.Ping(ctx) != nil {
 			write(w, http.StatusServiceUnavailable, Message{"the database does not answer"})
 			return
 		}

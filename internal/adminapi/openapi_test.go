@@ -54,7 +54,7 @@ func TestTheDescriptionHasExactlyTheRoutesRolesAndParameters(t *testing.T) {
 func TestTheDescriptionHasEveryStateAndKind(t *testing.T) {
 	t.Parallel()
 	schemas := published(t).Components.Schemas
-	assert.Equal(t, fmt.Sprint(model.InstanceStates()), fmt.Sprint(schemas["RuntimeState"].Value.Enum))
+	assert.Equal(t, fmt.Sprint(model.Phases()), fmt.Sprint(schemas["RuntimeState"].Value.Enum))
 	assert.Equal(t, fmt.Sprint(model.OperationStates()), fmt.Sprint(schemas["OperationState"].Value.Enum))
 	assert.Equal(t, fmt.Sprint(model.Kinds()), fmt.Sprint(schemas["OperationKind"].Value.Enum))
 }

@@ -30,9 +30,9 @@ type App struct {
 	keys    *keyring.Keyring
 	store   *storage.Store
 	deps    steps.Deps
-	shop    *catalog.Shop
+	shop    *catalog.Registry
 	engine  *engine.Engine
-	desk    *fleet.Desk
+	desk    *fleet.Service
 	meter   *telemetry.Telemetry
 
 	brokerPort, adminPort *port
@@ -104,12 +104,12 @@ func (a *App) makeEngine(context.Context) (err error) {
 		}
 	}
 	a.deps.NamedAccounts = a.catalog.NamedAccounts()
-	ofSteps := steps.Upkeep(a.deps)
-	upkeep := func(instance *model.Instance, now time.Time) []engine.Chore {
-		return append(ofSteps(instance, now), a.desk.Service.TrialChores(instance, now)...)
+	ofSteps := steps.BackgroundTasks(a.deps)
+	upkeep := func(instance *model.Instance, now time.Time) []engine.BackgroundTask {
+		return append(ofSteps(instance, now), a.desk.Lifecycle.TrialChores(instance, now)...)
 	}
 	a.engine, err = engine.New(a.store, engine.Config{
-		Flows: steps.Flows(a.deps), Upkeep: upkeep, Workers: a.config.Workers, Timings: timings,
+		Flows: steps.Flows(a.deps), BackgroundTasks: upkeep, Workers: a.config.Workers, Timings: timings,
 		Retention: a.config.Retention, Logger: a.logger, Observer: a.meter,
 	})
 	return err

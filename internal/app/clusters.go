@@ -115,7 +115,7 @@ func (a *App) simulate() (*rest.Config, error) {
 
 // meetGarden ties the database to its garden at first sight, and refuses any other ever after.
 func (a *App) meetGarden(ctx context.Context) error {
-	client, here := a.deps.Garden, model.Home{Project: a.config.Project, Namespace: a.config.ProjectNamespace}
+	client, here := a.deps.Garden, model.GardenRef{Project: a.config.Project, Namespace: a.config.ProjectNamespace}
 	up, err := a.try(ctx, factGardenServer, client.Server(), func(ctx context.Context) (err error) {
 		if here.Identity, err = client.Identify(ctx); err != nil {
 			return fmt.Errorf("--garden-kubeconfig: %w", err)
@@ -133,8 +133,8 @@ func (a *App) meetGarden(ctx context.Context) error {
 		return err
 	}
 	// Only a garden that has answered before may be down, so nothing empty is ever pinned.
-	pinned, err := a.store.PinFact(ctx, model.HomeFact, string(encoded))
-	var known model.Home
+	pinned, err := a.store.PinFact(ctx, model.GardenFact, string(encoded))
+	var known model.GardenRef
 	if err := errors.Join(err, json.Unmarshal([]byte(pinned), &known)); err != nil {
 		return fmt.Errorf("--database-url: %w", err)
 	}

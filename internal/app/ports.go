@@ -36,7 +36,7 @@ func (a *App) openPorts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if a.brokerPort, err = a.listen("--listen", a.config.Listen, a.withDashboards(desk, broker.New(desk.Service, platforms, a.logger))); err != nil {
+	if a.brokerPort, err = a.listen("--listen", a.config.Listen, a.withDashboards(desk, broker.New(desk.Lifecycle, platforms, a.logger))); err != nil {
 		return err
 	}
 	api := &adminapi.API{Desk: desk, Patient: a.patient(), Operators: operators, Draining: a.draining, Logger: a.logger}
@@ -46,7 +46,7 @@ func (a *App) openPorts(ctx context.Context) error {
 	return a.secure(a.brokerPort)
 }
 
-func (a *App) console(desk *fleet.Desk, operators *auth.Operators) http.Handler {
+func (a *App) console(desk *fleet.Service, operators *auth.Operators) http.Handler {
 	c := a.config
 	return console.New(console.Options{
 		Desk: desk, Operators: operators, Keys: a.keys, Logger: a.logger,
@@ -56,7 +56,7 @@ func (a *App) console(desk *fleet.Desk, operators *auth.Operators) http.Handler 
 
 // withDashboards puts customers' pages in front of the OSB API. It is no ServeMux, which would
 // clean the paths of instance ids.
-func (a *App) withDashboards(desk *fleet.Desk, osb http.Handler) http.Handler {
+func (a *App) withDashboards(desk *fleet.Service, osb http.Handler) http.Handler {
 	if a.config.PublicURL == "" {
 		return osb
 	}
@@ -70,18 +70,18 @@ func (a *App) withDashboards(desk *fleet.Desk, osb http.Handler) http.Handler {
 	})
 }
 
-func (a *App) makeDesk(ctx context.Context) (*fleet.Desk, error) {
+func (a *App) makeDesk(ctx context.Context) (*fleet.Service, error) {
 	key, err := a.store.PinFact(ctx, factDashboardKey, rand.Text())
 	if err != nil {
 		return nil, fmt.Errorf("--database-url: %w", err)
 	}
 	service := &lifecycle.Service{
-		Store: a.store, Engine: a.engine, Shop: a.shop, Access: a.deps.Clusters, Keys: a.keys, Watch: a.deps,
+		Store: a.store, Engine: a.engine, Plans: a.shop, Access: a.deps.Clusters, Keys: a.keys, Watch: a.deps,
 		Dashboards: lifecycle.Dashboards{PublicURL: a.config.PublicURL, Key: key}, MaxDeletions: a.config.MaxDeletions,
 		Telemetry: a.meter, Logger: a.logger,
 	}
-	return &fleet.Desk{
-		Service: service, Garden: a.deps.Garden, Management: a.deps.Management,
-		Census: &fleet.Counter{Store: a.store}, Catalog: a.catalog, Upgrades: rollout.New(service, a.deps.Garden), Simulated: a.config.Simulate,
+	return &fleet.Service{
+		Lifecycle: service, Garden: a.deps.Garden, Management: a.deps.Management,
+		Census: &fleet.StatsCache{Store: a.store}, Catalog: a.catalog, Upgrades: rollout.New(service, a.deps.Garden), Simulated: a.config.Simulate,
 	}, nil
 }

@@ -62,7 +62,7 @@ func (a *App) Run(ctx context.Context) error {
 	group.Go(func() error { return a.followProfiles(working) })
 	group.Go(func() error { return a.engine.Run(working) })
 	if len(a.catalog.Pools()) > 0 { // or else the broker may lack the right
-		group.Go(func() error { return a.deps.Garden.WatchAccounts(working, a.engine.NudgeBusy) })
+		group.Go(func() error { return a.deps.Garden.WatchAccounts(working, a.engine.EnqueueBusy) })
 	}
 	if a.config.Workers > 0 {
 		group.Go(func() error { a.desk.Upgrades.Run(working); return nil })

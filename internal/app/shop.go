@@ -32,7 +32,7 @@ func (a *App) stockShop(ctx context.Context) error {
 		profiles[name] = profile
 	}
 	var err error
-	if a.shop, err = catalog.NewShop(a.catalog, profiles); err != nil {
+	if a.shop, err = catalog.NewRegistry(a.catalog, profiles); err != nil {
 		return fmt.Errorf("--catalog: %w", err)
 	}
 	for name, profile := range fresh {
@@ -60,7 +60,7 @@ func (a *App) checkPlansInUse(ctx context.Context) error {
 // followProfiles keeps the shop in step with the garden, and with the calendar, until ctx ends.
 func (a *App) followProfiles(ctx context.Context) error {
 	restock := func(changed catalog.Profiles) bool {
-		err := a.shop.Restock(changed)
+		err := a.shop.Reload(changed)
 		if err != nil {
 			a.logger.Error("the catalog stays as it was", "error", err)
 		}

@@ -10,7 +10,7 @@ import (
 
 const clusterAdmin = "cluster-admin"
 
-func (o *Offer) bindSchema() *schema.Schema {
+func (o *ResolvedPlan) bindSchema() *schema.Schema {
 	role := schema.Choice("The Kubernetes role that the binding's token has. Without a namespace, admin and edit can reach cluster-admin.", clusterAdmin, "admin", "edit", "view")
 	namespace := schema.Text("Confines the role to this namespace, which is created if need be. Without it, the whole cluster.", 63).
 		Like(`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`, "lower-case letters and digits, with dashes between them")
@@ -21,7 +21,7 @@ func (o *Offer) bindSchema() *schema.Schema {
 }
 
 // Grant turns a binding's parameters into the access that they ask for, or into a *ParameterError.
-func (o *Offer) Grant(parameters json.RawMessage) (model.Grant, error) {
+func (o *ResolvedPlan) Grant(parameters json.RawMessage) (model.Grant, error) {
 	values, err := valuesOf(parameters)
 	if err != nil {
 		return model.Grant{}, err

@@ -12,7 +12,7 @@ import (
 
 // draft is a spec in the making.
 type draft struct {
-	*Offer
+	*ResolvedPlan
 	instanceID string
 	context    model.Context
 	// given is the customer's parameters; values is those over the plan's defaults.
@@ -27,10 +27,10 @@ type draft struct {
 	problems, obstacles schema.Problems
 }
 
-func (o *Offer) draft(instanceID string, context model.Context, given Values, problems schema.Problems) *draft {
+func (o *ResolvedPlan) draft(instanceID string, context model.Context, given Values, problems schema.Problems) *draft {
 	values := maps.Clone(o.Defaults)
 	maps.Copy(values, given)
-	return &draft{Offer: o, instanceID: instanceID, context: context, given: given, values: values, problems: problems}
+	return &draft{ResolvedPlan: o, instanceID: instanceID, context: context, given: given, values: values, problems: problems}
 }
 
 func (d *draft) resolveAll() {

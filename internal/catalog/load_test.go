@@ -92,8 +92,8 @@ func FuzzParse(f *testing.F) {
 			require.Regexp(t, "^f:", err.Error())
 			return
 		}
-		if shop, err := NewShop(file, profiles); err == nil {
-			for _, offer := range shop.Current().Offers {
+		if shop, err := NewRegistry(file, profiles); err == nil {
+			for _, offer := range shop.Current().Plans {
 				rendersOrRefuses(t, offer, "")
 			}
 		}

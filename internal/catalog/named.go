@@ -30,8 +30,8 @@ func (c Change) named(patch, stored Values) fieldSet {
 		named[model.ExtensionSwitch(extensionType)] = reset || keys["enabled"] != nil
 		named[model.ExtensionConfig(extensionType)] = keys["providerConfig"] != nil
 	}
-	undoPlan := c.StatesPlan && slices.Contains(c.Unsettled, model.FieldPlan)
-	for _, field := range c.Unsettled {
+	undoPlan := c.StatesPlan && slices.Contains(c.DirtyFields, model.FieldPlan)
+	for _, field := range c.DirtyFields {
 		named[field] = named[field] || undoPlan ||
 			resetAll && strings.HasPrefix(string(field), string(model.FieldExtensions)+".") ||
 			field == model.FieldTenant && c.Context.Tenant() != model.Tenant{} ||
@@ -73,7 +73,7 @@ func object(encoded json.RawMessage) (values Values) {
 
 // checkNulls holds the nulls of a patch, which the schema never sees, to the keys that the plan
 // offers. What the instance has stored can always be taken away.
-func (o *Offer) checkNulls(patch, stored Values) (problems schema.Problems) {
+func (o *ResolvedPlan) checkNulls(patch, stored Values) (problems schema.Problems) {
 	var check func(path at, patch, stored Values, offered *schema.Schema)
 	check = func(path at, patch, stored Values, offered *schema.Schema) {
 		for _, key := range slices.Sorted(maps.Keys(patch)) {

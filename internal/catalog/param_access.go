@@ -12,7 +12,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/schema"
 )
 
-func administratorsSchema(*Offer) *schema.Schema {
+func administratorsSchema(*ResolvedPlan) *schema.Schema {
 	return schema.List("The users who get cluster-admin. An update replaces the list. Without it, the user who created the instance.",
 		schema.Text("", 255).Like(printable, printableShape), 100)
 }
@@ -41,7 +41,7 @@ type oidcValue struct {
 	List []issuerValue `json:"list"`
 }
 
-func oidcSchema(*Offer) *schema.Schema {
+func oidcSchema(*ResolvedPlan) *schema.Schema {
 	text := func(description string) *schema.Schema {
 		return (&schema.Schema{Type: "string", Description: description, MaxLength: 255}).Like(printable, printableShape)
 	}

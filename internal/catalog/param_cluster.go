@@ -17,7 +17,7 @@ import (
 // printable keeps control characters out of text that others will see in terminals and logs.
 const printable, printableShape = `^[^\x00-\x1f\x7f]*$`, "free of control characters"
 
-func nameSchema(*Offer) *schema.Schema {
+func nameSchema(*ResolvedPlan) *schema.Schema {
 	return schema.Text("The cluster's name, for people; it need not be unique. Without it, the instance's name in the platform.", 255).
 		Like(printable, printableShape)
 }
@@ -26,7 +26,7 @@ func resolveName(d *draft, path at) {
 	d.spec.Name = cmp.Or(value[string](d, path), d.context.InstanceName)
 }
 
-func regionSchema(o *Offer) *schema.Schema {
+func regionSchema(o *ResolvedPlan) *schema.Schema {
 	return schema.Choice("The cloud region that the nodes run in.", o.regions...)
 }
 
@@ -42,7 +42,7 @@ func resolveRegion(d *draft, path at) {
 	}
 }
 
-func zonesSchema(o *Offer) *schema.Schema {
+func zonesSchema(o *ResolvedPlan) *schema.Schema {
 	zones := schema.List("The region's zones that the nodes are spread over. Without it, the broker chooses. Zones can be added, never removed.",
 		schema.Text("", 63), shoot.MaxZones(o.Provider))
 	zones.MinItems = 1
@@ -95,7 +95,7 @@ func (d *draft) chooseZones() {
 	}
 }
 
-func kubernetesSchema(o *Offer) *schema.Schema {
+func kubernetesSchema(o *ResolvedPlan) *schema.Schema {
 	return schema.Choice("The Kubernetes version; a minor version stands for its newest patch. Without it, the newest supported. "+
 		"It can be raised, never lowered.", choices(o.kubernetes)...)
 }
@@ -122,7 +122,7 @@ func (d *draft) checkVersionAgainstPlan(path at) {
 	}
 }
 
-func imageSchema(o *Offer) *schema.Schema {
+func imageSchema(o *ResolvedPlan) *schema.Schema {
 	return schema.Choice("The version of the nodes' operating system. Without it, Gardener's choice. Nodes that are further on stay so.",
 		choices(o.images)...)
 }
@@ -151,7 +151,7 @@ func (d *draft) resolveVersion(path at, offered []version, current *string) {
 	}
 }
 
-func availabilitySchema(*Offer) *schema.Schema {
+func availabilitySchema(*ResolvedPlan) *schema.Schema {
 	return schema.Choice("What failure the control plane survives: that of a node, or of a zone. Once set, it cannot be changed.",
 		"none", "node", "zone")
 }
@@ -173,7 +173,7 @@ type windowValue struct {
 	End   string `json:"end"`
 }
 
-func windowSchema(*Offer) *schema.Schema {
+func windowSchema(*ResolvedPlan) *schema.Schema {
 	clock := func(description string) *schema.Schema {
 		return schema.Text(description, 11).Like(`^([01][0-9]|2[0-3]):[0-5][0-9]([+-](0[0-9]|1[0-4]):[0-5][0-9])?$`,
 			"a time such as 22:00 (UTC) or 22:00+01:00")

@@ -14,7 +14,7 @@ type extensionValue struct {
 	ProviderConfig json.RawMessage `json:"providerConfig"`
 }
 
-func extensionsSchema(o *Offer) *schema.Schema {
+func extensionsSchema(o *ResolvedPlan) *schema.Schema {
 	all := schema.Object("Gardener extensions, by type. The plan says which can be switched or configured. An update changes only those it names.")
 	for _, extension := range o.Extensions {
 		one := schema.Object("")
@@ -74,7 +74,7 @@ func onlyNamed(named fieldSet, before, resolved []model.Extension) []model.Exten
 	return extensions
 }
 
-func ingressSchema(o *Offer) *schema.Schema {
+func ingressSchema(o *ResolvedPlan) *schema.Schema {
 	if !slices.ContainsFunc(o.Extensions, func(e Extension) bool { return e.Type == model.FilterExtension }) {
 		return nil
 	}

@@ -12,13 +12,13 @@ import (
 	"github.com/trellis-broker/trellis/internal/schema"
 )
 
-func hibernatedSchema(*Offer) *schema.Schema {
+func hibernatedSchema(*ResolvedPlan) *schema.Schema {
 	return schema.Flag("Whether the cluster sleeps: its nodes and API server are stopped, and its data is kept.")
 }
 
 func resolveHibernated(d *draft, path at) { d.spec.Hibernated = value[bool](d, path) }
 
-func schedulesSchema(*Offer) *schema.Schema {
+func schedulesSchema(*ResolvedPlan) *schema.Schema {
 	schedule := schema.Object("").
 		With("start", schema.Text("When to hibernate, as a cron expression such as 0 20 * * 1-5.", 100)).
 		With("end", schema.Text("When to wake, in the same form.", 100)).
@@ -52,7 +52,7 @@ func resolveSchedules(d *draft, path at) {
 	}
 }
 
-func protectionSchema(*Offer) *schema.Schema {
+func protectionSchema(*ResolvedPlan) *schema.Schema {
 	return schema.Flag("Whether deleting the instance is refused. It never holds up the clean-up of a provisioning that did not succeed.")
 }
 

@@ -14,7 +14,7 @@ type modulesValue struct {
 	List    []model.Module `json:"list"`
 }
 
-func modulesSchema(o *Offer) *schema.Schema {
+func modulesSchema(o *ResolvedPlan) *schema.Schema {
 	if o.Kyma == nil {
 		return nil
 	}

@@ -22,7 +22,7 @@ type networkingValue struct {
 	Services string `json:"services"`
 }
 
-func networkingSchema(*Offer) *schema.Schema {
+func networkingSchema(*ResolvedPlan) *schema.Schema {
 	return schema.Object("The cluster's IPv4 ranges, which must not overlap.").
 		With("nodes", schema.Text("From /16 to /23. Without it, the plan's, or 10.250.0.0/16.", 18)).
 		With("pods", schema.Text("From /8 to /20. Without it, the plan's, or 10.96.0.0/13.", 18)).
@@ -107,7 +107,7 @@ type accessControlValue struct {
 	AllowedCIDRs []string `json:"allowedCIDRs"`
 }
 
-func accessControlSchema(o *Offer) *schema.Schema {
+func accessControlSchema(o *ResolvedPlan) *schema.Schema {
 	if len(o.egressRanges) == 0 {
 		return nil
 	}

@@ -12,11 +12,11 @@ import (
 	"github.com/trellis-broker/trellis/internal/schema"
 )
 
-func machineTypeSchema(o *Offer) *schema.Schema {
+func machineTypeSchema(o *ResolvedPlan) *schema.Schema {
 	return o.machineChoice("The machine type of the main pool's nodes. Changing it replaces them.")
 }
 
-func (o *Offer) machineChoice(description string) *schema.Schema {
+func (o *ResolvedPlan) machineChoice(description string) *schema.Schema {
 	choice := schema.Choice(description, o.machineTypes...)
 	choice.EnumNames = o.machineNames()
 	return choice
@@ -30,19 +30,19 @@ func resolveMachineType(d *draft, path at) {
 	d.spec.MainPool.MachineType, d.spec.MainPool.Architecture = machineType, d.architecture(machineType)
 }
 
-func minNodesSchema(o *Offer) *schema.Schema {
+func minNodesSchema(o *ResolvedPlan) *schema.Schema {
 	return schema.Between("The fewest nodes that the main pool shrinks to.", o.Limits.MinNodes, o.Limits.MaxNodes)
 }
 
 func resolveMinNodes(d *draft, path at) { d.spec.MainPool.Min = value[int32](d, path) }
 
-func maxNodesSchema(o *Offer) *schema.Schema {
+func maxNodesSchema(o *ResolvedPlan) *schema.Schema {
 	return schema.Between("The most nodes that the main pool grows to; at least one for each zone.", o.Limits.MinNodes, o.Limits.MaxNodes)
 }
 
 func resolveMaxNodes(d *draft, path at) { d.spec.MainPool.Max = value[int32](d, path) }
 
-func volumeSizeSchema(o *Offer) *schema.Schema {
+func volumeSizeSchema(o *ResolvedPlan) *schema.Schema {
 	if o.VolumeType == "" {
 		return nil
 	}
@@ -62,7 +62,7 @@ type poolValue struct {
 	Taints      []model.Taint     `json:"taints"`
 }
 
-func poolsSchema(o *Offer) *schema.Schema {
+func poolsSchema(o *ResolvedPlan) *schema.Schema {
 	texts := func(description string, maxLength int) *schema.Schema {
 		return &schema.Schema{Type: "object", Description: description, Values: &schema.Schema{Type: "string", MaxLength: maxLength}}
 	}

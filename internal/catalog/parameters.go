@@ -12,7 +12,7 @@ type parameter struct {
 	title     string
 	immutable bool
 	// schema returns nil if the plan does not have the parameter.
-	schema func(*Offer) *schema.Schema
+	schema func(*ResolvedPlan) *schema.Schema
 	// resolve puts the value, or its default, in the draft's spec.
 	resolve func(*draft, at)
 }

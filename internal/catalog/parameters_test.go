@@ -106,8 +106,8 @@ func TestEveryProblemIsListedAtOnce(t *testing.T) {
 }
 
 func TestWhatAPlanFixesOrLacksIsNeitherPublishedNorTaken(t *testing.T) {
-	offers := shopOf(t, Builtin, sampleProfiles()).Current().Offers
-	for name, offer := range map[string]*Offer{"accessControlList": offers[0], "volumeSizeGi": offers[3], "autoScalerMax": offers[4], "extensions": offers[4]} {
+	offers := shopOf(t, Builtin, sampleProfiles()).Current().Plans
+	for name, offer := range map[string]*ResolvedPlan{"accessControlList": offers[0], "volumeSizeGi": offers[3], "autoScalerMax": offers[4], "extensions": offers[4]} {
 		assert.Equal(t, "invalid parameter "+name+": cannot be set in plan "+offer.Name+"; leave it out", refusal(t, offer, `{"`+name+`":1}`))
 		assert.NotContains(t, offer.CreateSchema.Properties, name)
 		assert.NotContains(t, offer.UpdateSchema.Properties, name)
@@ -180,7 +180,7 @@ func FuzzParameters(f *testing.F) {
 	for given := range badParameters {
 		f.Add(given)
 	}
-	offers := shopOf(f, Builtin+egress, sampleProfiles()).Current().Offers
+	offers := shopOf(f, Builtin+egress, sampleProfiles()).Current().Plans
 	offers = append(offers, firstOffer(f, configurable))
 	f.Fuzz(func(t *testing.T, given string) {
 		for _, offer := range offers {
@@ -192,7 +192,7 @@ func FuzzParameters(f *testing.F) {
 	})
 }
 
-func rendersOrRefuses(t *testing.T, offer *Offer, given string) {
+func rendersOrRefuses(t *testing.T, offer *ResolvedPlan, given string) {
 	t.Helper()
 	config, err := offer.Create("id", json.RawMessage(given), model.Context{})
 	if err != nil {

@@ -106,7 +106,7 @@ func newest(versions []version, wanted string) (found string) {
 }
 
 // Versions returns what a rollout's versions stand for in this plan. One that is not wanted stays empty.
-func (o *Offer) Versions(kubernetes, image string) (toKubernetes, toImage string, err error) {
+func (o *ResolvedPlan) Versions(kubernetes, image string) (toKubernetes, toImage string, err error) {
 	for _, v := range []struct {
 		what, wanted string
 		offered      []version

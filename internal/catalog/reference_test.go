@@ -54,10 +54,10 @@ plan with ~kyma~. [Updates](updates.md) says how parameters merge.
 )
 
 func TestParameterReference(t *testing.T) {
-	offers := shopOf(t, Builtin+egress, sampleProfiles()).Current().Offers
+	offers := shopOf(t, Builtin+egress, sampleProfiles()).Current().Plans
 	example, err := os.ReadFile("../../examples/kyma-catalog.yaml")
 	require.NoError(t, err)
-	aws, kyma := offers[0], shopOf(t, string(example), sampleProfiles()).Current().Offers[0]
+	aws, kyma := offers[0], shopOf(t, string(example), sampleProfiles()).Current().Plans[0]
 	var instance, binding, nested strings.Builder
 	for _, p := range parameters {
 		name := string(p.field)

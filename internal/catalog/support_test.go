@@ -44,28 +44,28 @@ func sampleProfiles() Profiles {
 	return profiles
 }
 
-func shopOf(tb testing.TB, text string, profiles Profiles) *Shop {
+func shopOf(tb testing.TB, text string, profiles Profiles) *Registry {
 	tb.Helper()
 	file, err := Parse("f", []byte(text))
 	require.NoError(tb, err)
-	shop, err := NewShop(file, profiles)
+	shop, err := NewRegistry(file, profiles)
 	require.NoError(tb, err)
 	return shop
 }
 
-func firstOffer(tb testing.TB, text string) *Offer {
+func firstOffer(tb testing.TB, text string) *ResolvedPlan {
 	tb.Helper()
-	return shopOf(tb, text, sampleProfiles()).Current().Offers[0]
+	return shopOf(tb, text, sampleProfiles()).Current().Plans[0]
 }
 
-func specOf(t *testing.T, offer *Offer, parameters string) model.Spec {
+func specOf(t *testing.T, offer *ResolvedPlan, parameters string) model.Spec {
 	t.Helper()
 	config, err := offer.Create("id", json.RawMessage(parameters), model.Context{InstanceName: "mine", UserID: "ada"})
 	require.NoError(t, err, parameters)
 	return config.Spec
 }
 
-func refusal(t *testing.T, offer *Offer, parameters string) string {
+func refusal(t *testing.T, offer *ResolvedPlan, parameters string) string {
 	t.Helper()
 	_, err := offer.Create("id", json.RawMessage(parameters), model.Context{})
 	var refused *ParameterError

@@ -17,9 +17,9 @@ type Change struct {
 	InstanceID string
 	// From and Current are the instance's plan and configuration now. Unsettled is the fields that
 	// updates which failed may have left otherwise on the Shoot.
-	From      *Offer
-	Current   model.Config
-	Unsettled []model.Field
+	From        *ResolvedPlan
+	Current     model.Config
+	DirtyFields []model.Field
 
 	// Patch and Context are the request's parameters and context.
 	Patch   json.RawMessage
@@ -34,7 +34,7 @@ type fieldSet map[model.Field]bool
 // Update returns the configuration that a change leads to in this plan, and the fields that it
 // names. Only what changes is resolved afresh, so a value that is no longer on offer never stands in
 // the way of changing another. Its error is a *ParameterError.
-func (o *Offer) Update(change Change) (model.Config, []model.Field, error) {
+func (o *ResolvedPlan) Update(change Change) (model.Config, []model.Field, error) {
 	replanned, context := change.From.ID != o.ID, change.Current.Context.Updated(change.Context)
 	if err := o.checkPlanChange(change.From, context); err != nil {
 		return model.Config{}, nil, err
@@ -82,7 +82,7 @@ func (o *Offer) Update(change Change) (model.Config, []model.Field, error) {
 	return config, named.with(changed, change.Current, config), d.verdict()
 }
 
-func (o *Offer) checkPlanChange(from *Offer, context model.Context) error {
+func (o *ResolvedPlan) checkPlanChange(from *ResolvedPlan, context model.Context) error {
 	switch {
 	case from.ID == o.ID:
 		return nil
@@ -97,7 +97,7 @@ func (o *Offer) checkPlanChange(from *Offer, context model.Context) error {
 
 // changed returns the parameters whose values a patch changes. An access control list always counts,
 // since the operator's own ranges may have changed under it; so do extensions, whose parts go one by one.
-func (o *Offer) changed(patch, stored, merged Values) fieldSet {
+func (o *ResolvedPlan) changed(patch, stored, merged Values) fieldSet {
 	changed := fieldSet{}
 	for name := range patch {
 		field := model.Field(name)
@@ -109,7 +109,7 @@ func (o *Offer) changed(patch, stored, merged Values) fieldSet {
 
 // implied returns the fields that change without a parameter: the name on a rename, and on a change
 // of plan whatever the customer left to the plan and the new one has otherwise.
-func (o *Offer) implied(change Change, context model.Context, given Values) (fields []model.Field) {
+func (o *ResolvedPlan) implied(change Change, context model.Context, given Values) (fields []model.Field) {
 	from := change.From
 	for _, p := range parameters {
 		differs := !sameValue(from.Defaults[string(p.field)], o.Defaults[string(p.field)])

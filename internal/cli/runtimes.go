@@ -41,7 +41,7 @@ var runtimeColumns = []column[fleet.Runtime]{
 func stateOf(r fleet.Runtime) string { return joined(",", string(r.State), holdOf(r)) }
 
 // holdOf is empty for a deleted runtime, which has no cluster to keep asleep.
-func holdOf(r fleet.Runtime) string { return when(r.State != model.Deleted, r.Hold) }
+func holdOf(r fleet.Runtime) string { return when(r.State != model.PhaseDeleted, r.Hold) }
 
 // troubleOf returns the first of the things that are wrong with a runtime.
 func troubleOf(r fleet.Runtime) string {
@@ -61,7 +61,7 @@ func listRuntimesCommand() *cobra.Command {
 		name:     nameOf,
 		document: runtimeList,
 		fetch: func(ctx context.Context, client adminapi.Client, _ int) ([]fleet.Runtime, error) {
-			query.Deleted = query.Deleted || query.State == model.Deleted
+			query.Deleted = query.Deleted || query.State == model.PhaseDeleted
 			runtimes, err := client.AllRuntimes(ctx, query)
 			slices.SortStableFunc(runtimes, func(a, b fleet.Runtime) int { return a.CreatedAt.Compare(b.CreatedAt) })
 			known.fillIn(runtimes)
@@ -90,8 +90,8 @@ func selectorFlags(command *cobra.Command, filter *model.Filter) {
 		ofRuntimes(func(r fleet.Runtime) candidate { return candidate{word: r.Tenant.Subaccount} }))
 	filterFlag(command, &filter.Plan, "plan", "only those of this plan", plansInUse)
 	filterFlag(command, &filter.Region, "region", "only those in this region", ofFleet(func(f fleet.Fleet) []fleet.Count { return f.Regions }))
-	filterFlag(command, (*string)(&filter.State), "state", "only those in this state: "+strings.Join(words(model.InstanceStates()), ", "),
-		among(words(model.InstanceStates())))
+	filterFlag(command, (*string)(&filter.State), "state", "only those in this state: "+strings.Join(words(model.Phases()), ", "),
+		among(words(model.Phases())))
 	filterFlag(command, &filter.Version, "version", "only those with this version of Kubernetes; a minor version stands for all its patches",
 		ofFleet(func(f fleet.Fleet) []fleet.Count { return f.Versions }))
 	filterFlag(command, &filter.Shoot, "shoot", "only the one whose Shoot has this name",
@@ -120,7 +120,7 @@ func (k knownShoots) fillIn(runtimes []fleet.Runtime) {
 // nameOf returns an id that other commands find this very runtime by. A deleted one's instance id
 // may be another's by now.
 func nameOf(r fleet.Runtime) string {
-	if r.State == model.Deleted {
+	if r.State == model.PhaseDeleted {
 		return r.RuntimeID
 	}
 	return typeable(r.InstanceID, r.RuntimeID)

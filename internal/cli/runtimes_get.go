@@ -49,7 +49,7 @@ func drawRuntime(t table, r fleet.RuntimeStatus) {
 
 // drawTerm says why a cluster must sleep, and when a trial ends.
 func drawTerm(t table, r fleet.Runtime) {
-	if r.State == model.Deleted {
+	if r.State == model.PhaseDeleted {
 		return
 	}
 	switch r.Hold {
@@ -62,7 +62,7 @@ func drawTerm(t table, r fleet.Runtime) {
 	}
 	t.field("Trial ends", dated(r.ExpiresAt))
 	t.field("Deletion", dated(r.DeletesAt))
-	t.field("To extend", when(r.Hold == "expired" && r.State != model.Deprovisioning, "trellis trials extend "+nameOf(r)+" --by 7d"))
+	t.field("To extend", when(r.Hold == "expired" && r.State != model.PhaseDeprovisioning, "trellis trials extend "+nameOf(r)+" --by 7d"))
 }
 
 // drawTrouble says what is wrong or under way, and what to do about it.

@@ -78,7 +78,7 @@ func (w *waiter) renewal(command *cobra.Command, client adminapi.Client, renewal
 			return "", false, err
 		case !secret.WrittenAt.Before(renewal.AskedAt):
 			return "", true, nil
-		case now.State == model.Deleted:
+		case now.State == model.PhaseDeleted:
 			return "", false, errors.New("the runtime has been deleted")
 		case owed.Failures > owedRenewal(before).Failures:
 			return "", false, fmt.Errorf("it has failed, and will be tried again: %s", owed.Error)
@@ -89,11 +89,11 @@ func (w *waiter) renewal(command *cobra.Command, client adminapi.Client, renewal
 	return "The Secret " + secret.Name + " is renewed, and its kubeconfig expires " + stamp(secret.ExpiresAt) + ".", err
 }
 
-func owedRenewal(r fleet.Runtime) model.SkippedStep {
+func owedRenewal(r fleet.Runtime) model.PendingRetry {
 	for _, step := range r.SkippedSteps {
 		if step.Name == renewalStep {
 			return step
 		}
 	}
-	return model.SkippedStep{}
+	return model.PendingRetry{}
 }

@@ -22,7 +22,7 @@ var trialColumns = []column[fleet.Runtime]{
 	{header: "INSTANCE", cell: func(r fleet.Runtime) string { return r.InstanceID }},
 	{header: "TENANT", cell: func(r fleet.Runtime) string { return r.Tenant.Account }},
 	{header: "PLAN", cell: func(r fleet.Runtime) string { return r.Plan }, wide: true},
-	{header: "STATE", cell: func(r fleet.Runtime) string { return string(r.State) }, room: len(model.Deprovisioning)},
+	{header: "STATE", cell: func(r fleet.Runtime) string { return string(r.State) }, room: len(model.PhaseDeprovisioning)},
 	{header: "HOLD", cell: holdOf, room: len("suspended")},
 	{header: "EXPIRES", cell: func(r fleet.Runtime) string { return stampOf(r.ExpiresAt) }, room: len("2006-01-02T15:04:05Z")},
 	{header: "DELETES", cell: func(r fleet.Runtime) string { return stampOf(r.DeletesAt) }, room: len("2006-01-02T15:04:05Z")},
@@ -37,7 +37,7 @@ func nextFor(r fleet.Runtime) string {
 	if r.Hold == "expired" {
 		deed, at = "deletion", r.DeletesAt
 	}
-	if at == nil || r.State == model.Deprovisioning || r.State == model.Deleted {
+	if at == nil || r.State == model.PhaseDeprovisioning || r.State == model.PhaseDeleted {
 		return ""
 	}
 	return deed + when(time.Until(*at) <= 0, " was due") + " " + distance(at)

@@ -26,7 +26,7 @@ const (
 
 // Options is what the console needs.
 type Options struct {
-	Desk      *fleet.Desk
+	Desk      *fleet.Service
 	Operators *auth.Operators
 	Keys      *keyring.Keyring
 	Logger    *slog.Logger

@@ -14,7 +14,7 @@ var dashboardPage = newPage[fleet.Progress]("dashboard")
 
 // Dashboards returns the routes under lifecycle.DashboardPath: the page of one instance, for
 // whoever has its link, and that page's assets.
-func Dashboards(desk *fleet.Desk, logger *slog.Logger) http.Handler {
+func Dashboards(desk *fleet.Service, logger *slog.Logger) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET "+lifecycle.DashboardPath+"assets/{name}", serveAsset)
 	mux.HandleFunc("GET "+lifecycle.DashboardPath+"{token}", func(w http.ResponseWriter, r *http.Request) {

@@ -74,7 +74,7 @@ func (f facet) Choices() []string {
 
 func facets(fleet fleet.Fleet, filter model.Filter) []facet {
 	var states, minors []string
-	for _, state := range model.InstanceStates() {
+	for _, state := range model.Phases() {
 		states = append(states, string(state))
 	}
 	for _, version := range fleet.Versions {
@@ -126,7 +126,7 @@ func runtimeQuery(form url.Values) fleet.RuntimeQuery {
 	return fleet.RuntimeQuery{
 		Filter: model.Filter{
 			ID: field("id"), Tenant: field("tenant"), Plan: field("plan"), Region: field("region"),
-			State: model.InstanceState(field("state")), Version: field("version"), Troubled: field("troubled") == "true",
+			State: model.Phase(field("state")), Version: field("version"), Troubled: field("troubled") == "true",
 			Trial: field("trial") == "true",
 		},
 		Paging:  fleet.Paging{Cursor: field("cursor"), Limit: pageSize},

@@ -56,7 +56,7 @@ func TestExpiredTrialsAreDeletedUntilABannerSaysThatThisHasStopped(t *testing.T)
 	gone, spared := "a", "b"
 	harness.Until(t, "one is deleted", func() bool {
 		gone, spared = spared, gone
-		return w.Runtime(gone).State == model.Deleted
+		return w.Runtime(gone).State == model.PhaseDeleted
 	})
 	harness.Until(t, "the banner shows", func() bool { return v.fleetShows("Automatic deletion stopped") })
 	assert.Regexp(t, "(?s)This trial has been deleted.*its grace period is over", v.page(links[gone]))

@@ -43,14 +43,14 @@ func nameOf(runtime fleet.Runtime) string { return cmp.Or(runtime.Name, runtime.
 // an operation's, a step's or a rollout's, or it is a hold.
 func tone(state string) string {
 	switch state {
-	case string(model.Ready), string(model.Succeeded), string(model.StepDone), string(model.RolloutFinished):
+	case string(model.PhaseReady), string(model.Succeeded), string(model.StepDone), string(model.RolloutFinished):
 		return "good"
 	case string(model.Failed), string(model.RolloutHalted):
 		return "bad"
 	case string(model.StepRetrying), string(model.StepBlocked), string(model.StepSkipped), string(model.Cancelled),
 		string(model.RolloutPaused), "suspended", "expired":
 		return "warn"
-	case string(model.Provisioning), string(model.Updating), string(model.Migrating), string(model.Deprovisioning),
+	case string(model.PhaseProvisioning), string(model.PhaseUpdating), string(model.PhaseMigrating), string(model.PhaseDeprovisioning),
 		string(model.InProgress), string(model.StepRunning), string(model.StepWaiting):
 		return "busy"
 	}

@@ -44,7 +44,7 @@ func (p Patient) profiles(ctx context.Context) Check {
 			missing = append(missing, fmt.Errorf("%s cannot be read: %w", profile, err))
 		}
 	}
-	shop, err := catalog.NewShop(p.Catalog, profiles)
+	shop, err := catalog.NewRegistry(p.Catalog, profiles)
 	if err := cmp.Or(errors.Join(missing...), err); err != nil {
 		return failed(name, err, "name profiles of this garden in the catalog (`kubectl get cloudprofiles` lists them), and grant the role trellis-landscape")
 	}

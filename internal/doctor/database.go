@@ -36,11 +36,11 @@ func (p Patient) database(ctx context.Context) (storage.Inspection, []Check) {
 
 func (p Patient) belonging(records storage.Inspection, identity string) Check {
 	const name = "database's garden"
-	here := model.Home{Identity: identity, Project: p.Project, Namespace: p.ProjectNamespace}
+	here := model.GardenRef{Identity: identity, Project: p.Project, Namespace: p.ProjectNamespace}
 	switch {
 	case records.Known == 0 || identity == "":
 		return skipped(name, "the database and the garden")
-	case records.Home == model.Home{}:
+	case records.Home == model.GardenRef{}:
 		return passed(name, "it will belong to %s", here)
 	case records.Home != here:
 		return failed(name, fmt.Errorf("the database belongs to %s, but the settings lead to %s", records.Home, here),

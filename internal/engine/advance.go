@@ -15,9 +15,9 @@ func (t *turn) advance(ctx context.Context) error {
 		op := t.task.Operation
 		result, err := t.run(ctx, t.next)
 		if _, expired := limit(op.Current(), result); expired && result.verdict == wait {
-			t.task.LastLook = true
+			t.task.BypassCache = true
 			result, err = t.run(ctx, t.next)
-			t.task.LastLook = false
+			t.task.BypassCache = false
 		}
 		if err != nil {
 			return err
@@ -38,27 +38,27 @@ func (t *turn) record(ctx context.Context, tx *storage.Tx, result *Result) error
 	t.next = nil
 	if !instance.Busy() || instance.LatestOperationID != op.ID || instance.Retries != t.retries {
 		// Superseded or cancelled while the step ran; whoever did that has woken the runtime.
-		if instance.State == model.Ready && !instance.Usable() {
-			instance.State = model.Broken
+		if instance.Status.Phase == model.PhaseReady && !instance.Usable() {
+			instance.Status.Phase = model.PhaseFailed
 		}
 		return nil
 	}
 	step := op.Current()
-	instance.Trouble = ""
+	instance.Status.Trouble = ""
 	if err := t.settle(ctx, tx, step.Name, result); err != nil {
 		return err
 	}
 	t.due = endRun(step, *result, tx.Now)
 	switch step.State {
 	case model.StepRetrying, model.StepBlocked:
-		instance.Trouble = step.Name + ": " + step.Error
+		instance.Status.Trouble = step.Name + ": " + step.Error
 	case model.StepFailed:
 		instance.Finish(op, model.Failed, step.Name+": "+step.Error, tx.Now)
 	case model.StepSkipped:
-		instance.Notes.Skip(step.Name, step.Error, tx.Now)
+		instance.Status.Details.Skip(step.Name, step.Error, tx.Now)
 		t.proceed(tx.Now)
 	case model.StepDone:
-		instance.Notes.Settle(step.Name)
+		instance.Status.Details.Settle(step.Name)
 		t.proceed(tx.Now)
 	}
 	if op.State != model.InProgress {
@@ -72,7 +72,7 @@ func (t *turn) enter(steps Flow, now time.Time, most int) {
 	op := t.task.Operation
 	for i, step := range steps {
 		beginRun(op, step.Name(), now, t.lease.PauseTotal())
-		if optional, is := step.(Optional); !is || i >= most || !optional.Needless(&t.task) {
+		if optional, is := step.(Optional); !is || i >= most || !optional.ShouldSkip(&t.task) {
 			t.next = step
 			return
 		}
@@ -92,8 +92,8 @@ func (t *turn) proceed(now time.Time) {
 	// Between a failure and its retry, upkeep may have made up for a skipped step with the old parameters.
 	instance := t.task.Instance
 	for _, step := range op.Steps {
-		if op.Kind == model.Update && step.State == model.StepSkipped && !instance.Notes.Owes(step.Name) {
-			instance.Notes.Skip(step.Name, step.Error, now)
+		if op.Kind == model.Update && step.State == model.StepSkipped && !instance.Status.Details.HasPendingRetry(step.Name) {
+			instance.Status.Details.Skip(step.Name, step.Error, now)
 		}
 	}
 	instance.Finish(op, model.Succeeded, "", now)

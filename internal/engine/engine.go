@@ -25,8 +25,8 @@ const (
 
 // Config says what an Engine runs.
 type Config struct {
-	Flows  map[model.Kind]Flow
-	Upkeep Upkeep
+	Flows           map[model.Kind]Flow
+	BackgroundTasks BackgroundTasks
 	// Workers is how many runtimes are advanced at once. With none the engine only queues work.
 	Workers int
 	// Timings replaces, by step name, the interval or limit that a step asks for. Zero keeps it.

@@ -46,7 +46,7 @@ func onBoth(t *testing.T, test func(*testing.T, *bench)) {
 		require.NoError(t, err)
 		t.Cleanup(func() { assert.NoError(t, store.Close()) })
 		test(t, &bench{t: t, store: store, config: engine.Config{
-			Workers: 4, Logger: slog.New(slog.DiscardHandler), Upkeep: func(*model.Instance, time.Time) []engine.Chore { return nil },
+			Workers: 4, Logger: slog.New(slog.DiscardHandler), BackgroundTasks: func(*model.Instance, time.Time) []engine.BackgroundTask { return nil },
 		}})
 	})
 }
@@ -69,7 +69,7 @@ func (b *bench) submit(id string) *model.Operation {
 	require.NoError(b.t, b.store.Transact(b.t.Context(), func(tx *storage.Tx) error {
 		instance := model.NewInstance(id, tx.Now)
 		instance.Begin(op, tx.Now)
-		return errors.Join(tx.CreateInstance(instance), tx.CreateOperation(op), b.engine.Wake(b.t.Context(), tx, op.RuntimeID))
+		return errors.Join(tx.CreateInstance(instance), tx.CreateOperation(op), b.engine.EnqueueTx(b.t.Context(), tx, op.RuntimeID))
 	}))
 	return op
 }
@@ -102,7 +102,9 @@ func TestAFlowRunsInOrderAndRecordsEachStep(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *bench) {
 		var runs atomic.Int32
 		optional := always("Optional", engine.RetryOperationWithoutFail(errors.New("never"), time.Millisecond, time.Millisecond))
-		b.config.Upkeep = func(*model.Instance, time.Time) []engine.Chore { return []engine.Chore{{Step: optional}} }
+		b.config.BackgroundTasks = func(*model.Instance, time.Time) []engine.BackgroundTask {
+			return []engine.BackgroundTask{{Step: optional}}
+		}
 		b.start(
 			step{"Flaky", func(context.Context, *engine.Task) engine.Result {
 				if runs.Add(1) < 3 {
@@ -126,8 +128,8 @@ func TestAFlowRunsInOrderAndRecordsEachStep(t *testing.T) {
 			assert.False(t, got.EndedAt.Before(got.StartedAt))
 		}
 		instance := b.instance(op)
-		assert.Equal(t, model.Ready, instance.State)
-		assert.True(t, instance.Notes.Owes("Optional"))
+		assert.Equal(t, model.PhaseReady, instance.Status.Phase)
+		assert.True(t, instance.Status.Details.HasPendingRetry("Optional"))
 	})
 }
 
@@ -152,7 +154,7 @@ func TestAWakeUpThatArrivesDuringTheStepIsNotLost(t *testing.T) {
 			if task.Operation.Current().Attempts > 1 {
 				return engine.Done()
 			}
-			assert.NoError(t, b.store.Transact(ctx, func(tx *storage.Tx) error { return b.engine.Wake(ctx, tx, task.Instance.RuntimeID) }))
+			assert.NoError(t, b.store.Transact(ctx, func(tx *storage.Tx) error { return b.engine.EnqueueTx(ctx, tx, task.Instance.RuntimeID) }))
 			return engine.Wait("for what has just happened", time.Hour)
 		}})
 		assert.Equal(t, model.Succeeded, b.await(b.submit("one"), ended).State)
@@ -166,7 +168,7 @@ func TestOneWorkerAtATimeAdvancesARuntime(t *testing.T) {
 			assert.EqualValues(t, 1, inside.Add(1))
 			defer inside.Add(-1)
 			for range 5 {
-				b.engine.Nudge(task.Instance.RuntimeID)
+				b.engine.Enqueue(task.Instance.RuntimeID)
 				time.Sleep(4 * time.Millisecond) // room for a second worker to intrude
 			}
 			if task.Operation.Current().Attempts < 10 {
@@ -219,7 +221,7 @@ func TestAWorkerThatWasReplacedCannotWrite(t *testing.T) {
 				return engine.Wait("with the successor", time.Hour)
 			}
 			<-thaw
-			task.Instance.Notes.ShootUID = "stale"
+			task.Instance.Status.Details.ShootUID = "stale"
 			return engine.Fail(errors.New("stale"))
 		}})
 		op := b.await(b.submit("one"), begun)
@@ -232,7 +234,7 @@ func TestAWorkerThatWasReplacedCannotWrite(t *testing.T) {
 		close(thaw)
 		stop() // which waits for the thawed worker
 		assert.Equal(t, op, b.await(op, func(*model.Operation) bool { return true }))
-		assert.Empty(t, b.instance(op).Notes.ShootUID)
+		assert.Empty(t, b.instance(op).Status.Details.ShootUID)
 	})
 }
 
@@ -244,12 +246,12 @@ func TestAStepThatThisReleaseLacksIsLeftToOneThatHasIt(t *testing.T) {
 
 		b.config.Workers = 1
 		stop = b.start(always("Old", engine.Done()))
-		require.NoError(t, b.store.Transact(t.Context(), func(tx *storage.Tx) error { return b.engine.Wake(t.Context(), tx, op.RuntimeID) }))
+		require.NoError(t, b.store.Transact(t.Context(), func(tx *storage.Tx) error { return b.engine.EnqueueTx(t.Context(), tx, op.RuntimeID) }))
 		b.await(b.submit("behind it in the queue"), ended)
 		stop()
 
 		b.start(always("Inserted", engine.Fail(errors.New("it comes before the current step"))), always("New", engine.Done()))
-		b.engine.Survey()
+		b.engine.Resync()
 		finished := b.await(op, ended)
 		assert.Equal(t, model.Succeeded, finished.State)
 		assert.Len(t, finished.Steps, 1)
@@ -264,18 +266,18 @@ func TestUpkeepRunsAChoreWhenDueAndUntilItWorks(t *testing.T) {
 			if runs.Add(1) < 3 {
 				return engine.RetryOperation(errors.New("not yet"), time.Millisecond, time.Nanosecond)
 			}
-			task.Instance.Notes.Built = true
+			task.Instance.Status.Details.Built = true
 			return engine.Done()
 		}}
-		b.config.Upkeep = func(instance *model.Instance, _ time.Time) []engine.Chore {
-			if instance.Notes.Built {
+		b.config.BackgroundTasks = func(instance *model.Instance, _ time.Time) []engine.BackgroundTask {
+			if instance.Status.Details.Built {
 				return nil
 			}
-			return []engine.Chore{{Step: chore, Due: instance.CreatedAt.Add(300 * time.Millisecond)}}
+			return []engine.BackgroundTask{{Step: chore, Due: instance.CreatedAt.Add(300 * time.Millisecond)}}
 		}
 		b.start(always("Only", engine.Done()))
-		op := b.await(b.submit("one"), func(op *model.Operation) bool { return b.instance(op).Notes.Built })
-		assert.Empty(t, b.instance(op).Notes.Skipped)
+		op := b.await(b.submit("one"), func(op *model.Operation) bool { return b.instance(op).Status.Details.Built })
+		assert.Empty(t, b.instance(op).Status.Details.PendingRetries)
 		assert.EqualValues(t, 3, runs.Load())
 	})
 }

@@ -32,23 +32,23 @@ func request(pending chan struct{}) {
 	}
 }
 
-// Nudge is Wake for a watch: it returns at once, ignores ids that the database does not know,
+// Enqueue is Wake for a watch: it returns at once, ignores ids that the database does not know,
 // and keeps trying while the database is down.
-func (e *Engine) Nudge(runtimeID string) { e.nudges.add(runtimeID, true) }
+func (e *Engine) Enqueue(runtimeID string) { e.nudges.add(runtimeID, true) }
 
-// NudgeAfter nudges runtimes once tx has committed, since to wake them within it would take their
+// EnqueueAfterCommit nudges runtimes once tx has committed, since to wake them within it would take their
 // locks out of order. Their own timers make up for a crash in between.
-func (e *Engine) NudgeAfter(tx *storage.Tx, runtimeIDs []string) {
+func (e *Engine) EnqueueAfterCommit(tx *storage.Tx, runtimeIDs []string) {
 	tx.AfterCommit(func() {
 		for _, id := range runtimeIDs {
-			e.Nudge(id)
+			e.Enqueue(id)
 		}
 	})
 }
 
-// Appeared is Nudge for an object that has just been made. That is news only to a runtime that is
+// EnqueueIfDeleting is Enqueue for an object that has just been made. That is news only to a runtime that is
 // deleted or being deleted.
-func (e *Engine) Appeared(runtimeID string) { e.nudges.add(runtimeID, false) }
+func (e *Engine) EnqueueIfDeleting(runtimeID string) { e.nudges.add(runtimeID, false) }
 
 func (n *nudges) add(runtimeID string, always bool) {
 	n.mu.Lock()
@@ -71,12 +71,12 @@ func (n *nudges) take() (always, ifLeaving []string) {
 	return always, ifLeaving
 }
 
-// NudgeBusy nudges every runtime that has an unfinished operation.
-func (e *Engine) NudgeBusy() { request(e.nudges.busy) }
+// EnqueueBusy nudges every runtime that has an unfinished operation.
+func (e *Engine) EnqueueBusy() { request(e.nudges.busy) }
 
-// Survey nudges every runtime that has an operation or a chore outstanding. It makes up for what
+// Resync nudges every runtime that has an operation or a chore outstanding. It makes up for what
 // happened while no watch was running.
-func (e *Engine) Survey() { request(e.nudges.survey) }
+func (e *Engine) Resync() { request(e.nudges.survey) }
 
 func (e *Engine) deliverNudges(ctx context.Context) {
 	for {
@@ -88,13 +88,13 @@ func (e *Engine) deliverNudges(ctx context.Context) {
 		always, ifLeaving := e.nudges.take()
 		for ids := range slices.Chunk(ifLeaving, batch) {
 			e.insist(ctx, func(_ context.Context, tx *storage.Tx) error {
-				leaving, err := tx.Leaving(ids)
+				leaving, err := tx.DeletingOrDeleted(ids)
 				always = append(always, leaving...)
 				return err
 			})
 		}
 		for ids := range slices.Chunk(always, batch) {
-			e.insist(ctx, func(ctx context.Context, tx *storage.Tx) error { return e.Wake(ctx, tx, ids...) })
+			e.insist(ctx, func(ctx context.Context, tx *storage.Tx) error { return e.EnqueueTx(ctx, tx, ids...) })
 		}
 		sleep(ctx, gather)
 	}
@@ -119,7 +119,7 @@ func (e *Engine) takeSurveys(ctx context.Context) {
 func (e *Engine) nudgeBusy(_ context.Context, tx *storage.Tx) error {
 	ids, err := tx.BusyRuntimes()
 	for _, id := range ids {
-		e.Nudge(id)
+		e.Enqueue(id)
 	}
 	return err
 }
@@ -132,9 +132,9 @@ func (e *Engine) nudgeChores(ctx context.Context, tx *storage.Tx, page *storage.
 	}
 	for _, instance := range instances {
 		// A chore that is due soon may have become so unseen, and have no timer yet.
-		soon := func(c Chore) bool { return c.pending(instance, tx.Now.Add(time.Minute)) }
-		if slices.ContainsFunc(e.config.Upkeep(instance, tx.Now), soon) {
-			e.Nudge(instance.RuntimeID)
+		soon := func(c BackgroundTask) bool { return c.pending(instance, tx.Now.Add(time.Minute)) }
+		if slices.ContainsFunc(e.config.BackgroundTasks(instance, tx.Now), soon) {
+			e.Enqueue(instance.RuntimeID)
 		}
 		page.After = instance.RuntimeID
 	}

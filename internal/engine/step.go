@@ -20,7 +20,7 @@ type Step interface {
 // Optional is a step that many runtimes have no use for. The engine then records it as done along
 // with the step before, which spares a transaction.
 type Optional interface {
-	Needless(*Task) bool
+	ShouldSkip(*Task) bool
 }
 
 // Rewinder is a step that relies on an earlier one, whose work may have been undone by the time that
@@ -42,15 +42,15 @@ func (f Flow) index(name string) int {
 	return -1
 }
 
-// Chore is a step that upkeep runs outside any operation: when it is owed because it was skipped,
+// BackgroundTask is a step that upkeep runs outside any operation: when it is owed because it was skipped,
 // or when Due has passed. A zero Due means only when owed.
-type Chore struct {
+type BackgroundTask struct {
 	Step Step
 	Due  time.Time
 }
 
-// Upkeep returns the chores that apply to a runtime as it is. It must not wait on anything.
-type Upkeep func(instance *model.Instance, now time.Time) []Chore
+// BackgroundTasks returns the chores that apply to a runtime as it is. It must not wait on anything.
+type BackgroundTasks func(instance *model.Instance, now time.Time) []BackgroundTask
 
 // Task is what a step works on. A step touches the database only through Decide: the engine stores what it
 // changes in Instance.Notes, Instance.ShootName, Operation.Generation and Operation.Resuming,
@@ -61,8 +61,8 @@ type Task struct {
 	Operation *model.Operation
 	// Now is the database's time when the run began.
 	Now time.Time
-	// LastLook is set when a wait is about to fail on its limit, so that the step may look harder.
-	LastLook bool
+	// BypassCache is set when a wait is about to fail on its limit, so that the step may look harder.
+	BypassCache bool
 	// EndedBindings are due to be removed from the cluster. The engine forgets those that a step
 	// adds to Revoked.
 	EndedBindings, Revoked []*model.Binding

@@ -138,7 +138,7 @@ func (t *turn) commit(ctx context.Context, change func(context.Context, *storage
 			return err
 		}
 		stored := *instance
-		instance.Notes, instance.ShootName = t.task.Instance.Notes, t.task.Instance.ShootName
+		instance.Status.Details, instance.ShootName = t.task.Instance.Status.Details, t.task.Instance.ShootName
 		t.task.Instance, t.task.Now = instance, tx.Now
 		if err := change(ctx, tx); err != nil {
 			return err
@@ -146,9 +146,9 @@ func (t *turn) commit(ctx context.Context, change func(context.Context, *storage
 		if err := t.syncBindings(ctx, tx); err != nil {
 			return err
 		}
-		t.NudgeAfter(tx, t.task.Others)
+		t.EnqueueAfterCommit(tx, t.task.Others)
 		t.task.Others = nil
-		if instance.Relist(); reflect.DeepEqual(&stored, instance) {
+		if instance.UpdateListing(); reflect.DeepEqual(&stored, instance) {
 			return nil
 		}
 		return tx.SaveInstance(instance)
@@ -160,5 +160,5 @@ func (t *turn) release(ctx context.Context, tx *storage.Tx) error {
 	if err != nil || !woken {
 		return err
 	}
-	return t.enqueue(ctx, tx, t.runtimeID)
+	return t.insertJobs(ctx, tx, t.runtimeID)
 }

@@ -10,14 +10,14 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-func (c Chore) pending(instance *model.Instance, now time.Time) bool {
-	return instance.Notes.Owes(c.Step.Name()) || (!c.Due.IsZero() && !c.Due.After(now))
+func (c BackgroundTask) pending(instance *model.Instance, now time.Time) bool {
+	return instance.Status.Details.HasPendingRetry(c.Step.Name()) || (!c.Due.IsZero() && !c.Due.After(now))
 }
 
 // upkeep runs each pending chore once. Chores have no limit: one that does not succeed stays owed,
 // shows in the runtime's status, and is tried again.
 func (t *turn) upkeep(ctx context.Context) error {
-	for _, chore := range t.config.Upkeep(t.task.Instance, t.task.Now) {
+	for _, chore := range t.config.BackgroundTasks(t.task.Instance, t.task.Now) {
 		if !chore.pending(t.task.Instance, t.task.Now) {
 			continue
 		}
@@ -41,8 +41,8 @@ func (t *turn) upkeep(ctx context.Context) error {
 		}
 	}
 	// What the chores did has moved their due times.
-	for _, chore := range t.config.Upkeep(t.task.Instance, t.task.Now) {
-		if !chore.Due.IsZero() && !t.task.Instance.Notes.Owes(chore.Step.Name()) {
+	for _, chore := range t.config.BackgroundTasks(t.task.Instance, t.task.Now) {
+		if !chore.Due.IsZero() && !t.task.Instance.Status.Details.HasPendingRetry(chore.Step.Name()) {
 			t.due = earliest(t.due, notBefore(chore.Due, t.task.Now.Add(time.Second)))
 		}
 	}
@@ -50,7 +50,7 @@ func (t *turn) upkeep(ctx context.Context) error {
 }
 
 func (t *turn) recordChore(name string, result Result, now time.Time) {
-	notes := &t.task.Instance.Notes
+	notes := &t.task.Instance.Status.Details
 	if result.verdict == done {
 		notes.Settle(name)
 		return
@@ -74,7 +74,7 @@ func (t *turn) syncBindings(ctx context.Context, tx *storage.Tx) error {
 		return err
 	}
 	task.EndedBindings, task.Revoked = nil, nil
-	deleted := instance.State == model.Deleted
+	deleted := instance.Status.Phase == model.PhaseDeleted
 	if due := instance.BindingsDueAt; due == nil || due.After(tx.Now) && !deleted {
 		return nil
 	}
@@ -88,8 +88,8 @@ func (t *turn) syncBindings(ctx context.Context, tx *storage.Tx) error {
 
 // forgive drops the skipped steps that upkeep will not run for the runtime as an operation has left it.
 func (t *turn) forgive(now time.Time) {
-	chores, notes := t.config.Upkeep(t.task.Instance, now), &t.task.Instance.Notes
-	notes.Skipped = slices.DeleteFunc(notes.Skipped, func(owed model.SkippedStep) bool {
-		return !slices.ContainsFunc(chores, func(c Chore) bool { return c.Step.Name() == owed.Name })
+	chores, notes := t.config.BackgroundTasks(t.task.Instance, now), &t.task.Instance.Status.Details
+	notes.PendingRetries = slices.DeleteFunc(notes.PendingRetries, func(owed model.PendingRetry) bool {
+		return !slices.ContainsFunc(chores, func(c BackgroundTask) bool { return c.Step.Name() == owed.Name })
 	})
 }

@@ -17,13 +17,13 @@ const (
 	batch = 500
 )
 
-// Wake has a worker look at runtimes as soon as tx commits.
-func (e *Engine) Wake(ctx context.Context, tx *storage.Tx, runtimeIDs ...string) error {
+// EnqueueTx has a worker look at runtimes as soon as tx commits.
+func (e *Engine) EnqueueTx(ctx context.Context, tx *storage.Tx, runtimeIDs ...string) error {
 	woken, err := tx.Wake(runtimeIDs, e.config.Lease)
 	if err != nil {
 		return err
 	}
-	return e.enqueue(ctx, tx, woken...)
+	return e.insertJobs(ctx, tx, woken...)
 }
 
 // Accept stores a new instance with its first operation, and has a worker look at it as soon as tx commits.
@@ -31,10 +31,10 @@ func (e *Engine) Accept(ctx context.Context, tx *storage.Tx, instance *model.Ins
 	if err := tx.Accept(ctx, instance, op, e.config.Lease); err != nil {
 		return err
 	}
-	return e.enqueue(ctx, tx, instance.RuntimeID)
+	return e.insertJobs(ctx, tx, instance.RuntimeID)
 }
 
-func (e *Engine) enqueue(ctx context.Context, tx *storage.Tx, runtimeIDs ...string) error {
+func (e *Engine) insertJobs(ctx context.Context, tx *storage.Tx, runtimeIDs ...string) error {
 	if len(runtimeIDs) == 0 {
 		return nil
 	}
@@ -57,7 +57,7 @@ func (e *Engine) wakeDue(ctx context.Context) {
 			if err != nil {
 				return err
 			}
-			return e.enqueue(ctx, tx, due...)
+			return e.insertJobs(ctx, tx, due...)
 		})
 		if err != nil && !failing && ctx.Err() == nil {
 			e.config.Logger.Warn("timers are stopped until the database answers", "error", err)

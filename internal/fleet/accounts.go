@@ -15,8 +15,8 @@ type Accounts struct {
 }
 
 // Accounts returns the pooled cloud accounts. Without a plan that has a pool, the garden is not asked.
-func (d *Desk) Accounts(ctx context.Context) (Accounts, error) {
-	ledger, err := d.Service.Store.Ledger(ctx)
+func (d *Service) Accounts(ctx context.Context) (Accounts, error) {
+	ledger, err := d.Lifecycle.Store.Ledger(ctx)
 	if err != nil {
 		return Accounts{}, err
 	}
@@ -31,7 +31,7 @@ func (d *Desk) Accounts(ctx context.Context) (Accounts, error) {
 
 // Pools is the pools' part of Accounts at no cost to the garden, or nil while the watches cannot tell.
 // It does not see the Shoots that others have made.
-func (d *Desk) Pools(census model.Census) []accountpool.Summary {
+func (d *Service) Pools(census model.FleetStats) []accountpool.Summary {
 	bindings, current := d.Garden.WatchedAccounts()
 	if !current {
 		return nil
@@ -41,7 +41,7 @@ func (d *Desk) Pools(census model.Census) []accountpool.Summary {
 }
 
 // CleanAccount marks a released account as clean, so that the next tenant may have it.
-func (d *Desk) CleanAccount(ctx context.Context, by model.Caller, name string) (accountpool.Account, error) {
+func (d *Service) CleanAccount(ctx context.Context, by model.Caller, name string) (accountpool.Account, error) {
 	before, err := d.account(ctx, name)
 	if err != nil {
 		return accountpool.Account{}, err
@@ -49,7 +49,7 @@ func (d *Desk) CleanAccount(ctx context.Context, by model.Caller, name string) (
 	if before.State == accountpool.Dirty && before.Clusters > 0 {
 		return accountpool.Account{}, lifecycle.Refuse(lifecycle.Impossible, "the account %q still has Shoots (%d); it is not clean until they are gone", name, before.Clusters)
 	}
-	if err := d.Service.CleanAccount(ctx, name, by); err != nil {
+	if err := d.Lifecycle.CleanAccount(ctx, name, by); err != nil {
 		return accountpool.Account{}, err
 	}
 	if before.Pool == "" { // the garden no longer has it, and now nothing does
@@ -59,8 +59,8 @@ func (d *Desk) CleanAccount(ctx context.Context, by model.Caller, name string) (
 }
 
 // likelyAccount returns the account that a claim would get now, and claims nothing.
-func (d *Desk) likelyAccount(ctx context.Context, wanted model.AccountPool, tenant model.Tenant) (string, error) {
-	ledger, err := d.Service.Store.Ledger(ctx)
+func (d *Service) likelyAccount(ctx context.Context, wanted model.AccountPool, tenant model.Tenant) (string, error) {
+	ledger, err := d.Lifecycle.Store.Ledger(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -74,7 +74,7 @@ func (d *Desk) likelyAccount(ctx context.Context, wanted model.AccountPool, tena
 	return "", lifecycle.Refuse(lifecycle.Impossible, "the pool %s has no account for this tenant, so the provision would wait", wanted.Name())
 }
 
-func (d *Desk) account(ctx context.Context, name string) (accountpool.Account, error) {
+func (d *Service) account(ctx context.Context, name string) (accountpool.Account, error) {
 	all, err := d.Accounts(ctx)
 	if err != nil {
 		return accountpool.Account{}, err

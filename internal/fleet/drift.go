@@ -26,15 +26,15 @@ type DriftReport struct {
 
 // survey is a drift report in the making.
 type survey struct {
-	*Desk
+	*Service
 	report DriftReport
 	// whole has the runtimes whose Shoot was listed and is as it should be.
 	whole map[string]bool
 }
 
 // Drift compares the garden and the management cluster with the database. It changes nothing.
-func (d *Desk) Drift(ctx context.Context) (DriftReport, error) {
-	s := &survey{Desk: d, report: DriftReport{CheckedAt: time.Now().UTC(), Findings: []Finding{}}, whole: map[string]bool{}}
+func (d *Service) Drift(ctx context.Context) (DriftReport, error) {
+	s := &survey{Service: d, report: DriftReport{CheckedAt: time.Now().UTC(), Findings: []Finding{}}, whole: map[string]bool{}}
 	var stored error
 	listed := d.Garden.ListShoots(ctx, func(shoots []gardener.Shoot) error {
 		stored = s.lookAtShoots(ctx, shoots)
@@ -68,7 +68,7 @@ func (s *survey) lookAtShoots(ctx context.Context, shoots []gardener.Shoot) erro
 			s.add(finding(UnknownShoot, live.Annotations[label.InstanceID], runtimeID, live.Name, "it has our labels, and the database has no such runtime"))
 		case instance.ShootName != live.Name:
 			s.add(finding(UnknownShoot, instance.ID, runtimeID, live.Name, "it has the labels of a runtime whose Shoot is "+instance.ShootName))
-		case instance.State == model.Deleted:
+		case instance.Status.Phase == model.PhaseDeleted:
 			leftover := finding(UnknownShoot, instance.ID, runtimeID, live.Name, "its instance is deleted")
 			leftover.Remedy = "the broker is deleting it; the runtime's skipped steps say what stands in the way"
 			s.add(leftover)
@@ -101,7 +101,7 @@ func (s *survey) lookAtSecrets(ctx context.Context) error {
 
 func (s *survey) lookAtInstances(ctx context.Context) error {
 	for page := (storage.Page{Size: MaxPageSize}); ; {
-		instances, err := s.Service.Store.Instances(ctx, page)
+		instances, err := s.Lifecycle.Store.Instances(ctx, page)
 		if err != nil || len(instances) == 0 {
 			return err
 		}
@@ -131,7 +131,7 @@ func (s *survey) lookAtInstance(ctx context.Context, instance *model.Instance) e
 	if len(findings) == 0 {
 		return nil
 	}
-	now, err := s.Service.Store.Runtime(ctx, instance.RuntimeID)
+	now, err := s.Lifecycle.Store.Runtime(ctx, instance.RuntimeID)
 	if err == nil && !now.Busy() && now.LatestOperationID == instance.LatestOperationID {
 		s.add(findings...)
 	}

@@ -33,7 +33,7 @@ type Event struct {
 }
 
 // Events returns a page of the record of changes.
-func (d *Desk) Events(ctx context.Context, query EventQuery) (EventList, error) {
+func (d *Service) Events(ctx context.Context, query EventQuery) (EventList, error) {
 	size, err := query.size()
 	if err != nil {
 		return EventList{}, err
@@ -42,7 +42,7 @@ func (d *Desk) Events(ctx context.Context, query EventQuery) (EventList, error) 
 	if err != nil {
 		return EventList{}, err
 	}
-	events, err := d.Service.Store.Events(ctx, runtimeID, query.Cursor, size)
+	events, err := d.Lifecycle.Store.Events(ctx, runtimeID, query.Cursor, size)
 	list := EventList{Events: make([]Event, len(events))}
 	for i, e := range events {
 		list.Events[i] = Event{e.ID, e.At, e.Action, e.Caller.Origin, e.Caller.User, e.Caller.RequestID, e.InstanceID, e.RuntimeID, e.Detail}

@@ -60,13 +60,13 @@ func finding(kind DriftKind, instanceID, runtimeID, object, detail string) Findi
 	}
 }
 
-func (d *Desk) shootDrift(ctx context.Context, instance *model.Instance) ([]Finding, error) {
+func (d *Service) shootDrift(ctx context.Context, instance *model.Instance) ([]Finding, error) {
 	one := func(kind DriftKind, detail string) []Finding {
 		return []Finding{finding(kind, instance.ID, instance.RuntimeID, instance.ShootName, detail)}
 	}
 	live, err := d.Garden.ShootOf(ctx, instance)
 	switch {
-	case errors.Is(err, garden.ErrGone) && instance.Notes.ShootUID == "":
+	case errors.Is(err, garden.ErrGone) && instance.Status.Details.ShootUID == "":
 		return nil, nil // it never had one
 	case errors.Is(err, garden.ErrGone):
 		return one(MissingShoot, "the Shoot does not exist"), nil
@@ -86,18 +86,18 @@ func (d *Desk) shootDrift(ctx context.Context, instance *model.Instance) ([]Find
 		fields = append(fields, string(deviation.Field))
 	}
 	found := one(ChangedSpec, "the Shoot differs in "+strings.Join(fields, ", "))
-	found[0].Deviations, found[0].Repairable = deviations, instance.State == model.Ready && len(mendable(deviations)) > 0
+	found[0].Deviations, found[0].Repairable = deviations, instance.Status.Phase == model.PhaseReady && len(mendable(deviations)) > 0
 	if !found[0].Repairable {
 		found[0].Remedy = "no repair can set this back; have the customer ask for what the Shoot has, or mend it by hand"
 	}
 	return found, nil
 }
 
-func (d *Desk) secretDrift(ctx context.Context, instance *model.Instance) []Finding {
+func (d *Service) secretDrift(ctx context.Context, instance *model.Instance) []Finding {
 	one := func(kind DriftKind, detail string) []Finding {
 		return []Finding{finding(kind, instance.ID, instance.RuntimeID, management.SecretName(instance.RuntimeID), detail)}
 	}
-	notes := instance.Notes
+	notes := instance.Status.Details
 	watchLags := func() bool {
 		return time.Since(notes.KubeconfigWrittenAt) < time.Minute && d.Management.HasSecret(ctx, instance.RuntimeID)
 	}

@@ -1,144 +1,134 @@
+// Package fleet holds what an operator sees and does, for the admin API and the console to
+// share. The JSON of its types is the admin API's, and public: add to it, never rename.
 package fleet
 
 import (
-	"cmp"
 	"context"
-	"maps"
-	"slices"
-	"time"
+	"errors"
+	"net/http"
 
-	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-
-	"github.com/trellis-broker/trellis/internal/accountpool"
-	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/clients/management"
+	"github.com/trellis-broker/trellis/internal/lifecycle"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/shoot"
+	"github.com/trellis-broker/trellis/internal/rollout"
+	"github.com/trellis-broker/trellis/internal/schema"
+	"github.com/trellis-broker/trellis/storage"
 )
 
 const (
-	// shownConcerns bounds each source of what needs attention.
-	shownConcerns = 25
-	// overdue is longer than Gardener takes over a cluster when all goes well.
-	overdue = time.Hour
+	defaultPageSize = 100
+	// MaxPageSize is the most that one page of any list holds.
+	MaxPageSize = 1000
+	// maxReason bounds what an operator writes beside a change.
+	maxReason = 500
 )
 
-// Fleet sums up every runtime that is not deleted.
-type Fleet struct {
-	Runtimes int     `json:"runtimes"`
-	States   []Count `json:"states"`
-	Plans    []Count `json:"plans"`
-	Regions  []Count `json:"regions"`
-	Versions []Count `json:"versions"`
-	// Troubled counts those that the filter of that name selects. Attention has some of them, and
-	// some whose operation is overdue or whose Shoot is unwell.
-	Troubled  int       `json:"troubled"`
-	Attention []Concern `json:"attention"`
-	// Pools is absent while the garden's accounts cannot be watched. Rollouts counts, by state, those that have not ended.
-	Pools    []accountpool.Summary      `json:"pools,omitempty"`
-	Rollouts map[model.RolloutState]int `json:"rollouts,omitempty"`
-	Work     Work                       `json:"work"`
-	// GardenOutage says why the garden cannot be reached.
-	GardenOutage string `json:"garden_outage,omitempty"`
-	Simulated    bool   `json:"simulated"`
+// Service is everything that an operator can see and do. Its methods check no role: the admin API and
+// the console do. They return a *lifecycle.RefusalError for a request that is at fault.
+type Service struct {
+	Lifecycle  *lifecycle.Service
+	Garden     *garden.Client
+	Management *management.Client
+	Census     *StatsCache
+	Catalog    *catalog.Catalog
+	Upgrades   *rollout.Service
+	// Simulated means that the garden makes no clusters.
+	Simulated bool
 }
 
-// Count is how many runtimes have one value.
-type Count struct {
-	Name     string `json:"name"`
-	Runtimes int    `json:"runtimes"`
+// Paging asks for one page of a list. A zero Limit is 100.
+type Paging struct {
+	// Cursor is the NextCursor of the page before.
+	Cursor string
+	Limit  int
 }
 
-// Concern is a runtime that needs attention, and why.
-type Concern struct {
-	Runtime Runtime `json:"runtime"`
-	Reason  string  `json:"reason"`
+func (p Paging) size() (int, error) {
+	switch {
+	case !model.Storable(p.Cursor):
+		return 0, invalid("cursor must be the next_cursor of the page before")
+	case p.Limit < 0 || p.Limit > MaxPageSize:
+		return 0, invalid("limit must be a number from 1 to %d", MaxPageSize)
+	case p.Limit == 0:
+		return defaultPageSize, nil
+	}
+	return p.Limit, nil
 }
 
-// Fleet returns the counts, and what needs attention.
-func (d *Desk) Fleet(ctx context.Context) (fleet Fleet, err error) {
-	census, err := d.Census.Count(ctx)
+// find also takes a runtime id, which is all that a Shoot or a Secret tells an operator for sure.
+// That comes first: a platform chooses instance ids, and could choose another runtime's id.
+func (d *Service) find(ctx context.Context, id string) (instance *model.Instance, err error) {
+	if err = storage.ErrNotFound; model.Storable(id) {
+		if instance, err = d.Lifecycle.Store.Runtime(ctx, id); errors.Is(err, storage.ErrNotFound) {
+			instance, err = d.Lifecycle.Store.Instance(ctx, id)
+		}
+	}
+	if errors.Is(err, storage.ErrNotFound) {
+		return nil, lifecycle.Refuse(lifecycle.NotFound, "no runtime has the instance id or runtime id %q; `trellis runtimes list` shows them", id)
+	}
+	return instance, err
+}
+
+// runtimeID is find for a filter, which may be empty.
+func (d *Service) runtimeID(ctx context.Context, id string) (string, error) {
+	if id == "" {
+		return "", nil
+	}
+	instance, err := d.find(ctx, id)
 	if err != nil {
-		return Fleet{}, err
+		return "", err
 	}
-	fleet = Fleet{
-		States:   tally(census, func(g model.Group) string { return string(g.State) }),
-		Plans:    tally(census, func(g model.Group) string { return g.Plan }),
-		Regions:  tally(census, func(g model.Group) string { return g.Region }),
-		Versions: tally(census, func(g model.Group) string { return g.Version }),
-		Pools:    d.Pools(census), Rollouts: census.Rollouts, Simulated: d.Simulated,
-	}
-	for _, group := range census.Groups {
-		fleet.Runtimes += group.Runtimes
-		fleet.Troubled += group.Troubled
-	}
-	if outage := d.Garden.Outage(); outage != nil {
-		fleet.GardenOutage = outage.Error()
-	}
-	if fleet.Work, err = d.Work(ctx); err != nil {
-		return Fleet{}, err
-	}
-	fleet.Attention, err = d.concerns(ctx, census.At)
-	return fleet, err
+	return instance.RuntimeID, nil
 }
 
-func tally(census model.Census, by func(model.Group) string) []Count {
-	totals, counts := map[string]int{}, []Count{}
-	for _, group := range census.Groups {
-		totals[by(group)] += group.Runtimes
-	}
-	for _, name := range slices.Sorted(maps.Keys(totals)) {
-		counts = append(counts, Count{name, totals[name]})
-	}
-	return counts
+func invalid(format string, args ...any) error {
+	return lifecycle.Refuse(lifecycle.Invalid, format, args...)
 }
 
-func (d *Desk) concerns(ctx context.Context, now time.Time) ([]Concern, error) {
-	instances, err := d.Service.Store.Troubled(ctx, shownConcerns)
-	if err != nil {
-		return nil, err
+// Status returns the HTTP status with which the admin port answers a refusal.
+func Status(refusal *lifecycle.RefusalError) int {
+	switch refusal.Reason {
+	case lifecycle.NotFound, lifecycle.Gone:
+		return http.StatusNotFound
+	case lifecycle.Busy, lifecycle.Conflict:
+		return http.StatusConflict
+	case lifecycle.Impossible, lifecycle.StaleMaintenance:
+		return http.StatusUnprocessableEntity
+	case lifecycle.Unreachable:
+		return http.StatusServiceUnavailable
 	}
-	old, err := d.Service.Store.RunningSince(ctx, now.Add(-overdue), shownConcerns)
-	if err != nil {
-		return nil, err
-	}
-	var slow, ailing []string
-	for _, op := range old {
-		if !op.Resuming && now.Sub(op.LatestStart()) > overdue {
-			slow = append(slow, op.RuntimeID)
-		}
-	}
-	d.Garden.EachWatched(func(watched *gardener.Shoot) {
-		if shoot.Ailment(watched) != "" {
-			ailing = append(ailing, watched.Labels[label.RuntimeID])
-		}
-	})
-	slices.Sort(ailing)
-	others, err := d.Service.Store.Runtimes(ctx, slices.Concat(slow, ailing[max(0, len(ailing)-shownConcerns):]))
-	instances = append(instances, others...)
-	slices.SortFunc(instances, func(a, b *model.Instance) int { return cmp.Compare(b.LatestOperationID, a.LatestOperationID) })
-	instances = slices.CompactFunc(instances, func(a, b *model.Instance) bool { return a.RuntimeID == b.RuntimeID })
-
-	concerns := []Concern{}
-	for _, instance := range instances {
-		runtime := d.runtime(instance)
-		if reason := reasonFor(runtime, slices.Contains(slow, instance.RuntimeID)); reason != "" {
-			concerns = append(concerns, Concern{runtime, reason})
-		}
-	}
-	return concerns, err
+	return http.StatusBadRequest
 }
 
-func reasonFor(runtime Runtime, slow bool) string {
-	if reason := cmp.Or(runtime.Trouble, runtime.Shoot.Problem); reason != "" {
-		return reason
+// fromGarden passes on the garden's answer to something that was asked of it for the operator.
+func fromGarden(what string, err error) error {
+	if _, down := errors.AsType[*garden.UnreachableError](err); down {
+		return lifecycle.Refuse(lifecycle.Unreachable, "%v", err)
+	} else if err != nil {
+		return lifecycle.Refuse(lifecycle.Impossible, "%s is refused: %v", what, err)
 	}
-	for _, step := range runtime.SkippedSteps {
-		if !step.AwaitsWaking() {
-			return step.Name + " is owed: " + step.Error
+	return nil
+}
+
+func checkReason(reason string) error {
+	if len(reason) > maxReason || !model.Storable(reason) {
+		return invalid("the reason must be text of at most %d bytes", maxReason)
+	}
+	return nil
+}
+
+// oneOf refuses a filter's value that nothing can have, since it is surely a slip.
+func oneOf[T ~string](name string, value T, allowed []T) error {
+	names := make([]string, len(allowed))
+	for i, word := range allowed {
+		if names[i] = string(word); value == word {
+			return nil
 		}
 	}
-	if slow {
-		return "it has been " + string(runtime.State) + " for over an hour"
+	if value == "" {
+		return nil
 	}
-	return ""
+	return invalid("%s %s is not known%s", name, schema.Quote(string(value)), schema.Alternatives(string(value), names))
 }

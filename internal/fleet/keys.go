@@ -14,8 +14,8 @@ type Rotation struct {
 }
 
 // RotateKeys re-encrypts a batch of stored credentials under the first key.
-func (d *Desk) RotateKeys(ctx context.Context, by model.Caller) (rotation Rotation, err error) {
-	rotation.Key = d.Service.Keys.Current()
-	rotation.Rotated, rotation.More, err = d.Service.RotateKeys(ctx, by)
+func (d *Service) RotateKeys(ctx context.Context, by model.Caller) (rotation Rotation, err error) {
+	rotation.Key = d.Lifecycle.Keys.Current()
+	rotation.Rotated, rotation.More, err = d.Lifecycle.RotateKeys(ctx, by)
 	return rotation, err
 }

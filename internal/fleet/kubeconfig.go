@@ -32,7 +32,7 @@ type Renewal struct {
 }
 
 // Kubeconfig has the garden issue one. It is handed over only once that is on record.
-func (d *Desk) Kubeconfig(ctx context.Context, by model.Caller, id string, request KubeconfigRequest) (Kubeconfig, error) {
+func (d *Service) Kubeconfig(ctx context.Context, by model.Caller, id string, request KubeconfigRequest) (Kubeconfig, error) {
 	seconds := cmp.Or(request.ExpirationSeconds, minKubeconfigSeconds)
 	if seconds < minKubeconfigSeconds || seconds > maxKubeconfigSeconds {
 		return Kubeconfig{}, invalid("expiration_seconds must be from %d to %d", minKubeconfigSeconds, maxKubeconfigSeconds)
@@ -48,18 +48,18 @@ func (d *Desk) Kubeconfig(ctx context.Context, by model.Caller, id string, reque
 	if err != nil {
 		return Kubeconfig{}, fromGarden("a kubeconfig", err)
 	}
-	if err := d.Service.Record(ctx, instance, by, model.ActionKubeconfig, "until "+issued.ExpiresAt.UTC().Format(time.RFC3339)); err != nil {
+	if err := d.Lifecycle.Record(ctx, instance, by, model.ActionKubeconfig, "until "+issued.ExpiresAt.UTC().Format(time.RFC3339)); err != nil {
 		return Kubeconfig{}, err
 	}
 	return Kubeconfig{Kubeconfig: string(issued.Data), ExpiresAt: issued.ExpiresAt}, nil
 }
 
 // Renew asks for a fresh kubeconfig in a runtime's Secret.
-func (d *Desk) Renew(ctx context.Context, by model.Caller, id string) (Renewal, error) {
+func (d *Service) Renew(ctx context.Context, by model.Caller, id string) (Renewal, error) {
 	instance, err := d.find(ctx, id)
 	if err != nil {
 		return Renewal{}, err
 	}
-	asked, err := d.Service.Renew(ctx, instance.RuntimeID, by)
+	asked, err := d.Lifecycle.Renew(ctx, instance.RuntimeID, by)
 	return Renewal{RuntimeID: instance.RuntimeID, AskedAt: asked}, err
 }

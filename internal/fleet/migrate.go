@@ -17,7 +17,7 @@ type Migration struct {
 }
 
 // Migrate begins to move a runtime's control plane to another seed.
-func (d *Desk) Migrate(ctx context.Context, by model.Caller, id string, migration Migration) (Operation, error) {
+func (d *Service) Migrate(ctx context.Context, by model.Caller, id string, migration Migration) (Operation, error) {
 	if len(validation.IsDNS1123Subdomain(migration.Seed)) > 0 {
 		return Operation{}, invalid(`the body must be {"seed": "NAME"}, with the name of a seed`)
 	}
@@ -25,12 +25,12 @@ func (d *Desk) Migrate(ctx context.Context, by model.Caller, id string, migratio
 	if err != nil {
 		return Operation{}, err
 	}
-	if instance.State == model.Ready { // in any other state the use case has the answer
+	if instance.Status.Phase == model.PhaseReady { // in any other state the use case has the answer
 		if err := fromGarden("the migration", d.trySeed(ctx, instance, migration.Seed)); err != nil {
 			return Operation{}, err
 		}
 	}
-	accepted, err := d.Service.Migrate(ctx, instance.RuntimeID, migration.Seed, by)
+	accepted, err := d.Lifecycle.Migrate(ctx, instance.RuntimeID, migration.Seed, by)
 	if err != nil {
 		return Operation{}, err
 	}
@@ -38,7 +38,7 @@ func (d *Desk) Migrate(ctx context.Context, by model.Caller, id string, migratio
 }
 
 // trySeed has the garden judge the migration, so that the operator hears a refusal at once.
-func (d *Desk) trySeed(ctx context.Context, instance *model.Instance, seed string) error {
+func (d *Service) trySeed(ctx context.Context, instance *model.Instance, seed string) error {
 	live, err := d.Garden.ShootOf(ctx, instance)
 	switch {
 	case err != nil:

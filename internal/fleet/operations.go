@@ -70,7 +70,7 @@ type Cancellation struct {
 }
 
 // Operations returns a page of operations.
-func (d *Desk) Operations(ctx context.Context, query OperationQuery) (OperationList, error) {
+func (d *Service) Operations(ctx context.Context, query OperationQuery) (OperationList, error) {
 	size, err := query.size()
 	if err = cmp.Or(err, oneOf("kind", query.Kind, model.Kinds()), oneOf("state", query.State, model.OperationStates())); err != nil {
 		return OperationList{}, err
@@ -79,7 +79,7 @@ func (d *Desk) Operations(ctx context.Context, query OperationQuery) (OperationL
 	if page.RuntimeID, err = d.runtimeID(ctx, query.Runtime); err != nil {
 		return OperationList{}, err
 	}
-	operations, err := d.Service.Store.ListOperations(ctx, page)
+	operations, err := d.Lifecycle.Store.ListOperations(ctx, page)
 	if err != nil {
 		return OperationList{}, err
 	}
@@ -102,8 +102,8 @@ func (d *Desk) Operations(ctx context.Context, query OperationQuery) (OperationL
 }
 
 // instances returns those of the given runtimes that exist, by runtime id.
-func (d *Desk) instances(ctx context.Context, runtimeIDs []string) (map[string]*model.Instance, error) {
-	found, err := d.Service.Store.Runtimes(ctx, runtimeIDs)
+func (d *Service) instances(ctx context.Context, runtimeIDs []string) (map[string]*model.Instance, error) {
+	found, err := d.Lifecycle.Store.Runtimes(ctx, runtimeIDs)
 	byID := make(map[string]*model.Instance, len(found))
 	for _, instance := range found {
 		byID[instance.RuntimeID] = instance
@@ -112,17 +112,17 @@ func (d *Desk) instances(ctx context.Context, runtimeIDs []string) (map[string]*
 }
 
 // Operation returns an operation with its steps.
-func (d *Desk) Operation(ctx context.Context, id string) (Operation, error) {
+func (d *Service) Operation(ctx context.Context, id string) (Operation, error) {
 	if !model.Storable(id) {
 		return Operation{}, lifecycle.NoOperation(id)
 	}
-	op, err := d.Service.Store.Operation(ctx, id)
+	op, err := d.Lifecycle.Store.Operation(ctx, id)
 	if errors.Is(err, storage.ErrNotFound) {
 		return Operation{}, lifecycle.NoOperation(id)
 	} else if err != nil {
 		return Operation{}, err
 	}
-	instance, err := d.Service.Store.Runtime(ctx, op.RuntimeID)
+	instance, err := d.Lifecycle.Store.Runtime(ctx, op.RuntimeID)
 	if err != nil {
 		return Operation{}, err
 	}
@@ -130,31 +130,31 @@ func (d *Desk) Operation(ctx context.Context, id string) (Operation, error) {
 }
 
 // Retry takes up an instance's latest operation at the step where it failed or was cancelled.
-func (d *Desk) Retry(ctx context.Context, by model.Caller, id string) (Operation, error) {
-	if err := d.Service.Retry(ctx, id, by); err != nil {
+func (d *Service) Retry(ctx context.Context, by model.Caller, id string) (Operation, error) {
+	if err := d.Lifecycle.Retry(ctx, id, by); err != nil {
 		return Operation{}, err
 	}
 	return d.Operation(ctx, id)
 }
 
 // Cancel ends a running operation. The reason, if any, is shown to the customer too.
-func (d *Desk) Cancel(ctx context.Context, by model.Caller, id, reason string) (Cancellation, error) {
+func (d *Service) Cancel(ctx context.Context, by model.Caller, id, reason string) (Cancellation, error) {
 	if err := checkReason(reason); err != nil {
 		return Cancellation{}, err
 	}
-	instance, op, err := d.Service.Cancel(ctx, id, reason, by)
+	instance, op, err := d.Lifecycle.Cancel(ctx, id, reason, by)
 	if err != nil {
 		return Cancellation{}, err
 	}
 	return Cancellation{d.operation(instance, op), steps.Aftermath(instance, op)}, nil
 }
 
-func (d *Desk) operation(instance *model.Instance, op *model.Operation) Operation {
+func (d *Service) operation(instance *model.Instance, op *model.Operation) Operation {
 	view := Operation{
 		ID: op.ID, InstanceID: instance.ID, RuntimeID: op.RuntimeID, Kind: op.Kind,
 		Origin: op.Caller.Origin, RequestedBy: op.Caller.User, RequestID: op.Caller.RequestID, TraceID: op.Caller.TraceID(),
-		State: op.State, Description: d.Service.Describe(instance, op), CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
-		Steps: make([]Step, len(op.Steps)), Retryable: d.Service.CheckRetry(instance, op) == nil,
+		State: op.State, Description: d.Lifecycle.Describe(instance, op), CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
+		Steps: make([]Step, len(op.Steps)), Retryable: d.Lifecycle.CheckRetry(instance, op) == nil,
 	}
 	for i, step := range op.Steps {
 		view.Steps[i] = Step{
@@ -168,7 +168,7 @@ func (d *Desk) operation(instance *model.Instance, op *model.Operation) Operatio
 		}
 	}
 	if op.State == model.InProgress || view.Retryable {
-		view.StepsToCome = d.Service.Engine.Steps(op.Kind)
+		view.StepsToCome = d.Lifecycle.Engine.Steps(op.Kind)
 		if current := op.Current(); current != nil {
 			view.StepsToCome = view.StepsToCome[slices.Index(view.StepsToCome, current.Name)+1:]
 		}

@@ -43,7 +43,7 @@ type Preview struct {
 }
 
 // PreviewProvision returns the Shoot that a provision would create. It changes nothing.
-func (d *Desk) PreviewProvision(ctx context.Context, request PreviewRequest) (Preview, error) {
+func (d *Service) PreviewProvision(ctx context.Context, request PreviewRequest) (Preview, error) {
 	plan, err := d.plan(request.Plan, "")
 	if err != nil {
 		return Preview{}, err
@@ -55,7 +55,7 @@ func (d *Desk) PreviewProvision(ctx context.Context, request PreviewRequest) (Pr
 	}
 	notes := []string{"The Shoot's name and the runtime id are random, and a real provision gets others."}
 	if wanted := config.Spec.AccountPool; wanted.Type != "" {
-		if instance.Claim.Account, err = d.likelyAccount(ctx, wanted, config.Tenant); err != nil {
+		if instance.AccountClaim.Account, err = d.likelyAccount(ctx, wanted, config.Tenant); err != nil {
 			return Preview{}, err
 		}
 		notes = append(notes, "The account is the one that it would claim now.")
@@ -70,7 +70,7 @@ func (d *Desk) PreviewProvision(ctx context.Context, request PreviewRequest) (Pr
 }
 
 // PreviewUpdate returns how an update would change a runtime's Shoot. It changes nothing.
-func (d *Desk) PreviewUpdate(ctx context.Context, id string, request PreviewRequest) (Preview, error) {
+func (d *Service) PreviewUpdate(ctx context.Context, id string, request PreviewRequest) (Preview, error) {
 	instance, err := d.find(ctx, id)
 	if err != nil {
 		return Preview{}, err
@@ -83,7 +83,7 @@ func (d *Desk) PreviewUpdate(ctx context.Context, id string, request PreviewRequ
 	if err != nil {
 		return Preview{}, fromGarden("the preview", err)
 	}
-	updated, err := shoot.Update(live, instance, op.Desired, op.Named)
+	updated, err := shoot.Update(live, instance, op.Desired, op.UpdateMask)
 	if err != nil {
 		return Preview{}, lifecycle.Refuse(lifecycle.Impossible, "the update would fail: %v", err)
 	}
@@ -102,7 +102,7 @@ func (d *Desk) PreviewUpdate(ctx context.Context, id string, request PreviewRequ
 	return preview, err
 }
 
-func (d *Desk) planUpdate(instance *model.Instance, request PreviewRequest) (model.Operation, error) {
+func (d *Service) planUpdate(instance *model.Instance, request PreviewRequest) (model.Operation, error) {
 	update := lifecycle.Request{
 		ServiceID: instance.ServiceID, Parameters: request.Parameters, Context: request.Context, MaintenanceVersion: request.MaintenanceVersion,
 	}
@@ -113,7 +113,7 @@ func (d *Desk) planUpdate(instance *model.Instance, request PreviewRequest) (mod
 		}
 		update.PlanID = plan.ID
 	}
-	return d.Service.PlanUpdate(instance, update)
+	return d.Lifecycle.PlanUpdate(instance, update)
 }
 
 // judge has the garden try the preview's Shoot. The garden refuses one that refers to an OIDC
@@ -145,21 +145,21 @@ func (p *Preview) judge(live *gardener.Shoot, try func(*gardener.Shoot) (*garden
 // besideTheShoot tells of what an update does that the Shoot's diff does not show.
 func besideTheShoot(op model.Operation, updated *gardener.Shoot) (notes []string) {
 	for _, field := range []model.Field{model.FieldOIDC, model.FieldAdministrators, model.FieldModules, model.FieldDeletionProtection} {
-		if slices.Contains(op.Named, field) {
+		if slices.Contains(op.UpdateMask, field) {
 			notes = append(notes, "The value of "+string(field)+" is kept outside the Shoot, so the diff does not show it.")
 		}
 	}
-	if target := op.Desired.Spec.KubernetesVersion; slices.Contains(op.Named, model.FieldKubernetesVersion) && shoot.MinorsBehind(updated.Spec.Kubernetes.Version, target) > 0 {
+	if target := op.Desired.Spec.KubernetesVersion; slices.Contains(op.UpdateMask, model.FieldKubernetesVersion) && shoot.MinorsBehind(updated.Spec.Kubernetes.Version, target) > 0 {
 		notes = append(notes, "Kubernetes goes on to "+target+" one minor version at a time, and each replaces the nodes; this is the first write.")
 	}
 	return notes
 }
 
 // plan finds a plan by its id or name, within a service if one is given.
-func (d *Desk) plan(name, serviceID string) (*catalog.Offer, error) {
+func (d *Service) plan(name, serviceID string) (*catalog.ResolvedPlan, error) {
 	var names []string
-	var found []*catalog.Offer
-	for _, offer := range d.Service.Shop.Current().Offers {
+	var found []*catalog.ResolvedPlan
+	for _, offer := range d.Lifecycle.Plans.Current().Plans {
 		if serviceID != "" && offer.Service.ID != serviceID {
 			continue
 		}

@@ -34,19 +34,19 @@ type Progress struct {
 }
 
 // Progress returns the page that the last part of a dashboard_url stands for.
-func (d *Desk) Progress(ctx context.Context, token string) (Progress, error) {
+func (d *Service) Progress(ctx context.Context, token string) (Progress, error) {
 	unknown := lifecycle.Refuse(lifecycle.NotFound, "this link leads to no instance; ask your platform for the instance's dashboard URL")
-	runtimeID, valid := d.Service.Dashboards.Open(token)
+	runtimeID, valid := d.Lifecycle.Dashboards.Open(token)
 	if !valid {
 		return Progress{}, unknown
 	}
-	instance, err := d.Service.Store.Runtime(ctx, runtimeID)
+	instance, err := d.Lifecycle.Store.Runtime(ctx, runtimeID)
 	if errors.Is(err, storage.ErrNotFound) {
 		return Progress{}, unknown
 	} else if err != nil {
 		return Progress{}, err
 	}
-	stored, err := d.Service.Store.Operation(ctx, instance.PlatformOperationID)
+	stored, err := d.Lifecycle.Store.Operation(ctx, instance.PlatformOperationID)
 	if err != nil {
 		return Progress{}, err
 	}
@@ -58,10 +58,10 @@ func (d *Desk) Progress(ctx context.Context, token string) (Progress, error) {
 	return Progress{
 		InstanceID: instance.ID, Name: instance.Spec.Name, Plan: instance.PlanName, Region: instance.Spec.Region,
 		KubernetesVersion: shoot.KubernetesVersion, Hibernated: shoot.Hibernated, Percent: op.Percent,
-		Hold: instance.Term.Hold(), ExpiresAt: instance.Term.ExpiresAt, DeletesAt: instance.Term.DeletesAt,
-		Leaving: instance.Leaving() || instance.Notes.Doomed,
+		Hold: instance.Hold(), ExpiresAt: instance.Trial.ExpiresAt, DeletesAt: instance.Trial.DeletesAt,
+		Leaving: instance.DeletingOrDeleted() || instance.ClusterLost(),
 		// A tombstone keeps no trial's dates, but the broker deletes nothing else by itself.
-		Lapsed: op.Origin == model.Broker && (instance.State == model.Deleted || instance.Term.Lapsed()),
+		Lapsed: op.Origin == model.Broker && (instance.Status.Phase == model.PhaseDeleted || instance.Trial.DeletionBegun()),
 		Kind:   op.Kind, State: op.State, Description: op.Description, CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
 		Steps: op.Steps, StepsToCome: op.StepsToCome,
 	}, nil

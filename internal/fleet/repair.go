@@ -17,15 +17,15 @@ type Repair struct {
 }
 
 // Repair looks at one runtime's drift afresh, and mends what can be. It makes and deletes no Shoot.
-func (d *Desk) Repair(ctx context.Context, by model.Caller, id string) (Repair, error) {
+func (d *Service) Repair(ctx context.Context, by model.Caller, id string) (Repair, error) {
 	instance, err := d.find(ctx, id)
 	switch {
 	case err != nil:
 		return Repair{}, err
 	case instance.Busy():
-		return Repair{}, lifecycle.Refuse(lifecycle.Busy, "instance %q is %s; wait until that has ended, or cancel it", instance.ID, instance.State)
-	case instance.State != model.Ready:
-		return Repair{}, lifecycle.Refuse(lifecycle.Impossible, "instance %q is %s, which a repair does not mend", instance.ID, instance.State)
+		return Repair{}, lifecycle.Refuse(lifecycle.Busy, "instance %q is %s; wait until that has ended, or cancel it", instance.ID, instance.Status.Phase)
+	case instance.Status.Phase != model.PhaseReady:
+		return Repair{}, lifecycle.Refuse(lifecycle.Impossible, "instance %q is %s, which a repair does not mend", instance.ID, instance.Status.Phase)
 	}
 	ofShoot, err := d.shootDrift(ctx, instance)
 	if err != nil {
@@ -35,7 +35,7 @@ func (d *Desk) Repair(ctx context.Context, by model.Caller, id string) (Repair, 
 	repair := Repair{Findings: append(append([]Finding{}, ofShoot...), ofSecret...)}
 	switch {
 	case len(ofShoot) > 0 && ofShoot[0].Repairable:
-		accepted, err := d.Service.Repair(ctx, instance, mendable(ofShoot[0].Deviations), by)
+		accepted, err := d.Lifecycle.Repair(ctx, instance, mendable(ofShoot[0].Deviations), by)
 		if err != nil {
 			return Repair{}, err
 		}

@@ -69,12 +69,12 @@ func rolloutOf(r *model.Rollout, progress model.Tally) Rollout {
 }
 
 // Rollouts returns a page of rollouts.
-func (d *Desk) Rollouts(ctx context.Context, paging Paging) (RolloutList, error) {
+func (d *Service) Rollouts(ctx context.Context, paging Paging) (RolloutList, error) {
 	size, err := paging.size()
 	if err != nil {
 		return RolloutList{}, err
 	}
-	rollouts, err := d.Service.Store.Rollouts(ctx, paging.Cursor, size)
+	rollouts, err := d.Lifecycle.Store.Rollouts(ctx, paging.Cursor, size)
 	if err != nil {
 		return RolloutList{}, err
 	}
@@ -82,7 +82,7 @@ func (d *Desk) Rollouts(ctx context.Context, paging Paging) (RolloutList, error)
 	for i, r := range rollouts {
 		ids[i] = r.ID
 	}
-	tallies, err := d.Service.Store.Tallies(ctx, false, ids...)
+	tallies, err := d.Lifecycle.Store.Tallies(ctx, false, ids...)
 	list := RolloutList{Rollouts: make([]Rollout, len(rollouts))}
 	for i, r := range rollouts {
 		list.Rollouts[i] = rolloutOf(r, tallies[r.ID])
@@ -94,17 +94,17 @@ func (d *Desk) Rollouts(ctx context.Context, paging Paging) (RolloutList, error)
 }
 
 // Rollout returns one rollout with all its runtimes.
-func (d *Desk) Rollout(ctx context.Context, id string) (RolloutStatus, error) {
+func (d *Service) Rollout(ctx context.Context, id string) (RolloutStatus, error) {
 	if !model.Storable(id) {
 		return RolloutStatus{}, rollout.NotFound(id)
 	}
-	stored, err := d.Service.Store.Rollout(ctx, id)
+	stored, err := d.Lifecycle.Store.Rollout(ctx, id)
 	if errors.Is(err, storage.ErrNotFound) {
 		return RolloutStatus{}, rollout.NotFound(id)
 	} else if err != nil {
 		return RolloutStatus{}, err
 	}
-	all, err := d.Service.Store.Targets(ctx, id, "", -1)
+	all, err := d.Lifecycle.Store.Targets(ctx, id, "", -1)
 	var progress model.Tally
 	for _, target := range all {
 		progress.Add(target.State, 1)
@@ -113,13 +113,13 @@ func (d *Desk) Rollout(ctx context.Context, id string) (RolloutStatus, error) {
 }
 
 // PreviewRollout lists who a rollout would affect. It changes nothing.
-func (d *Desk) PreviewRollout(ctx context.Context, plan model.RolloutPlan) (RolloutPreview, error) {
+func (d *Service) PreviewRollout(ctx context.Context, plan model.RolloutPlan) (RolloutPreview, error) {
 	draft, err := d.draft(ctx, plan)
 	return RolloutPreview{draft.Plan, targets(draft.Targets), draft.Excluded}, err
 }
 
 // CreateRollout begins one, for the runtimes that match now.
-func (d *Desk) CreateRollout(ctx context.Context, by model.Caller, plan model.RolloutPlan) (RolloutStatus, error) {
+func (d *Service) CreateRollout(ctx context.Context, by model.Caller, plan model.RolloutPlan) (RolloutStatus, error) {
 	draft, err := d.draft(ctx, plan)
 	if err != nil {
 		return RolloutStatus{}, err
@@ -128,7 +128,7 @@ func (d *Desk) CreateRollout(ctx context.Context, by model.Caller, plan model.Ro
 	return d.steered(ctx, id, err)
 }
 
-func (d *Desk) draft(ctx context.Context, plan model.RolloutPlan) (rollout.Draft, error) {
+func (d *Service) draft(ctx context.Context, plan model.RolloutPlan) (rollout.Draft, error) {
 	if err := checkFilter(plan.Selector); err != nil {
 		return rollout.Draft{}, err
 	}
@@ -144,7 +144,7 @@ func (d *Desk) draft(ctx context.Context, plan model.RolloutPlan) (rollout.Draft
 }
 
 // PauseRollout keeps a rollout from beginning further upgrades.
-func (d *Desk) PauseRollout(ctx context.Context, by model.Caller, id, reason string) (RolloutStatus, error) {
+func (d *Service) PauseRollout(ctx context.Context, by model.Caller, id, reason string) (RolloutStatus, error) {
 	if err := checkReason(reason); err != nil {
 		return RolloutStatus{}, err
 	}
@@ -158,12 +158,12 @@ type Resumption struct {
 }
 
 // ResumeRollout lets a paused rollout go on, or a halted one in spite of its failures.
-func (d *Desk) ResumeRollout(ctx context.Context, by model.Caller, id string, how Resumption) (RolloutStatus, error) {
+func (d *Service) ResumeRollout(ctx context.Context, by model.Caller, id string, how Resumption) (RolloutStatus, error) {
 	return d.steered(ctx, id, d.Upgrades.Resume(ctx, id, how.IfPaused, by))
 }
 
 // CancelRollout ends a rollout for good. Upgrades that have begun run to their end.
-func (d *Desk) CancelRollout(ctx context.Context, by model.Caller, id, reason string) (RolloutStatus, error) {
+func (d *Service) CancelRollout(ctx context.Context, by model.Caller, id, reason string) (RolloutStatus, error) {
 	if err := checkReason(reason); err != nil {
 		return RolloutStatus{}, err
 	}
@@ -171,12 +171,12 @@ func (d *Desk) CancelRollout(ctx context.Context, by model.Caller, id, reason st
 }
 
 // RetryRollout gives each of a rollout's failed runtimes another turn, and lets it go on.
-func (d *Desk) RetryRollout(ctx context.Context, by model.Caller, id string) (RolloutStatus, error) {
+func (d *Service) RetryRollout(ctx context.Context, by model.Caller, id string) (RolloutStatus, error) {
 	return d.steered(ctx, id, d.Upgrades.Retry(ctx, id, by))
 }
 
 // steered returns a rollout as a change has left it, unless that failed.
-func (d *Desk) steered(ctx context.Context, id string, failure error) (RolloutStatus, error) {
+func (d *Service) steered(ctx context.Context, id string, failure error) (RolloutStatus, error) {
 	if failure != nil {
 		return RolloutStatus{}, failure
 	}

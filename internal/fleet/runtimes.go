@@ -30,10 +30,10 @@ type RuntimeList struct {
 
 // Runtime is an instance and its cluster.
 type Runtime struct {
-	InstanceID string              `json:"instance_id"`
-	RuntimeID  string              `json:"runtime_id"`
-	Name       string              `json:"name,omitempty"`
-	State      model.InstanceState `json:"state"`
+	InstanceID string      `json:"instance_id"`
+	RuntimeID  string      `json:"runtime_id"`
+	Name       string      `json:"name,omitempty"`
+	State      model.Phase `json:"state"`
 	// Trouble is the error that the latest operation ended with or is retrying after.
 	Trouble  string       `json:"trouble,omitempty"`
 	PlanID   string       `json:"plan_id"`
@@ -44,14 +44,14 @@ type Runtime struct {
 	// Account is the CredentialsBinding, and empty until one of a pool has been claimed.
 	Account string `json:"account,omitempty"`
 	// Hold is "suspended" or "expired" while the cluster must sleep. The two times are a trial's.
-	Hold         string              `json:"hold,omitempty"`
-	ExpiresAt    *time.Time          `json:"expires_at,omitempty"`
-	DeletesAt    *time.Time          `json:"deletes_at,omitempty"`
-	Shoot        Shoot               `json:"shoot"`
-	Secret       Secret              `json:"secret"`
-	SkippedSteps []model.SkippedStep `json:"skipped_steps"`
-	CreatedAt    time.Time           `json:"created_at"`
-	DeletedAt    *time.Time          `json:"deleted_at,omitempty"`
+	Hold         string               `json:"hold,omitempty"`
+	ExpiresAt    *time.Time           `json:"expires_at,omitempty"`
+	DeletesAt    *time.Time           `json:"deletes_at,omitempty"`
+	Shoot        Shoot                `json:"shoot"`
+	Secret       Secret               `json:"secret"`
+	SkippedSteps []model.PendingRetry `json:"skipped_steps"`
+	CreatedAt    time.Time            `json:"created_at"`
+	DeletedAt    *time.Time           `json:"deleted_at,omitempty"`
 }
 
 // RuntimeStatus is a runtime in full, with its newest operations, the latest first.
@@ -84,7 +84,7 @@ type Binding struct {
 }
 
 // Runtimes returns a page of runtimes, in the order of their runtime ids.
-func (d *Desk) Runtimes(ctx context.Context, query RuntimeQuery) (RuntimeList, error) {
+func (d *Service) Runtimes(ctx context.Context, query RuntimeQuery) (RuntimeList, error) {
 	size, err := query.size()
 	if err == nil {
 		err = checkFilter(query.Filter)
@@ -92,7 +92,7 @@ func (d *Desk) Runtimes(ctx context.Context, query RuntimeQuery) (RuntimeList, e
 	if err != nil {
 		return RuntimeList{}, err
 	}
-	instances, err := d.Service.Store.Instances(ctx, storage.Page{After: query.Cursor, Size: size, Deleted: query.Deleted, Filter: query.Filter})
+	instances, err := d.Lifecycle.Store.Instances(ctx, storage.Page{After: query.Cursor, Size: size, Deleted: query.Deleted, Filter: query.Filter})
 	list := RuntimeList{Runtimes: make([]Runtime, len(instances))}
 	for i, instance := range instances {
 		list.Runtimes[i] = d.runtime(instance)
@@ -109,11 +109,11 @@ func checkFilter(f model.Filter) error {
 			return invalid("a filter must be UTF-8 without NUL characters")
 		}
 	}
-	return oneOf("state", f.State, model.InstanceStates())
+	return oneOf("state", f.State, model.Phases())
 }
 
 // Runtime returns the status of the runtime that has an instance id or runtime id. It never waits for the garden.
-func (d *Desk) Runtime(ctx context.Context, id string) (RuntimeStatus, error) {
+func (d *Service) Runtime(ctx context.Context, id string) (RuntimeStatus, error) {
 	instance, err := d.find(ctx, id)
 	if err != nil {
 		return RuntimeStatus{}, err
@@ -122,29 +122,29 @@ func (d *Desk) Runtime(ctx context.Context, id string) (RuntimeStatus, error) {
 		Runtime: d.runtime(instance), Parameters: instance.Parameters, Spec: instance.Spec, Context: instance.Context,
 		MaintenanceVersion: instance.MaintenanceVersion, Bindings: []Binding{}, Operations: []Operation{},
 	}
-	bindings, err := d.Service.Store.Bindings(ctx, instance.RuntimeID)
+	bindings, err := d.Lifecycle.Store.Bindings(ctx, instance.RuntimeID)
 	if err != nil {
 		return RuntimeStatus{}, err
 	}
 	for _, b := range bindings {
 		status.Bindings = append(status.Bindings, Binding{b.ID, b.State, b.Grant.Role, b.Grant.Namespace, b.CreatedAt, b.EndsAt})
 	}
-	operations, err := d.Service.Store.Operations(ctx, instance.RuntimeID, shownOperations)
+	operations, err := d.Lifecycle.Store.Operations(ctx, instance.RuntimeID, shownOperations)
 	for _, op := range operations {
 		status.Operations = append(status.Operations, d.operation(instance, op))
 	}
 	return status, err
 }
 
-func (d *Desk) runtime(instance *model.Instance) Runtime {
-	notes := instance.Notes
+func (d *Service) runtime(instance *model.Instance) Runtime {
+	notes := instance.Status.Details
 	return Runtime{
-		InstanceID: instance.ID, RuntimeID: instance.RuntimeID, Name: instance.Spec.Name, State: instance.State, Trouble: instance.Trouble,
+		InstanceID: instance.ID, RuntimeID: instance.RuntimeID, Name: instance.Spec.Name, State: instance.Status.Phase, Trouble: instance.Status.Trouble,
 		PlanID: instance.PlanID, Plan: instance.PlanName, Provider: instance.Spec.Provider, Region: instance.Spec.Region,
-		Tenant: instance.Tenant, Account: cmp.Or(instance.Claim.Account, instance.Spec.Account), Shoot: d.shoot(instance),
-		Hold: instance.Term.Hold(), ExpiresAt: instance.Term.ExpiresAt, DeletesAt: instance.Term.DeletesAt,
+		Tenant: instance.Tenant, Account: cmp.Or(instance.AccountClaim.Account, instance.Spec.Account), Shoot: d.shoot(instance),
+		Hold: instance.Hold(), ExpiresAt: instance.Trial.ExpiresAt, DeletesAt: instance.Trial.DeletesAt,
 		Secret:       Secret{management.SecretName(instance.RuntimeID), notes.KubeconfigWrittenAt, notes.KubeconfigExpiresAt},
-		SkippedSteps: append([]model.SkippedStep{}, notes.Skipped...),
+		SkippedSteps: append([]model.PendingRetry{}, notes.PendingRetries...),
 		CreatedAt:    instance.CreatedAt, DeletedAt: instance.DeletedAt,
 	}
 }

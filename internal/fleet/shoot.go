@@ -54,17 +54,17 @@ type Extension struct {
 	Enabled bool   `json:"enabled"`
 }
 
-func (d *Desk) shoot(instance *model.Instance) Shoot {
+func (d *Service) shoot(instance *model.Instance) Shoot {
 	watched, err := d.Garden.Watched(instance.RuntimeID, instance.ShootName)
 	view := Shoot{Name: instance.ShootName, Exists: watched != nil}
 	if err != nil {
-		view.Stale, view.KubernetesVersion = err.Error(), instance.Notes.KubernetesVersion
+		view.Stale, view.KubernetesVersion = err.Error(), instance.Status.Details.KubernetesVersion
 	}
 	if watched == nil {
 		return view
 	}
 	view.KubernetesVersion, view.Hibernated = watched.Spec.Kubernetes.Version, watched.Status.IsHibernated
-	view.Seed, view.Problem = ptr.Deref(watched.Status.SeedName, ""), shoot.Ailment(watched)
+	view.Seed, view.Problem = ptr.Deref(watched.Status.SeedName, ""), shoot.HealthProblem(watched)
 	if last := watched.Status.LastOperation; last != nil {
 		view.Status, view.Description, view.Progress = string(last.Type)+" "+string(last.State), last.Description, last.Progress
 	}

@@ -65,17 +65,17 @@ func checkTenant(tenant string) error {
 }
 
 // Tenant returns a tenant's use of each plan. Any tenant has one, since a tenant is only a name.
-func (d *Desk) Tenant(ctx context.Context, tenant string) (Tenant, error) {
+func (d *Service) Tenant(ctx context.Context, tenant string) (Tenant, error) {
 	if err := checkTenant(tenant); err != nil {
 		return Tenant{}, err
 	}
-	limits, err := d.Service.Store.LimitsOn(ctx, tenant)
+	limits, err := d.Lifecycle.Store.LimitsOn(ctx, tenant)
 	if err != nil {
 		return Tenant{}, err
 	}
 	view := Tenant{Tenant: tenant}
-	for _, plan := range d.Service.Shop.Current().Offers {
-		used, err := d.Service.Store.Use(ctx, model.Seat{Tenant: tenant, PlanID: plan.ID}, "")
+	for _, plan := range d.Lifecycle.Plans.Current().Plans {
+		used, err := d.Lifecycle.Store.Use(ctx, model.QuotaKey{Tenant: tenant, PlanID: plan.ID}, "")
 		if err != nil {
 			return Tenant{}, err
 		}
@@ -86,12 +86,12 @@ func (d *Desk) Tenant(ctx context.Context, tenant string) (Tenant, error) {
 }
 
 // Limits returns what operators have set.
-func (d *Desk) Limits(ctx context.Context) (LimitList, error) {
-	limits, err := d.Service.Store.Limits(ctx)
+func (d *Service) Limits(ctx context.Context) (LimitList, error) {
+	limits, err := d.Lifecycle.Store.Limits(ctx)
 	list := LimitList{Limits: make([]Limit, len(limits))}
 	for i, limit := range limits {
 		list.Limits[i] = Limit{Tenant: limit.Tenant, PlanID: limit.PlanID, Quota: limit.Quota, Reason: limit.Reason, SetBy: limit.SetBy, SetAt: limit.SetAt}
-		if plan := d.Service.Shop.Current().ByID(limit.PlanID); plan != nil {
+		if plan := d.Lifecycle.Plans.Current().ByID(limit.PlanID); plan != nil {
 			list.Limits[i].Plan = plan.Name
 		}
 	}
@@ -99,7 +99,7 @@ func (d *Desk) Limits(ctx context.Context) (LimitList, error) {
 }
 
 // SetLimit overrides a quota or blocks, and returns all limits as they then are. Instances that exist stay.
-func (d *Desk) SetLimit(ctx context.Context, by model.Caller, on LimitOn, request LimitRequest) (LimitList, error) {
+func (d *Service) SetLimit(ctx context.Context, by model.Caller, on LimitOn, request LimitRequest) (LimitList, error) {
 	seat, err := d.seat(on)
 	switch isQuota := on.Tenant != "" && on.Plan != ""; {
 	case err != nil:
@@ -111,7 +111,7 @@ func (d *Desk) SetLimit(ctx context.Context, by model.Caller, on LimitOn, reques
 		err = checkReason(request.Reason)
 	}
 	if err == nil {
-		err = d.Service.SetLimit(ctx, model.Limit{Seat: seat, Quota: request.Quota, Reason: request.Reason}, by)
+		err = d.Lifecycle.SetLimit(ctx, model.Limit{QuotaKey: seat, Quota: request.Quota, Reason: request.Reason}, by)
 	}
 	if err != nil {
 		return LimitList{}, err
@@ -120,28 +120,28 @@ func (d *Desk) SetLimit(ctx context.Context, by model.Caller, on LimitOn, reques
 }
 
 // RemoveLimit undoes SetLimit. A plan that has left the catalog is named by its id.
-func (d *Desk) RemoveLimit(ctx context.Context, by model.Caller, on LimitOn) (LimitList, error) {
+func (d *Service) RemoveLimit(ctx context.Context, by model.Caller, on LimitOn) (LimitList, error) {
 	seat, err := d.seat(on)
 	if err != nil {
-		seat = model.Seat{Tenant: on.Tenant, PlanID: on.Plan}
-		stored, failure := d.Service.Store.Limits(ctx)
-		if !slices.ContainsFunc(stored, func(limit model.Limit) bool { return limit.Seat == seat }) {
+		seat = model.QuotaKey{Tenant: on.Tenant, PlanID: on.Plan}
+		stored, failure := d.Lifecycle.Store.Limits(ctx)
+		if !slices.ContainsFunc(stored, func(limit model.Limit) bool { return limit.QuotaKey == seat }) {
 			return LimitList{}, cmp.Or(failure, err)
 		}
 	}
-	if err := d.Service.RemoveLimit(ctx, seat, by); err != nil {
+	if err := d.Lifecycle.RemoveLimit(ctx, seat, by); err != nil {
 		return LimitList{}, err
 	}
 	return d.Limits(ctx)
 }
 
-func (d *Desk) seat(on LimitOn) (model.Seat, error) {
+func (d *Service) seat(on LimitOn) (model.QuotaKey, error) {
 	if err := checkTenant(on.Tenant); err != nil || on.Plan == "" {
-		return model.Seat{Tenant: on.Tenant}, err
+		return model.QuotaKey{Tenant: on.Tenant}, err
 	}
 	plan, err := d.plan(on.Plan, "")
 	if err != nil {
-		return model.Seat{}, err
+		return model.QuotaKey{}, err
 	}
-	return model.Seat{Tenant: on.Tenant, PlanID: plan.ID}, nil
+	return model.QuotaKey{Tenant: on.Tenant, PlanID: plan.ID}, nil
 }

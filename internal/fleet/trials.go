@@ -14,14 +14,14 @@ type TrialExtension struct {
 }
 
 // Extend gives a trial more time, and wakes one that has expired.
-func (d *Desk) Extend(ctx context.Context, by model.Caller, id string, extension TrialExtension) (RuntimeStatus, error) {
+func (d *Service) Extend(ctx context.Context, by model.Caller, id string, extension TrialExtension) (RuntimeStatus, error) {
 	span, err := schema.ParseSpan(extension.By)
 	if err != nil {
 		return RuntimeStatus{}, invalid("by: %v", err)
 	}
 	instance, err := d.find(ctx, id)
 	if err == nil {
-		err = d.Service.Extend(ctx, instance.RuntimeID, span, by)
+		err = d.Lifecycle.Extend(ctx, instance.RuntimeID, span, by)
 	}
 	if err != nil {
 		return RuntimeStatus{}, err
@@ -30,8 +30,8 @@ func (d *Desk) Extend(ctx context.Context, by model.Caller, id string, extension
 }
 
 // ResumeDeletion lets the automatic deletion of trials go on after it has stopped at its limit.
-func (d *Desk) ResumeDeletion(ctx context.Context, by model.Caller) (Work, error) {
-	if err := d.Service.ResumeDeletion(ctx, by); err != nil {
+func (d *Service) ResumeDeletion(ctx context.Context, by model.Caller) (Work, error) {
+	if err := d.Lifecycle.ResumeDeletion(ctx, by); err != nil {
 		return Work{}, err
 	}
 	return d.Work(ctx)

@@ -18,30 +18,30 @@ type Work struct {
 }
 
 // Work says whether all work is paused.
-func (d *Desk) Work(ctx context.Context) (Work, error) {
-	pause, err := d.Service.Store.Pause(ctx)
+func (d *Service) Work(ctx context.Context) (Work, error) {
+	pause, err := d.Lifecycle.Store.Pause(ctx)
 	if err != nil {
 		return Work{}, err
 	}
 	work := Work{Paused: pause.Since != nil, Since: pause.Since, PausedBy: pause.PausedBy, Reason: pause.Reason}
-	work.DeletionStoppedAt, err = d.Service.Store.DeletionStoppedAt(ctx)
+	work.DeletionStoppedAt, err = d.Lifecycle.Store.DeletionStoppedAt(ctx)
 	return work, err
 }
 
 // Pause keeps every worker from beginning a step. To pause twice is no error.
-func (d *Desk) Pause(ctx context.Context, by model.Caller, reason string) (Work, error) {
+func (d *Service) Pause(ctx context.Context, by model.Caller, reason string) (Work, error) {
 	if err := checkReason(reason); err != nil {
 		return Work{}, err
 	}
-	if err := d.Service.Pause(ctx, reason, by); err != nil {
+	if err := d.Lifecycle.Pause(ctx, reason, by); err != nil {
 		return Work{}, err
 	}
 	return d.Work(ctx)
 }
 
 // Resume lets work go on.
-func (d *Desk) Resume(ctx context.Context, by model.Caller) (Work, error) {
-	if err := d.Service.Resume(ctx, by); err != nil {
+func (d *Service) Resume(ctx context.Context, by model.Caller) (Work, error) {
+	if err := d.Lifecycle.Resume(ctx, by); err != nil {
 		return Work{}, err
 	}
 	return d.Work(ctx)

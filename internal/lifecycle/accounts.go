@@ -24,7 +24,7 @@ func (s *Service) CleanAccount(ctx context.Context, name string, caller model.Ca
 		if err != nil {
 			return err
 		}
-		s.Engine.NudgeAfter(tx, waiting)
+		s.Engine.EnqueueAfterCommit(tx, waiting)
 		if err := tx.FreeAccount(name); err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ type Allowance struct {
 }
 
 // AllowanceOf applies the limits that bear on a tenant to a plan.
-func AllowanceOf(plan *catalog.Offer, limits []model.Limit) (allowance Allowance) {
+func AllowanceOf(plan *catalog.ResolvedPlan, limits []model.Limit) (allowance Allowance) {
 	if plan.Quota > 0 {
 		allowance.Quota = &plan.Quota
 	}
@@ -37,8 +37,8 @@ func AllowanceOf(plan *catalog.Offer, limits []model.Limit) (allowance Allowance
 }
 
 // admit lets an instance into a seat that it is not in yet. The transaction must go on to store it.
-func (s *Service) admit(ctx context.Context, tx *storage.Tx, instanceID string, seat model.Seat) error {
-	plan := s.Shop.Current().ByID(seat.PlanID)
+func (s *Service) admit(ctx context.Context, tx *storage.Tx, instanceID string, seat model.QuotaKey) error {
+	plan := s.Plans.Current().ByID(seat.PlanID)
 	if plan == nil {
 		return Refuse(Impossible, "the plan %q is no longer in the catalog", seat.PlanID)
 	}
@@ -48,7 +48,7 @@ func (s *Service) admit(ctx context.Context, tx *storage.Tx, instanceID string, 
 	}
 	allowance := AllowanceOf(plan, limits)
 	if block := allowance.Block; block != nil {
-		return Refuse(Invalid, "the operator has blocked new instances of %s%s; contact the operator", s.describeSeat(block.Seat), because(block.Reason))
+		return Refuse(Invalid, "the operator has blocked new instances of %s%s; contact the operator", s.describeSeat(block.QuotaKey), because(block.Reason))
 	}
 	if allowance.Quota == nil {
 		return nil
@@ -63,10 +63,10 @@ func (s *Service) admit(ctx context.Context, tx *storage.Tx, instanceID string, 
 
 // admitUpdate is admit for an update, which may leave the instance where it is.
 func (s *Service) admitUpdate(ctx context.Context, tx *storage.Tx, instance *model.Instance, op *model.Operation) error {
-	seat := op.Desired.Seat()
+	seat := op.Desired.QuotaKey()
 	// To learn whose an instance has been all along is no move.
-	named := seat.PlanID == instance.PlanID && instance.Tenant.Account == model.Nameless && namelessStill(instance, op.Desired.Context)
-	if op.Kind != model.Update || seat == instance.Seat() || named {
+	named := seat.PlanID == instance.PlanID && instance.Tenant.Account == model.NoOrganization && namelessStill(instance, op.Desired.Context)
+	if op.Kind != model.Update || seat == instance.QuotaKey() || named {
 		return nil
 	}
 	return s.admit(ctx, tx, instance.ID, seat)
@@ -83,12 +83,12 @@ func (s *Service) SetLimit(ctx context.Context, limit model.Limit, caller model.
 		if err := tx.SetLimit(limit); err != nil {
 			return err
 		}
-		return s.RecordIn(tx, nil, caller, model.ActionSetLimit, detail+s.describeSeat(limit.Seat)+because(limit.Reason))
+		return s.RecordIn(tx, nil, caller, model.ActionSetLimit, detail+s.describeSeat(limit.QuotaKey)+because(limit.Reason))
 	})
 }
 
 // RemoveLimit undoes SetLimit.
-func (s *Service) RemoveLimit(ctx context.Context, seat model.Seat, caller model.Caller) error {
+func (s *Service) RemoveLimit(ctx context.Context, seat model.QuotaKey, caller model.Caller) error {
 	return s.decide(ctx, func(tx *storage.Tx) error {
 		removed, err := tx.RemoveLimit(seat)
 		if err != nil {
@@ -101,12 +101,12 @@ func (s *Service) RemoveLimit(ctx context.Context, seat model.Seat, caller model
 	})
 }
 
-func (s *Service) describeSeat(seat model.Seat) string {
+func (s *Service) describeSeat(seat model.QuotaKey) string {
 	var parts []string
 	if seat.Tenant != "" {
 		parts = append(parts, fmt.Sprintf("tenant %q", seat.Tenant))
 	}
-	if plan := s.Shop.Current().ByID(seat.PlanID); plan != nil {
+	if plan := s.Plans.Current().ByID(seat.PlanID); plan != nil {
 		parts = append(parts, "plan "+plan.Name)
 	} else if seat.PlanID != "" {
 		parts = append(parts, "plan "+seat.PlanID)

@@ -113,8 +113,8 @@ func (s *Service) reserve(ctx context.Context, tx *storage.Tx, instance *model.I
 		return binding, nil
 	case !instance.InService():
 		return nil, busy(instance)
-	case instance.Term.Held():
-		return nil, held(instance.ID, instance.Term)
+	case instance.OnHold():
+		return nil, held(instance)
 	case binding == nil:
 		live := slices.DeleteFunc(bindings, func(b *model.Binding) bool { return !b.Live(tx.Now) })
 		if binding, err = s.newBinding(instance, live, request, tx.Now); err != nil {
@@ -127,7 +127,7 @@ func (s *Service) reserve(ctx context.Context, tx *storage.Tx, instance *model.I
 		return nil, err
 	}
 	// Upkeep sets its timer by the reservation, and so cleans up if this process dies.
-	return binding, s.Engine.Wake(ctx, tx, instance.RuntimeID)
+	return binding, s.Engine.EnqueueTx(ctx, tx, instance.RuntimeID)
 }
 
 func (s *Service) newBinding(instance *model.Instance, live []*model.Binding, request BindRequest, now time.Time) (*model.Binding, error) {

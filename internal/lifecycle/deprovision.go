@@ -14,11 +14,11 @@ func (s *Service) Deprovision(ctx context.Context, instanceID string, caller mod
 		if err := exists(instanceID, instance, err, Gone); err != nil {
 			return err
 		}
-		if instance.State == model.Deprovisioning {
+		if instance.Status.Phase == model.PhaseDeprovisioning {
 			accepted = Accepted{OperationID: instance.LatestOperationID}
 			return nil
 		}
-		if instance.Spec.DeletionProtection && instance.Usable() && !instance.Term.Held() {
+		if instance.Spec.DeletionProtection && instance.Usable() && !instance.OnHold() {
 			off := "false"
 			if s.trialOf(instance) != nil {
 				off = "null" // its plan has become a trial since, and takes no value

@@ -20,7 +20,7 @@ import (
 type Service struct {
 	Store  *storage.Store
 	Engine *engine.Engine
-	Shop   *catalog.Shop
+	Plans  *catalog.Registry
 	Access Access
 	Keys   *keyring.Keyring
 	Watch  Watch
@@ -64,7 +64,7 @@ func (s *Service) begin(ctx context.Context, tx *storage.Tx, instance *model.Ins
 	if err != nil {
 		return Accepted{}, err
 	}
-	return accepted, s.Engine.Wake(ctx, tx, instance.RuntimeID)
+	return accepted, s.Engine.EnqueueTx(ctx, tx, instance.RuntimeID)
 }
 
 func (s *Service) store(ctx context.Context, tx *storage.Tx, instance *model.Instance, op model.Operation) (Accepted, error) {

@@ -34,12 +34,12 @@ func (s *Service) Repair(ctx context.Context, seen *model.Instance, fields []mod
 		switch err := exists(seen.ID, instance, err, NotFound); {
 		case err != nil:
 			return err
-		case instance.State != model.Ready:
+		case instance.Status.Phase != model.PhaseReady:
 			return busy(instance)
 		case instance.LatestOperationID != seen.LatestOperationID:
 			return Refuse(Busy, "instance %q has just changed; look at its drift again", instance.ID)
 		}
-		accepted, err = s.begin(ctx, tx, instance, model.Operation{Kind: model.Update, Caller: caller, Desired: instance.Config, Named: fields})
+		accepted, err = s.begin(ctx, tx, instance, model.Operation{Kind: model.Update, Caller: caller, Desired: instance.Config, UpdateMask: fields})
 		if err != nil {
 			return err
 		}

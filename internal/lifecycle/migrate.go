@@ -15,14 +15,14 @@ func (s *Service) Migrate(ctx context.Context, runtimeID, seed string, caller mo
 		if err := exists(runtimeID, instance, err, NotFound); err != nil {
 			return err
 		}
-		if instance.State == model.Migrating {
+		if instance.Status.Phase == model.PhaseMigrating {
 			running, err := tx.Operation(ctx, instance.LatestOperationID)
 			if err != nil || running.Seed == seed {
 				accepted = Accepted{OperationID: instance.LatestOperationID}
 				return err
 			}
 		}
-		if instance.State != model.Ready {
+		if instance.Status.Phase != model.PhaseReady {
 			return busy(instance)
 		}
 		accepted, err = s.begin(ctx, tx, instance, model.Operation{Kind: model.Migrate, Caller: caller, Desired: instance.Config, Seed: seed})

@@ -50,14 +50,14 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 			return storage.ErrDuplicate // a twin has just replaced the tombstone, so decide again
 		case err != nil:
 			return err
-		case used && instance.State != model.Deleted:
+		case used && instance.Status.Phase != model.PhaseDeleted:
 			accepted, err = s.provisionAgain(ctx, tx, instance, request, op, invalid)
 			accepted.Instance = instance
 			return err
 		case invalid != nil:
 			return invalid
 		case limited || plan.Quota > 0:
-			if err := s.admit(ctx, tx, request.InstanceID, desired.Seat()); err != nil {
+			if err := s.admit(ctx, tx, request.InstanceID, desired.QuotaKey()); err != nil {
 				return err
 			}
 		}
@@ -67,7 +67,7 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 	return accepted, err
 }
 
-func (s *Service) create(ctx context.Context, tx *storage.Tx, id string, tombstone *model.Instance, plan *catalog.Offer, op model.Operation) (Accepted, error) {
+func (s *Service) create(ctx context.Context, tx *storage.Tx, id string, tombstone *model.Instance, plan *catalog.ResolvedPlan, op model.Operation) (Accepted, error) {
 	if tombstone != nil {
 		tombstone.Replaced = true
 		if err := tx.SaveState(tombstone); err != nil {
@@ -75,10 +75,10 @@ func (s *Service) create(ctx context.Context, tx *storage.Tx, id string, tombsto
 		}
 	}
 	instance := model.NewInstance(id, tx.Now)
-	instance.Term.Suspended = op.Desired.Context.Suspended
+	instance.Suspended = op.Desired.Context.Suspended
 	if plan.Trial != nil {
 		duration, grace := plan.Trial.Spans()
-		instance.Term.RunUntil(tx.Now.Add(duration), grace)
+		instance.Trial.RunUntil(tx.Now.Add(duration), grace)
 	}
 	instance.Begin(&op, tx.Now)
 	return Accepted{OperationID: op.ID, Instance: instance}, s.Engine.Accept(ctx, tx, instance, &op)
@@ -89,29 +89,29 @@ func (s *Service) provisionAgain(
 ) (Accepted, error) {
 	difference := differs(instance, request)
 	switch {
-	case instance.State == model.Deprovisioning || instance.Notes.Doomed:
+	case instance.Status.Phase == model.PhaseDeprovisioning || instance.ClusterLost():
 		return Accepted{}, busy(instance)
 	case difference != "" && invalid != nil:
 		return Accepted{}, invalid
 	case difference != "":
 		return Accepted{}, Refuse(Conflict, "instance %q exists with %s; choose another id, or update that instance", instance.ID, difference)
-	case instance.State == model.Provisioning:
+	case instance.Status.Phase == model.PhaseProvisioning:
 		return Accepted{OperationID: instance.LatestOperationID}, nil
 	case instance.BusyForPlatform():
 		return Accepted{}, busy(instance)
-	case instance.Provisioned:
+	case instance.Status.Provisioned:
 		return Accepted{}, nil
 	}
-	if instance.Notes.ShootUID != "" || invalid != nil {
+	if instance.Status.Details.ShootUID != "" || invalid != nil {
 		// A new attempt goes on with the Shoot as it was made. Without one it gains from a mended catalog.
 		op.Desired = instance.Config
-	} else if instance.Claim.Account != "" {
+	} else if instance.AccountClaim.Account != "" {
 		op.Desired.Spec.Account, op.Desired.Spec.AccountPool = instance.Spec.Account, instance.Spec.AccountPool
 	}
 	if request.Active != nil {
-		instance.Term.Suspended = !*request.Active
+		instance.Suspended = !*request.Active
 	}
-	op.Desired.Tenant, op.Desired.Context.Suspended = instance.Tenant, instance.Term.Suspended
+	op.Desired.Tenant, op.Desired.Context.Suspended = instance.Tenant, instance.Suspended
 	return s.begin(ctx, tx, instance, op)
 }
 
@@ -134,15 +134,15 @@ func namelessStill(instance *model.Instance, sent model.Context) bool {
 	return instance.Context.TenantID == "" && instance.Tenant == sent.Tenant()
 }
 
-func (s *Service) plan(serviceID, planID string) (*catalog.Offer, error) {
-	plan, err := s.Shop.Current().Plan(serviceID, planID)
+func (s *Service) plan(serviceID, planID string) (*catalog.ResolvedPlan, error) {
+	plan, err := s.Plans.Current().Plan(serviceID, planID)
 	if err != nil {
 		return nil, Refuse(Invalid, "%v", err)
 	}
 	return plan, nil
 }
 
-func checkMaintenance(plan *catalog.Offer, version string) error {
+func checkMaintenance(plan *catalog.ResolvedPlan, version string) error {
 	if version == "" || version == plan.MaintenanceInfo.Version {
 		return nil
 	}

@@ -44,20 +44,20 @@ func Refuse(reason Reason, format string, args ...any) error {
 
 // exists turns the absence of an instance, or its tombstone, into a refusal.
 func exists(instanceID string, instance *model.Instance, err error, absent Reason) error {
-	if errors.Is(err, storage.ErrNotFound) || err == nil && instance.State == model.Deleted {
+	if errors.Is(err, storage.ErrNotFound) || err == nil && instance.Status.Phase == model.PhaseDeleted {
 		return Refuse(absent, "there is no instance %q; check the id, or create the instance", instanceID)
 	}
 	return err
 }
 
 func busy(instance *model.Instance) error {
-	if instance.Notes.Doomed && !instance.Busy() {
+	if instance.ClusterLost() && !instance.Busy() {
 		return Refuse(Busy, "the cluster of instance %q is gone or half deleted; delete the instance", instance.ID)
 	}
 	if !instance.Busy() {
 		return Refuse(Busy, "the provisioning of instance %q failed; repeat that request, or delete the instance", instance.ID)
 	}
-	return Refuse(Busy, "instance %q is %s; wait until that has ended, then repeat the request", instance.ID, instance.State)
+	return Refuse(Busy, "instance %q is %s; wait until that has ended, then repeat the request", instance.ID, instance.Status.Phase)
 }
 
 // NoOperation is the refusal of an operation id that names nothing.

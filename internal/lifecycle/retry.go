@@ -19,7 +19,7 @@ func (s *Service) Retry(ctx context.Context, operationID string, caller model.Ca
 			return err
 		}
 		if s.toPaid(instance, op) {
-			instance.Term.EndExpiry() // which an operator may have set again since the change was accepted
+			instance.Trial.EndExpiry() // which an operator may have set again since the change was accepted
 		}
 		detail := string(op.Kind) + " " + op.ID + ", after: " + op.Error
 		instance.Retry(op)
@@ -39,13 +39,13 @@ func (s *Service) CheckRetry(instance *model.Instance, op *model.Operation) erro
 		return Refuse(Impossible, "operation %s has succeeded, so there is nothing to retry", op.ID)
 	case op.ID != instance.LatestOperationID:
 		return Refuse(Impossible, "operation %s is not its instance's latest, which is %s; only that can be retried", op.ID, instance.LatestOperationID)
-	case op.Kind != model.Deprovision && instance.Notes.Doomed:
+	case op.Kind != model.Deprovision && instance.ClusterLost():
 		return Refuse(Impossible, "the cluster of instance %q is gone or half deleted; delete the instance", instance.ID)
-	case op.Caller.Origin != model.Broker || instance.Notes.Doomed:
+	case op.Caller.Origin != model.Broker || instance.ClusterLost():
 		return nil
 	case s.trialOf(instance) == nil:
 		return noTrial(instance)
-	case !instance.Term.Lapsed():
+	case !instance.Trial.DeletionBegun():
 		return Refuse(Impossible, "the trial of instance %q has been extended since its deletion began", instance.ID)
 	}
 	return nil
@@ -103,5 +103,5 @@ func (s *Service) changed(ctx context.Context, tx *storage.Tx, instance *model.I
 	if err := s.RecordIn(tx, instance, caller, action, detail); err != nil {
 		return err
 	}
-	return s.Engine.Wake(ctx, tx, instance.RuntimeID)
+	return s.Engine.EnqueueTx(ctx, tx, instance.RuntimeID)
 }

@@ -38,7 +38,7 @@ func (s *Service) Fetch(ctx context.Context, instanceID string) (*model.Instance
 	if err := exists(instanceID, instance, err, NotFound); err != nil {
 		return nil, err
 	}
-	if !instance.Provisioned {
+	if !instance.Status.Provisioned {
 		return nil, Refuse(NotFound, "instance %q has not been provisioned yet; its last_operation says why", instanceID)
 	}
 	return instance, nil

@@ -34,49 +34,49 @@ func (v verdict) Run(context.Context, *engine.Task) engine.Result {
 
 // TrialChores is the part of a runtime's upkeep that ends a trial. The timers only say when to look:
 // each decision is made afresh, under the instance's lock.
-func (s *Service) TrialChores(instance *model.Instance, now time.Time) []engine.Chore {
-	if instance.Leaving() {
+func (s *Service) TrialChores(instance *model.Instance, now time.Time) []engine.BackgroundTask {
+	if instance.DeletingOrDeleted() {
 		return nil
 	}
-	expiry, deletion := engine.Chore{Step: verdict{"Expire_Trial", s.expire}}, engine.Chore{Step: verdict{"Delete_Trial", s.deleteExpired}}
-	switch term := instance.Term; {
-	case term.Trial && term.ExpiresAt == nil && !instance.Busy(),
-		term.Lapsed() && !instance.Notes.Doomed && s.trialOf(instance) == nil: // no date is left at which to let it off
+	expiry, deletion := engine.BackgroundTask{Step: verdict{"Expire_Trial", s.expire}}, engine.BackgroundTask{Step: verdict{"Delete_Trial", s.deleteExpired}}
+	switch term := instance.Trial; {
+	case term.Active && term.ExpiresAt == nil && !instance.Busy(),
+		term.DeletionBegun() && !instance.ClusterLost() && s.trialOf(instance) == nil: // no date is left at which to let it off
 		expiry.Due = now
 	case term.ExpiresAt != nil && !term.Expired:
 		expiry.Due = *term.ExpiresAt
 	case term.DeletesAt != nil:
 		deletion.Due = *term.DeletesAt
 	}
-	return []engine.Chore{expiry, deletion}
+	return []engine.BackgroundTask{expiry, deletion}
 }
 
 // onTrial reports whether an instance is still a trial. One whose plan is none is let off for good.
 func (s *Service) onTrial(instance *model.Instance) (bool, error) {
-	if !instance.Term.Trial || instance.Leaving() {
+	if !instance.Trial.Active || instance.DeletingOrDeleted() {
 		return false, nil
 	}
-	plan := s.Shop.Current().ByID(instance.PlanID)
+	plan := s.Plans.Current().ByID(instance.PlanID)
 	if plan == nil {
 		return false, fmt.Errorf("this replica's catalog lacks the plan %s", instance.PlanName)
 	}
 	if plan.Trial == nil {
 		reprieve(instance)
-		instance.Term = model.Term{Suspended: instance.Term.Suspended}
+		instance.Trial = model.TrialExpiry{}
 	}
 	return plan.Trial != nil, nil
 }
 
 // reprieve forgets the failure of an automatic deletion that is no longer wanted.
 func reprieve(instance *model.Instance) {
-	if instance.Term.Lapsed() {
-		instance.Trouble = ""
+	if instance.Trial.DeletionBegun() {
+		instance.Status.Trouble = ""
 	}
 }
 
 // trialOf returns the terms of an instance's plan, or nil if the catalog does not make that a trial.
 func (s *Service) trialOf(instance *model.Instance) *catalog.Trial {
-	if plan := s.Shop.Current().ByID(instance.PlanID); plan != nil {
+	if plan := s.Plans.Current().ByID(instance.PlanID); plan != nil {
 		return plan.Trial
 	}
 	return nil
@@ -97,19 +97,19 @@ func later(err error) engine.Result {
 
 func (s *Service) expire(_ context.Context, tx *storage.Tx, instance *model.Instance) (engine.Result, error) {
 	switch trial, err := s.onTrial(instance); {
-	case trial && instance.Term.ExpiresAt == nil && instance.Next.PlanID == "":
+	case trial && instance.Trial.ExpiresAt == nil && instance.NextQuota.PlanID == "":
 		return later(errNoExpiry), nil
-	case !trial || instance.Term.Expired || !passed(instance.Term.ExpiresAt, tx.Now):
+	case !trial || instance.Trial.Expired || !passed(instance.Trial.ExpiresAt, tx.Now):
 		return later(err), nil
 	}
 	// The grace period counts from now, so that a broker which was down or paused does not cut it short.
-	term := &instance.Term
+	term := &instance.Trial
 	term.Expired, term.DeletesAt = true, new(term.DeletesAt.Add(tx.Now.Sub(*term.ExpiresAt).Truncate(time.Minute)))
 	return engine.Done(), s.RecordIn(tx, instance, byItself, model.ActionExpire, "to be deleted at "+term.DeletesAt.UTC().Format(time.RFC3339))
 }
 
 func (s *Service) deleteExpired(ctx context.Context, tx *storage.Tx, instance *model.Instance) (engine.Result, error) {
-	if trial, err := s.onTrial(instance); !trial || !instance.Term.Expired || !passed(instance.Term.DeletesAt, tx.Now) {
+	if trial, err := s.onTrial(instance); !trial || !instance.Trial.Expired || !passed(instance.Trial.DeletesAt, tx.Now) {
 		return later(err), nil
 	}
 	allowed, stopped, err := tx.AllowDeletion(s.MaxDeletions)
@@ -120,7 +120,7 @@ func (s *Service) deleteExpired(ctx context.Context, tx *storage.Tx, instance *m
 	if err != nil || !allowed {
 		return later(errDeletionStopped), err
 	}
-	instance.Term.DeletesAt = nil // a deletion that fails or is cancelled is the operator's to take up
+	instance.Trial.DeletesAt = nil // a deletion that fails or is cancelled is the operator's to take up
 	if _, err := s.begin(ctx, tx, instance, model.Operation{Kind: model.Deprovision, Caller: byItself}); err != nil {
 		return engine.Result{}, err
 	}
@@ -138,19 +138,19 @@ func (s *Service) Extend(ctx context.Context, runtimeID string, by time.Duration
 		switch {
 		case trial == nil:
 			return noTrial(instance)
-		case instance.State == model.Deprovisioning || instance.Notes.Doomed || instance.Next.PlanID != "":
+		case instance.Status.Phase == model.PhaseDeprovisioning || instance.ClusterLost() || instance.NextQuota.PlanID != "":
 			return busy(instance)
-		case !instance.Term.Trial:
+		case !instance.Trial.Active:
 			return Refuse(Impossible, "instance %q is from before plan %s became a trial, so it never expires", instance.ID, instance.PlanName)
 		}
 		reprieve(instance)
 		from := tx.Now
-		if expiry := instance.Term.ExpiresAt; expiry != nil && expiry.After(from) {
+		if expiry := instance.Trial.ExpiresAt; expiry != nil && expiry.After(from) {
 			from = *expiry
 		}
 		_, grace := trial.Spans()
-		instance.Term.RunUntil(from.Add(by), grace)
-		return s.changed(ctx, tx, instance, caller, model.ActionExtend, "until "+instance.Term.ExpiresAt.Format(time.RFC3339))
+		instance.Trial.RunUntil(from.Add(by), grace)
+		return s.changed(ctx, tx, instance, caller, model.ActionExtend, "until "+instance.Trial.ExpiresAt.Format(time.RFC3339))
 	})
 }
 
@@ -161,7 +161,7 @@ func (s *Service) ResumeDeletion(ctx context.Context, caller model.Caller) error
 		if err != nil || !resumed {
 			return err
 		}
-		s.Engine.NudgeAfter(tx, due)
+		s.Engine.EnqueueAfterCommit(tx, due)
 		return s.RecordIn(tx, nil, caller, model.ActionResumeDeletion, fmt.Sprintf("%d trials are due", len(due)))
 	})
 }

@@ -21,7 +21,7 @@ func (s *Service) Update(ctx context.Context, request Request) (accepted Accepte
 		if err := exists(request.InstanceID, instance, err, NotFound); err != nil {
 			return err
 		}
-		before := instance.Term
+		before := *instance
 		op, err := s.PlanUpdate(instance, request)
 		if err != nil {
 			return err
@@ -29,15 +29,15 @@ func (s *Service) Update(ctx context.Context, request Request) (accepted Accepte
 		last, err := tx.Operation(ctx, instance.PlatformOperationID)
 		switch {
 		case err != nil:
-		case instance.BusyForPlatform() && sameConfig(op.Desired, last.Desired) && slices.Equal(op.Named, last.Named):
+		case instance.BusyForPlatform() && sameConfig(op.Desired, last.Desired) && slices.Equal(op.UpdateMask, last.UpdateMask):
 			accepted = Accepted{OperationID: last.ID}
 		case instance.BusyForPlatform():
 			err = busy(instance)
-		case before == instance.Term && s.settled(instance, op, last):
+		case before.Suspended == instance.Suspended && before.Trial == instance.Trial && s.settled(instance, op, last):
 		case onlyProtection(instance, op):
 			accepted, err = s.applyAtOnce(tx, instance, op)
 		default:
-			accepted, err = s.beginUpdate(ctx, tx, instance, before, op)
+			accepted, err = s.beginUpdate(ctx, tx, instance, before.Suspended, op)
 		}
 		accepted.Instance = instance
 		return err
@@ -46,7 +46,7 @@ func (s *Service) Update(ctx context.Context, request Request) (accepted Accepte
 }
 
 // beginUpdate also records what an update changes about whose the cluster is, and whether it may run.
-func (s *Service) beginUpdate(ctx context.Context, tx *storage.Tx, instance *model.Instance, before model.Term, op model.Operation) (Accepted, error) {
+func (s *Service) beginUpdate(ctx context.Context, tx *storage.Tx, instance *model.Instance, wasSuspended bool, op model.Operation) (Accepted, error) {
 	if err := s.admitUpdate(ctx, tx, instance, &op); err != nil {
 		return Accepted{}, err
 	}
@@ -55,8 +55,8 @@ func (s *Service) beginUpdate(ctx context.Context, tx *storage.Tx, instance *mod
 		err = s.RecordIn(tx, instance, op.Caller, model.ActionMove, fmt.Sprintf("from %s to %s, by operation %s", from, to, accepted.OperationID))
 	}
 	switch {
-	case err != nil || before.Suspended == instance.Term.Suspended:
-	case instance.Term.Suspended:
+	case err != nil || wasSuspended == instance.Suspended:
+	case instance.Suspended:
 		err = s.RecordIn(tx, instance, op.Caller, model.ActionSuspend, "")
 	default:
 		err = s.RecordIn(tx, instance, op.Caller, model.ActionReactivate, "")
@@ -82,8 +82,8 @@ func (s *Service) PlanUpdate(instance *model.Instance, request Request) (model.O
 	if err := checkMaintenance(to, request.MaintenanceVersion); err != nil {
 		return op, err
 	}
-	op.Desired, op.Named, err = to.Update(catalog.Change{
-		InstanceID: instance.ID, From: from, Current: instance.Config, Unsettled: instance.Notes.Unsettled,
+	op.Desired, op.UpdateMask, err = to.Update(catalog.Change{
+		InstanceID: instance.ID, From: from, Current: instance.Config, DirtyFields: instance.Status.Details.DirtyFields,
 		Patch: request.Parameters, Context: request.Context, StatesPlan: request.PlanID != "",
 		Maintain: request.MaintenanceVersion != "" && request.MaintenanceVersion != instance.MaintenanceVersion,
 	})
@@ -92,20 +92,20 @@ func (s *Service) PlanUpdate(instance *model.Instance, request Request) (model.O
 	} else if err != nil {
 		return op, Refuse(Invalid, "%v", err)
 	}
-	if instance.Claim.Dedicated && op.Desired.Tenant.Account != instance.Tenant.Account {
+	if instance.AccountClaim.Dedicated && op.Desired.Tenant.Account != instance.Tenant.Account {
 		return op, Refuse(Impossible, "the cluster runs in a cloud account that is dedicated to tenant %q, so it cannot move to another; create a new instance there",
 			instance.Tenant.Account)
 	}
-	return op, changeTerm(instance, &op, request, s.toPaid(instance, &op))
+	return op, changeHold(instance, &op, request, s.toPaid(instance, &op))
 }
 
 // settled reports whether the cluster is known to be as a request wants it. After an update that
 // failed, Gardener may hold values that the instance does not show.
 func (s *Service) settled(instance *model.Instance, op model.Operation, last *model.Operation) bool {
 	doubtful := func(field model.Field) bool {
-		return slices.Contains(instance.Notes.Unsettled, field) || s.Watch.Strays(instance, op.Desired.Spec, field)
+		return slices.Contains(instance.Status.Details.DirtyFields, field) || s.Watch.Strays(instance, op.Desired.Spec, field)
 	}
-	return sameConfig(op.Desired, instance.Config) && !slices.ContainsFunc(op.Named, doubtful) &&
+	return sameConfig(op.Desired, instance.Config) && !slices.ContainsFunc(op.UpdateMask, doubtful) &&
 		(last.Kind != model.Update || last.State == model.Succeeded)
 }
 
@@ -122,7 +122,7 @@ func sameConfig(a, b model.Config) bool {
 // onlyProtection is true of an update that Gardener has no part in. It must work whatever state
 // the cluster is in, or a broken one could never be deleted.
 func onlyProtection(instance *model.Instance, op model.Operation) bool {
-	return slices.Equal(op.Named, []model.Field{model.FieldDeletionProtection}) && op.Desired.MaintenanceVersion == instance.MaintenanceVersion
+	return slices.Equal(op.UpdateMask, []model.Field{model.FieldDeletionProtection}) && op.Desired.MaintenanceVersion == instance.MaintenanceVersion
 }
 
 // applyAtOnce stores an update as an operation that has succeeded already.
@@ -131,7 +131,7 @@ func (s *Service) applyAtOnce(tx *storage.Tx, instance *model.Instance, op model
 	instance.Begin(&op, tx.Now)
 	instance.Finish(&op, model.Succeeded, "", tx.Now)
 	if before.Busy() { // the operator's operation goes on
-		instance.State, instance.LatestOperationID, instance.Trouble = before.State, before.LatestOperationID, before.Trouble
+		instance.Status.Phase, instance.LatestOperationID, instance.Status.Trouble = before.Status.Phase, before.LatestOperationID, before.Status.Trouble
 	}
 	if err := tx.SaveInstance(instance); err != nil {
 		return Accepted{}, err

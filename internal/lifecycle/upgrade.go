@@ -14,10 +14,10 @@ func (s *Service) Upgrade(ctx context.Context, tx *storage.Tx, instance *model.I
 	op := model.Operation{Kind: model.Update, Caller: caller, Desired: instance.Config}
 	spec := &op.Desired.Spec
 	if upgrade.ToKubernetes != "" {
-		spec.KubernetesVersion, op.Named = shoot.Later(spec.KubernetesVersion, upgrade.ToKubernetes), append(op.Named, model.FieldKubernetesVersion)
+		spec.KubernetesVersion, op.UpdateMask = shoot.Later(spec.KubernetesVersion, upgrade.ToKubernetes), append(op.UpdateMask, model.FieldKubernetesVersion)
 	}
 	if upgrade.ToImage != "" {
-		spec.Image.Version, op.Named = shoot.Later(spec.Image.Version, upgrade.ToImage), append(op.Named, model.FieldImageVersion)
+		spec.Image.Version, op.UpdateMask = shoot.Later(spec.Image.Version, upgrade.ToImage), append(op.UpdateMask, model.FieldImageVersion)
 	}
 	return s.store(ctx, tx, instance, op)
 }

@@ -22,8 +22,8 @@ func (p AccountPool) Name() string {
 	return p.Type + "/shared"
 }
 
-// Claim is a runtime's hold on a pooled account, from before its Shoot is made until that is gone.
-type Claim struct {
+// AccountClaim is a runtime's hold on a pooled account, from before its Shoot is made until that is gone.
+type AccountClaim struct {
 	Account   string
 	Dedicated bool `gorm:"column:account_dedicated"`
 	// AwaitsPool names the pool that had no account for it.

@@ -28,8 +28,8 @@ type Tenant struct {
 	Subaccount string `json:"subaccount,omitempty"`
 }
 
-// Nameless is the organisation that a platform sends if it has none.
-const Nameless = "-"
+// NoOrganization is the organisation that a platform sends if it has none.
+const NoOrganization = "-"
 
 func (t Tenant) String() string {
 	if t.Subaccount == "" {
@@ -43,7 +43,7 @@ func (c Context) Tenant() Tenant {
 	if c.GlobalAccountID != "" || c.SubaccountID != "" {
 		return Tenant{Account: cmp.Or(c.GlobalAccountID, c.SubaccountID), Subaccount: c.SubaccountID}
 	}
-	if c.TenantID != "" && (c.OrganizationGUID == "" || c.OrganizationGUID == Nameless) {
+	if c.TenantID != "" && (c.OrganizationGUID == "" || c.OrganizationGUID == NoOrganization) {
 		return Tenant{Account: c.TenantID, Subaccount: c.Namespace}
 	}
 	return Tenant{Account: c.OrganizationGUID, Subaccount: c.SpaceGUID}

@@ -3,11 +3,11 @@ package model
 // Filter selects the runtimes that match each of its fields that is set.
 type Filter struct {
 	// Tenant is a tenant's account, and Subaccount its subaccount.
-	Tenant     string        `json:"tenant,omitempty"`
-	Subaccount string        `json:"subaccount,omitempty"`
-	Plan       string        `json:"plan,omitempty"`
-	Region     string        `json:"region,omitempty"`
-	State      InstanceState `json:"state,omitempty"`
+	Tenant     string `json:"tenant,omitempty"`
+	Subaccount string `json:"subaccount,omitempty"`
+	Plan       string `json:"plan,omitempty"`
+	Region     string `json:"region,omitempty"`
+	State      Phase  `json:"state,omitempty"`
 	// Version is a Kubernetes version; a minor version stands for all its patches.
 	Version string `json:"version,omitempty"`
 	Shoot   string `json:"shoot,omitempty"`

@@ -16,23 +16,23 @@ import (
 // ErrHibernated means that a cluster's API server is down on purpose.
 var ErrHibernated = errors.New("the cluster is hibernated; this is made up for when it wakes")
 
-// InstanceState sums up an instance for an operator.
-type InstanceState string
+// Phase sums up an instance for an operator.
+type Phase string
 
 const (
-	Provisioning   InstanceState = "provisioning"
-	Ready          InstanceState = "ready"
-	Updating       InstanceState = "updating"
-	Migrating      InstanceState = "migrating"
-	Deprovisioning InstanceState = "deprovisioning"
-	// Broken means that provisioning failed, a deletion was left half done, or the Shoot is gone.
-	Broken  InstanceState = "failed"
-	Deleted InstanceState = "deleted"
+	PhaseProvisioning   Phase = "provisioning"
+	PhaseReady          Phase = "ready"
+	PhaseUpdating       Phase = "updating"
+	PhaseMigrating      Phase = "migrating"
+	PhaseDeprovisioning Phase = "deprovisioning"
+	// PhaseFailed means that provisioning failed, a deletion was left half done, or the Shoot is gone.
+	PhaseFailed  Phase = "failed"
+	PhaseDeleted Phase = "deleted"
 )
 
-// InstanceStates lists them all.
-func InstanceStates() []InstanceState {
-	return []InstanceState{Provisioning, Ready, Updating, Migrating, Deprovisioning, Broken, Deleted}
+// Phases lists them all.
+func Phases() []Phase {
+	return []Phase{PhaseProvisioning, PhaseReady, PhaseUpdating, PhaseMigrating, PhaseDeprovisioning, PhaseFailed, PhaseDeleted}
 }
 
 // Instance is one service instance and the runtime behind it. An instance id that is used again
@@ -41,19 +41,18 @@ type Instance struct {
 	RuntimeID string `gorm:"primaryKey"`
 	ID        string `gorm:"column:instance_id"`
 	ShootName string
-	State     InstanceState
-	// Provisioned is whether a provisioning has ever succeeded.
-	Provisioned bool
 	// Replaced marks a tombstone whose instance id now belongs to a newer runtime.
 	Replaced bool
 
 	Config `gorm:"embedded"`
-	Notes  Notes `gorm:"serializer:json"`
+	Status Status `gorm:"embedded"`
 
-	Claim Claim `gorm:"embedded"`
-	Term  Term  `gorm:"embedded"`
-	// Next is where a running update takes the instance, if that is another tenant or plan.
-	Next Seat `gorm:"embedded;embeddedPrefix:next_"`
+	AccountClaim AccountClaim `gorm:"embedded"`
+	// Suspended is true when the platform last sent context.active=false.
+	Suspended bool
+	Trial     TrialExpiry `gorm:"embedded"`
+	// NextQuota is where a running update takes the instance, if that is another tenant or plan.
+	NextQuota QuotaKey `gorm:"embedded;embeddedPrefix:next_"`
 
 	// LatestOperationID is the newest operation of any origin, PlatformOperationID the newest that
 	// OSB polls may see.
@@ -67,8 +66,6 @@ type Instance struct {
 	// Retries counts operators' retries, so that a worker can tell that its operation was cancelled
 	// and taken up again while a step ran.
 	Retries int
-	// Trouble is the error that the latest operation ended with or is retrying after, if any.
-	Trouble string
 	Listing Listing `gorm:"embedded"`
 
 	CreatedAt time.Time `gorm:"autoCreateTime:false"`
@@ -125,41 +122,41 @@ func (i *Instance) Retry(op *Operation) {
 }
 
 func (i *Instance) run(op *Operation) {
-	op.State, i.Trouble = InProgress, ""
+	op.State, i.Status.Trouble = InProgress, ""
 	switch op.Kind {
 	case Provision:
-		i.State = Provisioning
+		i.Status.Phase = PhaseProvisioning
 	case Update:
-		i.State = Updating
-		if seat := op.Desired.Seat(); seat != i.Seat() {
-			i.Next = seat
+		i.Status.Phase = PhaseUpdating
+		if seat := op.Desired.QuotaKey(); seat != i.QuotaKey() {
+			i.NextQuota = seat
 		}
 	case Migrate:
-		i.State = Migrating
+		i.Status.Phase = PhaseMigrating
 	case Deprovision:
-		i.State = Deprovisioning
+		i.Status.Phase = PhaseDeprovisioning
 	}
 }
 
 // Finish ends op in the given state and draws the consequences for the instance.
 func (i *Instance) Finish(op *Operation, state OperationState, cause string, now time.Time) {
 	op.finish(state, cause, now)
-	i.Trouble, i.Next, i.Claim.AwaitsPool = cause, Seat{}, ""
+	i.Status.Trouble, i.NextQuota, i.AccountClaim.AwaitsPool = cause, QuotaKey{}, ""
 	switch {
 	case state != Succeeded && i.Usable():
-		i.State = Ready
+		i.Status.Phase = PhaseReady
 	case state != Succeeded:
-		i.State = Broken
+		i.Status.Phase = PhaseFailed
 	case op.Kind == Migrate:
-		i.State = Ready
+		i.Status.Phase = PhaseReady
 	case op.Kind == Deprovision:
-		i.State, i.DeletedAt = Deleted, &now
-		i.Term = Term{}
+		i.Status.Phase, i.DeletedAt = PhaseDeleted, &now
+		i.Suspended, i.Trial = false, TrialExpiry{}
 		i.Parameters, i.Context, i.Spec = nil, Context{}, Spec{Provider: i.Spec.Provider, Region: i.Spec.Region}
 	default:
-		i.State, i.Provisioned = Ready, true
+		i.Status.Phase, i.Status.Provisioned = PhaseReady, true
 		i.adopt(op)
-		i.Notes.Unsettled = slices.DeleteFunc(i.Notes.Unsettled, func(field Field) bool { return slices.Contains(op.Named, field) })
+		i.Status.Details.DirtyFields = slices.DeleteFunc(i.Status.Details.DirtyFields, func(field Field) bool { return slices.Contains(op.UpdateMask, field) })
 	}
 }
 
@@ -173,17 +170,19 @@ func (i *Instance) adopt(op *Operation) {
 }
 
 // Usable reports whether the instance has a cluster whose deletion has not begun.
-func (i *Instance) Usable() bool { return i.Provisioned && !i.Notes.Doomed }
+func (i *Instance) Usable() bool { return i.Status.Provisioned && !i.ClusterLost() }
 
-// Leaving reports whether the instance is being deleted, or has been.
-func (i *Instance) Leaving() bool { return i.State == Deprovisioning || i.State == Deleted }
+// DeletingOrDeleted reports whether the instance is being deleted, or has been.
+func (i *Instance) DeletingOrDeleted() bool {
+	return i.Status.Phase == PhaseDeprovisioning || i.Status.Phase == PhaseDeleted
+}
 
 // InService reports whether the cluster is usable and meant to stay.
-func (i *Instance) InService() bool { return i.Usable() && !i.Leaving() }
+func (i *Instance) InService() bool { return i.Usable() && !i.DeletingOrDeleted() }
 
 // Busy reports whether the instance has an unfinished operation.
 func (i *Instance) Busy() bool {
-	return i.State != Ready && i.State != Broken && i.State != Deleted
+	return i.Status.Phase != PhaseReady && i.Status.Phase != PhaseFailed && i.Status.Phase != PhaseDeleted
 }
 
 // BusyForPlatform reports whether the unfinished operation is one that the platform knows of.

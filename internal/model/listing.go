@@ -13,22 +13,22 @@ type Listing struct {
 	// KubernetesVersion is the Shoot's as last seen, or else the one asked for.
 	KubernetesVersion   string
 	KubeconfigExpiresAt *time.Time
-	// Owed names the skipped steps, with spaces between, less those that only wait for the cluster to wake.
-	Owed string
+	// PendingRetries names the skipped steps, with spaces between, less those that only wait for the cluster to wake.
+	PendingRetries string `gorm:"column:owed"`
 }
 
-// Relist brings the instance's Listing up to date.
-func (i *Instance) Relist() {
+// UpdateListing brings the instance's Listing up to date.
+func (i *Instance) UpdateListing() {
 	var owed []string
-	for _, step := range i.Notes.Skipped {
+	for _, step := range i.Status.Details.PendingRetries {
 		if !step.AwaitsWaking() {
 			owed = append(owed, step.Name)
 		}
 	}
 	i.Listing = Listing{
-		Region: i.Spec.Region, KubernetesVersion: cmp.Or(i.Notes.KubernetesVersion, i.Spec.KubernetesVersion), Owed: strings.Join(owed, " "),
+		Region: i.Spec.Region, KubernetesVersion: cmp.Or(i.Status.Details.KubernetesVersion, i.Spec.KubernetesVersion), PendingRetries: strings.Join(owed, " "),
 	}
-	if expiry := i.Notes.KubeconfigExpiresAt; !expiry.IsZero() && i.InService() {
+	if expiry := i.Status.Details.KubeconfigExpiresAt; !expiry.IsZero() && i.InService() {
 		i.Listing.KubeconfigExpiresAt = new(expiry.UTC())
 	}
 }

@@ -72,8 +72,8 @@ type Operation struct {
 	Caller    Caller `gorm:"embedded"`
 	State     OperationState
 	Desired   Config `gorm:"serializer:json"`
-	// Named is the fields that an update sets on the Shoot. It leaves all others alone.
-	Named []Field `gorm:"serializer:json"`
+	// UpdateMask is the fields that an update sets on the Shoot. It leaves all others alone.
+	UpdateMask []Field `gorm:"column:named;serializer:json"`
 	// Seed is where a migration leads.
 	Seed string
 	// Steps holds the steps that have begun, in order; the last is the current one.

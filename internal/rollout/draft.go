@@ -98,7 +98,7 @@ func (s *Service) complete(plan model.RolloutPlan) (model.RolloutPlan, error) {
 		}
 	}
 	var first error
-	for _, offer := range s.Lifecycle.Shop.Current().Offers {
+	for _, offer := range s.Lifecycle.Plans.Current().Plans {
 		_, _, err := offer.Versions(plan.KubernetesVersion, plan.ImageVersion)
 		if err == nil {
 			return plan, nil
@@ -114,7 +114,7 @@ func (s *Service) consider(instance *model.Instance, plan model.RolloutPlan, now
 	if reason := unfit(instance, watched); reason != "" {
 		return found, reason
 	}
-	offer := s.Lifecycle.Shop.Current().ByID(instance.PlanID)
+	offer := s.Lifecycle.Plans.Current().ByID(instance.PlanID)
 	if offer == nil {
 		return found, "its plan is not in the catalog"
 	}
@@ -128,7 +128,7 @@ func (s *Service) consider(instance *model.Instance, plan model.RolloutPlan, now
 	}
 	found.Target = &model.Target{RuntimeID: instance.RuntimeID, InstanceID: instance.ID, ShootName: instance.ShootName, State: model.TargetPending, Upgrade: upgrade}
 	// A cluster that sleeps or is unwell proves little, and one that is not for production risks least.
-	if watched.Status.IsHibernated || shoot.Ailment(watched) != "" {
+	if watched.Status.IsHibernated || shoot.HealthProblem(watched) != "" {
 		found.fitness += 2
 	}
 	if instance.Spec.Purpose == string(gardener.ShootPurposeProduction) {
@@ -146,7 +146,7 @@ const needless = "it has the version already"
 func unfit(instance *model.Instance, watched *gardener.Shoot) string {
 	switch {
 	case !instance.InService():
-		return "it is " + string(instance.State)
+		return "it is " + string(instance.Status.Phase)
 	case watched == nil || watched.DeletionTimestamp != nil:
 		return "its Shoot is gone or going"
 	}

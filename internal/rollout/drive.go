@@ -190,7 +190,7 @@ func (r *round) proceed(ctx context.Context) error {
 	if len(begun) == 0 {
 		return nil
 	}
-	return r.Lifecycle.Engine.Wake(ctx, r.tx, begun...)
+	return r.Lifecycle.Engine.EnqueueTx(ctx, r.tx, begun...)
 }
 
 // replaceCanaries moves the next in line up for each canary that was skipped or whose failure has
@@ -229,11 +229,11 @@ func (r *round) attempt(ctx context.Context, target *model.Target) error {
 	case reason != "":
 		return r.mark(target, model.TargetSkipped, reason)
 	case instance.Busy():
-		return r.mark(target, model.TargetPending, "it waits while the instance is "+string(instance.State))
+		return r.mark(target, model.TargetPending, "it waits while the instance is "+string(instance.Status.Phase))
 	case !shoot.Has(watched, instance.Spec, target.Upgrade):
 	case !tried:
 		return r.mark(target, model.TargetSkipped, needless)
-	case shoot.Judge(watched, watched.Generation).Outcome == shoot.Succeeded && instance.Trouble == "":
+	case shoot.OperationStatus(watched, watched.Generation).Outcome == shoot.Succeeded && instance.Status.Trouble == "":
 		return r.mark(target, model.TargetSucceeded, "")
 	}
 	accepted, err := r.Lifecycle.Upgrade(ctx, r.tx, instance, target.Upgrade, model.Caller{Origin: model.Operator, User: r.rollout.CreatedBy, RequestID: "rollout " + r.rollout.ID})

@@ -38,7 +38,7 @@ func setKubernetesVersion(shoot *gardener.Shoot, spec model.Spec) error {
 	version := &shoot.Spec.Kubernetes.Version
 	switch minors := MinorsBehind(*version, spec.KubernetesVersion); {
 	case !Behind(shoot, spec.KubernetesVersion):
-	case minors > 0 && Judge(shoot, shoot.Generation).Outcome != Succeeded:
+	case minors > 0 && OperationStatus(shoot, shoot.Generation).Outcome != Succeeded:
 	case minors > 1:
 		live := semver.MustParse(*version)
 		*version = fmt.Sprintf("%d.%d", live.Major(), live.Minor()+1)

@@ -21,12 +21,12 @@ type Deviation struct {
 func Deviations(live *gardener.Shoot, instance *model.Instance) (deviations []Deviation) {
 	// These live outside the Shoot, and are suspect for as long as an update of them has not succeeded.
 	for _, field := range []model.Field{model.FieldOIDC, model.FieldAdministrators, model.FieldModules} {
-		if slices.Contains(instance.Notes.Unsettled, field) {
+		if slices.Contains(instance.Status.Details.DirtyFields, field) {
 			deviations = append(deviations, Deviation{Field: field})
 		}
 	}
-	fields := slices.DeleteFunc(watchedFields(live, instance.Term.Impose(instance.Spec)), func(field model.Field) bool {
-		return field == model.FieldOIDC && slices.Contains(instance.Notes.Unsettled, field)
+	fields := slices.DeleteFunc(watchedFields(live, instance.ApplyHold(instance.Spec)), func(field model.Field) bool {
+		return field == model.FieldOIDC && slices.Contains(instance.Status.Details.DirtyFields, field)
 	})
 	if all, err := Update(live, instance, instance.Config, fields); err == nil && len(Diff(live, all)) == 0 {
 		return deviations

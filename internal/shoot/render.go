@@ -56,7 +56,7 @@ func Render(instance *model.Instance, config model.Config) (*gardener.Shoot, err
 		ObjectMeta: metav1.ObjectMeta{Name: instance.ShootName, Annotations: map[string]string{label.InstanceID: instance.ID}},
 		Spec: gardener.ShootSpec{
 			CloudProfile:           &gardener.CloudProfileReference{Kind: "CloudProfile", Name: spec.CloudProfile},
-			CredentialsBindingName: new(cmp.Or(instance.Claim.Account, spec.Account)),
+			CredentialsBindingName: new(cmp.Or(instance.AccountClaim.Account, spec.Account)),
 			Region:                 spec.Region,
 			Networking: &gardener.Networking{
 				Type: &spec.Networks.Type, Nodes: &spec.Networks.Nodes, Pods: &spec.Networks.Pods, Services: &spec.Networks.Services,

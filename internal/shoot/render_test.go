@@ -24,7 +24,7 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 
 var instance = &model.Instance{ID: "instance-1", RuntimeID: "runtime-1", ShootName: "c-golden"}
 
-func builtinOffers(t *testing.T) []*catalog.Offer {
+func builtinOffers(t *testing.T) []*catalog.ResolvedPlan {
 	t.Helper()
 	file, err := catalog.Parse("catalog", []byte(catalog.Builtin+"egressRanges: [192.0.2.0/28]\n"))
 	require.NoError(t, err)
@@ -32,9 +32,9 @@ func builtinOffers(t *testing.T) []*catalog.Offer {
 	for _, profile := range landscape.CloudProfiles() {
 		profiles[profile.Name] = &profile.Spec
 	}
-	shop, err := catalog.NewShop(file, profiles)
+	shop, err := catalog.NewRegistry(file, profiles)
 	require.NoError(t, err)
-	return shop.Current().Offers
+	return shop.Current().Plans
 }
 
 func golden[T any](t *testing.T, name string, object T) {

@@ -19,7 +19,7 @@ func Update(live *gardener.Shoot, instance *model.Instance, config model.Config,
 	if slices.Contains(named, model.FieldPlan) || slices.Contains(named, model.FieldTenant) {
 		label.Garden(instance, config).Apply(updated)
 	}
-	return updated, apply(updated, instance.Term.Impose(config.Spec), func(field model.Field) bool { return slices.Contains(named, field) })
+	return updated, apply(updated, instance.ApplyHold(config.Spec), func(field model.Field) bool { return slices.Contains(named, field) })
 }
 
 // MinorsBehind returns how many minor versions lie between one Kubernetes version and a later one.

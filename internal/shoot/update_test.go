@@ -75,17 +75,17 @@ var drifts = []string{
 	`{"op":"replace","path":"/spec/purpose","value":"testing"}`,
 }
 
-func plans(t *testing.T) map[string]*catalog.Offer {
+func plans(t *testing.T) map[string]*catalog.ResolvedPlan {
 	file, err := catalog.Parse("test", []byte(catalog.Builtin+"\negressRanges: [192.0.2.0/28]\n"))
 	require.NoError(t, err)
 	profiles := catalog.Profiles{}
 	for _, profile := range landscape.CloudProfiles() {
 		profiles[profile.Name] = &profile.Spec
 	}
-	shop, err := catalog.NewShop(file, profiles)
+	shop, err := catalog.NewRegistry(file, profiles)
 	require.NoError(t, err)
-	offers := map[string]*catalog.Offer{}
-	for _, offer := range shop.Current().Offers {
+	offers := map[string]*catalog.ResolvedPlan{}
+	for _, offer := range shop.Current().Plans {
 		offers[offer.Name] = offer
 	}
 	return offers

@@ -15,7 +15,7 @@ func Aftermath(instance *model.Instance, op *model.Operation) string {
 		return slices.ContainsFunc(op.Steps, func(record model.StepRecord) bool { return record.Name == step.Name() })
 	}
 	switch {
-	case op.Kind == model.Provision && (begun(createShoot{}) || instance.Notes.ShootUID != ""):
+	case op.Kind == model.Provision && (begun(createShoot{}) || instance.Status.Details.ShootUID != ""):
 		return "Gardener goes on building the cluster, which runs and costs money until the instance is deleted." +
 			reported + ", and BTP then deletes the instance."
 	case op.Kind == model.Provision:
@@ -25,10 +25,10 @@ func Aftermath(instance *model.Instance, op *model.Operation) string {
 			"The instance keeps its old parameters, so the difference shows as drift, a raised version aside."
 	case op.Kind == model.Migrate && begun(rebindShoot{}):
 		return "Gardener finishes moving the control plane, which cannot be stopped."
-	case op.Kind == model.Deprovision && (begun(deleteShoot{}) || instance.Notes.Doomed):
+	case op.Kind == model.Deprovision && (begun(deleteShoot{}) || instance.ClusterLost()):
 		return "Gardener goes on deleting the cluster once it has been asked to, which cannot be stopped. " +
 			"The instance and its Secret stay until the deletion is retried or repeated."
-	case op.Kind == model.Deprovision && begun(deleteKyma{}) && instance.Notes.Kyma:
+	case op.Kind == model.Deprovision && begun(deleteKyma{}) && instance.Status.Details.Kyma:
 		return "Gardener has not been asked to delete the cluster, but its Kyma modules are being uninstalled. " +
 			"Those of its parameters are then installed again."
 	}

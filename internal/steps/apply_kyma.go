@@ -27,10 +27,10 @@ func (s applyKyma) Run(ctx context.Context, task *engine.Task) engine.Result {
 	if err != nil {
 		return gardenError(err)
 	}
-	named := task.Operation != nil && slices.Contains(task.Operation.Named, model.FieldModules)
+	named := task.Operation != nil && slices.Contains(task.Operation.UpdateMask, model.FieldModules)
 	if err := s.Management.WriteKyma(ctx, task.Instance, config, shoot.Domain(watched), named); err != nil {
 		return engine.RetryOperation(fmt.Errorf("writing the Kyma resource in the management cluster: %w", err), retryInterval, retryLimit)
 	}
-	task.Instance.Notes.KymaDeleted = false
+	task.Instance.Status.Details.KymaDeleted = false
 	return engine.Done()
 }

@@ -21,7 +21,7 @@ type claimAccount struct{ Deps }
 func (claimAccount) Name() string { return "Claim_Account" }
 
 func (claimAccount) Needless(task *engine.Task) bool {
-	return task.Desired().Spec.AccountPool.Type == "" || task.Instance.Claim.Account != ""
+	return task.Desired().Spec.AccountPool.Type == "" || task.Instance.AccountClaim.Account != ""
 }
 
 func (s claimAccount) Run(ctx context.Context, task *engine.Task) engine.Result {
@@ -42,10 +42,10 @@ func (s claimAccount) Run(ctx context.Context, task *engine.Task) engine.Result 
 		}
 		account := stock.Choose(wanted, instance.Tenant.Account)
 		if account == "" {
-			instance.Claim.AwaitsPool, instance.Trouble = wanted.Name(), "the account pool "+wanted.Name()+" has no account for it"
+			instance.AccountClaim.AwaitsPool, instance.Status.Trouble = wanted.Name(), "the account pool "+wanted.Name()+" has no account for it"
 			return engine.Wait("no cloud account is free for this plan; the cluster is built as soon as the operator adds one", claimLimit), nil
 		}
-		instance.Claim = model.Claim{Account: account, Dedicated: wanted.Dedicated}
+		instance.AccountClaim = model.AccountClaim{Account: account, Dedicated: wanted.Dedicated}
 		if _, assigned := stock.Accounts[account]; wanted.Dedicated && !assigned {
 			err = tx.AssignAccount(account, instance.Tenant.Account)
 		}

@@ -21,13 +21,13 @@ func (createShoot) Name() string { return "Create_Shoot" }
 
 func (s createShoot) Run(ctx context.Context, task *engine.Task) engine.Result {
 	instance := task.Instance
-	instance.Notes.Kyma = instance.Notes.Kyma || task.Desired().Spec.Kyma != nil
+	instance.Status.Details.Kyma = instance.Status.Details.Kyma || task.Desired().Spec.Kyma != nil
 	wanted, err := shoot.Render(instance, task.Desired())
 	if err != nil {
 		return engine.Fail(err)
 	}
 	var stored *gardener.Shoot
-	if task.Operation.Current().Attempts > 1 || instance.Notes.ShootUID != "" {
+	if task.Operation.Current().Attempts > 1 || instance.Status.Details.ShootUID != "" {
 		// Admission runs before the garden looks for a twin, so a refusal would not prove that there is none.
 		stored, err = s.Garden.ShootOf(ctx, instance)
 	}
@@ -58,7 +58,7 @@ func (s createShoot) rename(ctx context.Context, task *engine.Task) engine.Resul
 }
 
 func (s createShoot) adopt(ctx context.Context, task *engine.Task, stored *gardener.Shoot) engine.Result {
-	task.Instance.Notes.ShootUID = string(stored.UID)
+	task.Instance.Status.Details.ShootUID = string(stored.UID)
 	if stored.DeletionTimestamp != nil {
 		return engine.Fail(errDeletedOutside)
 	}

@@ -14,7 +14,7 @@ type deleteKubeconfig struct{ Deps }
 func (deleteKubeconfig) Name() string { return "Delete_Kubeconfig" }
 
 func (s deleteKubeconfig) Run(ctx context.Context, task *engine.Task) engine.Result {
-	if !task.Instance.Notes.Built {
+	if !task.Instance.Status.Details.Built {
 		return engine.Done()
 	}
 	if err := s.Management.DeleteSecret(ctx, task.Instance.RuntimeID); err != nil {

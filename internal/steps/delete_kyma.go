@@ -15,7 +15,7 @@ type deleteKyma struct{ Deps }
 func (deleteKyma) Name() string { return "Delete_Kyma" }
 
 func (s deleteKyma) Run(ctx context.Context, task *engine.Task) engine.Result {
-	notes := &task.Instance.Notes
+	notes := &task.Instance.Status.Details
 	if !notes.Kyma || !notes.Built {
 		return engine.Done()
 	}

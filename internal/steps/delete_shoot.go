@@ -21,7 +21,7 @@ func (deleteShoot) Name() string { return "Delete_Shoot" }
 
 // Rewind goes back if upkeep has restored the Kyma resource of a cluster that outlived the deletion.
 func (s deleteShoot) Rewind(instance *model.Instance) engine.Step {
-	if instance.Notes.Kyma && !instance.Notes.KymaDeleted {
+	if instance.Status.Details.Kyma && !instance.Status.Details.KymaDeleted {
 		return deleteKyma(s)
 	}
 	return s
@@ -37,7 +37,7 @@ func (s deleteShoot) Run(ctx context.Context, task *engine.Task) engine.Result {
 	}
 	switch {
 	case errors.Is(err, garden.ErrGone), kube.Gone(err):
-		task.Instance.Notes.Doomed = true
+		task.Instance.Status.Details.Doomed = true
 	case err != nil:
 		return gardenError(err)
 	case task.Operation == nil:
@@ -50,7 +50,7 @@ func (s deleteShoot) Run(ctx context.Context, task *engine.Task) engine.Result {
 }
 
 func (s deleteShoot) request(ctx context.Context, task *engine.Task, live *gardener.Shoot) (*gardener.Shoot, error) {
-	notes := &task.Instance.Notes
+	notes := &task.Instance.Status.Details
 	notes.ShootUID, notes.Doomed = string(live.UID), true
 	switch {
 	case live.DeletionTimestamp == nil:

@@ -14,7 +14,7 @@ type noteVersion struct{ Deps }
 func (noteVersion) Name() string { return "Note_Version" }
 
 func (s noteVersion) Run(_ context.Context, task *engine.Task) engine.Result {
-	task.Instance.Notes.KubernetesVersion = s.seen(task.Instance)
+	task.Instance.Status.Details.KubernetesVersion = s.seen(task.Instance)
 	return engine.Done()
 }
 
@@ -22,5 +22,5 @@ func (s noteVersion) seen(instance *model.Instance) string {
 	if watched, _ := s.Garden.Watched(instance.RuntimeID, instance.ShootName); watched != nil {
 		return watched.Spec.Kubernetes.Version
 	}
-	return instance.Notes.KubernetesVersion
+	return instance.Status.Details.KubernetesVersion
 }

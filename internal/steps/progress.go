@@ -11,7 +11,7 @@ func (d Deps) Progress(instance *model.Instance, generation int64) (string, erro
 	if err != nil || watched == nil {
 		return "", err
 	}
-	switch verdict := shoot.Judge(watched, generation); verdict.Outcome {
+	switch verdict := shoot.OperationStatus(watched, generation); verdict.Outcome {
 	case shoot.Working:
 		return verdict.Description, nil
 	case shoot.Succeeded:
@@ -27,7 +27,7 @@ func (d Deps) Strays(instance *model.Instance, spec model.Spec, field model.Fiel
 	watched, err := d.Garden.Watched(instance.RuntimeID, instance.ShootName)
 	unknown := err != nil || watched == nil
 	if field == model.FieldHibernated {
-		spec = instance.Term.Impose(spec)
+		spec = instance.ApplyHold(spec)
 		return unknown || shoot.ToSleep(watched) != spec.Hibernated || watched.Status.IsHibernated != spec.Hibernated
 	}
 	for _, extension := range spec.Extensions {

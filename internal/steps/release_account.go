@@ -19,7 +19,7 @@ type releaseAccount struct{ Deps }
 func (releaseAccount) Name() string { return "Release_Account" }
 
 func (s releaseAccount) Run(ctx context.Context, task *engine.Task) engine.Result {
-	claim := task.Instance.Claim
+	claim := task.Instance.AccountClaim
 	account := cmp.Or(claim.Account, task.Instance.Spec.Account)
 	repooled := !claim.Dedicated && s.dedicatable(account)
 	if claim.Account == "" && !repooled {
@@ -47,7 +47,7 @@ func (s releaseAccount) Run(ctx context.Context, task *engine.Task) engine.Resul
 				return engine.Result{}, err
 			}
 		}
-		instance.Claim = model.Claim{}
+		instance.AccountClaim = model.AccountClaim{}
 		task.Others, err = tx.AwaitingAccounts() // there is room where this one was
 		return engine.Done(), err
 	})
@@ -61,7 +61,7 @@ func (s releaseAccount) dedicatable(account string) bool {
 }
 
 func (s releaseAccount) soil(tx *storage.Tx, instance *model.Instance, account string) error {
-	if err := tx.SoilAccount(account, instance.Tenant.Account); err != nil {
+	if err := tx.MarkAccountDirty(account, instance.Tenant.Account); err != nil {
 		return err
 	}
 	return engine.Record(tx, s.Logger, instance, model.Event{

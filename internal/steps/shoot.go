@@ -28,7 +28,7 @@ func (d Deps) lookAtShoot(ctx context.Context, task *engine.Task) (*gardener.Sho
 	switch {
 	case task.Operation.Resuming:
 		return d.resume(ctx, task)
-	case task.LastLook:
+	case task.BypassCache:
 		return d.Garden.ShootOf(ctx, task.Instance)
 	}
 	return d.Garden.WatchedShootOf(ctx, task.Instance)
@@ -57,9 +57,9 @@ func (d Deps) awaitShoot(ctx context.Context, task *engine.Task, limit time.Dura
 	if watched.DeletionTimestamp != nil {
 		return lostOr(task, errDeletedOutside), nil
 	}
-	switch verdict := shoot.Judge(watched, task.Operation.Generation); verdict.Outcome {
+	switch verdict := shoot.OperationStatus(watched, task.Operation.Generation); verdict.Outcome {
 	case shoot.Succeeded:
-		task.Instance.Notes.KubernetesVersion = watched.Spec.Kubernetes.Version
+		task.Instance.Status.Details.KubernetesVersion = watched.Spec.Kubernetes.Version
 		return engine.Done(), watched
 	case shoot.Failed:
 		return engine.Fail(errors.New(verdict.Description)), nil
@@ -72,8 +72,8 @@ var errDeletedOutside = errors.New("someone is deleting the Shoot in the garden;
 
 // lostOr is gardenError, and also notes when a cluster that had been handed over is no more.
 func lostOr(task *engine.Task, err error) engine.Result {
-	if task.Instance.Provisioned && (errors.Is(err, garden.ErrGone) || errors.Is(err, errDeletedOutside)) {
-		task.Instance.Notes.Doomed = true
+	if task.Instance.Status.Provisioned && (errors.Is(err, garden.ErrGone) || errors.Is(err, errDeletedOutside)) {
+		task.Instance.Status.Details.Doomed = true
 	}
 	return gardenError(err)
 }

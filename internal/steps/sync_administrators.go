@@ -16,14 +16,14 @@ type syncAdministrators struct{ Deps }
 func (syncAdministrators) Name() string { return "Sync_Administrators" }
 
 func (syncAdministrators) Needless(task *engine.Task) bool {
-	return len(task.Desired().Spec.Administrators) == 0 && !task.Instance.Notes.Administered
+	return len(task.Desired().Spec.Administrators) == 0 && !task.Instance.Status.Details.Administered
 }
 
 func (s syncAdministrators) Run(ctx context.Context, task *engine.Task) engine.Result {
 	if s.Needless(task) {
 		return engine.Done()
 	}
-	task.Instance.Notes.Administered = true
+	task.Instance.Status.Details.Administered = true
 	switch err := s.Clusters.SetAdministrators(ctx, task.Instance, task.Desired().Spec.Administrators); {
 	case errors.Is(err, model.ErrHibernated):
 		return engine.Skip(err)

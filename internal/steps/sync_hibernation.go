@@ -29,16 +29,16 @@ func (s syncHibernation) Run(ctx context.Context, task *engine.Task) engine.Resu
 	if !s.due(instance) {
 		return engine.Done()
 	}
-	held := instance.Term.Held()
-	instance.Notes.Held = true
+	held := instance.OnHold()
+	instance.Status.Details.Held = true
 	if err := s.sync(ctx, instance); err != nil && !errors.Is(err, garden.ErrGone) {
 		doing := "waking the cluster"
 		if held {
-			doing = "hibernating the " + instance.Term.Hold() + " cluster"
+			doing = "hibernating the " + instance.Hold() + " cluster"
 		}
 		return engine.RetryOperation(fmt.Errorf("%s: %w", doing, err), retryInterval, retryLimit)
 	}
-	instance.Notes.Held = held
+	instance.Status.Details.Held = held
 	return engine.Done()
 }
 
@@ -52,11 +52,11 @@ func (s syncHibernation) sync(ctx context.Context, instance *model.Instance) err
 	case err != nil:
 	case len(shoot.Diff(live, updated)) > 0:
 		_, err = s.write(ctx, stored, live, updated)
-	case instance.Term.Held() && sleepless(live):
+	case instance.OnHold() && sleepless(live):
 		if time.Since(live.Status.LastOperation.LastUpdateTime.Time) > rerunAfter {
 			_, err = s.Garden.Rerun(ctx, live)
 		}
-		err = cmp.Or(err, errors.New(shoot.Ailment(live)))
+		err = cmp.Or(err, errors.New(shoot.HealthProblem(live)))
 	}
 	return err
 }
@@ -65,8 +65,8 @@ func (s syncHibernation) sync(ctx context.Context, instance *model.Instance) err
 func sleepless(live *gardener.Shoot) bool { return !live.Status.IsHibernated && shoot.GivenUp(live) }
 
 func (s syncHibernation) due(instance *model.Instance) bool {
-	if held := instance.Term.Held(); !held || !instance.Notes.Held {
-		return held != instance.Notes.Held
+	if held := instance.OnHold(); !held || !instance.Status.Details.Held {
+		return held != instance.Status.Details.Held
 	}
 	watched, _ := s.Garden.Watched(instance.RuntimeID, instance.ShootName)
 	return watched != nil && (shoot.Restless(watched) || sleepless(watched))

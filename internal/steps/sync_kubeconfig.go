@@ -36,7 +36,7 @@ func (s syncKubeconfig) sync(ctx context.Context, task *engine.Task) error {
 		return fmt.Errorf("writing the kubeconfig Secret in the management cluster: %w", err)
 	}
 	s.Clusters.Keep(instance.RuntimeID, kubeconfig)
-	notes := &instance.Notes
+	notes := &instance.Status.Details
 	notes.KubeconfigWrittenAt, notes.KubeconfigExpiresAt = task.Now, kubeconfig.ExpiresAt
 	notes.KubeconfigRenewAt = task.Now.Add(renewAfter(kubeconfig.ExpiresAt.Sub(task.Now)))
 	return nil

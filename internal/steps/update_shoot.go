@@ -20,13 +20,13 @@ type updateShoot struct{ Deps }
 func (updateShoot) Name() string { return "Update_Shoot" }
 
 func (s updateShoot) Run(ctx context.Context, task *engine.Task) engine.Result {
-	task.Instance.Notes.Unsettle(task.Operation.Named)
-	task.Instance.Notes.Kyma = task.Instance.Notes.Kyma || task.Desired().Spec.Kyma != nil
-	held, named := task.Instance.Term.Held(), task.Operation.Named
-	task.Instance.Notes.Held = task.Instance.Notes.Held || held
+	task.Instance.Status.Details.MarkDirty(task.Operation.UpdateMask)
+	task.Instance.Status.Details.Kyma = task.Instance.Status.Details.Kyma || task.Desired().Spec.Kyma != nil
+	held, named := task.Instance.OnHold(), task.Operation.UpdateMask
+	task.Instance.Status.Details.Held = task.Instance.Status.Details.Held || held
 	result := s.patchShoot(ctx, task, named)
 	if result.IsDone() && slices.Contains(named, model.FieldHibernated) && slices.Contains(named, model.FieldSchedules) {
-		task.Instance.Notes.Held = held
+		task.Instance.Status.Details.Held = held
 	}
 	return result
 }
@@ -84,7 +84,7 @@ func (d Deps) write(ctx context.Context, stored []byte, live, updated *gardener.
 func (d Deps) awaitMigration(ctx context.Context, task *engine.Task, live *gardener.Shoot) engine.Result {
 	if op := task.Operation; shoot.GivenUp(live) && op != nil {
 		if op.Generation != 0 && !op.Resuming {
-			return engine.Fail(errors.New("the control plane's move to another seed must end first, but " + shoot.Judge(live, 0).Description))
+			return engine.Fail(errors.New("the control plane's move to another seed must end first, but " + shoot.OperationStatus(live, 0).Description))
 		}
 		retried, err := d.Garden.Rerun(ctx, live)
 		if err != nil {

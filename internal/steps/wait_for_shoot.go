@@ -16,11 +16,11 @@ func (waitForShoot) Name() string { return "Wait_For_Shoot" }
 func (s waitForShoot) Run(ctx context.Context, task *engine.Task) engine.Result {
 	result, seen := s.awaitShoot(ctx, task, creationLimit)
 	// After a long absence of ours, Gardener may have built the cluster and be at a routine reconcile.
-	if task.LastLook && seen != nil && seen.Status.LastOperation != nil && seen.Status.LastOperation.Type == gardener.LastOperationTypeReconcile {
+	if task.BypassCache && seen != nil && seen.Status.LastOperation != nil && seen.Status.LastOperation.Type == gardener.LastOperationTypeReconcile {
 		result = engine.Done()
 	}
 	if result.IsDone() {
-		task.Instance.Notes.Built = true
+		task.Instance.Status.Details.Built = true
 	}
 	return result
 }

@@ -29,7 +29,7 @@ func (s waitForShootDeletion) Run(ctx context.Context, task *engine.Task) engine
 		}
 		return engine.Wait("waiting for Gardener to take up the deletion", changeLimit)
 	}
-	verdict := shoot.Judge(watched, task.Operation.Generation)
+	verdict := shoot.OperationStatus(watched, task.Operation.Generation)
 	if verdict.Outcome == shoot.Failed {
 		return engine.Fail(errors.New(verdict.Description))
 	}

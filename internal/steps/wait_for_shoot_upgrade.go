@@ -21,7 +21,7 @@ func (s waitForShootUpgrade) Rewind(*model.Instance) engine.Step { return update
 
 func (s waitForShootUpgrade) Run(ctx context.Context, task *engine.Task) engine.Result {
 	op, spec := task.Operation, task.Desired().Spec
-	upgrading := slices.Contains(op.Named, model.FieldKubernetesVersion)
+	upgrading := slices.Contains(op.UpdateMask, model.FieldKubernetesVersion)
 	limit := changeLimit * time.Duration(max(1, shoot.MinorsBehind(task.Instance.Spec.KubernetesVersion, spec.KubernetesVersion)))
 
 	result, seen := s.awaitShoot(ctx, task, limit)
@@ -43,7 +43,7 @@ func (s waitForShootUpgrade) Run(ctx context.Context, task *engine.Task) engine.
 
 // finish removes the OIDC ConfigMap once Gardener has stopped using it.
 func (s waitForShootUpgrade) finish(ctx context.Context, task *engine.Task) engine.Result {
-	if slices.Contains(task.Operation.Named, model.FieldOIDC) && len(task.Desired().Spec.OIDC) == 0 {
+	if slices.Contains(task.Operation.UpdateMask, model.FieldOIDC) && len(task.Desired().Spec.OIDC) == 0 {
 		if err := s.deleteOIDC(ctx, task); err != nil {
 			return engine.RetryOperation(err, retryInterval, retryLimit)
 		}

@@ -12,11 +12,11 @@ import (
 
 // Fleet is where the gauges come from. They describe the whole database, so every replica reports the same.
 type Fleet struct {
-	Census func(context.Context) (model.Census, error)
+	Census func(context.Context) (model.FleetStats, error)
 	// Garden returns an error while the garden's Shoots cannot be watched.
 	Garden func() error
 	// Pools returns nothing while the garden's accounts cannot be watched.
-	Pools func(model.Census) []accountpool.Summary
+	Pools func(model.FleetStats) []accountpool.Summary
 }
 
 // Watch has each scrape look at the fleet.
@@ -68,7 +68,7 @@ func (f fleetCollector) Collect(metrics chan<- prometheus.Metric) {
 	for labels, count := range counts {
 		send(runtimes, float64(count), labels[:]...)
 	}
-	for step, count := range census.Owed {
+	for step, count := range census.PendingRetries {
 		send(skipped, float64(count), step)
 	}
 	send(troubled, float64(troubles))

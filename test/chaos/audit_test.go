@@ -47,7 +47,7 @@ func (f *replicaSet) audit(customers []*customer) ([]string, tally) {
 		if len(runtime.SkippedSteps) > 0 {
 			a.find("%s is owed %v", runtime.InstanceID, runtime.SkippedSteps)
 		}
-		if runtime.State == model.Deleted {
+		if runtime.State == model.PhaseDeleted {
 			a.tally.Deleted++
 		} else {
 			live[runtime.InstanceID] = runtime.RuntimeID
@@ -76,7 +76,7 @@ func (a *auditor) operation(id string) {
 		a.find("operation %s was accepted: %v", id, err)
 	case op.State != model.Succeeded && op.State != model.Superseded:
 		a.find("the %s of %s is %s: %s", op.Kind, op.InstanceID, op.State, op.Description)
-	case op.Kind == model.Deprovision && a.broker.Runtime(op.RuntimeID).State != model.Deleted:
+	case op.Kind == model.Deprovision && a.broker.Runtime(op.RuntimeID).State != model.PhaseDeleted:
 		a.find("the deletion of %s has ended, and its runtime is not deleted", op.InstanceID)
 	case op.Kind == model.Update:
 		a.tally.Updates++
@@ -106,7 +106,7 @@ func (a *auditor) instance(c *customer, id string, live bool) {
 	}{AutoScalerMax: 20}
 	require.NoError(a.t, json.Unmarshal(runtime.Parameters, &parameters))
 	switch maximum := int(shoot.Spec.Provider.Workers[0].Maximum); {
-	case runtime.State != model.Ready:
+	case runtime.State != model.PhaseReady:
 		a.find("%s is %s", id, runtime.State)
 	case maximum != parameters.AutoScalerMax || shoot.Annotations[label.Name] != parameters.Name:
 		a.find("%s has the parameters %s, but its Shoot is %q with a maximum of %d", id, runtime.Parameters, shoot.Annotations[label.Name], maximum)

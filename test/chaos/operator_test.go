@@ -75,7 +75,7 @@ func (a *auditor) accounts(runtimes []fleet.Runtime) {
 	tenants, clusters := map[string]string{}, map[string]int{}
 	for _, runtime := range runtimes {
 		tenants[runtime.Account] = runtime.Tenant.Account
-		if clusters[runtime.Account]++; (runtime.Account == "") != (runtime.State == model.Deleted) {
+		if clusters[runtime.Account]++; (runtime.Account == "") != (runtime.State == model.PhaseDeleted) {
 			a.find("%s is %s, and has the account %q", runtime.InstanceID, runtime.State, runtime.Account)
 		}
 	}

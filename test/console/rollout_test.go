@@ -117,7 +117,7 @@ func halfway(t *testing.T, w *harness.World) string {
 	require.NoError(t, store.Transact(t.Context(), func(tx *storage.Tx) error {
 		for _, target := range targets {
 			if err := tx.CreateInstance(&model.Instance{
-				RuntimeID: target.RuntimeID, ID: target.InstanceID, ShootName: model.NewShootName(), State: model.Deleted, CreatedAt: tx.Now, DeletedAt: &tx.Now,
+				RuntimeID: target.RuntimeID, ID: target.InstanceID, ShootName: model.NewShootName(), Status: model.Status{Phase: model.PhaseDeleted}, CreatedAt: tx.Now, DeletedAt: &tx.Now,
 			}); err != nil {
 				return err
 			}

@@ -161,7 +161,7 @@ func TestRateLimitsEndInSuccessAndAnUnauthorizedErrorInFailure(t *testing.T) {
 	s.fault("--next", "1", "--control-plane", "--fail", "ERR_INFRA_UNAUTHORIZED")
 	broker.Accepted(broker.Put(id, "aws", ""))
 	assert.Contains(t, broker.Ends(id, "failed").Description, "[ERR_INFRA_UNAUTHORIZED] (the operator's problem")
-	assert.Equal(t, model.Broken, broker.Runtime(id).State)
+	assert.Equal(t, model.PhaseFailed, broker.Runtime(id).State)
 	broker.Deprovision(id)
 }
 

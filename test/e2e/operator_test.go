@@ -48,7 +48,7 @@ func TestAnOperatorFindsWhyAProvisioningFailedAndRetriesIt(t *testing.T) {
 	b.WaitForText("#attention", cause)
 	b.Follow("#attention a")
 	assert.Contains(t, b.Text(".step.bad"), cause)
-	require.Equal(t, model.Broken, broker.Runtime(id).State)
+	require.Equal(t, model.PhaseFailed, broker.Runtime(id).State)
 	lift()
 	b.Follow("#retry")
 	b.WaitForText("#latest h2", "succeeded")

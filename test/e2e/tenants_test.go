@@ -99,6 +99,6 @@ func TestATrialIsSuspendedAndWokenWithItsDataAndExpires(t *testing.T) {
 	broker.Backdate(s.database, id, day)
 	becomes(true)
 	broker.Backdate(s.database, id, 8*day)
-	harness.Until(t, "it is deleted", func() bool { return broker.Runtime(id).State == model.Deleted })
+	harness.Until(t, "it is deleted", func() bool { return broker.Runtime(id).State == model.PhaseDeleted })
 	assert.Empty(t, s.ShootsOf(id))
 }

@@ -144,7 +144,7 @@ func TestASecondDeleteHasALimitOfItsOwn(t *testing.T) {
 	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden, Message: "not allowed"})
 	first := w.Accepted(w.Delete(w.ID))
 	assert.Equal(t, new(true), w.Ends(w.ID, "failed").InstanceUsable, "Gardener never began")
-	assert.Equal(t, model.Ready, w.Runtime(w.ID).State)
+	assert.Equal(t, model.PhaseReady, w.Runtime(w.ID).State)
 
 	lift()
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Times: 1, Status: http.StatusConflict, Message: "once more"})

@@ -153,7 +153,7 @@ func TestAnInstanceIDUsedAgainGetsANewRuntime(t *testing.T) {
 	second := w.Provision(w.ID, "gcp", "")
 	assert.NotEqual(t, first.RuntimeID, second.RuntimeID)
 	assert.NotEqual(t, first.Shoot.Name, second.Shoot.Name)
-	assert.Equal(t, model.Deleted, w.Runtime(first.RuntimeID).State, "the tombstone stays")
+	assert.Equal(t, model.PhaseDeleted, w.Runtime(first.RuntimeID).State, "the tombstone stays")
 }
 
 func TestTenantsWithTheSameLongNameGetDistinctShoots(t *testing.T) {

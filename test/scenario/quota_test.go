@@ -101,7 +101,7 @@ func TestTheTenantIsWhatThePlatformGives(t *testing.T) {
 			return w.Do(http.MethodPut, harness.InstancePath(id)+harness.Async, harness.TenantBody(c.organization, "aws", `{},"context":`+context))
 		}
 		w.Accepted(put(c.context))
-		if c.want.Account == model.Nameless {
+		if c.want.Account == model.NoOrganization {
 			w.Accepted(put(`{"tenant":"t"}`)) // as for an instance of a release that did not read that key
 		}
 		assert.Equal(t, c.want, w.Runtime(id).Tenant, c.context)
@@ -110,7 +110,7 @@ func TestTheTenantIsWhatThePlatformGives(t *testing.T) {
 
 func TestLearningWhoseAnInstanceIsNeedsNoRoom(t *testing.T) {
 	w := newWorld(t).Start()
-	w.Accepted(w.PutFor(model.Nameless, w.ID, "aws"))
+	w.Accepted(w.PutFor(model.NoOrganization, w.ID, "aws"))
 	w.Ends(w.ID, "succeeded")
 	setQuota(t, w, "known", 0)
 	w.Accepted(w.PatchWith(w.ID, `"context":{"tenant":"known","active":false}`))

@@ -87,7 +87,7 @@ func TestACancelledOperationSaysWhatGardenerStillDoesAndCanBeRetried(t *testing.
 
 	build(w, shoot)
 	w.Garden.WaitUntilSucceeded(shoot)
-	assert.Equal(t, model.Broken, w.Runtime(w.ID).State)
+	assert.Equal(t, model.PhaseFailed, w.Runtime(w.ID).State)
 	must(w.Admin().Retry(t.Context(), latest(w)))(t)
 	w.Ends(w.ID, "succeeded")
 	assert.Equal(t, []string{"cancel by admin token", "retry by admin token"}, actions(t, w, w.ID))
@@ -109,7 +109,7 @@ func TestADeletionCancelledTooLateDoesNotLeaveTheInstanceReady(t *testing.T) {
 	harness.Until(t, "the call is on its way", func() bool { return w.Garden.ShootOf(w.ID).Annotations["confirmation.gardener.cloud/deletion"] != "" })
 	assert.Contains(t, must(w.Admin().Cancel(t.Context(), id, ""))(t).Consequence, "cannot be stopped")
 	close(release)
-	harness.Until(t, "the instance has failed", func() bool { return w.Runtime(w.ID).State == model.Broken })
+	harness.Until(t, "the instance has failed", func() bool { return w.Runtime(w.ID).State == model.PhaseFailed })
 	assert.False(t, *w.Poll(w.ID, id).InstanceUsable)
 	must(w.Admin().Retry(t.Context(), id))(t)
 	w.Ends(w.ID, "succeeded")

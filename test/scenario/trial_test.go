@@ -45,7 +45,7 @@ func TestATrialIsOneForEachTenantAndShowsItsDates(t *testing.T) {
 func TestATrialExpiresSleepsAndIsDeletedByItsOwnTimers(t *testing.T) {
 	w := newWorld(t).UseCatalog(harness.TrialCatalog("3s", "3s")).Start()
 	w.Accepted(w.Put(w.ID, "trial", ""))
-	harness.Until(t, "it is deleted", func() bool { return w.Runtime(w.ID).State == model.Deleted })
+	harness.Until(t, "it is deleted", func() bool { return w.Runtime(w.ID).State == model.PhaseDeleted })
 	assert.Empty(t, w.Garden.ShootsOf(w.ID))
 	assert.Equal(t, []string{"expire-trial by trial expiry", "delete-trial by trial expiry"}, actions(t, w, w.ID))
 	assert.Equal(t, "deprovision succeeded", w.Poll(w.ID, "").Description)
@@ -101,7 +101,7 @@ func TestAnUpgradeEndsTheExpiryFromItsAcceptance(t *testing.T) {
 	must(w.Admin().Resume(t.Context()))(t)
 	w.Ends(w.ID, "succeeded")
 	assert.False(t, w.Garden.ShootOf(w.ID).Status.IsHibernated)
-	assert.Equal(t, model.Ready, w.Runtime(w.ID).State)
+	assert.Equal(t, model.PhaseReady, w.Runtime(w.ID).State)
 	assert.Regexp(t, "^422 .*no trial", refusal(w.Admin().Extend(t.Context(), w.ID, fleet.TrialExtension{By: "1d"})))
 }
 
@@ -113,7 +113,7 @@ func TestATrialWhosePlanHasCeasedToBeOneIsNotDeleted(t *testing.T) {
 	w.Backdate(w.Config.DatabaseURL, w.ID, 8*day)
 	harness.Until(t, "it is let off", func() bool { return w.Runtime(w.ID).ExpiresAt == nil })
 	untilAsleep(w, w.ID, false)
-	assert.Equal(t, model.Ready, w.Runtime(w.ID).State)
+	assert.Equal(t, model.PhaseReady, w.Runtime(w.ID).State)
 }
 
 func TestAnInstanceFromBeforeItsPlanWasATrialIsGivenNoExpiry(t *testing.T) {

@@ -84,7 +84,7 @@ func finish(t *testing.T, w *harness.World) {
 	for _, id := range []string{"accepted", "building", "updating", "deleting", "deleted", "ready"} {
 		w.Ends(id, "succeeded")
 		if runtime := w.Runtime(id); strings.HasPrefix(id, "delet") {
-			assert.Equal(t, model.Deleted, runtime.State)
+			assert.Equal(t, model.PhaseDeleted, runtime.State)
 			assert.Empty(t, w.Garden.ShootsOf(id))
 		} else {
 			assert.Equal(t, runtime.Shoot.Name, w.Garden.ShootOf(id).Name)

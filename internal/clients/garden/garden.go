@@ -47,15 +47,15 @@ type Client struct {
 	identity string
 	trusted  atomic.Bool
 
-	shoots   *kube.Mirror[*gardener.Shoot]
-	accounts *kube.Mirror[*security.CredentialsBinding]
+	shoots   *kube.Cache[*gardener.Shoot]
+	accounts *kube.Cache[*security.CredentialsBinding]
 }
 
 // New returns a client that works only in the garden whose identity is given to Expect.
 func New(config *rest.Config, project, namespace string, logger *slog.Logger) (*Client, error) {
 	c := &Client{config: config, project: project, namespace: namespace, logger: logger}
-	c.shoots = &kube.Mirror[*gardener.Shoot]{What: "Shoots", Trim: trimShoot, Connecting: c.verify, Logger: logger}
-	c.accounts = &kube.Mirror[*security.CredentialsBinding]{What: "CredentialsBindings", Trim: trimAccount, Connecting: c.verify, Logger: logger}
+	c.shoots = &kube.Cache[*gardener.Shoot]{What: "Shoots", Trim: trimShoot, Connecting: c.verify, Logger: logger}
+	c.accounts = &kube.Cache[*security.CredentialsBinding]{What: "CredentialsBindings", Trim: trimAccount, Connecting: c.verify, Logger: logger}
 	var err error
 	if c.security, err = securityclient.NewForConfig(config); err != nil {
 		return nil, err

@@ -24,7 +24,7 @@ func (c *Client) CloudProfile(ctx context.Context, name string) (*gardener.Cloud
 // WatchProfiles calls changed with each state of the named profiles, until ctx ends. A profile
 // that is deleted is not reported, so its last state stands.
 func (c *Client) WatchProfiles(ctx context.Context, names []string, changed func(name string, spec *gardener.CloudProfileSpec)) error {
-	mirror := &kube.Mirror[*gardener.CloudProfile]{What: "CloudProfiles", Trim: trimProfile, Connecting: c.verify, Logger: c.logger}
+	mirror := &kube.Cache[*gardener.CloudProfile]{What: "CloudProfiles", Trim: trimProfile, Connecting: c.verify, Logger: c.logger}
 	mirror.Changed = func(_, after *gardener.CloudProfile) {
 		if after != nil && slices.Contains(names, after.Name) {
 			changed(after.Name, &after.Spec)

@@ -43,7 +43,7 @@ func (c *Client) StoredShootOf(ctx context.Context, instance *model.Instance) (*
 		return nil, nil, err
 	case err == nil && label.Owns(instance.RuntimeID, live):
 		return live, stored, nil
-	case err == nil && string(live.UID) == instance.Notes.ShootUID:
+	case err == nil && string(live.UID) == instance.Status.Details.ShootUID:
 		return nil, nil, ErrUnlabelled
 	}
 	if err := c.verify(ctx); err != nil {
@@ -56,7 +56,7 @@ func (c *Client) StoredShootOf(ctx context.Context, instance *model.Instance) (*
 // such Shoot, or only an earlier one of its name, since the watch may merely be behind.
 func (c *Client) WatchedShootOf(ctx context.Context, instance *model.Instance) (*gardener.Shoot, error) {
 	watched, err := c.Watched(instance.RuntimeID, instance.ShootName)
-	if err != nil && !errors.Is(err, kube.ErrNotListed) || watched != nil && string(watched.UID) == instance.Notes.ShootUID {
+	if err != nil && !errors.Is(err, kube.ErrNotListed) || watched != nil && string(watched.UID) == instance.Status.Details.ShootUID {
 		return watched, err
 	}
 	return c.ShootOf(ctx, instance)

@@ -21,15 +21,15 @@ func (c *Client) WatchShoots(ctx context.Context, listener kube.Listener) error 
 		return err
 	}
 	// A step that sleeps must learn of an outage, to stop its clock, and of the end of one.
-	c.shoots.Listed, c.shoots.Interrupted = listener.Survey, listener.NudgeBusy
+	c.shoots.Listed, c.shoots.Interrupted = listener.Resync, listener.EnqueueBusy
 	c.shoots.Changed = func(before, after *gardener.Shoot) {
 		switch {
 		case after == nil:
-			listener.Nudge(before.Labels[label.RuntimeID])
-		case before == nil && after.DeletionTimestamp == nil && shoot.Judge(after, 0).Outcome == shoot.Working:
-			listener.Appeared(after.Labels[label.RuntimeID])
+			listener.Enqueue(before.Labels[label.RuntimeID])
+		case before == nil && after.DeletionTimestamp == nil && shoot.OperationStatus(after, 0).Outcome == shoot.Working:
+			listener.EnqueueIfDeleting(after.Labels[label.RuntimeID])
 		case before == nil || shoot.Notable(before, after):
-			listener.Nudge(after.Labels[label.RuntimeID])
+			listener.Enqueue(after.Labels[label.RuntimeID])
 		}
 	}
 	ours := func(options *metav1.ListOptions) { options.LabelSelector = label.RuntimeID }

@@ -34,7 +34,7 @@ type Client struct {
 	settings Settings
 	secrets  coreclient.SecretInterface
 	kymas    kymas
-	watched  *kube.Mirror[*corev1.Secret]
+	watched  *kube.Cache[*corev1.Secret]
 }
 
 // New returns a client that knows nothing of the Secrets until WatchSecrets runs.
@@ -51,7 +51,7 @@ func New(config *rest.Config, settings Settings, logger *slog.Logger) (*Client, 
 		config: config, settings: settings, secrets: core.Secrets(settings.Namespace),
 		kymas: kymas{custom.Resource(kymaResource).Namespace(settings.Namespace)},
 	}
-	c.watched = &kube.Mirror[*corev1.Secret]{What: "Secrets", Trim: c.trimSecret, Logger: logger}
+	c.watched = &kube.Cache[*corev1.Secret]{What: "Secrets", Trim: c.trimSecret, Logger: logger}
 	return c, nil
 }
 

@@ -46,15 +46,15 @@ func (c *Client) WatchSecrets(ctx context.Context, listener kube.Listener) error
 	if err != nil {
 		return err
 	}
-	c.watched.Listed = listener.Survey
+	c.watched.Listed = listener.Resync
 	c.watched.Changed = func(before, after *corev1.Secret) {
 		switch {
 		case after == nil:
-			listener.Nudge(before.Labels[label.RuntimeID])
+			listener.Enqueue(before.Labels[label.RuntimeID])
 		case !c.whole(after):
-			listener.Nudge(after.Labels[label.RuntimeID])
+			listener.Enqueue(after.Labels[label.RuntimeID])
 		case before == nil:
-			listener.Appeared(after.Labels[label.RuntimeID])
+			listener.EnqueueIfDeleting(after.Labels[label.RuntimeID])
 		}
 	}
 	ours := func(options *metav1.ListOptions) { options.LabelSelector = label.RuntimeID }

@@ -16,24 +16,24 @@ const (
 	longestRest = 20 * time.Second
 )
 
-// Counter shares a census among scrapes and pages. However often they come, a count that takes
+// StatsCache shares a census among scrapes and pages. However often they come, a count that takes
 // up to a second keeps the database busy for a twentieth of the time, and a small fleet's is always fresh.
-type Counter struct {
+type StatsCache struct {
 	Store *storage.Store
 
 	mu     sync.Mutex
-	census model.Census
+	census model.FleetStats
 	until  time.Time
 }
 
 // Count returns a recent census, which is shared and must not be changed.
-func (c *Counter) Count(ctx context.Context) (model.Census, error) {
+func (c *StatsCache) Count(ctx context.Context) (model.FleetStats, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if start := time.Now(); start.After(c.until) {
-		census, err := c.Store.Census(ctx)
+		census, err := c.Store.FleetStats(ctx)
 		if err != nil {
-			return model.Census{}, err
+			return model.FleetStats{}, err
 		}
 		c.census, c.until = census, time.Now().Add(min(restFactor*time.Since(start), longestRest))
 	}

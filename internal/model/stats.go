@@ -2,12 +2,12 @@ package model
 
 import "time"
 
-// Census is the fleet in numbers, at one moment.
-type Census struct {
+// FleetStats is the fleet in numbers, at one moment.
+type FleetStats struct {
 	At     time.Time
-	Groups []Group
-	// Owed counts, by step, the runtimes that are owed it.
-	Owed map[string]int
+	Groups []RuntimeGroup
+	// PendingRetries counts, by step, the runtimes that are owed it.
+	PendingRetries map[string]int
 	// SoonestExpiry is that of a kubeconfig in a Secret, and zero while there is none.
 	SoonestExpiry time.Time
 	// Queued counts the runtimes that wait for a worker, and QueueAge is the longest such wait.
@@ -21,9 +21,9 @@ type Census struct {
 	Rollouts map[RolloutState]int
 }
 
-// Group is the runtimes that are alike in plan, region, Kubernetes version and state.
-type Group struct {
+// RuntimeGroup is the runtimes that are alike in plan, region, Kubernetes version and state.
+type RuntimeGroup struct {
 	Plan, Region, Version string
-	State                 InstanceState
+	State                 Phase
 	Runtimes, Troubled    int
 }

@@ -42,7 +42,7 @@ func TestJudge(t *testing.T) {
 		"failed on the configuration":  {reporting(5, "Create", "Failed", gardener.ErrorConfigurationProblem), 5, Failed, "[ERR_CONFIGURATION_PROBLEM] (the customer's"},
 		"failed on the cloud's supply": {reporting(5, "Create", "Failed", gardener.ErrorInfraResourcesDepleted), 5, Failed, "cloud's problem"},
 	} {
-		verdict := Judge(c.shoot, c.ours)
+		verdict := OperationStatus(c.shoot, c.ours)
 		assert.Equal(t, c.want, verdict.Outcome, name)
 		assert.Contains(t, verdict.Description, c.says, name)
 	}

@@ -4,16 +4,16 @@ import (
 	"fmt"
 )
 
-// HomeFact is the name under which a database remembers its Home.
-const HomeFact = "garden"
+// GardenFact is the name under which a database remembers its Home.
+const GardenFact = "garden"
 
-// Home is the garden and project that a database belongs to.
-type Home struct {
+// GardenRef is the garden and project that a database belongs to.
+type GardenRef struct {
 	Identity  string `json:"identity"`
 	Project   string `json:"project"`
 	Namespace string `json:"namespace"`
 }
 
-func (h Home) String() string {
+func (h GardenRef) String() string {
 	return fmt.Sprintf("project %q of garden %q, in namespace %s", h.Project, h.Identity, h.Namespace)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/trellis-broker/trellis/internal/schema"
 )
 
-// Offer is a plan together with its cloud profile: what can be had of it now.
-type Offer struct {
+// ResolvedPlan is a plan together with its cloud profile: what can be had of it now.
+type ResolvedPlan struct {
 	*Plan
 	Service *Service
 	// The catalog publishes these schemas, and requests are checked against the same.
@@ -41,8 +41,8 @@ func reject(problems schema.Problems) error {
 	return &ParameterError{Message: fmt.Sprintf("the parameters have %d problems:\n%s", len(problems), problems)}
 }
 
-func newOffer(catalog *Catalog, service *Service, plan *Plan, profile *gardener.CloudProfileSpec) (*Offer, error) {
-	o := &Offer{Plan: plan, Service: service, stock: stockOf(plan, profile), egressRanges: catalog.EgressRanges}
+func newOffer(catalog *Catalog, service *Service, plan *Plan, profile *gardener.CloudProfileSpec) (*ResolvedPlan, error) {
+	o := &ResolvedPlan{Plan: plan, Service: service, stock: stockOf(plan, profile), egressRanges: catalog.EgressRanges}
 	all, create, update := schema.Object(""), form("Every parameter is optional."), form("What is left out stays as it is.")
 	for _, p := range parameters {
 		property := p.schema(o)
@@ -82,7 +82,7 @@ func form(description string) *schema.Schema {
 
 // Create turns a request for a new instance into its configuration, or into a *ParameterError that
 // lists every problem.
-func (o *Offer) Create(instanceID string, parameters json.RawMessage, context model.Context) (model.Config, error) {
+func (o *ResolvedPlan) Create(instanceID string, parameters json.RawMessage, context model.Context) (model.Config, error) {
 	if !o.SoldIn(context.PlatformRegion) {
 		return model.Config{}, o.notSold()
 	}
@@ -99,11 +99,11 @@ func (o *Offer) Create(instanceID string, parameters json.RawMessage, context mo
 	return config, nil
 }
 
-func (o *Offer) notSold() error {
+func (o *ResolvedPlan) notSold() error {
 	return &ParameterError{Message: fmt.Sprintf("plan %s is not on sale through this address; choose one that its catalog lists", o.Name)}
 }
 
-func (o *Offer) config(values Values, context model.Context, spec model.Spec) model.Config {
+func (o *ResolvedPlan) config(values Values, context model.Context, spec model.Spec) model.Config {
 	return model.Config{
 		ServiceID: o.Service.ID, PlanID: o.ID, PlanName: o.Name,
 		Parameters: encode(values), Context: context, Tenant: context.Tenant(), Spec: spec,
@@ -112,7 +112,7 @@ func (o *Offer) config(values Values, context model.Context, spec model.Spec) mo
 
 // checkShape checks values against the schema, with a better word for a parameter that exists but
 // is not this plan's.
-func (o *Offer) checkShape(values Values) (problems schema.Problems) {
+func (o *ResolvedPlan) checkShape(values Values) (problems schema.Problems) {
 	offered := maps.Clone(values)
 	for _, name := range parameterNames() {
 		if _, given := values[name]; given && o.CreateSchema.Properties[name] == nil {
@@ -124,7 +124,7 @@ func (o *Offer) checkShape(values Values) (problems schema.Problems) {
 }
 
 // supplyProblems is what the plan itself names and its cloud profile lacks.
-func (o *Offer) supplyProblems() (problems schema.Problems) {
+func (o *ResolvedPlan) supplyProblems() (problems schema.Problems) {
 	if !slices.ContainsFunc(o.profile.MachineImages, func(i gardener.MachineImage) bool { return i.Name == o.MachineImage }) {
 		problems.Add([]string{"machineImage"}, "%s is not in the cloud profile", schema.Quote(o.MachineImage))
 	} else if wanted := o.MaintenanceInfo.MachineImageVersion; wanted != "" && newest(o.images, wanted) == "" {
@@ -143,7 +143,7 @@ func (o *Offer) supplyProblems() (problems schema.Problems) {
 }
 
 // defaultProblems is what a request without parameters would be told.
-func (o *Offer) defaultProblems() schema.Problems {
+func (o *ResolvedPlan) defaultProblems() schema.Problems {
 	problems := o.anySchema.Check(encode(o.Defaults))
 	if len(problems) > 0 {
 		return problems

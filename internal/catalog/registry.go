@@ -16,37 +16,37 @@ import (
 // Profiles is cloud profiles by name.
 type Profiles map[string]*gardener.CloudProfileSpec
 
-// Shop keeps what is for sale in step with the garden's cloud profiles. Requests read it without
+// Registry keeps what is for sale in step with the garden's cloud profiles. Requests read it without
 // a lock, and never wait for the garden.
-type Shop struct {
+type Registry struct {
 	catalog  *Catalog
 	mu       sync.Mutex
 	profiles Profiles
-	shelf    atomic.Pointer[Shelf]
+	shelf    atomic.Pointer[Snapshot]
 }
 
-// NewShop needs every profile that the catalog names.
-func NewShop(catalog *Catalog, profiles Profiles) (*Shop, error) {
-	shop := &Shop{catalog: catalog, profiles: Profiles{}}
-	return shop, shop.Restock(profiles)
+// NewRegistry needs every profile that the catalog names.
+func NewRegistry(catalog *Catalog, profiles Profiles) (*Registry, error) {
+	shop := &Registry{catalog: catalog, profiles: Profiles{}}
+	return shop, shop.Reload(profiles)
 }
 
 // Current returns what is for sale now. It does not change.
-func (s *Shop) Current() *Shelf { return s.shelf.Load() }
+func (s *Registry) Current() *Snapshot { return s.shelf.Load() }
 
 // Profile returns the cloud profile that the shop was last stocked from.
-func (s *Shop) Profile(name string) *gardener.CloudProfileSpec {
+func (s *Registry) Profile(name string) *gardener.CloudProfileSpec {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.profiles[name]
 }
 
-// Restock takes in the given profiles, keeps the last known of any other, and drops versions that
+// Reload takes in the given profiles, keeps the last known of any other, and drops versions that
 // have expired. After an error the shop is as it was.
-func (s *Shop) Restock(changed Profiles) error {
+func (s *Registry) Reload(changed Profiles) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	profiles, shelf := maps.Clone(s.profiles), &Shelf{}
+	profiles, shelf := maps.Clone(s.profiles), &Snapshot{}
 	maps.Copy(profiles, changed)
 	for _, service := range s.catalog.Services {
 		for _, plan := range service.Plans {
@@ -61,7 +61,7 @@ func (s *Shop) Restock(changed Profiles) error {
 			if err != nil {
 				return fmt.Errorf("plan %s: %w", plan.Name, err)
 			}
-			shelf.Offers = append(shelf.Offers, offer)
+			shelf.Plans = append(shelf.Plans, offer)
 		}
 	}
 	s.profiles = profiles
@@ -69,13 +69,13 @@ func (s *Shop) Restock(changed Profiles) error {
 	return nil
 }
 
-// Shelf is every plan at one moment, in the file's order.
-type Shelf struct{ Offers []*Offer }
+// Snapshot is every plan at one moment, in the file's order.
+type Snapshot struct{ Plans []*ResolvedPlan }
 
 // CheckService returns an error for the caller unless there is such a service.
-func (s *Shelf) CheckService(serviceID string) error {
+func (s *Snapshot) CheckService(serviceID string) error {
 	var ids []string
-	for _, offer := range s.Offers {
+	for _, offer := range s.Plans {
 		ids = append(ids, offer.Service.ID)
 	}
 	if !slices.Contains(ids, serviceID) {
@@ -85,7 +85,7 @@ func (s *Shelf) CheckService(serviceID string) error {
 }
 
 // Plan returns a plan of a service, retired or not, or an error for the caller.
-func (s *Shelf) Plan(serviceID, planID string) (*Offer, error) {
+func (s *Snapshot) Plan(serviceID, planID string) (*ResolvedPlan, error) {
 	if offer := s.ByID(planID); offer != nil && offer.Service.ID == serviceID {
 		return offer, nil
 	}
@@ -96,8 +96,8 @@ func (s *Shelf) Plan(serviceID, planID string) (*Offer, error) {
 }
 
 // ByID returns a plan, or nil.
-func (s *Shelf) ByID(planID string) *Offer {
-	for _, offer := range s.Offers {
+func (s *Snapshot) ByID(planID string) *ResolvedPlan {
+	for _, offer := range s.Plans {
 		if offer.ID == planID {
 			return offer
 		}
@@ -106,8 +106,8 @@ func (s *Shelf) ByID(planID string) *Offer {
 }
 
 // PlatformRegions lists the platform regions that some plan names.
-func (s *Shelf) PlatformRegions() (regions []string) {
-	for _, offer := range s.Offers {
+func (s *Snapshot) PlatformRegions() (regions []string) {
+	for _, offer := range s.Plans {
 		regions = append(regions, offer.PlatformRegions...)
 	}
 	slices.Sort(regions)
@@ -116,9 +116,9 @@ func (s *Shelf) PlatformRegions() (regions []string) {
 
 // Doubts returns why a plan on sale cannot be provisioned without parameters, for each that cannot.
 // That is no reason to stop: the garden changes by itself, and running instances need their broker.
-func (s *Shelf) Doubts() error {
+func (s *Snapshot) Doubts() error {
 	var doubts []error
-	for _, offer := range s.Offers {
+	for _, offer := range s.Plans {
 		if problems := append(offer.defaultProblems(), offer.supplyProblems()...); len(problems) > 0 && !offer.Retired {
 			doubts = append(doubts, fmt.Errorf("plan %s: %s", offer.Name, problems))
 		}

@@ -26,9 +26,9 @@ type Object interface {
 	metav1.Object
 }
 
-// Mirror keeps a copy of one kind of object, by name, for as long as it runs. Unlike an informer
+// Cache keeps a copy of one kind of object, by name, for as long as it runs. Unlike an informer
 // it knows whether the copy is current, and it reconnects within seconds.
-type Mirror[T Object] struct {
+type Cache[T Object] struct {
 	// What names the objects in the log.
 	What string
 	// Trim drops what nobody reads, to save memory. It must be repeatable.
@@ -53,14 +53,14 @@ var ErrNotListed = errors.New("the watch has not started yet")
 
 // Get returns the named object, or nil. With an error, what it returns may be out of date.
 // The object is shared, and must not be changed.
-func (m *Mirror[T]) Get(name string) (T, error) {
+func (m *Cache[T]) Get(name string) (T, error) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	return m.objects[name], m.problem()
 }
 
 // Each calls visit with every object, in no order. The mirror stands still meanwhile.
-func (m *Mirror[T]) Each(visit func(T)) {
+func (m *Cache[T]) Each(visit func(T)) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	for _, object := range m.objects {
@@ -68,7 +68,7 @@ func (m *Mirror[T]) Each(visit func(T)) {
 	}
 }
 
-func (m *Mirror[T]) problem() error {
+func (m *Cache[T]) problem() error {
 	switch {
 	case m.objects != nil:
 		return m.outage
@@ -81,7 +81,7 @@ func (m *Mirror[T]) problem() error {
 
 // Observe returns a copy of config for the mirror's own client. It takes the connection's health
 // from the transport, because client-go hides a watch's network errors from its caller.
-func (m *Mirror[T]) Observe(config *rest.Config) *rest.Config {
+func (m *Cache[T]) Observe(config *rest.Config) *rest.Config {
 	config = rest.CopyConfig(config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(request *http.Request) (*http.Response, error) { return m.roundTrip(next, request) })
@@ -93,7 +93,7 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
 
-func (m *Mirror[T]) roundTrip(next http.RoundTripper, request *http.Request) (response *http.Response, err error) {
+func (m *Cache[T]) roundTrip(next http.RoundTripper, request *http.Request) (response *http.Response, err error) {
 	ctx := request.Context()
 	if m.Connecting != nil {
 		err = m.Connecting(ctx)
@@ -116,7 +116,7 @@ func (m *Mirror[T]) roundTrip(next http.RoundTripper, request *http.Request) (re
 	return response, err
 }
 
-func (m *Mirror[T]) setOutage(err error) {
+func (m *Cache[T]) setOutage(err error) {
 	m.mu.Lock()
 	changed := (err == nil) != (m.outage == nil)
 	m.outage = err
@@ -135,7 +135,7 @@ func (m *Mirror[T]) setOutage(err error) {
 }
 
 // Run mirrors source, whose client was made from Observe's config, until ctx ends.
-func (m *Mirror[T]) Run(ctx context.Context, source *cache.ListWatch, example T) {
+func (m *Cache[T]) Run(ctx context.Context, source *cache.ListWatch, example T) {
 	// client-go would log each failed reconnection; the mirror reports an outage once.
 	ctx = klog.NewContext(ctx, logr.Discard())
 	cache.NewReflectorWithOptions(source, example, sink[T]{m}, cache.ReflectorOptions{
@@ -145,7 +145,7 @@ func (m *Mirror[T]) Run(ctx context.Context, source *cache.ListWatch, example T)
 }
 
 // sink is the mirror as the reflector sees it.
-type sink[T Object] struct{ *Mirror[T] }
+type sink[T Object] struct{ *Cache[T] }
 
 func (s sink[T]) Add(object any) error { return s.Update(object) }
 func (s sink[T]) Resync() error        { return nil }
@@ -208,12 +208,12 @@ func (s sink[T]) Replace(list []any, _ string) error {
 
 // Listener is told by a watch which runtimes need a look. Its methods return at once.
 type Listener interface {
-	// Nudge names one runtime.
-	Nudge(runtimeID string)
-	// Appeared names one for which an object has been made, and nothing else has happened.
-	Appeared(runtimeID string)
-	// NudgeBusy names those that have an unfinished operation.
-	NudgeBusy()
-	// Survey names all, after a time in which nobody was watching.
-	Survey()
+	// Enqueue names one runtime.
+	Enqueue(runtimeID string)
+	// EnqueueIfDeleting names one for which an object has been made, and nothing else has happened.
+	EnqueueIfDeleting(runtimeID string)
+	// EnqueueBusy names those that have an unfinished operation.
+	EnqueueBusy()
+	// Resync names all, after a time in which nobody was watching.
+	Resync()
 }

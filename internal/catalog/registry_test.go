@@ -44,15 +44,15 @@ func TestRestock(t *testing.T) {
 	shop := shopOf(t, Builtin, sampleProfiles())
 	before, aws := shop.Current(), sampleProfiles()["aws"]
 	require.NoError(t, before.Doubts())
-	require.ErrorContains(t, shop.Restock(Profiles{"gcp": aws}), `its cloud profile "gcp" is for aws`)
-	require.ErrorContains(t, shop.Restock(Profiles{"gcp": nil}), "which the garden does not have")
+	require.ErrorContains(t, shop.Reload(Profiles{"gcp": aws}), `its cloud profile "gcp" is for aws`)
+	require.ErrorContains(t, shop.Reload(Profiles{"gcp": nil}), "which the garden does not have")
 	require.Same(t, before, shop.Current())
 
 	aws.Kubernetes.Versions[1].ExpirationDate = &metav1.Time{Time: time.Now().Add(-time.Hour)} //nolint:staticcheck // gardens still use it
 	aws.MachineTypes[0].Usable = new(false)
 	aws.VolumeTypes, aws.MachineImages = nil, nil
-	require.NoError(t, shop.Restock(Profiles{"aws": aws}))
-	offer := shop.Current().Offers[0]
+	require.NoError(t, shop.Reload(Profiles{"aws": aws}))
+	offer := shop.Current().Plans[0]
 	assert.Equal(t, "1.35.4", specOf(t, offer, `{"machineType":"m6i.xlarge"}`).KubernetesVersion)
 	assert.Contains(t, refusal(t, offer, `{"kubernetesVersion":"1.36"}`), `"1.36" is not offered`)
 	assert.Contains(t, refusal(t, offer, ""), `machineType: "m6i.large" is not offered`)
@@ -60,8 +60,8 @@ func TestRestock(t *testing.T) {
 	for _, says := range []string{"plan aws: machineType", `machineImage: "gardenlinux"`, `volumeType: "gp3"`} {
 		require.ErrorContains(t, shop.Current().Doubts(), says)
 	}
-	assert.Equal(t, "1.36.5", specOf(t, before.Offers[0], "").KubernetesVersion, "a shelf in use does not change")
-	assert.Equal(t, "1.36.5", specOf(t, shop.Current().Offers[2], "").KubernetesVersion, "other profiles are kept")
+	assert.Equal(t, "1.36.5", specOf(t, before.Plans[0], "").KubernetesVersion, "a shelf in use does not change")
+	assert.Equal(t, "1.36.5", specOf(t, shop.Current().Plans[2], "").KubernetesVersion, "other profiles are kept")
 }
 
 func TestUnavailableMachineTypes(t *testing.T) {
@@ -71,7 +71,7 @@ func TestUnavailableMachineTypes(t *testing.T) {
 		zones[i].UnavailableMachineTypes = []string{"c7i.xlarge"}
 	}
 	zones[0].UnavailableMachineTypes = []string{"c7i.xlarge", "m6i.xlarge"}
-	offer := shopOf(t, Builtin, profiles).Current().Offers[0]
+	offer := shopOf(t, Builtin, profiles).Current().Plans[0]
 	assert.Equal(t, []string{"eu-central-1b", "eu-central-1c"}, specOf(t, offer, `{"machineType":"m6i.xlarge"}`).Zones)
 	assert.Contains(t, refusal(t, offer, `{"machineType":"m6i.xlarge","zones":["eu-central-1a"]}`), "is not offered in eu-central-1a")
 	assert.Contains(t, refusal(t, offer, `{"machineType":"c7i.xlarge"}`), "is not offered in eu-central-1;")
@@ -84,7 +84,7 @@ func TestALargeProfileIsPublishedSmallAndCheckedWhole(t *testing.T) {
 		for i := range count {
 			profiles["aws"].MachineTypes = append(profiles["aws"].MachineTypes, gardener.MachineType{Name: fmt.Sprintf("family%d.24xlarge", i)})
 		}
-		offer := shopOf(t, planWith(usual), profiles).Current().Offers[0]
+		offer := shopOf(t, planWith(usual), profiles).Current().Plans[0]
 		suitsCloudController(t, offer)
 		var published struct {
 			Properties map[string]struct{ Enum []string }
@@ -98,7 +98,7 @@ func TestALargeProfileIsPublishedSmallAndCheckedWhole(t *testing.T) {
 }
 
 func TestPublishedSchemasSuitCloudController(t *testing.T) {
-	for _, offer := range append(shopOf(t, Builtin+egress, sampleProfiles()).Current().Offers, firstOffer(t, configurable)) {
+	for _, offer := range append(shopOf(t, Builtin+egress, sampleProfiles()).Current().Plans, firstOffer(t, configurable)) {
 		suitsCloudController(t, offer)
 		assert.NotContains(t, string(offer.UpdateSchema.Published()), `"default":`)
 		assert.NotContains(t, offer.UpdateSchema.Properties, "region")
@@ -107,7 +107,7 @@ func TestPublishedSchemasSuitCloudController(t *testing.T) {
 
 // suitsCloudController relies on draft-04's own schema, which the validator has built in, to refuse
 // an empty required and boolean subschemas.
-func suitsCloudController(t *testing.T, offer *Offer) {
+func suitsCloudController(t *testing.T, offer *ResolvedPlan) {
 	t.Helper()
 	const draft04 = "http://json-schema.org/draft-04/schema#"
 	meta, err := jsonschema.NewCompiler().Compile(draft04)

@@ -19,16 +19,16 @@ const (
 	Failed
 )
 
-// Verdict is what a Shoot's status says about one write to it.
-type Verdict struct {
+// Status is what a Shoot's status says about one write to it.
+type Status struct {
 	Outcome Outcome
 	// Description is fit for the customer. While Gardener works it begins with the percentage.
 	Description string
 }
 
-// Judge reads a Shoot's status. Until Gardener has observed generation, the status is about an
+// OperationStatus reads a Shoot's status. Until Gardener has observed generation, the status is about an
 // earlier write, and neither its Succeeded nor its Failed counts.
-func Judge(shoot *gardener.Shoot, generation int64) Verdict {
+func OperationStatus(shoot *gardener.Shoot, generation int64) Status {
 	last := shoot.Status.LastOperation
 	switch {
 	case last == nil:
@@ -39,7 +39,7 @@ func Judge(shoot *gardener.Shoot, generation int64) Verdict {
 		last.State == gardener.LastOperationStateFailed && shoot.Status.ObservedGeneration < shoot.Generation:
 		return working(0, "waiting for Gardener to take up the request")
 	case last.State == gardener.LastOperationStateSucceeded && !Migrating(shoot):
-		return Verdict{Outcome: Succeeded, Description: last.Description}
+		return Status{Outcome: Succeeded, Description: last.Description}
 	case last.State == gardener.LastOperationStateError:
 		return working(last.Progress, "Gardener met an error and is trying again: "+explain(shoot))
 	case last.State != gardener.LastOperationStateFailed:
@@ -47,12 +47,12 @@ func Judge(shoot *gardener.Shoot, generation int64) Verdict {
 	case slices.Contains(errorCodes(shoot), gardener.ErrorInfraRateLimitsExceeded):
 		return working(last.Progress, "the cloud is rate-limiting requests, and Gardener will try again by itself: "+explain(shoot))
 	default:
-		return Verdict{Outcome: Failed, Description: "Gardener gave up: " + explain(shoot) + " " + blame(errorCodes(shoot))}
+		return Status{Outcome: Failed, Description: "Gardener gave up: " + explain(shoot) + " " + blame(errorCodes(shoot))}
 	}
 }
 
-func working(percent int32, description string) Verdict {
-	return Verdict{Outcome: Working, Description: fmt.Sprintf("%d%%, %s", percent, description)}
+func working(percent int32, description string) Status {
+	return Status{Outcome: Working, Description: fmt.Sprintf("%d%%, %s", percent, description)}
 }
 
 // Percent returns how far Gardener has come with a generation.
@@ -64,7 +64,9 @@ func Percent(shoot *gardener.Shoot, generation int64) int32 {
 }
 
 // GivenUp reports whether Gardener will do nothing more for a Shoot until it is told to retry.
-func GivenUp(shoot *gardener.Shoot) bool { return Judge(shoot, shoot.Generation).Outcome == Failed }
+func GivenUp(shoot *gardener.Shoot) bool {
+	return OperationStatus(shoot, shoot.Generation).Outcome == Failed
+}
 
 // Migrating reports whether a Shoot's control plane is on its way to another seed. Migrate
 // succeeding is only half the way; Restore succeeding ends it.
@@ -82,14 +84,14 @@ func Notable(before, after *gardener.Shoot) bool {
 	if before.UID != after.UID || (before.DeletionTimestamp == nil) != (after.DeletionTimestamp == nil) {
 		return true
 	}
-	now, then := Judge(after, 0), Judge(before, 0)
+	now, then := OperationStatus(after, 0), OperationStatus(before, 0)
 	return now.Outcome != Working && (now != then ||
 		after.Status.ObservedGeneration != before.Status.ObservedGeneration ||
 		after.Status.IsHibernated != before.Status.IsHibernated)
 }
 
-// Ailment says what is wrong with a Shoot, or returns "" if nothing is known to be.
-func Ailment(shoot *gardener.Shoot) string {
+// HealthProblem says what is wrong with a Shoot, or returns "" if nothing is known to be.
+func HealthProblem(shoot *gardener.Shoot) string {
 	last := shoot.Status.LastOperation
 	switch {
 	case last == nil:

@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// Notes is what steps remember about a runtime from one run to the next. Only the worker that
+// Details is what steps remember about a runtime from one run to the next. Only the worker that
 // holds the runtime's lease writes it.
-type Notes struct {
+type Details struct {
 	// ShootUID identifies the Shoot once the garden has confirmed that it exists.
 	ShootUID string `json:"shoot_uid,omitempty"`
 	// Built is set once Gardener has finished creating the cluster. It is stored before anything is
@@ -29,19 +29,19 @@ type Notes struct {
 	KubernetesVersion string `json:"kubernetes_version,omitempty"`
 	// Held is set while the Shoot may have a hibernation that is the broker's and not the customer's.
 	Held bool `json:"held,omitempty"`
-	// Unsettled lists the fields that an update may have left on the Shoot without succeeding.
-	Unsettled []Field `json:"unsettled,omitempty"`
-	// Skipped lists the steps that were given up on and have not succeeded since.
-	Skipped []SkippedStep `json:"skipped,omitempty"`
+	// DirtyFields lists the fields that an update may have left on the Shoot without succeeding.
+	DirtyFields []Field `json:"unsettled,omitempty"`
+	// PendingRetries lists the steps that were given up on and have not succeeded since.
+	PendingRetries []PendingRetry `json:"skipped,omitempty"`
 }
 
-// Unsettle records that fields are about to be written.
-func (n *Notes) Unsettle(fields []Field) {
-	n.Unsettled = slices.Compact(slices.Sorted(slices.Values(slices.Concat(n.Unsettled, fields))))
+// MarkDirty records that fields are about to be written.
+func (n *Details) MarkDirty(fields []Field) {
+	n.DirtyFields = slices.Compact(slices.Sorted(slices.Values(slices.Concat(n.DirtyFields, fields))))
 }
 
-// SkippedStep is a step that a runtime is still owed.
-type SkippedStep struct {
+// PendingRetry is a step that a runtime is still owed.
+type PendingRetry struct {
 	Name     string    `json:"name"`
 	Error    string    `json:"error"`
 	Since    time.Time `json:"since"`
@@ -49,30 +49,30 @@ type SkippedStep struct {
 }
 
 // AwaitsWaking reports whether nothing is wrong but that the cluster sleeps.
-func (s SkippedStep) AwaitsWaking() bool { return strings.Contains(s.Error, ErrHibernated.Error()) }
+func (s PendingRetry) AwaitsWaking() bool { return strings.Contains(s.Error, ErrHibernated.Error()) }
 
 // Skip records that a step did not succeed, and returns its entry.
-func (n *Notes) Skip(step, cause string, now time.Time) SkippedStep {
+func (n *Details) Skip(step, cause string, now time.Time) PendingRetry {
 	at := n.indexOf(step)
 	if at < 0 {
-		at = len(n.Skipped)
-		n.Skipped = append(n.Skipped, SkippedStep{Name: step, Since: now})
+		at = len(n.PendingRetries)
+		n.PendingRetries = append(n.PendingRetries, PendingRetry{Name: step, Since: now})
 	}
-	n.Skipped[at].Error = cause
-	n.Skipped[at].Failures++
-	return n.Skipped[at]
+	n.PendingRetries[at].Error = cause
+	n.PendingRetries[at].Failures++
+	return n.PendingRetries[at]
 }
 
 // Settle records that a step has succeeded.
-func (n *Notes) Settle(step string) {
+func (n *Details) Settle(step string) {
 	if at := n.indexOf(step); at >= 0 {
-		n.Skipped = slices.Delete(n.Skipped, at, at+1)
+		n.PendingRetries = slices.Delete(n.PendingRetries, at, at+1)
 	}
 }
 
-// Owes reports whether a step was skipped and has not succeeded since.
-func (n *Notes) Owes(step string) bool { return n.indexOf(step) >= 0 }
+// HasPendingRetry reports whether a step was skipped and has not succeeded since.
+func (n *Details) HasPendingRetry(step string) bool { return n.indexOf(step) >= 0 }
 
-func (n *Notes) indexOf(step string) int {
-	return slices.IndexFunc(n.Skipped, func(s SkippedStep) bool { return s.Name == step })
+func (n *Details) indexOf(step string) int {
+	return slices.IndexFunc(n.PendingRetries, func(s PendingRetry) bool { return s.Name == step })
 }

@@ -8,11 +8,11 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// Census counts the runtimes, and the work that is outstanding. It reads every instance.
-func (s *Store) Census(ctx context.Context) (census model.Census, err error) {
+// FleetStats counts the runtimes, and the work that is outstanding. It reads every instance.
+func (s *Store) FleetStats(ctx context.Context) (census model.FleetStats, err error) {
 	err = s.Transact(ctx, func(tx *Tx) error {
-		census = model.Census{At: tx.Now, Owed: map[string]int{}, Rollouts: map[model.RolloutState]int{}}
-		for _, count := range []func(*model.Census) error{tx.countRuntimes, tx.countOwed, tx.findSoonestExpiry, tx.measureQueue, tx.countRollouts} {
+		census = model.FleetStats{At: tx.Now, PendingRetries: map[string]int{}, Rollouts: map[model.RolloutState]int{}}
+		for _, count := range []func(*model.FleetStats) error{tx.countRuntimes, tx.countOwed, tx.findSoonestExpiry, tx.measureQueue, tx.countRollouts} {
 			if err := count(&census); err != nil {
 				return err
 			}
@@ -32,14 +32,14 @@ func (s *Store) Census(ctx context.Context) (census model.Census, err error) {
 	return census, err
 }
 
-func (tx *Tx) countRuntimes(census *model.Census) error {
+func (tx *Tx) countRuntimes(census *model.FleetStats) error {
 	return tx.db.Raw(`
 		SELECT plan_name AS plan, region, kubernetes_version AS version, state, count(*) AS runtimes,
 			count(*) FILTER (WHERE ` + troubled + `) AS troubled
 		FROM instances WHERE deleted_at IS NULL GROUP BY 1, 2, 3, 4`).Scan(&census.Groups).Error
 }
 
-func (tx *Tx) countOwed(census *model.Census) error {
+func (tx *Tx) countOwed(census *model.FleetStats) error {
 	var rows []struct {
 		Owed     string
 		Runtimes int
@@ -47,13 +47,13 @@ func (tx *Tx) countOwed(census *model.Census) error {
 	err := tx.db.Raw(`SELECT owed, count(*) AS runtimes FROM instances WHERE ` + troubled + ` GROUP BY owed`).Scan(&rows).Error
 	for _, row := range rows {
 		for step := range strings.FieldsSeq(row.Owed) {
-			census.Owed[step] += row.Runtimes
+			census.PendingRetries[step] += row.Runtimes
 		}
 	}
 	return err
 }
 
-func (tx *Tx) countRollouts(census *model.Census) error {
+func (tx *Tx) countRollouts(census *model.FleetStats) error {
 	var states []model.RolloutState
 	err := tx.db.Model(&model.Rollout{}).Where("finished_at IS NULL").Pluck("state", &states).Error
 	for _, state := range states {
@@ -62,12 +62,12 @@ func (tx *Tx) countRollouts(census *model.Census) error {
 	return err
 }
 
-func (tx *Tx) findSoonestExpiry(census *model.Census) (err error) {
+func (tx *Tx) findSoonestExpiry(census *model.FleetStats) (err error) {
 	census.SoonestExpiry, err = tx.earliest("instances", "kubeconfig_expires_at", "deleted_at IS NULL")
 	return err
 }
 
-func (tx *Tx) measureQueue(census *model.Census) error {
+func (tx *Tx) measureQueue(census *model.FleetStats) error {
 	const waiting = "token = '' AND due_at IS NOT NULL AND (woken OR due_at <= ?)"
 	if err := tx.db.Model(&lease{}).Where(waiting, tx.Now).Count(&census.Queued).Error; err != nil {
 		return err

@@ -1,0 +1,62 @@
+package model
+
+import "time"
+
+// TrialExpiry holds the dates of a trial. A change to it takes effect when its request is accepted.
+type TrialExpiry struct {
+	// Active is true until the instance has changed to a paid plan. The dates are cleared earlier,
+	// as soon as that change is accepted.
+	Active bool `gorm:"column:trial"`
+	// ExpiresAt is when the trial ends.
+	ExpiresAt *time.Time
+	// Expired is true once the broker has acted on ExpiresAt.
+	Expired bool
+	// DeletesAt is when the automatic deletion begins. It is cleared when the deletion has begun.
+	DeletesAt *time.Time
+}
+
+// DeletionBegun reports whether the automatic deletion has begun, and the trial has not been extended since.
+func (t TrialExpiry) DeletionBegun() bool { return t.Expired && t.DeletesAt == nil }
+
+// RunUntil starts or extends a trial, to be deleted when grace has passed after expiry.
+// It never moves the deletion earlier, since the customer has been told that date.
+func (t *TrialExpiry) RunUntil(expiry time.Time, grace time.Duration) {
+	expiry = expiry.UTC().Truncate(time.Second)
+	t.Active = true
+	t.ExpiresAt = &expiry
+	t.Expired = false
+	deletion := expiry.Add(grace)
+	if t.DeletesAt == nil || deletion.After(*t.DeletesAt) {
+		t.DeletesAt = &deletion
+	}
+}
+
+// EndExpiry clears the trial's dates, so that the cluster keeps running.
+func (t *TrialExpiry) EndExpiry() { *t = TrialExpiry{Active: t.Active} }
+
+// OnHold reports whether the cluster must stay hibernated, because it is suspended or its trial has expired.
+func (i *Instance) OnHold() bool { return i.Suspended || i.Trial.Expired }
+
+// Hold returns "expired" or "suspended" while the instance is on hold, and otherwise "".
+func (i *Instance) Hold() string {
+	switch {
+	case i.Trial.Expired:
+		return "expired"
+	case i.Suspended:
+		return "suspended"
+	}
+	return ""
+}
+
+// ApplyHold returns spec as it must be on the Shoot: hibernated while the instance is on hold.
+// The stored spec is not changed, so the customer's own settings apply again after the hold.
+func (i *Instance) ApplyHold(spec Spec) Spec {
+	if i.OnHold() {
+		spec.Hibernated = true
+		spec.HibernationSchedules = nil
+	}
+	return spec
+}
+
+// HibernationFields are the fields that ApplyHold changes.
+func HibernationFields() []Field { return []Field{FieldHibernated, FieldSchedules} }
