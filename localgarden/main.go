@@ -1,5 +1,5 @@
 // Command localgarden runs a real Gardener API on one machine, with a gardenlet that gives each
-// Shoot a real Kubernetes API server. docs/local-garden.md is its manual.
+// Shoot a real Kubernetes API server. docs/contributing/local-garden.md is its manual.
 package main
 
 import (

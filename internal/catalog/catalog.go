@@ -9,7 +9,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// Catalog is the operator's file. Its keys are public; docs/catalog.md describes them.
+// Catalog is the operator's file. Its keys are public; docs/operating/catalog.md describes them.
 type Catalog struct {
 	// EgressRanges are the addresses from which the broker and the management cluster reach runtimes.
 	EgressRanges []string   `json:"egressRanges,omitempty"`

@@ -1,3 +1,3 @@
 // Package bench measures the built broker beside baselines from the same run. Its benchmarks are
-// behind the tag bench; docs/performance.md has the method and the figures.
+// behind the tag bench; docs/operating/performance.md has the method and the figures.
 package bench

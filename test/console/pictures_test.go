@@ -25,7 +25,7 @@ import (
 )
 
 var (
-	retake   = flag.Bool("retake", false, "write docs/console.png and docs/rollout.png again")
+	retake   = flag.Bool("retake", false, "write the pictures in docs/images again")
 	pictures = flag.String("pictures", "", "directory to write a screenshot of every page to, in each look")
 )
 
@@ -165,5 +165,5 @@ func retakePicture(t *testing.T, b *browser.Browser, file, until string, maxByte
 	b.Resize(browser.Size{Width: browser.Desktop.Width, Height: height})
 	picture := b.Snapshot()
 	require.Less(t, len(picture), maxBytes)
-	require.NoError(t, os.WriteFile(filepath.Join(root, "docs", file), picture, 0o644))
+	require.NoError(t, os.WriteFile(filepath.Join(root, "docs", "images", file), picture, 0o644))
 }

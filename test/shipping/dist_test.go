@@ -41,7 +41,7 @@ func TestDist(t *testing.T) {
 
 	run(t, exec.Command("tar", "-C", elsewhere, "-xzf", filepath.Join(dist, name+".tar.gz")))
 	unpacked := filepath.Join(elsewhere, name)
-	for _, file := range []string{"LICENSE", "README.md", "docs/settings.md"} {
+	for _, file := range []string{"LICENSE", "README.md", "docs/operating/installing.md"} {
 		assert.FileExists(t, filepath.Join(unpacked, file))
 	}
 	trellis := filepath.Join(unpacked, "trellis")
