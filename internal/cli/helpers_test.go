@@ -80,7 +80,7 @@ type process struct {
 
 func start(t testing.TB, args ...string) *process {
 	ctx, cancel := context.WithCancel(t.Context())
-	p, root := &process{t: t, interrupt: cancel, ended: make(chan struct{})}, rootCommand("")
+	p, root := &process{t: t, interrupt: cancel, ended: make(chan struct{})}, NewRoot("")
 	root.SetOut(&p.stdout)
 	root.SetErr(&p.stderr)
 	root.SetArgs(args)

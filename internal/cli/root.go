@@ -16,10 +16,11 @@ import (
 // what `trellis version` prints; if it is empty, the module's version is printed.
 func Run(ctx context.Context, version string) int {
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler)) // or client-go would write its own format beside ours
-	return explain(os.Stderr, rootCommand(version).ExecuteContext(ctx))
+	return explain(os.Stderr, NewRoot(version).ExecuteContext(ctx))
 }
 
-func rootCommand(version string) *cobra.Command {
+// NewRoot returns the trellis command with all its subcommands.
+func NewRoot(version string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "trellis",
 		Short: "An Open Service Broker that sells Kubernetes clusters",

@@ -16,7 +16,7 @@ import (
 
 func try(t *testing.T, args ...string) (string, error) {
 	var output bytes.Buffer
-	root := rootCommand("")
+	root := NewRoot("")
 	root.SetOut(&output)
 	root.SetErr(&output)
 	root.SetArgs(args)
