@@ -15,7 +15,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/schema"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/parameters.md")
+var update = flag.Bool("update", false, "rewrite docs/reference/parameters.md")
 
 const (
 	exampleRequest = `{"region": "eu-west-2", "machineType": "m6i.xlarge", "autoScalerMax": 6}`
@@ -39,9 +39,9 @@ Bad parameters get a 400 that lists the problems, and nothing is stored. For ~%s
 ## Instances
 
 Defaults and bounds are those of the built-in plan ~aws~; each plan publishes its own in the
-[catalog](catalog.md). "Not in" names the built-in plans that fix a parameter or lack it.
+[catalog](../catalog.md). "Not in" names the built-in plans that fix a parameter or lack it.
 ~accessControlList~ is offered only where the operator has set ~egressRanges~, and ~modules~ only in a
-plan with ~kyma~. [Updates](updates.md) says how parameters merge.
+plan with ~kyma~. [Updates](../updates.md) says how parameters merge.
 
 | Name | Type | Default | Bounds | Updatable | Not in | Description |
 |---|---|---|---|---|---|---|
@@ -83,13 +83,13 @@ func TestParameterReference(t *testing.T) {
 	page := fmt.Sprintf(strings.ReplaceAll(referencePage, "~", "`"),
 		exampleRequest, exampleMistake, refusal(t, aws, exampleMistake), &instance, &binding, &nested)
 
-	const path = "../../docs/parameters.md"
+	const path = "../../docs/reference/parameters.md"
 	if *update {
 		require.NoError(t, os.WriteFile(path, []byte(page), 0o600))
 	}
 	written, err := os.ReadFile(path)
 	require.NoError(t, err)
-	assert.Equal(t, page, string(written), "docs/parameters.md is stale; run this test with -update")
+	assert.Equal(t, page, string(written), "docs/reference/parameters.md is stale; run this test with -update")
 }
 
 func keyRows(prefix string, s *schema.Schema) string {
