@@ -31,8 +31,8 @@ const (
 	workers = 1024
 )
 
-// tools are what both actuators work with.
-type tools struct {
+// dependencies are what both actuators work with.
+type dependencies struct {
 	// seed reads from a cache that shows its own writes.
 	seed client.Client
 	// garden reads from the API server.
@@ -43,14 +43,14 @@ type tools struct {
 
 // Add registers one controller for ControlPlanes and one for Extensions, each for all types.
 func Add(mgr manager.Manager, clusters cluster.Pool, faults *fault.Injector) error {
-	t := tools{seed: mgr.GetClient(), garden: mgr.GetAPIReader(), clusters: clusters, faults: faults}
+	t := dependencies{seed: mgr.GetClient(), garden: mgr.GetAPIReader(), clusters: clusters, faults: faults}
 	return errors.Join(
 		add(mgr, &extensions.ControlPlane{}, controlplane.NewReconciler(mgr, controlPlanes{t})),
 		add(mgr, &extensions.Extension{}, extension.NewReconciler(mgr, extension.AddArgs{Actuator: publisher{t}, FinalizerSuffix: "localgarden"})),
 	)
 }
 
-func add(mgr manager.Manager, kind extensions.Object, gardeners reconcile.Reconciler) error {
+func add(mgr manager.Manager, kind extensions.Object, reconciler reconcile.Reconciler) error {
 	// Gardener's own predicates take each status update of a failing Migrate or Restore for a new request.
 	asked := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		return requestOf(e.ObjectOld) != requestOf(e.ObjectNew) || (asksToReconcile(e.ObjectNew) && !asksToReconcile(e.ObjectOld))
@@ -61,5 +61,5 @@ func add(mgr manager.Manager, kind extensions.Object, gardeners reconcile.Reconc
 			MaxConcurrentReconciles: workers,
 			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](250*time.Millisecond, 5*time.Second),
 		}).
-		Complete(dispatcher{seed: mgr.GetClient(), kind: kind, gardeners: gardeners})
+		Complete(dispatcher{seed: mgr.GetClient(), kind: kind, reconciler: reconciler})
 }

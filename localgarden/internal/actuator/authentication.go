@@ -25,7 +25,7 @@ const authenticationKey = "config.yaml"
 var compiler = sync.OnceValue(cel.NewDefaultCompiler)
 
 // authentication returns the Shoot's AuthenticationConfiguration, or nil if it has none.
-func (t tools) authentication(ctx context.Context, shoot *gardener.Shoot) ([]byte, error) {
+func (t dependencies) authentication(ctx context.Context, shoot *gardener.Shoot) ([]byte, error) {
 	name := helper.GetShootAuthenticationConfigurationConfigMapName(shoot.Spec.Kubernetes.KubeAPIServer)
 	if name == "" {
 		return nil, nil

@@ -45,7 +45,7 @@ func stateOf(c *cluster.Cluster) controlPlaneState {
 }
 
 // controlPlanes runs a Shoot's API server.
-type controlPlanes struct{ tools }
+type controlPlanes struct{ dependencies }
 
 func (a controlPlanes) Reconcile(ctx context.Context, _ logr.Logger, plane *extensions.ControlPlane, of *extensionscontroller.Cluster) (bool, error) {
 	if err := a.faults.Strike(ctx, of.Shoot.Name, fault.Site{On: fault.Reconcile}); err != nil {

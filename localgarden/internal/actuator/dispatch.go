@@ -53,8 +53,8 @@ func Refusal(object extensions.Object) *gardener.LastError {
 	return failure
 }
 
-// due reports whether the resource has a request that is still to be worked on.
-func due(object extensions.Object) bool {
+// hasPendingRequest reports whether the resource has a request that is still to be worked on.
+func hasPendingRequest(object extensions.Object) bool {
 	annotations, last := object.GetAnnotations(), object.GetExtensionStatus().GetLastOperation()
 	switch {
 	case Refusal(object) != nil:
@@ -70,17 +70,17 @@ func due(object extensions.Object) bool {
 
 // dispatcher runs one of Gardener's reconcilers for each request, until another supersedes it.
 type dispatcher struct {
-	seed      client.Client
-	kind      extensions.Object
-	gardeners reconcile.Reconciler
+	seed       client.Client
+	kind       extensions.Object
+	reconciler reconcile.Reconciler
 }
 
 func (d dispatcher) Reconcile(ctx context.Context, key reconcile.Request) (reconcile.Result, error) {
 	object, err := d.get(ctx, key)
-	if err != nil || !due(object) {
+	if err != nil || !hasPendingRequest(object) {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	if err := d.withdrawResult(ctx, object); err != nil {
+	if err := d.clearLastResult(ctx, object); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 
@@ -93,7 +93,7 @@ func (d dispatcher) Reconcile(ctx context.Context, key reconcile.Request) (recon
 		}
 	}, supersedeCheck)
 
-	result, err := d.gardeners.Reconcile(working, key)
+	result, err := d.reconciler.Reconcile(working, key)
 	if working.Err() != nil {
 		return reconcile.Result{}, nil // the new request is in the queue
 	}
@@ -105,9 +105,9 @@ func (d dispatcher) get(ctx context.Context, key reconcile.Request) (extensions.
 	return object, d.seed.Get(ctx, key.NamespacedName, object)
 }
 
-// withdrawResult runs before Gardener's reconciler takes the operation annotation off. Results are
+// clearLastResult runs before Gardener's reconciler takes the operation annotation off. Results are
 // stamped in whole seconds, so until its first status a wait would accept one from the same second.
-func (d dispatcher) withdrawResult(ctx context.Context, object extensions.Object) error {
+func (d dispatcher) clearLastResult(ctx context.Context, object extensions.Object) error {
 	if !asksToReconcile(object) || object.GetExtensionStatus().GetLastOperation() == nil {
 		return nil
 	}

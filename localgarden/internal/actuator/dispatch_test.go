@@ -44,7 +44,7 @@ func TestWhatIsDueAndWhatIsRefused(t *testing.T) {
 		if test.code != "" {
 			object.Status.LastError = &gardener.LastError{Codes: []gardener.ErrorCode{test.code}}
 		}
-		assert.Equal(t, test.due, due(object), name)
+		assert.Equal(t, test.due, hasPendingRequest(object), name)
 		assert.Equal(t, test.refused, Refusal(object) != nil, name)
 	}
 }

@@ -29,7 +29,7 @@ func configName(shoot, extensionType string) string { return shoot + "." + exten
 
 // publisher stands in for every extension. It shows the extension's config in the cluster, and
 // enforces nothing.
-type publisher struct{ tools }
+type publisher struct{ dependencies }
 
 func (a publisher) Reconcile(ctx context.Context, _ logr.Logger, extension *extensions.Extension) error {
 	return a.publish(ctx, extension, fault.Reconcile)
@@ -102,7 +102,7 @@ func (a publisher) publish(ctx context.Context, extension *extensions.Extension,
 }
 
 // sweepConfigs deletes the ConfigMaps of extensions that went while the cluster was down.
-func (t tools) sweepConfigs(ctx context.Context, admin kubernetes.Interface, shoot, seedNamespace string) error {
+func (t dependencies) sweepConfigs(ctx context.Context, admin kubernetes.Interface, shoot, seedNamespace string) error {
 	published, err := admin.CoreV1().ConfigMaps(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: shootLabel + "=" + shoot})
 	if err != nil {
 		return err

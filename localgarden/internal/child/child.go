@@ -29,8 +29,8 @@ const (
 	// stopGrace is short because an API server would wait a minute for its watchers. Killing is
 	// safe: API servers keep no state, and etcd has synced whatever it has acknowledged.
 	stopGrace = time.Second
-	// startLimit is far beyond the usual few seconds, for machines that are busy compiling.
-	startLimit    = 3 * time.Minute
+	// startTimeout is far beyond the usual few seconds, for machines that are busy compiling.
+	startTimeout  = 3 * time.Minute
 	probeInterval = 100 * time.Millisecond
 	probeTimeout  = 10 * time.Second
 )
@@ -105,7 +105,7 @@ func (p *Process) failure(what string) error {
 
 // Await repeats probe until it passes. It gives up when the process exits or takes too long.
 func (p *Process) Await(ctx context.Context, probe func(context.Context) error) error {
-	running, cancel := context.WithTimeout(ctx, startLimit)
+	running, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	go func() {
 		select {
@@ -129,7 +129,7 @@ func (p *Process) Await(ctx context.Context, probe func(context.Context) error) 
 			case ctx.Err() != nil:
 				return ctx.Err()
 			case errors.Is(running.Err(), context.DeadlineExceeded):
-				return p.failure(fmt.Sprintf("did not come up within %s (%v)", startLimit, err))
+				return p.failure(fmt.Sprintf("did not come up within %s (%v)", startTimeout, err))
 			default:
 				return p.Err()
 			}

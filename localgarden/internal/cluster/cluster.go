@@ -63,9 +63,9 @@ type Cluster struct {
 	id       string
 	onChange func()
 
-	power sync.Mutex
-	// halt ends the supervisor, and is nil while there is none.
-	halt func()
+	startStop sync.Mutex
+	// stopSupervisor ends the supervisor, and is nil while there is none.
+	stopSupervisor func()
 
 	mu      sync.Mutex
 	state   State
@@ -89,14 +89,14 @@ func (h *Host) open(id string, onChange func()) (*Cluster, error) {
 
 // start returns at once, and does nothing to a cluster that is running.
 func (c *Cluster) start() {
-	c.power.Lock()
-	defer c.power.Unlock()
-	if c.halt != nil {
+	c.startStop.Lock()
+	defer c.startStop.Unlock()
+	if c.stopSupervisor != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(klog.NewContext(context.Background(), klog.Background().WithValues("cluster", c.id)))
 	var supervisor sync.WaitGroup
-	c.halt = func() {
+	c.stopSupervisor = func() {
 		cancel()
 		supervisor.Wait()
 	}
@@ -141,17 +141,17 @@ func (c *Cluster) set(state State) {
 }
 
 func (c *Cluster) stop() {
-	c.power.Lock()
-	defer c.power.Unlock()
-	if c.halt != nil {
-		c.halt()
-		c.halt = nil
+	c.startStop.Lock()
+	defer c.startStop.Unlock()
+	if c.stopSupervisor != nil {
+		c.stopSupervisor()
+		c.stopSupervisor = nil
 	}
 	c.set(State{Err: errStopped})
 }
 
-// park stops the cluster, and promises the address at which it will come back.
-func (c *Cluster) park() error {
+// stopKeepingPort stops the cluster, and promises the address at which it will come back.
+func (c *Cluster) stopKeepingPort() error {
 	c.stop()
 	port, err := c.host.ports.Claim(c.id)
 	if err == nil {
@@ -186,7 +186,7 @@ func (c *Cluster) run(ctx context.Context) error {
 		return err
 	}
 	defer server.Stop()
-	if err := admitAdministrators(ctx, server); err != nil {
+	if err := bindAdministrators(ctx, server); err != nil {
 		return err
 	}
 	c.set(State{URL: server.Admin.URL, Admin: server.Client})
@@ -217,8 +217,8 @@ func (c *Cluster) startServer(ctx context.Context) (*kube.Server, error) {
 	})
 }
 
-// admitAdministrators gives full rights to the groups that Gardener puts in an admin kubeconfig.
-func admitAdministrators(ctx context.Context, server *kube.Server) error {
+// bindAdministrators gives full rights to the groups that Gardener puts in an admin kubeconfig.
+func bindAdministrators(ctx context.Context, server *kube.Server) error {
 	binding := rbacapply.ClusterRoleBinding("gardener.cloud:admins").
 		WithRoleRef(rbacapply.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("ClusterRole").WithName("cluster-admin"))
 	for _, group := range []string{constants.ShootSystemAdminsGroupName, constants.ShootProjectAdminsGroupName} {

@@ -39,8 +39,8 @@ type dedicated struct {
 	host  *Host
 	limit int
 
-	// turns keeps the changes to one Shoot's cluster from overlapping.
-	turns keymutex.KeyMutex
+	// shootLocks keeps the changes to one Shoot's cluster from overlapping.
+	shootLocks keymutex.KeyMutex
 
 	mu    sync.Mutex
 	slots map[string]slot
@@ -62,7 +62,7 @@ func Dedicated(ctx context.Context, host *Host, limit int) (Pool, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	d := &dedicated{signal: newSignal(), host: host, limit: limit, turns: keymutex.NewHashed(256), slots: map[string]slot{}}
+	d := &dedicated{signal: newSignal(), host: host, limit: limit, shootLocks: keymutex.NewHashed(256), slots: map[string]slot{}}
 	for _, entry := range entries {
 		if !entry.IsDir() {
 			continue
@@ -88,7 +88,7 @@ func (d *dedicated) resume(ctx context.Context, shoot string) error {
 		return err
 	}
 	if _, err := os.Stat(d.host.path(idOf(shoot), runningFile)); err != nil {
-		return cluster.park()
+		return cluster.stopKeepingPort()
 	}
 	d.edit(shoot, func(s *slot) { s.running = true })
 	cluster.start()
@@ -96,8 +96,8 @@ func (d *dedicated) resume(ctx context.Context, shoot string) error {
 }
 
 func (d *dedicated) Ensure(ctx context.Context, shoot string, uid types.UID, authentication []byte) (*Cluster, error) {
-	defer d.takeTurn(shoot)()
-	if err := d.evictNamesake(ctx, shoot, uid); err != nil {
+	defer d.lockShoot(shoot)()
+	if err := d.removePredecessor(ctx, shoot, uid); err != nil {
 		return nil, err
 	}
 	if err := d.reserve(shoot, uid); err != nil {
@@ -115,15 +115,15 @@ func (d *dedicated) Ensure(ctx context.Context, shoot string, uid types.UID, aut
 }
 
 func (d *dedicated) Hibernate(ctx context.Context, shoot string, uid types.UID) (*Cluster, error) {
-	defer d.takeTurn(shoot)()
-	if err := d.evictNamesake(ctx, shoot, uid); err != nil {
+	defer d.lockShoot(shoot)()
+	if err := d.removePredecessor(ctx, shoot, uid); err != nil {
 		return nil, err
 	}
 	cluster, err := d.open(shoot, uid)
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(os.RemoveAll(d.host.path(idOf(shoot), runningFile)), cluster.park()); err != nil {
+	if err := errors.Join(os.RemoveAll(d.host.path(idOf(shoot), runningFile)), cluster.stopKeepingPort()); err != nil {
 		return nil, err
 	}
 	d.edit(shoot, func(s *slot) { s.running = false })
@@ -131,19 +131,19 @@ func (d *dedicated) Hibernate(ctx context.Context, shoot string, uid types.UID) 
 }
 
 func (d *dedicated) Release(shoot string) {
-	defer d.takeTurn(shoot)()
+	defer d.lockShoot(shoot)()
 	if s := d.snapshot()[shoot]; s.running && s.cluster != nil {
 		s.cluster.stop()
 	}
 }
 
-func (d *dedicated) takeTurn(shoot string) (end func()) {
-	d.turns.LockKey(shoot)
-	return func() { _ = d.turns.UnlockKey(shoot) } // it never fails
+func (d *dedicated) lockShoot(shoot string) (unlock func()) {
+	d.shootLocks.LockKey(shoot)
+	return func() { _ = d.shootLocks.UnlockKey(shoot) } // it never fails
 }
 
-// evictNamesake removes what an earlier Shoot of this name left when it lost its finalizer.
-func (d *dedicated) evictNamesake(ctx context.Context, shoot string, uid types.UID) error {
+// removePredecessor removes what an earlier Shoot of this name left when it lost its finalizer.
+func (d *dedicated) removePredecessor(ctx context.Context, shoot string, uid types.UID) error {
 	if d.snapshot()[shoot].uid == uid {
 		return nil
 	}
@@ -177,7 +177,7 @@ func (d *dedicated) open(shoot string, uid types.UID) (*Cluster, error) {
 	if err := atomicfile.Write(d.host.path(idOf(shoot), ownerFile), []byte(uid)); err != nil {
 		return nil, err
 	}
-	cluster, err := d.host.open(idOf(shoot), d.raise)
+	cluster, err := d.host.open(idOf(shoot), d.notify)
 	d.edit(shoot, func(s *slot) { s.cluster = cluster })
 	return cluster, err
 }
@@ -198,7 +198,7 @@ func (d *dedicated) Find(shoot string, uid types.UID) *Cluster {
 }
 
 func (d *dedicated) Remove(ctx context.Context, shoot string) error {
-	defer d.takeTurn(shoot)()
+	defer d.lockShoot(shoot)()
 	return d.remove(ctx, shoot)
 }
 

@@ -36,7 +36,7 @@ type signal chan struct{}
 
 func newSignal() signal { return make(signal, 1) }
 
-func (s signal) raise() {
+func (s signal) notify() {
 	select {
 	case s <- struct{}{}:
 	default:
@@ -54,7 +54,7 @@ type shared struct {
 // Shared starts one cluster and returns a pool that gives it to every Shoot.
 func Shared(host *Host) (Pool, error) {
 	changes := newSignal()
-	cluster, err := host.open("shared", changes.raise)
+	cluster, err := host.open("shared", changes.notify)
 	if err != nil {
 		return nil, err
 	}

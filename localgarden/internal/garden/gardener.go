@@ -14,8 +14,8 @@ import (
 	apiregistration "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-broker/trellis/localgarden/internal/bootstrap"
 	"github.com/trellis-broker/trellis/localgarden/internal/child"
-	"github.com/trellis-broker/trellis/localgarden/internal/furnish"
 	"github.com/trellis-broker/trellis/localgarden/internal/kube"
 	"github.com/trellis-broker/trellis/localgarden/internal/ports"
 )
@@ -45,7 +45,7 @@ func (g *garden) startGardener(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	g.adopt(process)
+	g.supervise(process)
 
 	direct := g.kube.Admin
 	direct.URL = ports.URL(port)
@@ -56,7 +56,7 @@ func (g *garden) startGardener(ctx context.Context) error {
 	if err := process.Await(ctx, kube.Probe(directClient)); err != nil {
 		return err
 	}
-	if err := furnish.Enforce(ctx, g.client, apiServices(port, g.keys.ServerCA.Cert)...); err != nil {
+	if err := bootstrap.Enforce(ctx, g.client, apiServices(port, g.keys.ServerCA.Cert)...); err != nil {
 		return err
 	}
 	return process.Await(ctx, g.gardenerReachable)

@@ -16,10 +16,10 @@ import (
 
 	"github.com/trellis-broker/trellis/charts"
 	"github.com/trellis-broker/trellis/internal/simulator/landscape"
+	"github.com/trellis-broker/trellis/localgarden/internal/bootstrap"
 	"github.com/trellis-broker/trellis/localgarden/internal/child"
 	"github.com/trellis-broker/trellis/localgarden/internal/cluster"
 	"github.com/trellis-broker/trellis/localgarden/internal/etcd"
-	"github.com/trellis-broker/trellis/localgarden/internal/furnish"
 	"github.com/trellis-broker/trellis/localgarden/internal/kube"
 	"github.com/trellis-broker/trellis/localgarden/internal/pki"
 	"github.com/trellis-broker/trellis/localgarden/internal/ports"
@@ -96,10 +96,10 @@ func (g *garden) start(ctx context.Context) error {
 		g.startLog,
 		g.startEtcd,
 		g.startKubernetes,
-		g.define,
+		g.createCRDs,
 		g.startGardener,
 		g.startClusters,
-		g.furnish,
+		g.bootstrap,
 		g.startControllers,
 		g.writeKubeconfigs,
 	} {
@@ -117,7 +117,7 @@ type server interface {
 	Stop()
 }
 
-func (g *garden) adopt(s server) {
+func (g *garden) supervise(s server) {
 	g.stops = append(g.stops, s.Stop)
 	go func() {
 		<-s.Exited()
@@ -144,7 +144,7 @@ func (g *garden) startEtcd(ctx context.Context) (err error) {
 	if g.etcd, err = etcd.Start(ctx, g.dir.path("etcd"), g.dir.log("etcd"), g.ports); err != nil {
 		return err
 	}
-	g.adopt(g.etcd)
+	g.supervise(g.etcd)
 	return nil
 }
 
@@ -160,7 +160,7 @@ func (g *garden) startKubernetes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	g.adopt(g.kube)
+	g.supervise(g.kube)
 	scheme, err := newScheme()
 	if err != nil {
 		return err
@@ -169,8 +169,8 @@ func (g *garden) startKubernetes(ctx context.Context) error {
 	return err
 }
 
-// define comes early, because for five seconds after a definition Kubernetes delays each creation.
-func (g *garden) define(ctx context.Context) error { return furnish.Definitions(ctx, g.client) }
+// createCRDs comes early, because for five seconds after a definition Kubernetes delays each creation.
+func (g *garden) createCRDs(ctx context.Context) error { return bootstrap.Definitions(ctx, g.client) }
 
 func (g *garden) startClusters(ctx context.Context) (err error) {
 	host := cluster.NewHost(g.dir.root, g.etcd, g.ports)
@@ -186,11 +186,11 @@ func (g *garden) startClusters(ctx context.Context) (err error) {
 	return nil
 }
 
-func (g *garden) furnish(ctx context.Context) error {
-	if err := furnish.Landscape(ctx, g.client, g.dir.Identity); err != nil {
+func (g *garden) bootstrap(ctx context.Context) error {
+	if err := bootstrap.Landscape(ctx, g.client, g.dir.Identity); err != nil {
 		return err
 	}
-	return furnish.Rights(ctx, g.client, charts.Rights)
+	return bootstrap.Rights(ctx, g.client, charts.Rights)
 }
 
 // writeKubeconfigs announces the garden, so it first waits for the clusters of earlier runs.
@@ -201,7 +201,7 @@ func (g *garden) writeKubeconfigs(ctx context.Context) error {
 	}
 	broker := g.kube.Admin
 	var err error
-	if broker.User, err = g.keys.ClientCA.Client(furnish.BrokerUser); err != nil {
+	if broker.User, err = g.keys.ClientCA.Client(bootstrap.BrokerUser); err != nil {
 		return err
 	}
 	return errors.Join(

@@ -28,7 +28,7 @@ func decide(shoot *gardener.Shoot, namespace *corev1.Namespace) action {
 	last := shoot.Status.LastOperation
 	deleting := shoot.DeletionTimestamp != nil
 	switch {
-	case held(shoot, namespace), deleting && !slices.Contains(shoot.Finalizers, gardener.GardenerName):
+	case ignored(shoot, namespace), deleting && !slices.Contains(shoot.Finalizers, gardener.GardenerName):
 		return leaveAlone
 	case deleting && (!finished(shoot) || last.Type != gardener.LastOperationTypeDelete):
 		return tearDown
@@ -46,7 +46,7 @@ func decide(shoot *gardener.Shoot, namespace *corev1.Namespace) action {
 	}
 }
 
-func held(shoot *gardener.Shoot, namespace *corev1.Namespace) bool {
+func ignored(shoot *gardener.Shoot, namespace *corev1.Namespace) bool {
 	return slices.ContainsFunc([]map[string]string{shoot.Annotations, namespace.Annotations, namespace.Labels},
 		func(marks map[string]string) bool {
 			ignore, _ := strconv.ParseBool(marks[constants.ShootIgnore])

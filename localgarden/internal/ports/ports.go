@@ -16,16 +16,16 @@ import (
 	"github.com/trellis-broker/trellis/localgarden/internal/atomicfile"
 )
 
-// span is a range of ports, with both ends in it.
-type span struct{ first, last int }
+// portRange is a range of ports, with both ends in it.
+type portRange struct{ first, last int }
 
-// usual lies below the ephemeral ranges of Linux and macOS, and below Kubernetes' node ports.
-var usual = span{20000, 29999}
+// defaultRange lies below the ephemeral ranges of Linux and macOS, and below Kubernetes' node ports.
+var defaultRange = portRange{20000, 29999}
 
 // Book remembers which server has which port.
 type Book struct {
 	path string
-	from span
+	from portRange
 
 	mu    sync.Mutex
 	ports map[string]int
@@ -53,11 +53,11 @@ func (b *Book) Claim(server string) (int, error) {
 	if port, ok := b.ports[server]; ok && free(port) {
 		return port, nil
 	}
-	// A stopped server's port is free, but promised.
-	promised := slices.Collect(maps.Values(b.ports))
+	// A stopped server's port is free, but reserved.
+	reserved := slices.Collect(maps.Values(b.ports))
 	// In random order, because gardens that start together cannot see each other's choice.
 	for _, offset := range rand.Perm(b.from.last - b.from.first + 1) { //nolint:gosec // a port is no secret
-		if port := b.from.first + offset; !slices.Contains(promised, port) && free(port) {
+		if port := b.from.first + offset; !slices.Contains(reserved, port) && free(port) {
 			b.ports[server] = port
 			return port, b.save()
 		}
@@ -93,27 +93,27 @@ func free(port int) bool {
 
 // ephemeral returns the ports that the kernel lends to outgoing connections. One of those could be
 // lent out just when its server wants it back.
-func ephemeral() span {
-	var s span
+func ephemeral() portRange {
+	var s portRange
 	if data, err := os.ReadFile("/proc/sys/net/ipv4/ip_local_port_range"); err == nil {
 		if _, err := fmt.Sscan(string(data), &s.first, &s.last); err == nil {
 			return s
 		}
 	}
-	return span{49152, 65535}
+	return portRange{49152, 65535}
 }
 
 // outside returns a range that avoids the given one, or the usual range if there is no room.
-func outside(avoid span) span {
+func outside(avoid portRange) portRange {
 	const lowest, highest, enough = 1024, 65535, 1000
 	switch {
-	case avoid.first > usual.last || avoid.last < usual.first:
-		return usual
+	case avoid.first > defaultRange.last || avoid.last < defaultRange.first:
+		return defaultRange
 	case highest-avoid.last >= enough:
-		return span{avoid.last + 1, highest}
+		return portRange{avoid.last + 1, highest}
 	case avoid.first-lowest >= enough:
-		return span{lowest, avoid.first - 1}
+		return portRange{lowest, avoid.first - 1}
 	default:
-		return usual
+		return defaultRange
 	}
 }

@@ -37,7 +37,7 @@ func TestAPromisedPortGoesToNobodyElse(t *testing.T) {
 	require.NoError(t, err)
 	only, err := book.Claim("a")
 	require.NoError(t, err)
-	book.from = span{only, only}
+	book.from = portRange{only, only}
 
 	_, err = book.Claim("b")
 	require.ErrorContains(t, err, "no loopback port")
@@ -55,11 +55,11 @@ func TestADamagedBookIsNamed(t *testing.T) {
 }
 
 func TestOutside(t *testing.T) {
-	for ephemeral, want := range map[span]span{
-		{32768, 60999}: usual,
+	for ephemeral, want := range map[portRange]portRange{
+		{32768, 60999}: defaultRange,
 		{10000, 60999}: {61000, 65535},
 		{10000, 65535}: {1024, 9999},
-		{1024, 65535}:  usual,
+		{1024, 65535}:  defaultRange,
 	} {
 		assert.Equal(t, want, outside(ephemeral), ephemeral)
 	}

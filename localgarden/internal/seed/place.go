@@ -60,7 +60,7 @@ func (p *Place) Prepare(ctx context.Context) error {
 	if err := p.syncCluster(ctx); err != nil {
 		return err
 	}
-	return p.forgetErrors(ctx)
+	return p.clearErrors(ctx)
 }
 
 func (p *Place) ensureNamespace(ctx context.Context) error {
@@ -100,8 +100,8 @@ func (p *Place) syncCluster(ctx context.Context) error {
 	return extensionutils.SyncClusterResourceToSeed(ctx, p.Client, p.namespace, shoot, profile, seed)
 }
 
-// forgetErrors keeps a wait from taking an earlier attempt's error for the answer to its own.
-func (p *Place) forgetErrors(ctx context.Context) error {
+// clearErrors keeps a wait from taking an earlier attempt's error for the answer to its own.
+func (p *Place) clearErrors(ctx context.Context) error {
 	objects, err := p.resources(ctx, p.namespace)
 	for _, object := range objects {
 		if object.GetExtensionStatus().GetLastError() != nil {

@@ -39,14 +39,14 @@ func TestEnabled(t *testing.T) {
 }
 
 func TestExplain(t *testing.T) {
-	assert.NoError(t, explain(nil))
-	assert.ErrorIs(t, explain(errors.New("still processing")), ErrTimedOut)
-	assert.NotErrorIs(t, explain(fmt.Errorf("waiting: %w", helper.NewErrorWithCodes(errors.New("no code")))), ErrTimedOut)
+	assert.NoError(t, markTimeout(nil))
+	assert.ErrorIs(t, markTimeout(errors.New("still processing")), ErrTimedOut)
+	assert.NotErrorIs(t, markTimeout(fmt.Errorf("waiting: %w", helper.NewErrorWithCodes(errors.New("no code")))), ErrTimedOut)
 
 	failing := func(name string, code gardener.ErrorCode) flow.TaskFn {
 		return func(context.Context) error { return helper.NewErrorWithCodes(errors.New(name), code) }
 	}
-	both := explain(flow.ParallelN(1, failing("acl", "A"), failing("dns", "B"))(t.Context()))
+	both := markTimeout(flow.ParallelN(1, failing("acl", "A"), failing("dns", "B"))(t.Context()))
 	assert.EqualError(t, both, "acl; dns")
 	assert.Equal(t, []gardener.ErrorCode{"A", "B"}, helper.ExtractErrorCodes(both))
 }

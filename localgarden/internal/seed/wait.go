@@ -25,7 +25,7 @@ var ErrTimedOut = errors.New("timed out")
 
 // await runs one of Gardener's waits on resources of a kind. Those sit out any error for 30 seconds
 // at least; this ends as soon as there is one that no retry can mend.
-func (p *Place) await(ctx context.Context, kind string, gardenersWait func(context.Context) error) error {
+func (p *Place) await(ctx context.Context, kind string, componentWait func(context.Context) error) error {
 	waiting, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	go wait.UntilWithContext(waiting, func(ctx context.Context) {
@@ -38,16 +38,16 @@ func (p *Place) await(ctx context.Context, kind string, gardenersWait func(conte
 		}
 	}, refusalCheck)
 
-	err := gardenersWait(waiting)
+	err := componentWait(waiting)
 	if err != nil && waiting.Err() != nil {
 		return context.Cause(waiting)
 	}
-	return explain(err)
+	return markTimeout(err)
 }
 
-// explain tells a wait that ran out of time from one that reports an actuator's error. Gardener
+// markTimeout tells a wait that ran out of time from one that reports an actuator's error. Gardener
 // gives the latter a list of codes, even an empty one.
-func explain(err error) error {
+func markTimeout(err error) error {
 	if _, reported := errors.AsType[helper.Coder](err); err == nil || reported {
 		return flatten(err)
 	}

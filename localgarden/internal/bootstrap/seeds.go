@@ -1,4 +1,4 @@
-package furnish
+package bootstrap
 
 import (
 	"context"
@@ -24,14 +24,14 @@ const (
 
 func seeds(ctx context.Context, garden client.Client) error {
 	credentials := emptySecret(constants.GardenNamespace, "seed-credentials")
-	if err := offer(ctx, garden, credentials, registration("provider-"+local, local,
+	if err := applyUnlessEdited(ctx, garden, credentials, registration("provider-"+local, local,
 		extensions.DNSRecordResource, extensions.BackupBucketResource, extensions.BackupEntryResource,
 		extensions.ControlPlaneResource)); err != nil {
 		return err
 	}
 	for _, name := range landscape.Seeds() {
 		seed := newSeed(name, referenceTo(credentials))
-		if err := offer(ctx, garden, seed); err != nil {
+		if err := applyUnlessEdited(ctx, garden, seed); err != nil {
 			return err
 		}
 		if err := setStatus(ctx, garden, seed, func() { seed.Status = healthy(seed) }); err != nil {

@@ -1,6 +1,6 @@
-// Package furnish fills an empty garden with what the broker needs: the sample landscape, and the
+// Package bootstrap fills an empty garden with what the broker needs: the sample landscape, and the
 // rights that the charts grant.
-package furnish
+package bootstrap
 
 import (
 	"context"
@@ -16,8 +16,8 @@ import (
 
 const (
 	owner = client.FieldOwner("localgarden")
-	// patience covers admission, which refuses an object until its caches hold what that refers to.
-	patience = 30 * time.Second
+	// retryTimeout covers admission, which refuses an object until its caches hold what that refers to.
+	retryTimeout = 30 * time.Second
 )
 
 // Enforce applies objects in order, and undoes what others have changed in them.
@@ -25,9 +25,9 @@ func Enforce(ctx context.Context, garden client.Client, objects ...client.Object
 	return applyAll(ctx, garden, objects, client.ForceOwnership)
 }
 
-// offer applies objects in order, but skips any that would undo someone's edit. So a new release
+// applyUnlessEdited applies objects in order, but skips any that would undo someone's edit. So a new release
 // brings its changes, and a version that a user added to a cloud profile survives a restart.
-func offer(ctx context.Context, garden client.Client, objects ...client.Object) error {
+func applyUnlessEdited(ctx context.Context, garden client.Client, objects ...client.Object) error {
 	return applyAll(ctx, garden, objects)
 }
 
@@ -38,7 +38,7 @@ func applyAll(ctx context.Context, garden client.Client, objects []client.Object
 		if err != nil {
 			return err
 		}
-		if err := persist(ctx, func(ctx context.Context) error {
+		if err := retry(ctx, func(ctx context.Context) error {
 			err := garden.Apply(ctx, client.ApplyConfigurationFromUnstructured(manifest.DeepCopy()), options...)
 			if apierrors.HasStatusCause(err, "FieldManagerConflict") {
 				return nil
@@ -65,10 +65,10 @@ func manifestOf(garden client.Client, object client.Object) (*unstructured.Unstr
 	return manifest, nil
 }
 
-// persist repeats attempt until it works or patience runs out, and returns its last error.
-func persist(ctx context.Context, attempt func(context.Context) error) error {
+// retry repeats attempt until it works or patience runs out, and returns its last error.
+func retry(ctx context.Context, attempt func(context.Context) error) error {
 	var last error
-	_ = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, patience, true, func(context.Context) (bool, error) {
+	_ = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, retryTimeout, true, func(context.Context) (bool, error) {
 		last = attempt(ctx) // not the poll's context, whose end would hide the real error
 		return last == nil, nil
 	})

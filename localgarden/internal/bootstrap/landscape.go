@@ -1,4 +1,4 @@
-package furnish
+package bootstrap
 
 import (
 	"context"
@@ -46,7 +46,7 @@ func Landscape(ctx context.Context, garden client.Client, identity string) error
 	for _, profile := range landscape.CloudProfiles() {
 		objects = append(objects, provider(&profile)...)
 	}
-	if err := offer(ctx, garden, objects...); err != nil {
+	if err := applyUnlessEdited(ctx, garden, objects...); err != nil {
 		return err
 	}
 	if err := setStatus(ctx, garden, project, func() { project.Status.Phase = gardener.ProjectReady }); err != nil {
@@ -94,7 +94,7 @@ func referenceTo(secret *corev1.Secret) corev1.ObjectReference {
 
 // setStatus reads object, and stores what edit does to its status.
 func setStatus(ctx context.Context, garden client.Client, object client.Object, edit func()) error {
-	if err := persist(ctx, func(ctx context.Context) error {
+	if err := retry(ctx, func(ctx context.Context) error {
 		if err := garden.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
 			return err
 		}

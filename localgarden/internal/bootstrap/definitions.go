@@ -1,4 +1,4 @@
-package furnish
+package bootstrap
 
 import (
 	"context"
@@ -23,20 +23,20 @@ func Definitions(ctx context.Context, garden client.Client) error {
 	if err := yaml.Unmarshal(kymaDefinition, kyma); err != nil {
 		return err
 	}
-	if err := offer(ctx, garden, kyma); err != nil {
+	if err := applyUnlessEdited(ctx, garden, kyma); err != nil {
 		return err
 	}
 	extensions, err := crds.NewCRD(garden, true, true)
 	if err != nil {
 		return err
 	}
-	if err := persist(ctx, extensions.Deploy); err != nil {
+	if err := retry(ctx, extensions.Deploy); err != nil {
 		return fmt.Errorf("define the extension resources: %w", err)
 	}
 	if err := extensions.Wait(ctx); err != nil {
 		return fmt.Errorf("wait for the extension resources: %w", err)
 	}
-	return persist(ctx, func(ctx context.Context) error {
+	return retry(ctx, func(ctx context.Context) error {
 		var definition apiextensions.CustomResourceDefinition
 		if err := garden.Get(ctx, client.ObjectKeyFromObject(kyma), &definition); err != nil {
 			return err

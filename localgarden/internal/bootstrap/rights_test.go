@@ -1,4 +1,4 @@
-package furnish
+package bootstrap
 
 import (
 	"fmt"
