@@ -20,7 +20,7 @@ func faultCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fault",
 		Short: "Make control planes and extensions slow, hang or fail",
-		// Without these two, cobra would answer an unknown subcommand with help and success.
+		// Without Args and RunE, cobra would answer an unknown subcommand with its help and exit code 0.
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}

@@ -25,7 +25,7 @@ func main() {
 			os.Exit(serve(os.Args[2:]))
 		}
 	}
-	// Cobra would offer those global flags on every other command too.
+	// Reset the global flags, or cobra would offer them on every other command too.
 	pflag.CommandLine = pflag.NewFlagSet(os.Args[0], pflag.ExitOnError)
 
 	root := &cobra.Command{

@@ -110,7 +110,7 @@ func (s *story) putAuthentication(t *testing.T, config string) {
 	}
 }
 
-// whoIs returns the user that the API server takes a token for, or nothing.
+// whoIs returns the user that the API server authenticates a token as, or "".
 func (u user) whoIs(t *testing.T, token string) string {
 	t.Helper()
 	review := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}

@@ -32,7 +32,8 @@ const (
 
 var note = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "note"}}
 
-// story is one garden's life. Starting a garden is slow, so the chapters share it, in order.
+// story holds one garden for a series of subtests, called chapters. They share it and run in order, because
+// starting a garden is slow.
 type story struct {
 	dir           string
 	admin, broker user
@@ -194,7 +195,8 @@ func (s *story) hold(t *testing.T) {
 	require.NoError(t, err)
 	assert.Less(t, one.Status.ObservedGeneration, one.Generation)
 
-	// Lifting the hold queues both Shoots, so once one is reconciled the other has had its turn.
+	// Removing the annotation enqueues both Shoots, so once one is reconciled the other has been looked at
+	// too.
 	s.admin.holdProject(t, "false")
 	s.broker.await(t, "one", succeeded)
 	shoot, err = s.broker.shoots.Get(t.Context(), "held", get)
@@ -232,7 +234,7 @@ func (s *story) crash(t *testing.T) {
 }
 
 func (s *story) quota(t *testing.T) {
-	// Its name is the start of "one", whose data must outlast this Shoot's.
+	// Its name is a prefix of "one", whose data must survive this Shoot's deletion.
 	s.broker.createShoot(t, "on")
 	s.broker.await(t, "on", succeeded)
 	s.broker.createShoot(t, "three")

@@ -20,7 +20,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 )
 
-// promptly is well under the 30 seconds for which Gardener's waits sit out an error.
+// promptly is well under the 30 seconds for which Gardener's waits ignore an error.
 const promptly = 20 * time.Second
 
 // TestLifecycle uses a shared control plane, where a Shoot costs no process.
@@ -29,7 +29,7 @@ func TestLifecycle(t *testing.T) {
 	up(t, s.dir, "--shared-control-plane")
 	s.admin = connect(t, filepath.Join(s.dir, "admin.kubeconfig"))
 
-	// Alone, since it takes whichever Shoots come next.
+	// This runs alone, because its fault applies to whichever Shoots are created next.
 	t.Run("a fault takes the next Shoots and no more", s.nextShoots)
 	// This one waits for half a minute, so the rest run beside it.
 	t.Run("an error that may pass is reported and tried again", func(t *testing.T) {
@@ -129,7 +129,7 @@ func (s *story) firstFailure(t *testing.T) {
 	assert.Equal(t, status.LastOperation.Description, status.LastErrors[0].Description)
 	assert.Equal(t, []gardener.ErrorCode{gardener.ErrorConfigurationProblem}, status.LastErrors[0].Codes)
 
-	// The old error must not be taken for the retry's.
+	// The old error must not be mistaken for the result of the retry.
 	s.admin.patchShoot(t, "first", retry)
 	s.admin.await(t, "first", succeeded)
 }
@@ -222,7 +222,7 @@ func (s *story) orphan(t *testing.T) {
 	s.admin.await(t, "orphan", succeeded)
 	s.admin.patchShoot(t, "orphan", `{"metadata":{"annotations":{"shoot.gardener.cloud/ignore":"true"}}}`)
 	require.NoError(t, s.admin.shoots.Delete(t.Context(), "orphan", metav1.DeleteOptions{}))
-	// Gardener lets the finalizer go only on this status.
+	// Gardener allows removing the finalizer only with this status.
 	_, err := s.admin.shoots.Patch(t.Context(), "orphan", types.MergePatchType,
 		[]byte(`{"status":{"lastOperation":{"type":"Delete"}}}`), metav1.PatchOptions{}, "status")
 	require.NoError(t, err)

@@ -1,5 +1,5 @@
-// Package actuator plays the provider and extension controllers of every seed. Gardener's
-// controller libraries keep the protocol; the actuators here run API servers and publish configs.
+// Package actuator stands in for the provider and extension controllers of every seed. Gardener's controller
+// libraries implement the extension protocol; the actuators here run API servers and publish configs.
 package actuator
 
 import (
@@ -26,14 +26,14 @@ const (
 	// APIVersion marks the provider statuses and states of the local garden.
 	APIVersion = "local.provider.extensions.gardener.cloud/v1alpha1"
 
-	// workers is generous because one that hangs stays taken after its Shoot has failed. The
-	// gardenlet's own limit bounds the real work.
+	// workers is high because a hanging reconcile keeps its worker even after the Shoot has failed. The
+	// gardenlet's own worker count limits the real work.
 	workers = 1024
 )
 
-// dependencies are what both actuators work with.
+// dependencies are shared by both actuators.
 type dependencies struct {
-	// seed reads from a cache that shows its own writes.
+	// seed reads from a cache that includes this client's own writes.
 	seed client.Client
 	// garden reads from the API server.
 	garden   client.Reader
@@ -51,7 +51,8 @@ func Add(mgr manager.Manager, clusters cluster.Pool, faults *fault.Injector) err
 }
 
 func add(mgr manager.Manager, kind extensions.Object, reconciler reconcile.Reconciler) error {
-	// Gardener's own predicates take each status update of a failing Migrate or Restore for a new request.
+	// Gardener's own predicates would treat each status update of a failing Migrate or Restore as a new
+	// request.
 	asked := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		return requestOf(e.ObjectOld) != requestOf(e.ObjectNew) || (asksToReconcile(e.ObjectNew) && !asksToReconcile(e.ObjectOld))
 	}}

@@ -46,8 +46,8 @@ func (t dependencies) authentication(ctx context.Context, shoot *gardener.Shoot)
 	return config, nil
 }
 
-// checkAuthentication makes kube-apiserver's own checks, so that a mistake does not take a running
-// server down.
+// checkAuthentication runs kube-apiserver's own validation, so that an invalid configuration does not stop a
+// running server.
 func checkAuthentication(config []byte) error {
 	if len(config) == 0 {
 		return fmt.Errorf("it has nothing under %s", authenticationKey)

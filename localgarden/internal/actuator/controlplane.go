@@ -24,12 +24,12 @@ import (
 // ControlPlaneStatus is a ControlPlane's provider status.
 type ControlPlaneStatus struct {
 	metav1.TypeMeta
-	// URL is where the API server listens, or will when it wakes.
+	// URL is the API server's address. A hibernated cluster comes back at the same one.
 	URL string `json:"url"`
 }
 
-// controlPlaneState is what one seed hands to the next. Data and keys stay in the garden's
-// directory, which plays the backup bucket, and this says which they are.
+// controlPlaneState is passed from the old seed to the new one in a migration. It only identifies the data and
+// keys. Those stay in the garden's directory, which stands in for the backup bucket.
 type controlPlaneState struct {
 	metav1.TypeMeta
 	Storage  string `json:"storage"`
@@ -54,8 +54,8 @@ func (a controlPlanes) Reconcile(ctx context.Context, _ logr.Logger, plane *exte
 	return false, a.run(ctx, plane, of.Shoot)
 }
 
-// Restore refuses to pass an empty cluster off as the one that was migrated. A Shoot that never
-// had a cluster has no state, and gets a new one.
+// Restore fails if the migrated cluster's data is gone, instead of starting an empty cluster. A Shoot that
+// never had a cluster has no state, and gets a new cluster.
 func (a controlPlanes) Restore(ctx context.Context, _ logr.Logger, plane *extensions.ControlPlane, of *extensionscontroller.Cluster) (bool, error) {
 	if err := a.faults.Strike(ctx, of.Shoot.Name, fault.Site{On: fault.Restore}); err != nil {
 		return false, err
@@ -102,7 +102,7 @@ func (a controlPlanes) ForceDelete(ctx context.Context, _ logr.Logger, _ *extens
 	return a.clusters.Remove(ctx, of.Shoot.Name)
 }
 
-// run brings the API server to what the Shoot asks for, and reports its address.
+// run starts or stops the API server as the Shoot specifies, and reports its address.
 func (a controlPlanes) run(ctx context.Context, plane *extensions.ControlPlane, shoot *gardener.Shoot) error {
 	c, err := a.switchOnOrOff(ctx, shoot)
 	if _, full := errors.AsType[cluster.FullError](err); full {
@@ -115,7 +115,7 @@ func (a controlPlanes) run(ctx context.Context, plane *extensions.ControlPlane, 
 	if err != nil {
 		return err
 	}
-	// A new cluster has nothing to sweep, and a restored one does not have its Extensions yet.
+	// Only sweep on Reconcile: a new cluster has no stale configs, and a restored one has no Extensions yet.
 	if state.Admin != nil && plane.Status.LastOperation.Type == gardener.LastOperationTypeReconcile {
 		if err := a.sweepConfigs(ctx, state.Admin, shoot.Name, plane.Namespace); err != nil {
 			return err
@@ -142,7 +142,8 @@ func (a controlPlanes) switchOnOrOff(ctx context.Context, shoot *gardener.Shoot)
 	return a.clusters.Ensure(ctx, shoot.Name, shoot.UID, authentication)
 }
 
-// await leaves out the lines of a log that follow a process's error, since a status is read by customers.
+// await waits for the cluster. It drops the log lines from a process's error, because customers read the
+// status.
 func await(ctx context.Context, c *cluster.Cluster) (cluster.State, error) {
 	state := c.Await(ctx)
 	if state.Err != nil {

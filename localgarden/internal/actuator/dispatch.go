@@ -18,10 +18,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// supersedeCheck is how often running work looks whether the gardenlet has asked for something else.
+// supersedeCheck is how often a running reconcile checks whether the gardenlet has made a newer request.
 const supersedeCheck = 100 * time.Millisecond
 
-// request tells apart the things that the gardenlet asks of a resource.
+// request identifies one request of the gardenlet to a resource.
 type request struct {
 	uid       types.UID
 	timestamp string
@@ -41,8 +41,8 @@ func operationType(object extensions.Object) gardener.LastOperationType {
 	return helper.ComputeOperationType(meta, object.GetExtensionStatus().GetLastOperation())
 }
 
-// Refusal returns the error that answers the resource's current request, if no retry can mend it.
-// The actuator then rests until it is asked again, so one strike of a fault is one failed operation.
+// Refusal returns the resource's last error if it belongs to the current request and is not retryable. The
+// actuator then does nothing until the next request, so one injected fault fails exactly one operation.
 func Refusal(object extensions.Object) *gardener.LastError {
 	status := object.GetExtensionStatus()
 	last, failure := status.GetLastOperation(), status.GetLastError()
@@ -62,7 +62,7 @@ func hasPendingRequest(object extensions.Object) bool {
 	case annotations[constants.GardenerOperation] != "", object.GetDeletionTimestamp() != nil:
 		return true
 	case annotations[constants.ConfirmationDeletion] != "":
-		return false // its deletion is the next write
+		return false // the gardenlet is about to delete it
 	default:
 		return last == nil || last.State != gardener.LastOperationStateSucceeded
 	}
@@ -105,8 +105,9 @@ func (d dispatcher) get(ctx context.Context, key reconcile.Request) (extensions.
 	return object, d.seed.Get(ctx, key.NamespacedName, object)
 }
 
-// clearLastResult runs before Gardener's reconciler takes the operation annotation off. Results are
-// stamped in whole seconds, so until its first status a wait would accept one from the same second.
+// clearLastResult resets the status before Gardener's reconciler removes the operation annotation. Results
+// have timestamps in whole seconds, so a waiter could otherwise mistake an older result from the same second
+// for the result of this request.
 func (d dispatcher) clearLastResult(ctx context.Context, object extensions.Object) error {
 	if !asksToReconcile(object) || object.GetExtensionStatus().GetLastOperation() == nil {
 		return nil

@@ -27,7 +27,7 @@ const (
 // configName has the Shoot's name in it because Shoots may share a cluster.
 func configName(shoot, extensionType string) string { return shoot + "." + extensionType }
 
-// publisher stands in for every extension. It shows the extension's config in the cluster, and
+// publisher stands in for every extension. It writes the extension's config to a ConfigMap in the cluster, and
 // enforces nothing.
 type publisher struct{ dependencies }
 
@@ -39,7 +39,7 @@ func (a publisher) Restore(ctx context.Context, _ logr.Logger, extension *extens
 	return a.publish(ctx, extension, fault.Restore)
 }
 
-// Migrate has nothing to hand over: the ConfigMap travels with the cluster's data.
+// Migrate has no state to save, because the ConfigMap moves with the cluster's data.
 func (a publisher) Migrate(ctx context.Context, _ logr.Logger, extension *extensions.Extension) error {
 	_, err := a.begin(ctx, extension, fault.Migrate)
 	return err
@@ -56,15 +56,15 @@ func (a publisher) Delete(ctx context.Context, _ logr.Logger, extension *extensi
 	}
 	admin := c.State().Admin
 	if admin == nil {
-		return nil // sweepConfigs catches up, if the cluster ever runs again
+		return nil // sweepConfigs deletes it when the cluster next runs
 	}
 	return deleteConfig(ctx, admin, configName(shoot.Name, extension.Spec.Type))
 }
 
-// ForceDelete leaves the ConfigMap to go with the cluster.
+// ForceDelete does nothing, because the ConfigMap is deleted with the cluster.
 func (publisher) ForceDelete(context.Context, logr.Logger, *extensions.Extension) error { return nil }
 
-// begin returns the extension's Shoot, after suffering any fault.
+// begin returns the extension's Shoot, after applying any injected fault.
 func (a publisher) begin(ctx context.Context, extension *extensions.Extension, on fault.Operation) (*gardener.Shoot, error) {
 	of, err := extensionscontroller.GetCluster(ctx, a.seed, extension.Namespace)
 	if err != nil {
@@ -101,7 +101,7 @@ func (a publisher) publish(ctx context.Context, extension *extensions.Extension,
 	return err
 }
 
-// sweepConfigs deletes the ConfigMaps of extensions that went while the cluster was down.
+// sweepConfigs deletes the ConfigMaps of extensions that were deleted while the cluster was down.
 func (t dependencies) sweepConfigs(ctx context.Context, admin kubernetes.Interface, shoot, seedNamespace string) error {
 	published, err := admin.CoreV1().ConfigMaps(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: shootLabel + "=" + shoot})
 	if err != nil {

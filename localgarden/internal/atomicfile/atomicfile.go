@@ -1,4 +1,4 @@
-// Package atomicfile writes private files that a reader or a crash never finds half written.
+// Package atomicfile writes private files atomically, so neither a reader nor a crash sees a partial file.
 package atomicfile
 
 import (

@@ -16,17 +16,18 @@ import (
 
 const (
 	owner = client.FieldOwner("localgarden")
-	// retryTimeout covers admission, which refuses an object until its caches hold what that refers to.
+	// retryTimeout allows for admission, which refuses an object until its caches hold the objects that it
+	// refers to.
 	retryTimeout = 30 * time.Second
 )
 
-// Enforce applies objects in order, and undoes what others have changed in them.
+// Enforce applies objects in order, and overwrites other people's changes to them.
 func Enforce(ctx context.Context, garden client.Client, objects ...client.Object) error {
 	return applyAll(ctx, garden, objects, client.ForceOwnership)
 }
 
-// applyUnlessEdited applies objects in order, but skips any that would undo someone's edit. So a new release
-// brings its changes, and a version that a user added to a cloud profile survives a restart.
+// applyUnlessEdited applies objects in order, but skips any that conflict with someone's edit. A new release
+// can therefore update them, while a version that a user added to a cloud profile survives a restart.
 func applyUnlessEdited(ctx context.Context, garden client.Client, objects ...client.Object) error {
 	return applyAll(ctx, garden, objects)
 }
@@ -65,11 +66,11 @@ func manifestOf(garden client.Client, object client.Object) (*unstructured.Unstr
 	return manifest, nil
 }
 
-// retry repeats attempt until it works or patience runs out, and returns its last error.
+// retry repeats attempt until it succeeds or retryTimeout passes, and returns its last error.
 func retry(ctx context.Context, attempt func(context.Context) error) error {
 	var last error
 	_ = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, retryTimeout, true, func(context.Context) (bool, error) {
-		last = attempt(ctx) // not the poll's context, whose end would hide the real error
+		last = attempt(ctx) // not the poll's context, whose timeout would hide the real error
 		return last == nil, nil
 	})
 	return last

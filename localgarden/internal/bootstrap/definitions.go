@@ -16,8 +16,8 @@ import (
 //go:embed kyma.yaml
 var kymaDefinition []byte
 
-// Definitions defines a seed's extension resources and the management cluster's Kyma, and waits
-// until they are served.
+// Definitions creates the CRDs of a seed's extension resources and of the management cluster's Kyma resource,
+// and waits until they are served.
 func Definitions(ctx context.Context, garden client.Client) error {
 	kyma := &unstructured.Unstructured{}
 	if err := yaml.Unmarshal(kymaDefinition, kyma); err != nil {

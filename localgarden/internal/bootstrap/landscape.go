@@ -16,7 +16,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 )
 
-// Landscape makes everything that Gardener wants to see before it admits a Shoot.
+// Landscape creates all the objects that Gardener requires before it admits a Shoot.
 func Landscape(ctx context.Context, garden client.Client, identity string) error {
 	project := &gardener.Project{
 		ObjectMeta: metav1.ObjectMeta{Name: landscape.Project},
@@ -83,7 +83,7 @@ func registration(name, resourceType string, kinds ...string) *gardener.Controll
 	return r
 }
 
-// emptySecret stands for a cloud's credentials: Gardener wants them to exist, and nothing reads them.
+// emptySecret stands in for cloud credentials. Gardener requires them to exist, but nothing reads them.
 func emptySecret(namespace, name string) *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
 }
@@ -92,7 +92,7 @@ func referenceTo(secret *corev1.Secret) corev1.ObjectReference {
 	return corev1.ObjectReference{APIVersion: "v1", Kind: "Secret", Namespace: secret.Namespace, Name: secret.Name}
 }
 
-// setStatus reads object, and stores what edit does to its status.
+// setStatus reads object, calls edit, and updates the object's status.
 func setStatus(ctx context.Context, garden client.Client, object client.Object, edit func()) error {
 	if err := retry(ctx, func(ctx context.Context) error {
 		if err := garden.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {

@@ -19,11 +19,12 @@ import (
 // BrokerUser is the user of broker.kubeconfig.
 const BrokerUser = "trellis"
 
-// rightsLabel marks what Rights made, so that it can take back what the charts no longer grant.
+// rightsLabel marks the roles and bindings that Rights created, so that it can delete those that the charts
+// have dropped.
 const rightsLabel = "localgarden/broker-rights"
 
-// Rights gives BrokerUser the roles in files, which is laid out like charts.Rights, and takes back
-// those of earlier runs that are no longer there.
+// Rights grants BrokerUser the roles in files, which is laid out like charts.Rights. It revokes roles from
+// earlier runs that are not in files.
 func Rights(ctx context.Context, garden client.Client, files fs.FS) error {
 	wanted, err := readRights(files)
 	if err != nil {

@@ -45,7 +45,7 @@ func newSeed(name string, credentials corev1.ObjectReference) *gardener.Seed {
 	return &gardener.Seed{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: gardener.SeedSpec{
-			// Three zones admit control planes that tolerate the loss of one.
+			// With three zones, Gardener admits control planes with failure tolerance "zone".
 			Provider: gardener.SeedProvider{Type: local, Region: local, Zones: []string{"a", "b", "c"}},
 			Backup:   &gardener.Backup{Provider: local, CredentialsRef: &credentials},
 			DNS: gardener.SeedDNS{

@@ -26,10 +26,10 @@ const (
 const (
 	// lifelineVariable tells a child that its standard input is a pipe which the parent holds open.
 	lifelineVariable = "LOCALGARDEN_LIFELINE"
-	// stopGrace is short because an API server would wait a minute for its watchers. Killing is
-	// safe: API servers keep no state, and etcd has synced whatever it has acknowledged.
+	// stopGrace is short because an API server would wait a minute for its watchers. Killing is safe: API
+	// servers keep no state, and etcd has synced every write that it has acknowledged.
 	stopGrace = time.Second
-	// startTimeout is far beyond the usual few seconds, for machines that are busy compiling.
+	// startTimeout is much longer than the usual few seconds, to allow for machines that are busy compiling.
 	startTimeout  = 3 * time.Minute
 	probeInterval = 100 * time.Millisecond
 	probeTimeout  = 10 * time.Second
@@ -57,10 +57,11 @@ func Start(program Program, args []string, logPath string) (*Process, error) {
 
 	cmd := exec.Command(self, append([]string{string(program)}, args...)...)
 	cmd.Stdout, cmd.Stderr = log, log
-	// etcd takes settings from ETCD_*, and those were meant for some other etcd.
+	// Drop ETCD_* variables: etcd would read them, and they were meant for another etcd.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "ETCD_") })
 	cmd.Env = append(cmd.Env, lifelineVariable+"=1")
-	// In a group of its own the child misses the terminal's Ctrl-C, so the parent chooses the order.
+	// In its own process group the child does not get the terminal's Ctrl-C, so the parent controls the order
+	// of shutdown.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	// cmd keeps the pipe open until the child has exited.
 	if _, err := cmd.StdinPipe(); err != nil {
@@ -93,8 +94,8 @@ func ExitWithParent() {
 // Exited is closed once the process is gone.
 func (p *Process) Exited() <-chan struct{} { return p.exited }
 
-// Err says how the process ended and, from its second line on, what it logged last. Call it only
-// after Exited is closed.
+// Err returns how the process ended, followed by the last lines of its log. Call it only after Exited is
+// closed.
 func (p *Process) Err() error {
 	return p.failure(fmt.Sprintf("stopped (%s)", p.cmd.ProcessState))
 }

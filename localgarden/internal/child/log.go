@@ -15,8 +15,8 @@ const (
 	tailBytes = 8 << 10
 )
 
-// CreateLog starts an empty log at path. The one before it is kept as path.previous, since after a
-// restart that is the one which explains the crash.
+// CreateLog creates an empty log at path. It keeps the old log as path.previous, because after a restart that
+// one explains the crash.
 func CreateLog(path string) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err

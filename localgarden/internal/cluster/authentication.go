@@ -11,9 +11,9 @@ import (
 
 func (c *Cluster) authenticationFile() string { return c.host.path(c.id, "authentication.yaml") }
 
-// setAuthentication stores the configuration for the next start, and stops the API server if it
-// is news. The server could reload the file, but it would refuse an issuer that it cannot reach,
-// take ten seconds over one that it can, and tell only its log.
+// setAuthentication stores the configuration for the next start, and stops the API server if it has changed.
+// The server can reload the file by itself, but then it rejects an unreachable issuer, takes ten seconds for a
+// reachable one, and reports the result only in its log.
 func (c *Cluster) setAuthentication(config []byte) error {
 	old, err := os.ReadFile(c.authenticationFile())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

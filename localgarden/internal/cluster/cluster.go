@@ -35,7 +35,7 @@ type Host struct {
 	dir   string
 	etcd  *etcd.Server
 	ports *ports.Book
-	// starting limits how many API servers start at once: one that is starved of CPU gives up.
+	// starting limits how many API servers start at once, because one that gets too little CPU fails to start.
 	starting chan struct{}
 }
 
@@ -44,13 +44,13 @@ func NewHost(dir string, store *etcd.Server, book *ports.Book) *Host {
 	return &Host{dir: dir, etcd: store, ports: book, starting: make(chan struct{}, max(2, runtime.NumCPU()/2))}
 }
 
-// State is how a cluster is doing. The zero State is a cluster that is starting.
+// State is a cluster's current condition. The zero value means that it is starting.
 type State struct {
 	// URL is the API server's address while it is up, or hibernated.
 	URL string
-	// Admin may do everything in the cluster. It is nil unless the API server is up.
+	// Admin is a client with full access to the cluster. It is nil unless the API server is up.
 	Admin kubernetes.Interface
-	// Err says why it is down. It is being restarted meanwhile.
+	// Err says why the API server is down. The supervisor keeps restarting it.
 	Err error
 }
 
@@ -64,7 +64,7 @@ type Cluster struct {
 	onChange func()
 
 	startStop sync.Mutex
-	// stopSupervisor ends the supervisor, and is nil while there is none.
+	// stopSupervisor is nil while no supervisor runs.
 	stopSupervisor func()
 
 	mu      sync.Mutex
@@ -107,14 +107,15 @@ func (c *Cluster) start() {
 // ID names the cluster's files and data in the garden's directory.
 func (c *Cluster) ID() string { return c.id }
 
-// State returns how the cluster is doing now.
+// State returns the cluster's current state.
 func (c *Cluster) State() State {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.state
 }
 
-// Await returns the state once the cluster is no longer starting, or else the context's error in one.
+// Await waits until the cluster is up or has failed, and returns its state. If ctx ends first, State.Err is
+// the context's error.
 func (c *Cluster) Await(ctx context.Context) State {
 	for {
 		c.mu.Lock()
@@ -150,7 +151,7 @@ func (c *Cluster) stop() {
 	c.set(State{Err: errStopped})
 }
 
-// stopKeepingPort stops the cluster, and promises the address at which it will come back.
+// stopKeepingPort stops the cluster, and reserves its port so that it comes back at the same address.
 func (c *Cluster) stopKeepingPort() error {
 	c.stop()
 	port, err := c.host.ports.Claim(c.id)
@@ -179,7 +180,7 @@ func (c *Cluster) supervise(ctx context.Context) {
 	}
 }
 
-// run takes the API server through one life, and returns what ended it.
+// run starts the API server, waits until it exits, and returns the reason.
 func (c *Cluster) run(ctx context.Context) error {
 	server, err := c.startServer(ctx)
 	if err != nil {

@@ -19,14 +19,14 @@ import (
 
 const (
 	clustersDir = "clusters"
-	// ownerFile holds the Shoot's UID. It is written first and removed first, so a directory
-	// without it is the rest of an interrupted removal.
+	// ownerFile holds the Shoot's UID. It is written first and removed first, so a directory without it is
+	// left over from an interrupted removal.
 	ownerFile = "shoot-uid"
 	// runningFile marks a cluster that the next run of the garden should start.
 	runningFile = "running"
 )
 
-// FullError says that a pool has as many clusters as it may.
+// FullError means that a pool has reached its limit of running clusters.
 type FullError struct{ Limit int }
 
 func (e FullError) Error() string {
@@ -39,7 +39,7 @@ type dedicated struct {
 	host  *Host
 	limit int
 
-	// shootLocks keeps the changes to one Shoot's cluster from overlapping.
+	// shootLocks serializes the changes to each Shoot's cluster.
 	shootLocks keymutex.KeyMutex
 
 	mu    sync.Mutex
@@ -55,8 +55,8 @@ type slot struct {
 
 func idOf(shoot string) string { return path.Join(clustersDir, shoot) }
 
-// Dedicated returns a pool of at most limit clusters, and starts those of earlier runs, even if
-// they are more.
+// Dedicated returns a pool of at most limit running clusters. It restarts all clusters of earlier runs, even
+// if they exceed the limit.
 func Dedicated(ctx context.Context, host *Host, limit int) (Pool, error) {
 	entries, err := os.ReadDir(host.path(clustersDir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -142,7 +142,8 @@ func (d *dedicated) lockShoot(shoot string) (unlock func()) {
 	return func() { _ = d.shootLocks.UnlockKey(shoot) } // it never fails
 }
 
-// removePredecessor removes what an earlier Shoot of this name left when it lost its finalizer.
+// removePredecessor removes the cluster of an earlier Shoot with the same name. One is left behind if someone
+// removed that Shoot's finalizer by hand.
 func (d *dedicated) removePredecessor(ctx context.Context, shoot string, uid types.UID) error {
 	if d.snapshot()[shoot].uid == uid {
 		return nil

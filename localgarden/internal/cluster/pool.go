@@ -8,17 +8,18 @@ import (
 
 // Pool maps Shoots to clusters. It is safe for concurrent use.
 type Pool interface {
-	// Ensure returns the Shoot's cluster, which may still be starting, and makes it if there is
-	// none. It returns a FullError if there is no room. A cluster of the Shoot's own is restarted if
-	// authentication, an AuthenticationConfiguration or nil, differs from what it runs with.
+	// Ensure returns the Shoot's cluster, creating it if there is none. The cluster may still be starting. The
+	// error is a FullError if the pool is at its limit. authentication is an AuthenticationConfiguration or
+	// nil; a dedicated cluster is restarted when it changes.
 	Ensure(ctx context.Context, shoot string, uid types.UID, authentication []byte) (*Cluster, error)
-	// Hibernate is like Ensure, but leaves the Shoot's own cluster stopped, where it needs no room.
+	// Hibernate is like Ensure, but leaves a dedicated cluster stopped. A stopped one does not count against
+	// the limit.
 	Hibernate(ctx context.Context, shoot string, uid types.UID) (*Cluster, error)
-	// Release stops the Shoot's own cluster and keeps its room, for the next Ensure.
+	// Release stops a dedicated cluster, but keeps its slot for the next Ensure.
 	Release(shoot string)
 	// Find returns the Shoot's cluster, or nil.
 	Find(shoot string, uid types.UID) *Cluster
-	// Remove stops the Shoot's own cluster, if it has one, and deletes its data and files.
+	// Remove stops the Shoot's dedicated cluster, if it has one, and deletes its data and files.
 	Remove(ctx context.Context, shoot string) error
 	// Owners names the Shoots that have a cluster of their own.
 	Owners() []string
@@ -31,7 +32,7 @@ type Pool interface {
 	Stop()
 }
 
-// signal holds at most one notice, so that a sender never waits.
+// signal buffers one notification and drops further ones, so a sender never blocks.
 type signal chan struct{}
 
 func newSignal() signal { return make(signal, 1) }

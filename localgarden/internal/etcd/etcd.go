@@ -96,7 +96,7 @@ func (s *Server) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The first attempts find nobody listening, and gRPC would pause a second after each.
+	// The first attempts fail because etcd is not listening yet, and gRPC would wait a second after each.
 	eager := backoff.DefaultConfig
 	eager.BaseDelay /= 20
 	s.client, err = clientv3.New(clientv3.Config{
@@ -127,7 +127,7 @@ func (s *Server) Flags(prefix string) []string {
 
 // Erase deletes what an API server has stored under prefix.
 func (s *Server) Erase(ctx context.Context, prefix string) error {
-	// Without the slash, erasing /clusters/a would take /clusters/ab with it.
+	// Without the slash, erasing /clusters/a would also erase /clusters/ab.
 	if _, err := s.client.Delete(ctx, prefix+"/", clientv3.WithPrefix()); err != nil {
 		return fmt.Errorf("erase %s from etcd: %w", prefix, err)
 	}

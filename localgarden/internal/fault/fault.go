@@ -1,5 +1,6 @@
-// Package fault makes control planes and extensions misbehave on demand. Faults are ConfigMaps in
-// the garden, which is how the command line reaches the actuators and how faults outlast a restart.
+// Package fault makes control planes and extensions slow, hang or fail on demand. Faults are stored as
+// ConfigMaps in the garden, so the command line can pass them to the actuators and they survive a restart.
+// Each time a fault is applied is called a strike.
 package fault
 
 import (
@@ -37,14 +38,14 @@ var (
 	}
 )
 
-// Site is where in a Shoot's life a fault strikes.
+// Site is the component and the operation that a fault applies to.
 type Site struct {
 	// Extension is an extension's type, or empty for the control plane.
 	Extension string    `json:"extension,omitempty"`
 	On        Operation `json:"on"`
 }
 
-// Part names what is struck.
+// Part names the component.
 func (s Site) Part() string {
 	if s.Extension == "" {
 		return "control plane"
@@ -52,12 +53,12 @@ func (s Site) Part() string {
 	return "extension " + s.Extension
 }
 
-// Fault is one way to misbehave, and the record of how often it has.
+// Fault is an injected delay or failure, with the count of its strikes.
 type Fault struct {
-	// ID is given by Add.
+	// ID is assigned by Store.Add.
 	ID string `json:"-"`
 	Site
-	// Added orders faults, since an object's own timestamp counts whole seconds.
+	// Added is used to sort faults, because a creationTimestamp has only whole seconds.
 	Added time.Time `json:"added"`
 
 	// Exactly one of these three is set.
@@ -69,11 +70,11 @@ type Fault struct {
 	Times int `json:"times,omitempty"`
 	// Strikes has a count for each Shoot that the fault applies to.
 	Strikes map[string]int `json:"strikes,omitempty"`
-	// Next is how many more new Shoots will join Strikes.
+	// Next is the number of future Shoots that the fault will also apply to.
 	Next int `json:"next,omitempty"`
 }
 
-// Validate checks a new fault, and words its complaints for the command line.
+// Validate checks a new fault. Its errors name the flags of the command line.
 func (f Fault) Validate() error {
 	switch {
 	case f.Next < 0, f.Times < 0, f.Slow < 0:
@@ -138,7 +139,7 @@ func (f Fault) Tally() string {
 	return strings.Join(entries, ", ")
 }
 
-// enlist makes a new Shoot one of "the next", and reports whether that changed the fault.
+// enlist adds a new Shoot to the fault if Next allows it, and reports whether it did.
 func (f *Fault) enlist(shoot string) bool {
 	if _, known := f.Strikes[shoot]; known || f.Next == 0 {
 		return false
@@ -151,7 +152,7 @@ func (f *Fault) enlist(shoot string) bool {
 	return true
 }
 
-// strike counts a strike, if one is due.
+// strike reports whether the fault applies to this Shoot and site, and counts the strike if so.
 func (f *Fault) strike(shoot string, site Site) bool {
 	count, known := f.Strikes[shoot]
 	if !known || f.Site != site || (f.Times > 0 && count >= f.Times) {

@@ -13,10 +13,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// clearCheck is how often a delay looks whether its fault has been cleared.
+// clearCheck is how often a delay checks whether its fault has been cleared.
 const clearCheck = 100 * time.Millisecond
 
-// Injector applies the stored faults. A garden has one, so a lock keeps its counts exact.
+// Injector applies the stored faults. A garden has only one Injector, so its mutex keeps the counts exact.
 type Injector struct {
 	store Store
 	mu    sync.Mutex
@@ -25,7 +25,7 @@ type Injector struct {
 // NewInjector needs a client that sees its own writes.
 func NewInjector(garden client.Client) *Injector { return &Injector{store: Store{Garden: garden}} }
 
-// Enlist offers a new Shoot to every fault that waits for the next ones. It can run twice.
+// Enlist adds a new Shoot to every fault that was added with --next. It is idempotent.
 func (i *Injector) Enlist(ctx context.Context, shoot string) error {
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -43,7 +43,7 @@ func (i *Injector) Enlist(ctx context.Context, shoot string) error {
 	return nil
 }
 
-// Strike suffers the oldest fault that is due at the site. Nil means that the work may go ahead.
+// Strike applies the oldest fault that matches the Shoot and site. It returns nil when the work may go ahead.
 func (i *Injector) Strike(ctx context.Context, shoot string, site Site) error {
 	f, err := i.take(ctx, shoot, site)
 	if f == nil || err != nil {

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// Namespace holds the faults, out of the broker's reach.
+	// Namespace holds the faults. The broker has no access to it.
 	Namespace = constants.GardenNamespace
 
 	label   = "localgarden/fault"
@@ -56,7 +56,7 @@ func (s Store) List(ctx context.Context) ([]Fault, error) {
 	return faults, nil
 }
 
-// Clear removes the faults named, or all if none is. An unknown ID removes nothing.
+// Clear removes the given faults, or all faults if no ID is given. If an ID is unknown, it removes nothing.
 func (s Store) Clear(ctx context.Context, ids ...string) error {
 	objects, err := s.objects(ctx)
 	if err != nil {

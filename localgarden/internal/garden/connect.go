@@ -26,7 +26,7 @@ func Connect(dir string) (client.Client, error) {
 		return nil, err
 	}
 	config.Timeout = 30 * time.Second
-	// A garden that was killed leaves its kubeconfig.
+	// A garden that was killed leaves its kubeconfig behind, so check that the server answers.
 	server, err := discovery.NewDiscoveryClientForConfig(config)
 	if err == nil {
 		_, err = server.ServerVersion()

@@ -40,8 +40,8 @@ func (g *garden) startControllers(ctx context.Context) error {
 				&corev1.ConfigMap{}: {Namespaces: map[string]cache.Config{fault.Namespace: {}}},
 			},
 		},
-		// Gardenlet and actuators share this client, so each finds the other's writes in the cache,
-		// and waits can poll it as often as they like.
+		// The gardenlet and the actuators share this client. Each sees the other's writes in the cache, so
+		// polling it is cheap.
 		Client: client.Options{Cache: &client.CacheOptions{EnableReadYourWritesConsistency: new(true)}},
 	})
 	if err != nil {

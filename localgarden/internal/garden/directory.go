@@ -47,7 +47,7 @@ func openDirectory(options Options) (*directory, error) {
 	if !locked {
 		return nil, fmt.Errorf("another local garden is running in %s; stop it, or choose another --dir", root)
 	}
-	// A run that was killed leaves its kubeconfigs, and scripts wait for those to appear.
+	// Remove the kubeconfigs of a run that was killed, because scripts take them as the sign of readiness.
 	if err := errors.Join(d.removeKubeconfigs(), d.loadSettings(options)); err != nil {
 		return nil, errors.Join(err, d.lock.Unlock())
 	}
@@ -65,7 +65,7 @@ func (d *directory) loadSettings(options Options) error {
 	if err := json.Unmarshal(data, &d.settings); err != nil {
 		return fmt.Errorf("%s is damaged: %w", path, err)
 	}
-	// In the other mode every Shoot would lose its data and its kubeconfigs.
+	// Switching modes would lose every Shoot's data and invalidate its kubeconfigs.
 	if d.SharedControlPlane != options.SharedControlPlane {
 		return fmt.Errorf("the garden in %s was made with --shared-control-plane=%t; keep to that, or choose another --dir",
 			d.root, d.SharedControlPlane)

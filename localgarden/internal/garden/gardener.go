@@ -97,8 +97,8 @@ func apiServices(port int, ca []byte) []client.Object {
 		objects = append(objects, &apiregistration.APIService{
 			ObjectMeta: metav1.ObjectMeta{
 				Name: api.Version + "." + api.Group,
-				// After a restart kube-apiserver has found the server missing and is backing off. A
-				// change makes it look again at once.
+				// After a restart, kube-apiserver has already failed to reach the server and is backing off.
+				// Changing the APIService makes it retry at once.
 				Annotations: map[string]string{"localgarden/started": time.Now().Format(time.RFC3339Nano)},
 			},
 			Spec: apiregistration.APIServiceSpec{

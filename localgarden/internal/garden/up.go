@@ -42,7 +42,7 @@ func (o Options) validate() error {
 	return nil
 }
 
-// garden gathers the parts as they start.
+// garden holds the components that have been started.
 type garden struct {
 	options Options
 	dir     *directory
@@ -58,8 +58,8 @@ type garden struct {
 	clusters cluster.Pool
 }
 
-// Up runs a garden until ctx ends, which is no error, or until one of its own servers stops. It
-// writes one line to out, when the garden can be used. No process outlives it.
+// Up runs a garden until ctx ends or one of the garden's own servers stops. Only the second case is an error.
+// It writes one line to out when the garden is ready, and stops all its processes before it returns.
 func Up(ctx context.Context, options Options, out io.Writer) error {
 	if err := options.validate(); err != nil {
 		return err
@@ -110,7 +110,7 @@ func (g *garden) start(ctx context.Context) error {
 	return nil
 }
 
-// server is a process without which there is no garden.
+// server is a process that the garden needs. If it exits, the garden stops.
 type server interface {
 	Exited() <-chan struct{}
 	Err() error
@@ -125,7 +125,7 @@ func (g *garden) supervise(s server) {
 	}()
 }
 
-// startLog sends this process's own log to a file, which stays open for whatever logs last.
+// startLog sends this process's own log to a file. The file is never closed, so shutdown can still log.
 func (g *garden) startLog(context.Context) error {
 	file, err := child.CreateLog(g.dir.log("gardenlet"))
 	if err != nil {
@@ -169,7 +169,7 @@ func (g *garden) startKubernetes(ctx context.Context) error {
 	return err
 }
 
-// createCRDs comes early, because for five seconds after a definition Kubernetes delays each creation.
+// createCRDs runs early, because Kubernetes delays creating a custom resource for five seconds after its CRD.
 func (g *garden) createCRDs(ctx context.Context) error { return bootstrap.Definitions(ctx, g.client) }
 
 func (g *garden) startClusters(ctx context.Context) (err error) {
@@ -193,7 +193,7 @@ func (g *garden) bootstrap(ctx context.Context) error {
 	return bootstrap.Rights(ctx, g.client, charts.Rights)
 }
 
-// writeKubeconfigs announces the garden, so it first waits for the clusters of earlier runs.
+// writeKubeconfigs signals that the garden is ready, so it first waits for the clusters of earlier runs.
 func (g *garden) writeKubeconfigs(ctx context.Context) error {
 	g.clusters.Await(ctx)
 	if err := ctx.Err(); err != nil {

@@ -37,7 +37,8 @@ func decide(shoot *gardener.Shoot, namespace *corev1.Namespace) action {
 	case finished(shoot) && rateLimited(shoot):
 		return backOff
 	case finished(shoot):
-		// Before scheduling, which would raise the generation and so undo a status written by hand.
+		// This case comes before scheduling, which would raise the generation and so invalidate a status that
+		// was written by hand.
 		return observe
 	case shoot.Spec.SeedName == nil:
 		return schedule
@@ -54,7 +55,7 @@ func ignored(shoot *gardener.Shoot, namespace *corev1.Namespace) bool {
 		})
 }
 
-// finished reports whether the Shoot's current generation has had its last word.
+// finished reports whether the operation for the Shoot's current generation has succeeded or failed.
 func finished(shoot *gardener.Shoot) bool {
 	last := shoot.Status.LastOperation
 	return last != nil && shoot.Status.ObservedGeneration == shoot.Generation &&
@@ -67,8 +68,8 @@ func rateLimited(shoot *gardener.Shoot) bool {
 		helper.HasErrorCode(shoot.Status.LastErrors, gardener.ErrorInfraRateLimitsExceeded)
 }
 
-// buildType names the operation that a Shoot needs, unless it is being deleted. A Create or Restore
-// keeps its name until it has succeeded.
+// buildType returns the type of the next operation of a Shoot that is not being deleted. A Create or Restore
+// keeps its type until it has succeeded.
 func buildType(shoot *gardener.Shoot) gardener.LastOperationType {
 	last := shoot.Status.LastOperation
 	switch {
@@ -86,7 +87,8 @@ func buildType(shoot *gardener.Shoot) gardener.LastOperationType {
 	}
 }
 
-// currentSeed is where the Shoot's control plane is, which during a Migrate is not where it is bound.
+// currentSeed returns the seed that runs the Shoot's control plane. During a Migrate it differs from
+// spec.seedName.
 func currentSeed(shoot *gardener.Shoot) *string {
 	return cmp.Or(shoot.Status.SeedName, shoot.Spec.SeedName)
 }

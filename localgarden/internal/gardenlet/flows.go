@@ -10,8 +10,8 @@ import (
 
 // flowOf returns the steps of an operation. Each costs a write to the Shoot, so they are few.
 func flowOf(kind gardener.LastOperationType) []step {
-	// The authorities are never last, so that gardener-apiserver has seen them by the time anyone
-	// asks it for a kubeconfig.
+	// This step is never the last, so that gardener-apiserver has seen the CAs before anyone asks it for a
+	// kubeconfig.
 	authorities := step{"Publishing the certificate authorities", (*operation).publishAuthorities}
 	switch kind {
 	case gardener.LastOperationTypeMigrate:
@@ -100,7 +100,7 @@ func (o *operation) destroyControlPlane(ctx context.Context) error {
 	return o.removeEverything(ctx, o.key)
 }
 
-// removeEverything asks no actuator, so no fault holds it up.
+// removeEverything bypasses the actuators, so no injected fault can block it.
 func (g *Gardenlet) removeEverything(ctx context.Context, key client.ObjectKey) error {
 	return errors.Join(
 		g.seeds.RemoveAll(ctx, key.Name),

@@ -30,7 +30,7 @@ const workers = 32
 
 // Gardenlet reconciles Shoots.
 type Gardenlet struct {
-	// live goes to the API server. cached may lag, so nothing is written on its word alone.
+	// live reads from the API server. cached may be stale, so no write is based on it alone.
 	live     client.Client
 	cached   client.Reader
 	seeds    seed.Seeds
@@ -55,7 +55,8 @@ func Add(mgr manager.Manager, live client.Client, clusters cluster.Pool, faults 
 		Complete(g)
 }
 
-// shootsOf returns the Shoots that a namespace concerns. One on a seed may have outlived its Shoot.
+// shootsOf maps a namespace to the Shoots to reconcile. A namespace on a seed may belong to a Shoot that is
+// gone.
 func (g *Gardenlet) shootsOf(ctx context.Context, namespace client.Object) []reconcile.Request {
 	if namespace.GetName() == landscape.Namespace {
 		return g.everyShoot(ctx)
@@ -82,7 +83,7 @@ func (g *Gardenlet) watchClusters(ctx context.Context, queue workqueue.TypedRate
 	return nil
 }
 
-// everyShoot includes Shoots that are gone but have left a cluster.
+// everyShoot returns all Shoots, including deleted ones that have left a cluster behind.
 func (g *Gardenlet) everyShoot(ctx context.Context) []reconcile.Request {
 	var shoots gardener.ShootList
 	if err := g.cached.List(ctx, &shoots, client.UnsafeDisableDeepCopy); err != nil {

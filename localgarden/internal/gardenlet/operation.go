@@ -18,12 +18,12 @@ import (
 	"github.com/trellis-broker/trellis/localgarden/internal/seed"
 )
 
-// interruptCheck is how often a running operation looks whether its Shoot still needs it.
+// interruptCheck is how often a running operation checks whether its Shoot still needs it.
 const interruptCheck = 250 * time.Millisecond
 
 var errInterrupted = errors.New("the Shoot no longer needs this operation")
 
-// step is one part of a flow. It may wait for as long as its context lasts, and it can run twice.
+// step is one part of a flow. It must be idempotent, and may block until its context ends.
 type step struct {
 	description string
 	run         func(*operation, context.Context) error
@@ -35,14 +35,14 @@ type operation struct {
 	key    client.ObjectKey
 	action action
 	kind   gardener.LastOperationType
-	// shoot is the Shoot as the operation found it.
+	// shoot is the Shoot as it was when the operation began.
 	shoot *gardener.Shoot
 	// place is nil for a Shoot that is deleted without ever having had a seed.
 	place *seed.Place
 
 	// state is what a Restore starts from.
 	state *gardener.ShootState
-	// address is the API server's, and set once the control plane is ready.
+	// address is the API server's URL. It is set once the control plane is ready.
 	address string
 }
 
@@ -58,7 +58,7 @@ func (g *Gardenlet) operate(ctx context.Context, shoot *gardener.Shoot, action a
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
 	go wait.UntilWithContext(ctx, func(ctx context.Context) {
-		// The cache may be older than the operation, so its suspicion is checked.
+		// The cache may be older than the operation, so confirm with a live read.
 		if _, err := o.current(ctx, o.cached); errors.Is(err, errInterrupted) {
 			if _, err := o.current(ctx, o.live); errors.Is(err, errInterrupted) {
 				interrupt(err)
@@ -74,8 +74,8 @@ func (g *Gardenlet) operate(ctx context.Context, shoot *gardener.Shoot, action a
 }
 
 func (o *operation) run(ctx context.Context, flow []step) error {
-	// An operation that is tried again stays in Error until it gets past that. Otherwise each
-	// attempt's own writes would queue the next attempt, with no pause between them.
+	// A retried operation stays in Error until it passes the step that failed. Otherwise each attempt's own
+	// status writes would enqueue the next attempt without any back-off.
 	failedAt := int32(-1)
 	if last := o.shoot.Status.LastOperation; last != nil && last.State == gardener.LastOperationStateError &&
 		o.shoot.Status.ObservedGeneration == o.shoot.Generation {
@@ -103,7 +103,7 @@ func (o *operation) run(ctx context.Context, flow []step) error {
 	})
 }
 
-// setCluster reports a control plane that became ready, whatever became of the steps after it.
+// setCluster reports a ready control plane in the status, even if a later step failed.
 func (o *operation) setCluster(shoot *gardener.Shoot) {
 	if o.address != "" {
 		shoot.Status.IsHibernated = helper.HibernationIsEnabled(o.shoot)
@@ -126,7 +126,7 @@ func (o *operation) fail(ctx context.Context, progress int32, cause error) error
 	return cause
 }
 
-// report edits the status, unless the operation has been overtaken.
+// report edits the status, unless the operation has been superseded.
 func (o *operation) report(ctx context.Context, edit func(*gardener.Shoot)) error {
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		shoot, err := o.current(ctx, o.live)
@@ -140,8 +140,9 @@ func (o *operation) report(ctx context.Context, edit func(*gardener.Shoot)) erro
 	})
 }
 
-// current returns the Shoot, or errInterrupted if it needs something else by now. Gardener would let a
-// new generation or a retry wait its turn; here nobody should have to sit out a fault.
+// current returns the Shoot, or errInterrupted if the Shoot needs a different operation. Gardener would finish
+// the running operation before it starts on a new generation or a retry. This gardenlet interrupts it, so that
+// nobody has to wait for an injected fault to end.
 func (o *operation) current(ctx context.Context, from client.Reader) (*gardener.Shoot, error) {
 	shoot, next, err := read(ctx, from, o.key)
 	if apierrors.IsNotFound(err) || (err == nil && (shoot.UID != o.shoot.UID || next != o.action ||

@@ -19,7 +19,7 @@ func (g *Gardenlet) Reconcile(ctx context.Context, request reconcile.Request) (r
 	if pause, ok := errors.AsType[tooEarlyError](err); ok {
 		return reconcile.Result{RequeueAfter: pause.left}, nil
 	}
-	// Whatever interrupted the work has queued the Shoot again, or is the garden stopping.
+	// No requeue is needed: either the interrupting change has enqueued the Shoot, or the garden is stopping.
 	if errors.Is(err, errInterrupted) || errors.Is(ctx.Err(), context.Canceled) {
 		err = nil
 	}
@@ -54,7 +54,7 @@ func (g *Gardenlet) reconcile(ctx context.Context, key client.ObjectKey) error {
 	case tearDown:
 		return g.operate(ctx, shoot, tearDown, gardener.LastOperationTypeDelete)
 	case release:
-		// The status may have been written by hand, so it proves nothing about what is left.
+		// The status may have been written by hand, so resources may still exist.
 		if err := g.removeEverything(ctx, key); err != nil {
 			return err
 		}
@@ -75,7 +75,7 @@ func read(ctx context.Context, from client.Reader, key client.ObjectKey) (*garde
 	return shoot, decide(shoot, namespace), nil
 }
 
-// idle reports whether there is nothing to write, which spares a large fleet a request a Shoot.
+// idle reports whether there is nothing to write. This saves one live read for each Shoot of a large fleet.
 func (g *Gardenlet) idle(shoot *gardener.Shoot, next action) bool {
 	if next != observe {
 		return next == leaveAlone
@@ -85,7 +85,7 @@ func (g *Gardenlet) idle(shoot *gardener.Shoot, next action) bool {
 	return equality.Semantic.DeepEqual(shoot.Status, refreshed.Status)
 }
 
-// adopt takes charge of a Shoot that is new to the gardenlet.
+// adopt adds a new Shoot to the faults that wait for one, and gives it the finalizer.
 func (g *Gardenlet) adopt(ctx context.Context, shoot *gardener.Shoot) error {
 	if controllerutil.ContainsFinalizer(shoot, gardener.GardenerName) {
 		return nil
@@ -104,8 +104,8 @@ func (g *Gardenlet) editFinalizer(ctx context.Context, shoot *gardener.Shoot, ed
 	return g.live.Patch(ctx, shoot, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
 
-// patchStatus fails with a conflict if the Shoot has changed, so it never overwrites what someone
-// wrote after holding it. On success shoot is what the garden stored.
+// patchStatus fails with a conflict if the Shoot has changed, so it never overwrites a status that someone
+// wrote after marking the Shoot as ignored. On success, shoot holds what the garden stored.
 func (g *Gardenlet) patchStatus(ctx context.Context, shoot *gardener.Shoot, edit func(*gardener.Shoot)) error {
 	before := shoot.DeepCopy()
 	edit(shoot)

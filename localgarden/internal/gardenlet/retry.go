@@ -10,10 +10,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// rateLimitPause stands for Gardener's 10 to 15 minutes. It is long enough for a watcher to see Failed.
+// rateLimitPause replaces Gardener's 10 to 15 minutes. It is long enough for a watcher to see Failed.
 const rateLimitPause = 3 * time.Second
 
-// tooEarlyError asks for the Shoot to be looked at again later.
+// tooEarlyError requeues the Shoot after a delay.
 type tooEarlyError struct{ left time.Duration }
 
 func (e tooEarlyError) Error() string { return "the retry is due in " + e.left.String() }
@@ -28,13 +28,13 @@ func (g *Gardenlet) retryLater(ctx context.Context, shoot *gardener.Shoot) error
 	return g.live.Patch(ctx, shoot, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
 
-// asksForRetry is true only of a Shoot that had not failed when it was annotated. From a failed
-// one gardener-apiserver takes the annotation itself, and raises the generation.
+// asksForRetry reports whether the Shoot has the retry annotation. Only a Shoot that had not failed keeps it:
+// on a failed one, gardener-apiserver removes the annotation and raises the generation.
 func asksForRetry(shoot *gardener.Shoot) bool {
 	return shoot.Annotations[constants.GardenerOperation] == constants.ShootOperationRetry
 }
 
-// acceptRetry takes the annotation off, so that it interrupts one operation only.
+// acceptRetry removes the retry annotation, so that it interrupts only one operation.
 func (g *Gardenlet) acceptRetry(ctx context.Context, shoot *gardener.Shoot) error {
 	if !asksForRetry(shoot) {
 		return nil

@@ -42,8 +42,8 @@ func (g *Gardenlet) schedule(ctx context.Context, shoot *gardener.Shoot) error {
 	}))
 }
 
-// candidates names the seeds to try, in order. The Shoot's name picks the first, which spreads a
-// fleet without counting it.
+// candidates returns the seeds to try, in order. A hash of the Shoot's name picks the first, which spreads
+// Shoots over the seeds without counting them.
 func candidates(shoot *gardener.Shoot, seeds []gardener.Seed) ([]string, error) {
 	selector := labels.Everything()
 	if wanted := shoot.Spec.SeedSelector; wanted != nil {

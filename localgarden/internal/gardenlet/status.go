@@ -17,7 +17,7 @@ import (
 	"github.com/trellis-broker/trellis/localgarden/internal/versions"
 )
 
-// setIdentity says who is working on which generation of the Shoot, and where.
+// setIdentity records the gardenlet, the observed generation and the seed in the status.
 func setIdentity(shoot *gardener.Shoot, generation int64) {
 	status := &shoot.Status
 	status.ObservedGeneration = generation
@@ -29,7 +29,7 @@ func setIdentity(shoot *gardener.Shoot, generation int64) {
 	}
 }
 
-// setLastOperation keeps the old timestamp when there is no news, so that there is nothing to write.
+// setLastOperation keeps the old timestamp if nothing else has changed, which avoids a write.
 func setLastOperation(shoot *gardener.Shoot, kind gardener.LastOperationType, state gardener.LastOperationState, progress int32, description string) {
 	last := shoot.Status.LastOperation
 	if last != nil && last.Type == kind && last.State == state && last.Progress == progress && last.Description == description {
@@ -64,8 +64,8 @@ func setError(shoot *gardener.Shoot, kind gardener.LastOperationType, progress i
 	}}
 }
 
-// classify tells errors that end an operation (Failed) from those that are tried again (Error).
-// Gardener would try again after a timeout too, for twelve hours.
+// classify returns Failed for an error that ends the operation, and Error for one that is retried. Unlike
+// Gardener, which retries a timeout for twelve hours, it treats a timeout as Failed.
 func classify(err error) (gardener.LastOperationState, []gardener.ErrorCode) {
 	codes := slices.Compact(slices.Sorted(slices.Values(helper.ExtractErrorCodes(err))))
 	if errors.Is(err, seed.ErrTimedOut) || helper.HasNonRetryableErrorCode(gardener.LastError{Codes: codes}) {
@@ -74,14 +74,14 @@ func classify(err error) (gardener.LastOperationState, []gardener.ErrorCode) {
 	return gardener.LastOperationStateError, codes
 }
 
-// summary leaves out the lines of a log that follow a process's error.
+// summary returns the first line of an error, without the log lines that may follow it.
 func summary(err error) string {
 	line, _, _ := strings.Cut(err.Error(), "\n")
 	return line
 }
 
-// refreshHealth follows a cluster between operations. A Shoot with no address has never had a
-// running cluster, whatever its status claims.
+// refreshHealth updates the conditions between operations. It skips a Shoot without an address, which has
+// never had a running cluster whatever its status says.
 func (g *Gardenlet) refreshHealth(shoot *gardener.Shoot) {
 	if c := g.clusters.Find(shoot.Name, shoot.UID); c != nil && len(shoot.Status.AdvertisedAddresses) > 0 {
 		setHealth(shoot, c.State())

@@ -34,7 +34,7 @@ func TestWhichErrorsEndAnOperation(t *testing.T) {
 	}
 }
 
-// Each write queues the Shoot again, so writing old news would never end.
+// Each write enqueues the Shoot again, so writing an unchanged status would loop for ever.
 func TestOldNewsChangesNothing(t *testing.T) {
 	shoot := &gardener.Shoot{}
 	report := func() {

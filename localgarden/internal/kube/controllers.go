@@ -16,8 +16,8 @@ import (
 	"k8s.io/kubernetes/pkg/controller/serviceaccount"
 )
 
-// startControllers runs Kubernetes' own controllers for role aggregation, namespace deletion and
-// default service accounts. They run in this process, which saves a controller manager a cluster.
+// startControllers runs Kubernetes' own controllers for role aggregation, namespace deletion and default
+// service accounts. They run in this process, so no cluster needs a kube-controller-manager.
 func (s *Server) startControllers(ctx context.Context) error {
 	ctx, s.stopControllers = context.WithCancel(context.WithoutCancel(ctx))
 	metadataClient, err := metadata.NewForConfig(s.Admin.Config())
@@ -43,8 +43,8 @@ func (s *Server) startControllers(ctx context.Context) error {
 	return nil
 }
 
-// rolesAggregated passes once the rules of view have risen through edit to admin, which is the
-// last step of aggregation. Only view's rules mention namespaces.
+// rolesAggregated passes once the rules of the ClusterRole view have been aggregated into edit and then into
+// admin, which is the last step. It looks for namespaces, which only view's rules mention.
 func (s *Server) rolesAggregated(ctx context.Context) error {
 	admin, err := s.Client.RbacV1().ClusterRoles().Get(ctx, "admin", metav1.GetOptions{})
 	if err != nil {

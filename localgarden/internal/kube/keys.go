@@ -10,7 +10,7 @@ import (
 
 const frontProxyUser = "front-proxy"
 
-// Keys are the lasting secrets of one control plane. Whatever they signed outlives a restart.
+// Keys are the persistent secrets of one control plane. Certificates and tokens stay valid across a restart.
 type Keys struct {
 	// ServerCA signs the API server's certificate, and ClientCA those of its users.
 	ServerCA, ClientCA *pki.Authority

@@ -30,15 +30,14 @@ type Config struct {
 // Server is a running control plane.
 type Server struct {
 	*child.Process
-	// Admin may do everything, and Client acts as Admin.
+	// Admin has full access, and Client acts as Admin.
 	Admin  pki.Access
 	Client kubernetes.Interface
 
 	stopControllers func()
 }
 
-// Start runs a control plane and waits until it can be used. It runs until Stop, whatever becomes
-// of ctx.
+// Start runs a control plane and waits until it is ready. It runs until Stop, even if ctx ends.
 func Start(ctx context.Context, config Config) (*Server, error) {
 	keyFlags, err := config.Keys.flags()
 	if err != nil {

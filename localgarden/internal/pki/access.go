@@ -15,7 +15,7 @@ type Access struct {
 	User     Pair
 }
 
-// Config returns a client configuration without a rate limit: the server is ours alone.
+// Config returns a client configuration without a rate limit, since nobody else uses the server.
 func (a Access) Config() *rest.Config {
 	return &rest.Config{
 		Host:            a.URL,

@@ -22,7 +22,7 @@ type portRange struct{ first, last int }
 // defaultRange lies below the ephemeral ranges of Linux and macOS, and below Kubernetes' node ports.
 var defaultRange = portRange{20000, 29999}
 
-// Book remembers which server has which port.
+// Book stores which server has which port.
 type Book struct {
 	path string
 	from portRange
@@ -46,16 +46,16 @@ func Open(path string) (*Book, error) {
 	return book, nil
 }
 
-// Claim returns a free port for a server that is not running: its last one if possible.
+// Claim returns a free port for a server that is not running. It prefers the port that the server had last.
 func (b *Book) Claim(server string) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if port, ok := b.ports[server]; ok && free(port) {
 		return port, nil
 	}
-	// A stopped server's port is free, but reserved.
+	// A stopped server's port is free, but must not be given to another server.
 	reserved := slices.Collect(maps.Values(b.ports))
-	// In random order, because gardens that start together cannot see each other's choice.
+	// Try ports in random order, because gardens that start at the same time cannot see each other's choices.
 	for _, offset := range rand.Perm(b.from.last - b.from.first + 1) { //nolint:gosec // a port is no secret
 		if port := b.from.first + offset; !slices.Contains(reserved, port) && free(port) {
 			b.ports[server] = port
@@ -91,8 +91,8 @@ func free(port int) bool {
 	return err == nil && listener.Close() == nil
 }
 
-// ephemeral returns the ports that the kernel lends to outgoing connections. One of those could be
-// lent out just when its server wants it back.
+// ephemeral returns the range that the kernel uses for outgoing connections. A port in it could be in use just
+// when its server restarts.
 func ephemeral() portRange {
 	var s portRange
 	if data, err := os.ReadFile("/proc/sys/net/ipv4/ip_local_port_range"); err == nil {
@@ -103,7 +103,7 @@ func ephemeral() portRange {
 	return portRange{49152, 65535}
 }
 
-// outside returns a range that avoids the given one, or the usual range if there is no room.
+// outside returns a range that does not overlap the given one, or defaultRange if there is no room.
 func outside(avoid portRange) portRange {
 	const lowest, highest, enough = 1024, 65535, 1000
 	switch {

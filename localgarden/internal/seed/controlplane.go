@@ -15,8 +15,8 @@ import (
 	"github.com/trellis-broker/trellis/localgarden/internal/actuator"
 )
 
-// infrastructureStatus stands for what an Infrastructure resource would report: with no cloud, the
-// networks are simply those asked for.
+// infrastructureStatus stands in for the status of an Infrastructure resource. There is no cloud, so it
+// repeats the networks of the Shoot's spec.
 type infrastructureStatus struct {
 	metav1.TypeMeta
 	Networking *gardener.Networking `json:"networking,omitempty"`
@@ -63,7 +63,7 @@ func (p *Place) DeployControlPlane(ctx context.Context, state *gardener.ShootSta
 	return status, err
 }
 
-// MigrateControlPlane waits until the actuator has let go of the control plane.
+// MigrateControlPlane waits until the actuator has migrated the control plane.
 func (p *Place) MigrateControlPlane(ctx context.Context) error {
 	plane := p.controlPlane()
 	if err := plane.Migrate(ctx); err != nil {

@@ -14,8 +14,8 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// enabled returns the Shoot's extensions by type. None has a lifecycle, so Gardener's component
-// deploys all after the API server, and deletes and migrates all before it.
+// enabled returns the Shoot's extensions by type. None sets a lifecycle, so Gardener's component deploys them
+// after the API server, and deletes and migrates them before it.
 func enabled(shoot *gardener.Shoot, registrations []gardener.ControllerRegistration) map[string]extension.Extension {
 	wanted := map[string]extension.Extension{}
 	for _, registration := range registrations {
@@ -76,7 +76,8 @@ func (p *Place) DeployExtensions(ctx context.Context, state *gardener.ShootState
 	return p.await(ctx, extensions.ExtensionResource, all.WaitCleanupStaleResources)
 }
 
-// finishDeletions makes way for extensions that were enabled again while they were being deleted.
+// finishDeletions completes the deletion of extensions that were enabled again while they were being deleted,
+// so that they can be created again.
 func (p *Place) finishDeletions(ctx context.Context, wanted map[string]extension.Extension) error {
 	inTheWay := func(object extensions.Object) bool {
 		_, ok := wanted[object.GetName()]
@@ -91,7 +92,7 @@ func (p *Place) finishDeletions(ctx context.Context, wanted map[string]extension
 	})
 }
 
-// MigrateExtensions waits until the actuator has let go of every enabled extension.
+// MigrateExtensions waits until the actuator has migrated every enabled extension.
 func (p *Place) MigrateExtensions(ctx context.Context) error {
 	all, err := p.extensions(ctx)
 	if err != nil {

@@ -1,5 +1,5 @@
-// Package seed is the gardenlet's hand on a seed: a Shoot's namespace there, and the ControlPlane
-// and Extension resources in it, driven through Gardener's own components.
+// Package seed manages a Shoot's namespace on a seed, and the ControlPlane and Extension resources in it. It
+// uses Gardener's own components to do so.
 package seed
 
 import (
@@ -24,9 +24,9 @@ const (
 	seedLabel  = "localgarden/seed"
 )
 
-// Seeds reaches all seeds, which live in the garden's own API server.
+// Seeds gives access to all seeds. Their resources are stored in the garden's own API server.
 type Seeds struct {
-	// Client reads from a cache that shows its own writes.
+	// Client reads from a cache that includes its own writes.
 	Client client.Client
 	// Live is for the kinds that are not worth a cache.
 	Live client.Client
@@ -40,19 +40,19 @@ type Place struct {
 	namespace string
 }
 
-// Place does not make the namespace. Gardener would name it by the technical ID alone, but here
-// the seeds must share one set of names.
+// Place returns the Shoot's place on a seed, without creating the namespace. Gardener names that namespace by
+// the technical ID alone. Here the seed's name is added, because all seeds share one API server.
 func (s Seeds) Place(shoot *gardener.Shoot, seed string) *Place {
 	return &Place{Seeds: s, shoot: shoot, seed: seed, namespace: gardenerutils.ComputeTechnicalID(landscape.Project, shoot) + "--" + seed}
 }
 
-// Prepare makes the namespace and what actuators expect beside their resource, and forgets the
-// errors of earlier operations.
+// Prepare creates the namespace and the Secret and Cluster that actuators expect, and clears the errors of
+// earlier operations.
 func (p *Place) Prepare(ctx context.Context) error {
 	if err := p.ensureNamespace(ctx); err != nil {
 		return err
 	}
-	// It stays empty, like the credentials that it stands for.
+	// The Secret stays empty, because there are no cloud credentials.
 	credentials := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: p.namespace, Name: constants.SecretNameCloudProvider}}
 	if err := p.Live.Create(ctx, credentials); client.IgnoreAlreadyExists(err) != nil {
 		return err
@@ -100,7 +100,8 @@ func (p *Place) syncCluster(ctx context.Context) error {
 	return extensionutils.SyncClusterResourceToSeed(ctx, p.Client, p.namespace, shoot, profile, seed)
 }
 
-// clearErrors keeps a wait from taking an earlier attempt's error for the answer to its own.
+// clearErrors removes old errors from the resources, so that a wait does not mistake one for the result of
+// this attempt.
 func (p *Place) clearErrors(ctx context.Context) error {
 	objects, err := p.resources(ctx, p.namespace)
 	for _, object := range objects {

@@ -14,7 +14,7 @@ import (
 
 var dropFinalizers = client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))
 
-// Remove deletes the namespace with everything in it, and asks no actuator.
+// Remove deletes the namespace and everything in it, bypassing the actuators.
 func (p *Place) Remove(ctx context.Context) error { return p.removeNamespace(ctx, p.namespace) }
 
 // RemoveAll is Remove on every seed, for a Shoot that may be gone.
@@ -30,8 +30,8 @@ func (s Seeds) RemoveAll(ctx context.Context, shoot string) error {
 // Owner names the Shoot that a namespace was made for, if any.
 func Owner(namespace client.Object) string { return namespace.GetLabels()[shootLabel] }
 
-// removeNamespace empties and finalizes the namespace itself. Kubernetes' controller would wait
-// five seconds and then ask after every kind there is, which a fleet cannot afford.
+// removeNamespace empties and finalizes the namespace itself. Kubernetes' namespace controller would wait five
+// seconds and then list every kind of resource, which is too slow for a large fleet.
 func (s Seeds) removeNamespace(ctx context.Context, name string) error {
 	namespace := &corev1.Namespace{}
 	if err := s.Client.Get(ctx, client.ObjectKey{Name: name}, namespace); err != nil {
@@ -55,7 +55,7 @@ func (s Seeds) removeNamespace(ctx context.Context, name string) error {
 func (s Seeds) empty(ctx context.Context, namespace string) error {
 	objects, err := s.resources(ctx, namespace)
 	for _, object := range objects {
-		// In this order, because a controller cannot add its finalizer to what is being deleted.
+		// Delete first, because a controller cannot add its finalizer back to an object that is being deleted.
 		err = errors.Join(err,
 			client.IgnoreNotFound(s.Client.Delete(ctx, object)),
 			client.IgnoreNotFound(s.Client.Patch(ctx, object, dropFinalizers)))

@@ -12,9 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
-// SaveState copies what the actuators left in their resources to the ShootState. It only adds,
-// because a second run may find the resources gone. Gardener's own function for this would need
-// the machine controller's resources to be defined.
+// SaveState copies the state of the extension resources to the ShootState. It never removes an entry, because
+// on a second run the resources may be gone. Gardener's own function for this needs the CRDs of the machine
+// controller, which are not installed.
 func (p *Place) SaveState(ctx context.Context) error {
 	objects, err := p.resources(ctx, p.namespace)
 	if err != nil {
@@ -34,7 +34,7 @@ func (p *Place) SaveState(ctx context.Context) error {
 	return err
 }
 
-// LoadState returns an empty state if there is none, as after a restoration that was all but done.
+// LoadState returns the ShootState, or an empty one if a nearly finished Restore has already deleted it.
 func (p *Place) LoadState(ctx context.Context) (*gardener.ShootState, error) {
 	state := &gardener.ShootState{}
 	return state, client.IgnoreNotFound(p.Live.Get(ctx, client.ObjectKeyFromObject(p.shoot), state))

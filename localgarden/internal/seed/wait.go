@@ -23,13 +23,13 @@ const (
 // ErrTimedOut marks a wait that ended with neither a result nor an error from the actuator.
 var ErrTimedOut = errors.New("timed out")
 
-// await runs one of Gardener's waits on resources of a kind. Those sit out any error for 30 seconds
-// at least; this ends as soon as there is one that no retry can mend.
+// await runs one of Gardener's waits for resources of a kind. Gardener's waits ignore any error for at least
+// 30 seconds; await returns as soon as there is one that is not retryable.
 func (p *Place) await(ctx context.Context, kind string, componentWait func(context.Context) error) error {
 	waiting, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	go wait.UntilWithContext(waiting, func(ctx context.Context) {
-		// A cache that cannot be read fails the wait itself.
+		// Ignore the error: if the cache cannot be read, componentWait fails too.
 		objects, _ := p.resources(ctx, p.namespace)
 		for _, object := range objects {
 			if refusal := actuator.Refusal(object); refusal != nil && kindOf(object) == kind {
@@ -45,8 +45,8 @@ func (p *Place) await(ctx context.Context, kind string, componentWait func(conte
 	return markTimeout(err)
 }
 
-// markTimeout tells a wait that ran out of time from one that reports an actuator's error. Gardener
-// gives the latter a list of codes, even an empty one.
+// markTimeout wraps ErrTimedOut around an error unless an actuator reported it. Gardener gives reported errors
+// a list of codes, even if it is empty.
 func markTimeout(err error) error {
 	if _, reported := errors.AsType[helper.Coder](err); err == nil || reported {
 		return flatten(err)

@@ -1,4 +1,5 @@
-// Package versions knows which releases are built into the program, and tells Kubernetes its own.
+// Package versions reports the releases that are built into the program, and sets the version that Kubernetes
+// reports.
 package versions
 
 import (
@@ -9,9 +10,9 @@ import (
 	"k8s.io/component-base/version"
 )
 
-// Kubernetes expects its release scripts to set these with -ldflags, and without them reports a
-// version that kubectl cannot parse. Setting them here makes a plain `go build` right, and keeps
-// go.mod the only place that names the release.
+// Kubernetes' release scripts set these with -ldflags. Without them it reports a version that kubectl cannot
+// parse. Setting them here makes a plain `go build` work, and go.mod stays the only place that names the
+// release.
 var (
 	//go:linkname gitVersion k8s.io/component-base/version.gitVersion
 	gitVersion string
