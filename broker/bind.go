@@ -44,7 +44,7 @@ func (b *broker) bind(w http.ResponseWriter, r *http.Request) error {
 	}
 	bound, err := b.service.Bind(r.Context(), lifecycle.BindRequest{
 		InstanceID: path.instanceID, BindingID: path.bindingID, Predecessor: body.PredecessorID, Parameters: body.RawParameters,
-		Caller: caller(r.Context()),
+		Caller: callerFrom(r.Context()),
 	})
 	if err != nil {
 		return err

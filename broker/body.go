@@ -21,9 +21,9 @@ const (
 
 var errTooLarge = failure(http.StatusRequestEntityTooLarge, "", "the body is larger than 256 KiB; send fewer or shorter parameters")
 
-// envelope is every field of a request body that brokerapi or Trellis reads. A body that decodes
+// requestBody is every field of a request body that brokerapi or Trellis reads. A body that decodes
 // into it cannot draw one of brokerapi's own errors.
-type envelope struct {
+type requestBody struct {
 	domain.BindDetails
 	OrganizationGUID string                  `json:"organization_guid"`
 	SpaceGUID        string                  `json:"space_guid"`
@@ -32,8 +32,8 @@ type envelope struct {
 	PredecessorID    string                  `json:"predecessor_binding_id"`
 }
 
-// checked refuses what one of brokerapi's handlers would let through or answer wrongly.
-func (b *broker) checked(library http.HandlerFunc) http.HandlerFunc {
+// validated refuses what one of brokerapi's handlers would let through or answer wrongly.
+func (b *broker) validated(next http.HandlerFunc) http.HandlerFunc {
 	return b.answer(func(w http.ResponseWriter, r *http.Request) error {
 		if _, err := pathOf(r.Context()); err != nil {
 			return err
@@ -43,7 +43,7 @@ func (b *broker) checked(library http.HandlerFunc) http.HandlerFunc {
 		}
 		// With curl's default content type, brokerapi would read the body as a form.
 		r.Header.Set("Content-Type", "application/json")
-		library(w, r)
+		next(w, r)
 		return nil
 	})
 }
@@ -60,11 +60,11 @@ func (b *broker) checkPlan(r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	shelf := b.service.Plans.Current()
+	snapshot := b.service.Plans.Current()
 	if r.Method == http.MethodPatch && body.PlanID == "" {
-		err = shelf.CheckService(body.ServiceID)
+		err = snapshot.CheckService(body.ServiceID)
 	} else {
-		_, err = shelf.Plan(body.ServiceID, body.PlanID)
+		_, err = snapshot.Plan(body.ServiceID, body.PlanID)
 	}
 	if err != nil {
 		return badRequest(err.Error())
@@ -73,27 +73,27 @@ func (b *broker) checkPlan(r *http.Request) error {
 }
 
 // readBody checks and decodes a request's body, and leaves it to be read again.
-func readBody(r *http.Request) (envelope, error) {
+func readBody(r *http.Request) (requestBody, error) {
 	if r.ContentLength > maxBody {
-		return envelope{}, errTooLarge
+		return requestBody{}, errTooLarge
 	}
 	raw, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
 	if err != nil {
-		return envelope{}, badRequest("the body did not arrive whole; repeat the request")
+		return requestBody{}, badRequest("the body did not arrive whole; repeat the request")
 	}
 	if len(raw) > maxBody {
-		return envelope{}, errTooLarge
+		return requestBody{}, errTooLarge
 	}
 	raw = bytes.TrimPrefix(raw, []byte("\ufeff"))
 	r.Body = io.NopCloser(bytes.NewReader(raw))
 	body, err := parseBody(raw)
 	if err != nil {
-		return envelope{}, badRequest(err.Error())
+		return requestBody{}, badRequest(err.Error())
 	}
 	return body, nil
 }
 
-func parseBody(raw []byte) (body envelope, err error) {
+func parseBody(raw []byte) (body requestBody, err error) {
 	if !utf8.Valid(raw) {
 		return body, errors.New("the body is not UTF-8; send JSON in that encoding")
 	}
@@ -104,7 +104,7 @@ func parseBody(raw []byte) (body envelope, err error) {
 		return body, fmt.Errorf("the body %w", err)
 	}
 	if err := json.Unmarshal(raw, &body); err != nil {
-		return body, wrongType("", err)
+		return body, describeTypeError("", err)
 	}
 	for name, value := range map[string]json.RawMessage{"context": body.RawContext, "parameters": body.RawParameters} {
 		if len(value) > 0 && value[0] != '{' && string(value) != "null" {
@@ -114,8 +114,8 @@ func parseBody(raw []byte) (body envelope, err error) {
 	return body, nil
 }
 
-// wrongType names the field that did not decode, and never its value.
-func wrongType(within string, err error) error {
+// describeTypeError names the field that did not decode, and never its value.
+func describeTypeError(within string, err error) error {
 	if mismatch, is := errors.AsType[*json.UnmarshalTypeError](err); is {
 		return fmt.Errorf("%s%s has the wrong JSON type; send what the Open Service Broker API specifies", within, mismatch.Field)
 	}

@@ -25,7 +25,7 @@ type broker struct {
 	service      *lifecycle.Service
 	authenticate auth.Check
 	logger       *slog.Logger
-	published    atomic.Pointer[publication]
+	encoded      atomic.Pointer[encodedCatalog]
 }
 
 // New returns the handler for /v2, /oauth/v2 and /oauth/{region}/v2.
@@ -35,22 +35,22 @@ func New(service *lifecycle.Service, authenticate auth.Check, logger *slog.Logge
 	library := handlers.NewApiHandler(b, lager.NewLogger(""))
 
 	router := chi.NewRouter()
-	router.Use(b.frame)
+	router.Use(b.middleware)
 	router.NotFound(b.answer(unknownRoute))
 	router.MethodNotAllowed(b.answer(unknownMethod))
 	for _, prefix := range []string{"/v2", "/oauth/v2", "/oauth/{region}/v2"} {
 		instance := prefix + "/service_instances/{instance_id}"
 		router.Get(prefix+"/catalog", b.catalog)
-		router.Put(instance, b.checked(library.Provision))
-		router.Patch(instance, b.checked(library.Update))
+		router.Put(instance, b.validated(library.Provision))
+		router.Patch(instance, b.validated(library.Update))
 		router.Get(instance, b.answer(b.fetch))
-		router.Delete(instance, b.checked(library.Deprovision))
+		router.Delete(instance, b.validated(library.Deprovision))
 		router.Get(instance+"/last_operation", b.answer(b.lastOperation))
 
 		binding := instance + "/service_bindings/{binding_id}"
 		router.Put(binding, b.answer(b.bind))
 		router.Get(binding, b.answer(b.fetchBinding))
-		router.Delete(binding, b.checked(library.Unbind))
+		router.Delete(binding, b.validated(library.Unbind))
 		router.Get(binding+"/last_operation", b.answer(b.lastBindingOperation))
 	}
 	return router

@@ -14,9 +14,9 @@ import (
 	"github.com/trellis-broker/trellis/internal/catalog"
 )
 
-// publication is one state of the catalog, encoded ahead of any request.
-type publication struct {
-	shelf *catalog.Snapshot
+// encodedCatalog is one state of the catalog, encoded ahead of any request.
+type encodedCatalog struct {
+	snapshot *catalog.Snapshot
 	// documents has an entry for each platform region that a plan names, and "" for all others.
 	documents map[string]document
 	// ids is all that brokerapi needs to check a provision.
@@ -35,7 +35,7 @@ func (b *broker) catalog(w http.ResponseWriter, r *http.Request) {
 		b.fail(w, err)
 		return
 	}
-	documents := b.publication().documents
+	documents := b.currentCatalog().documents
 	document, named := documents[path.region]
 	if !named {
 		document = documents[""]
@@ -52,26 +52,28 @@ func (b *broker) catalog(w http.ResponseWriter, r *http.Request) {
 }
 
 // Services is asked by brokerapi before each provision.
-func (b *broker) Services(context.Context) ([]domain.Service, error) { return b.publication().ids, nil }
+func (b *broker) Services(context.Context) ([]domain.Service, error) {
+	return b.currentCatalog().ids, nil
+}
 
-func (b *broker) publication() *publication {
-	shelf := b.service.Plans.Current()
-	if current := b.published.Load(); current != nil && current.shelf == shelf {
+func (b *broker) currentCatalog() *encodedCatalog {
+	snapshot := b.service.Plans.Current()
+	if current := b.encoded.Load(); current != nil && current.snapshot == snapshot {
 		return current
 	}
-	fresh := &publication{shelf: shelf, documents: map[string]document{}}
-	for _, region := range append(shelf.PlatformRegions(), "") {
-		body, err := json.Marshal(catalogFor(shelf, region))
+	fresh := &encodedCatalog{snapshot: snapshot, documents: map[string]document{}}
+	for _, region := range append(snapshot.PlatformRegions(), "") {
+		body, err := json.Marshal(catalogFor(snapshot, region))
 		if err != nil {
 			panic(err) // everything in it was decoded from JSON
 		}
 		sum := sha256.Sum256(body)
 		fresh.documents[region] = document{body, fmt.Sprintf(`"%x"`, sum[:16]), strconv.Itoa(len(body))}
 	}
-	for _, offer := range shelf.Plans {
-		fresh.ids = append(fresh.ids, domain.Service{ID: offer.Service.ID, Plans: []domain.ServicePlan{{ID: offer.ID}}})
+	for _, plan := range snapshot.Plans {
+		fresh.ids = append(fresh.ids, domain.Service{ID: plan.Service.ID, Plans: []domain.ServicePlan{{ID: plan.ID}}})
 	}
-	b.published.Store(fresh)
+	b.encoded.Store(fresh)
 	return fresh
 }
 
@@ -102,17 +104,17 @@ type schemaEntry struct {
 	Parameters json.RawMessage `json:"parameters"`
 }
 
-func catalogFor(shelf *catalog.Snapshot, region string) catalogResponse {
+func catalogFor(snapshot *catalog.Snapshot, region string) catalogResponse {
 	response := catalogResponse{Services: []serviceEntry{}}
-	for _, offer := range shelf.Plans {
-		if !offer.SoldIn(region) {
+	for _, plan := range snapshot.Plans {
+		if !plan.SoldIn(region) {
 			continue
 		}
-		if n := len(response.Services); n == 0 || response.Services[n-1].ID != offer.Service.ID {
-			response.Services = append(response.Services, serviceFor(offer.Service))
+		if n := len(response.Services); n == 0 || response.Services[n-1].ID != plan.Service.ID {
+			response.Services = append(response.Services, serviceFor(plan.Service))
 		}
 		service := &response.Services[len(response.Services)-1]
-		service.Plans = append(service.Plans, planFor(offer))
+		service.Plans = append(service.Plans, planFor(plan))
 	}
 	return response
 }
@@ -139,23 +141,23 @@ func serviceFor(service *catalog.Service) serviceEntry {
 }
 
 // planFor declares no maximum_polling_duration, because a platform deletes the instance when that passes.
-func planFor(offer *catalog.ResolvedPlan) planEntry {
-	plan := planEntry{BindingRotatable: true, ServicePlan: domain.ServicePlan{
-		ID:            offer.ID,
-		Name:          offer.Name,
-		Description:   offer.Description,
-		Free:          &offer.Free,
-		PlanUpdatable: new(len(offer.Upgrades) > 0),
-		Metadata:      &domain.ServicePlanMetadata{DisplayName: offer.DisplayName, Bullets: offer.Bullets},
+func planFor(plan *catalog.ResolvedPlan) planEntry {
+	entry := planEntry{BindingRotatable: true, ServicePlan: domain.ServicePlan{
+		ID:            plan.ID,
+		Name:          plan.Name,
+		Description:   plan.Description,
+		Free:          &plan.Free,
+		PlanUpdatable: new(len(plan.Upgrades) > 0),
+		Metadata:      &domain.ServicePlanMetadata{DisplayName: plan.DisplayName, Bullets: plan.Bullets},
 	}}
-	for _, cost := range offer.Costs {
-		plan.Metadata.Costs = append(plan.Metadata.Costs, domain.ServicePlanCost(cost))
+	for _, cost := range plan.Costs {
+		entry.Metadata.Costs = append(entry.Metadata.Costs, domain.ServicePlanCost(cost))
 	}
-	if info := offer.MaintenanceInfo; info.Version != "" {
-		plan.MaintenanceInfo = &domain.MaintenanceInfo{Version: info.Version, Description: info.Description}
+	if info := plan.MaintenanceInfo; info.Version != "" {
+		entry.MaintenanceInfo = &domain.MaintenanceInfo{Version: info.Version, Description: info.Description}
 	}
-	plan.Schemas.Instance.Create.Parameters = offer.CreateSchema.Published()
-	plan.Schemas.Instance.Update.Parameters = offer.UpdateSchema.Published()
-	plan.Schemas.Binding.Create.Parameters = offer.BindSchema.Published()
-	return plan
+	entry.Schemas.Instance.Create.Parameters = plan.CreateSchema.Published()
+	entry.Schemas.Instance.Update.Parameters = plan.UpdateSchema.Published()
+	entry.Schemas.Binding.Create.Parameters = plan.BindSchema.Published()
+	return entry
 }

@@ -16,7 +16,7 @@ func (b *broker) Deprovision(ctx context.Context, _ string, _ domain.Deprovision
 	if err != nil {
 		return none, b.translate(err)
 	}
-	accepted, err := b.service.Deprovision(ctx, path.instanceID, caller(ctx))
+	accepted, err := b.service.Deprovision(ctx, path.instanceID, callerFrom(ctx))
 	if err != nil {
 		return none, b.translate(err)
 	}

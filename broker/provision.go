@@ -41,7 +41,7 @@ func requestOf(ctx context.Context, raw json.RawMessage, maintenance *domain.Mai
 	if err != nil {
 		return lifecycle.Request{}, err
 	}
-	request := lifecycle.Request{InstanceID: path.instanceID, Caller: caller(ctx)}
+	request := lifecycle.Request{InstanceID: path.instanceID, Caller: callerFrom(ctx)}
 	if maintenance != nil {
 		request.MaintenanceVersion = maintenance.Version
 	}

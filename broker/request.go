@@ -17,11 +17,11 @@ import (
 
 const maxID = 255
 
-// path is the variable parts of a request's path, unescaped.
-type path struct{ region, instanceID, bindingID string }
+// pathParams is the variable parts of a request's pathParams, unescaped.
+type pathParams struct{ region, instanceID, bindingID string }
 
-func pathOf(ctx context.Context) (path, error) {
-	var p path
+func pathOf(ctx context.Context) (pathParams, error) {
+	var p pathParams
 	for _, part := range []struct {
 		name string
 		into *string
@@ -58,20 +58,20 @@ type platformContext struct {
 	SubaccountID     string `json:"subaccount_id"`
 	UserID           string `json:"user_id"`
 	// Service Manager names a tenant in one of these two ways, and Kubernetes in the third.
-	Tenant    lenient         `json:"tenant"`
-	TenantID  lenient         `json:"tenant_id"`
-	ClusterID lenient         `json:"clusterid"`
-	Namespace lenient         `json:"namespace"`
+	Tenant    lenientString   `json:"tenant"`
+	TenantID  lenientString   `json:"tenant_id"`
+	ClusterID lenientString   `json:"clusterid"`
+	Namespace lenientString   `json:"namespace"`
 	Active    json.RawMessage `json:"active"`
 	// BTP spells it both ways.
 	GlobalAccountID  string `json:"global_account_id"`
 	GlobalAccountID2 string `json:"globalaccount_id"`
 }
 
-// lenient is text under a key that no specification reserves, where anything else counts as none.
-type lenient string
+// lenientString is text under a key that no specification reserves, where anything else counts as none.
+type lenientString string
 
-func (l *lenient) UnmarshalJSON(encoded []byte) error {
+func (l *lenientString) UnmarshalJSON(encoded []byte) error {
 	if json.Unmarshal(encoded, (*string)(l)) != nil || checkID("", string(*l)) != nil {
 		*l = ""
 	}
@@ -94,7 +94,7 @@ func contextOf(raw json.RawMessage, region, organization, space string) (kept mo
 	var sent platformContext
 	if len(raw) > 0 {
 		if err := json.Unmarshal(raw, &sent); err != nil {
-			return model.Context{}, nil, badRequest(wrongType("context.", err).Error())
+			return model.Context{}, nil, badRequest(describeTypeError("context.", err).Error())
 		}
 	}
 	kept = model.Context{

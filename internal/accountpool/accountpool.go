@@ -64,20 +64,20 @@ type Account struct {
 func (s Stock) List() []Account {
 	accounts, listed := []Account{}, map[string]bool{}
 	for _, binding := range s.Bindings {
-		accounts, listed[binding.Name] = append(accounts, s.judge(binding)), true
+		accounts, listed[binding.Name] = append(accounts, s.describe(binding)), true
 	}
 	for name := range s.Accounts {
 		if !listed[name] {
-			strayed := s.judge(Binding{Name: name})
-			strayed.Pool = ""
-			accounts = append(accounts, strayed)
+			unpooled := s.describe(Binding{Name: name})
+			unpooled.Pool = ""
+			accounts = append(accounts, unpooled)
 		}
 	}
 	slices.SortFunc(accounts, func(a, b Account) int { return cmp.Compare(a.Name, b.Name) })
 	return accounts
 }
 
-func (s Stock) judge(binding Binding) Account {
+func (s Stock) describe(binding Binding) Account {
 	record, recorded := s.Accounts[binding.Name]
 	account := Account{
 		Name: binding.Name, Pool: model.AccountPool{Type: binding.Type, Dedicated: !binding.Shared}.Name(), State: Reserved,

@@ -20,7 +20,7 @@ import (
 // API is the admin port, less the console.
 type API struct {
 	Desk      *fleet.Service
-	Patient   doctor.Patient
+	Patient   doctor.Checker
 	Operators *auth.Operators
 	// Draining is closed when the process has been told to stop.
 	Draining <-chan struct{}

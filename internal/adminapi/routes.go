@@ -78,7 +78,7 @@ func (a *API) routes() []route {
 
 		on("GET /v1/events", viewer, ok, listing(eventQuery, d.Events)),
 		on("GET /v1/drift", viewer, ok, plain(d.Drift)).slow(),
-		on("GET /v1/doctor", viewer, ok, func(r request) (doctor.Report, error) { return a.Patient.Examine(r.Context()), nil }),
+		on("GET /v1/doctor", viewer, ok, func(r request) (doctor.Report, error) { return a.Patient.Run(r.Context()), nil }),
 		on("POST /v1/keys/rotate", admin, ok, func(r request) (fleet.Rotation, error) { return d.RotateKeys(r.Context(), r.by) }),
 		{"GET /v1/openapi.yaml", viewer, patience, describe},
 

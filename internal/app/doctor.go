@@ -14,31 +14,31 @@ import (
 // Examine checks settings that no broker need be running with, and changes nothing. It needs no secrets.
 func Examine(ctx context.Context, c Config) doctor.Report {
 	quiet := slog.New(slog.DiscardHandler)
-	patient := doctor.Patient{
+	checker := doctor.Checker{
 		Database: func(ctx context.Context) (storage.Inspection, error) {
 			return storage.Inspect(ctx, cmp.Or(c.DatabaseURL, DefaultDatabaseURL))
 		},
 		Project: c.Project, ProjectNamespace: c.projectNamespace(), SecretNamespace: c.SecretNamespace,
 	}
-	if patient.Garden, patient.GardenErr = c.gardenClient(c.loadGarden, quiet); c.Project == "" {
-		patient.GardenErr = errors.New("--project is not set")
+	if checker.Garden, checker.GardenErr = c.gardenClient(c.loadGarden, quiet); c.Project == "" {
+		checker.GardenErr = errors.New("--project is not set")
 	}
-	if patient.GardenErr == nil {
+	if checker.GardenErr == nil {
 		// Whether it is the database's garden is one of the checks, and must not stand in the way of the others.
 		bounded, cancel := context.WithTimeout(ctx, startupPatience)
 		defer cancel()
 		var identity string
-		identity, patient.GardenErr = patient.Garden.Identify(bounded)
-		patient.Garden.Expect(identity)
+		identity, checker.GardenErr = checker.Garden.Identify(bounded)
+		checker.Garden.Expect(identity)
 	}
-	patient.Management, patient.ManagementErr = c.managementClient(c.loadManagement, quiet)
-	patient.Catalog, patient.CatalogErr = catalog.Load(c.Catalog)
-	return patient.Examine(ctx)
+	checker.Management, checker.ManagementErr = c.managementClient(c.loadManagement, quiet)
+	checker.Catalog, checker.CatalogErr = catalog.Load(c.Catalog)
+	return checker.Run(ctx)
 }
 
 // patient returns the running broker as the doctor sees it.
-func (a *App) patient() doctor.Patient {
-	return doctor.Patient{
+func (a *App) patient() doctor.Checker {
+	return doctor.Checker{
 		Database: a.store.Inspect, Garden: a.deps.Garden, Management: a.deps.Management, Catalog: a.catalog,
 		Project: a.config.Project, ProjectNamespace: a.config.ProjectNamespace, SecretNamespace: a.config.SecretNamespace,
 		Simulated: a.config.Simulate,

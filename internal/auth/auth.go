@@ -16,7 +16,7 @@ var ErrRefused = errors.New("the credentials are missing or wrong")
 // and another error if it cannot tell.
 type Check func(*http.Request) error
 
-func accept(valid bool) error {
+func refuseUnless(valid bool) error {
 	if !valid {
 		return ErrRefused
 	}
@@ -37,15 +37,15 @@ func Any(checks ...Check) Check {
 
 // Basic accepts one user name and password.
 func Basic(username, password string) Check {
-	matches := secret(username + ":" + password)
+	matches := matchSecret(username + ":" + password)
 	return func(r *http.Request) error {
 		username, password, sent := r.BasicAuth()
-		return accept(sent && matches(username+":"+password))
+		return refuseUnless(sent && matches(username+":"+password))
 	}
 }
 
-// secret compares digests, so that the time taken tells neither content nor length.
-func secret(right string) func(string) bool {
+// matchSecret compares digests, so that the time taken tells neither content nor length.
+func matchSecret(right string) func(string) bool {
 	wanted := sha256.Sum256([]byte(right))
 	return func(sent string) bool {
 		got := sha256.Sum256([]byte(sent))

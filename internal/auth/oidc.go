@@ -29,8 +29,8 @@ type Issuer struct {
 	endpoint oauth2.Endpoint
 }
 
-// reaching returns a context in which go-oidc and oauth2 use the issuer's client.
-func (i *Issuer) reaching(ctx context.Context) context.Context {
+// withClient returns a context in which go-oidc and oauth2 use the issuer's client.
+func (i *Issuer) withClient(ctx context.Context) context.Context {
 	client := http.Client{Timeout: issuerTimeout}
 	if i.Client != nil {
 		client.Transport = i.Client.Transport
@@ -46,7 +46,7 @@ func (i *Issuer) Discover(ctx context.Context) (*oidc.IDTokenVerifier, error) {
 	if verifier != nil {
 		return verifier, nil
 	}
-	provider, err := oidc.NewProvider(i.reaching(ctx), i.URL)
+	provider, err := oidc.NewProvider(i.withClient(ctx), i.URL)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func (i *Issuer) Check(r *http.Request) error {
 		Scope scopes `json:"scope"`
 		SCP   scopes `json:"scp"`
 	}
-	return accept(token.Claims(&claims) == nil && slices.Contains(slices.Concat(claims.Scope, claims.SCP), i.Scope))
+	return refuseUnless(token.Claims(&claims) == nil && slices.Contains(slices.Concat(claims.Scope, claims.SCP), i.Scope))
 }
 
 // scopes is a claim that some issuers write as a list, and others as words in a string.
@@ -129,14 +129,14 @@ func (f *CodeFlow) Begin(ctx context.Context) (string, Attempt, error) {
 // Finish trades what the browser came back with for an ID token. The error is ErrRefused, perhaps
 // wrapped, if that does not belong to the attempt or the issuer will not have it.
 func (f *CodeFlow) Finish(ctx context.Context, attempt Attempt, state, code string) (string, error) {
-	if !secret(attempt.State)(state) {
+	if !matchSecret(attempt.State)(state) {
 		return "", fmt.Errorf("the state is not this browser's: %w", ErrRefused)
 	}
 	config, err := f.config(ctx)
 	if err != nil {
 		return "", err
 	}
-	tokens, err := config.Exchange(f.Issuer.reaching(ctx), code, oauth2.VerifierOption(attempt.Verifier))
+	tokens, err := config.Exchange(f.Issuer.withClient(ctx), code, oauth2.VerifierOption(attempt.Verifier))
 	if answer, answered := errors.AsType[*oauth2.RetrieveError](err); answered { // its own text may quote the request
 		if answer.Response.StatusCode >= http.StatusInternalServerError {
 			return "", fmt.Errorf("the token issuer answers %d", answer.Response.StatusCode)
@@ -150,7 +150,7 @@ func (f *CodeFlow) Finish(ctx context.Context, attempt Attempt, state, code stri
 	if err != nil {
 		return "", fmt.Errorf("the ID token: %w", err)
 	}
-	if !secret(attempt.Nonce)(token.Nonce) {
+	if !matchSecret(attempt.Nonce)(token.Nonce) {
 		return "", fmt.Errorf("the ID token's nonce is not this browser's: %w", ErrRefused)
 	}
 	return raw, nil

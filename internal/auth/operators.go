@@ -53,9 +53,9 @@ func (o *Operators) Identify(ctx context.Context, token string) (Operator, error
 	switch {
 	case token == "":
 		return Operator{}, ErrRefused
-	case secret(o.AdminToken)(token):
+	case matchSecret(o.AdminToken)(token):
 		return Operator{Name: "admin token", Role: Admin}, nil
-	case secret(o.ViewerToken)(token):
+	case matchSecret(o.ViewerToken)(token):
 		return Operator{Name: "viewer token", Role: Viewer}, nil
 	case o.Issuer == nil || strings.Count(token, ".") != 2:
 		return Operator{}, ErrRefused

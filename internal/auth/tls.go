@@ -14,8 +14,8 @@ import (
 	"time"
 )
 
-// recheck is how old the files' contents may be when a connection is made.
-const recheck = time.Second
+// reloadInterval is how old the files' contents may be when a connection is made.
+const reloadInterval = time.Second
 
 // TLS serves a certificate from files, and takes up changes to them without a restart.
 type TLS struct {
@@ -38,7 +38,7 @@ func (t *TLS) Config() (*tls.Config, error) {
 	return &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if time.Since(t.readAt) >= recheck {
+		if time.Since(t.readAt) >= reloadInterval {
 			if err := t.load(); err != nil {
 				t.Logger.Warn("keeping the TLS certificate that was read before", "error", err)
 			}
@@ -84,6 +84,6 @@ func Certificate(subjects []string) Check {
 			return ErrRefused
 		}
 		subject := r.TLS.VerifiedChains[0][0].Subject
-		return accept(len(subjects) == 0 || slices.Contains(subjects, subject.CommonName) || slices.Contains(subjects, subject.String()))
+		return refuseUnless(len(subjects) == 0 || slices.Contains(subjects, subject.CommonName) || slices.Contains(subjects, subject.String()))
 	}
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// patience is how long each system has to answer.
-const patience = 10 * time.Second
+// timeout is how long each system has to answer.
+const timeout = 10 * time.Second
 
 // Status is how a check ended.
 type Status string
@@ -43,8 +43,8 @@ type Check struct {
 	Remedy string `json:"remedy,omitempty"`
 }
 
-// Patient is a broker's surroundings. A part that could not even be set up is nil, beside the reason.
-type Patient struct {
+// Checker is a broker's surroundings. A part that could not even be set up is nil, beside the reason.
+type Checker struct {
 	// Database returns what the database knows, without changing it.
 	Database func(context.Context) (storage.Inspection, error)
 
@@ -60,22 +60,22 @@ type Patient struct {
 	Simulated bool
 }
 
-// Examine makes every check. It changes nothing.
-func (p Patient) Examine(ctx context.Context) Report {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// Run makes every check. It changes nothing.
+func (c Checker) Run(ctx context.Context) Report {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	// Side by side, so that one system's silence costs the others no time.
-	var records storage.Inspection
+	var inspection storage.Inspection
 	var ofDatabase, ofGarden, ofManagement []Check
 	var identity string
-	var examiners sync.WaitGroup
-	examiners.Go(func() { records, ofDatabase = p.database(ctx) })
-	examiners.Go(func() { identity, ofGarden = p.garden(ctx) })
-	examiners.Go(func() { ofManagement = p.management(ctx) })
-	examiners.Wait()
+	var group sync.WaitGroup
+	group.Go(func() { inspection, ofDatabase = c.database(ctx) })
+	group.Go(func() { identity, ofGarden = c.garden(ctx) })
+	group.Go(func() { ofManagement = c.management(ctx) })
+	group.Wait()
 
-	checks := slices.Concat(ofDatabase, ofGarden, []Check{p.belonging(records, identity)}, p.pools(ctx, records, identity), ofManagement)
-	return Report{Checks: checks, Healthy: !slices.ContainsFunc(checks, func(c Check) bool { return c.Status == Failed })}
+	checks := slices.Concat(ofDatabase, ofGarden, []Check{c.databaseGarden(inspection, identity)}, c.pools(ctx, inspection, identity), ofManagement)
+	return Report{Checks: checks, Healthy: !slices.ContainsFunc(checks, func(check Check) bool { return check.Status == Failed })}
 }
 
 func passed(name, format string, args ...any) Check {

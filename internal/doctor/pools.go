@@ -8,19 +8,19 @@ import (
 )
 
 // pools checks each pool that the catalog draws on, and so nothing if there is none.
-func (p Patient) pools(ctx context.Context, records storage.Inspection, identity string) (checks []Check) {
+func (c Checker) pools(ctx context.Context, inspection storage.Inspection, identity string) (checks []Check) {
 	const name = "account pools"
-	if p.CatalogErr != nil || len(p.Catalog.Pools()) == 0 {
+	if c.CatalogErr != nil || len(c.Catalog.Pools()) == 0 {
 		return nil
 	}
-	if records.Known == 0 || identity == "" {
+	if inspection.Known == 0 || identity == "" {
 		return []Check{skipped(name, "the database and the garden")}
 	}
-	stock, err := p.Garden.Stock(ctx, records.Ledger, p.Catalog.NamedAccounts())
+	stock, err := c.Garden.Stock(ctx, inspection.Ledger, c.Catalog.NamedAccounts())
 	if err != nil {
 		return []Check{failed(name, err, "let the broker list and watch CredentialsBindings, as the role trellis-project does")}
 	}
-	pools := p.Catalog.Pools()
+	pools := c.Catalog.Pools()
 	for i, pool := range stock.Summarise(pools) {
 		check := passed("account pool "+pool.Pool, "%d of %d accounts can take a new tenant; %d dirty; %d provisionings wait",
 			pool.Available, pool.Accounts, pool.Dirty, pool.Waiting)

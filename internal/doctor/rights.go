@@ -20,14 +20,14 @@ import (
 // The charts' own roles say what the broker needs, so the two cannot disagree.
 const gardenChart, brokerChart = "trellis-garden", "trellis"
 
-// optional names what the broker does without, by role or by resource, and what is lost with it.
-var optional = map[string]string{
+// optionalFeatures names what the broker does without, by role or by resource, and what is lost with it.
+var optionalFeatures = map[string]string{
 	"trellis-migration":   "migrations",
 	"credentialsbindings": "account pools",
 	"kymas":               "plans with Kyma",
 }
 
-type asker func(context.Context, authorization.ResourceAttributes) (bool, error)
+type accessCheck func(context.Context, authorization.ResourceAttributes) (bool, error)
 
 // right is one verb on one resource, and the role that grants it.
 type right struct {
@@ -35,8 +35,8 @@ type right struct {
 	role string
 }
 
-func (p Patient) rights(ctx context.Context, name, chart, namespace string, may asker) Check {
-	if p.Simulated {
+func (c Checker) rights(ctx context.Context, name, chart, namespace string, may accessCheck) Check {
+	if c.Simulated {
 		return passed(name, "the simulated garden allows everything")
 	}
 	needed, err := rightsOf(chart, namespace)
@@ -51,7 +51,7 @@ func (p Patient) rights(ctx context.Context, name, chart, namespace string, may 
 			continue
 		}
 		lacking, roles = append(lacking, right.Verb+" "+path.Join(right.Resource, right.Subresource)), append(roles, right.role)
-		if feature := cmp.Or(optional[right.role], optional[right.Resource]); feature != "" {
+		if feature := cmp.Or(optionalFeatures[right.role], optionalFeatures[right.Resource]); feature != "" {
 			lost = append(lost, feature)
 		} else {
 			status = Failed
@@ -82,14 +82,14 @@ func rightsOf(chart, namespace string) (rights []right, err error) {
 			role.Namespace = cmp.Or(role.Namespace, namespace)
 		}
 		for _, rule := range role.Rules {
-			rights = append(rights, spelt(role, rule)...)
+			rights = append(rights, expandRule(role, rule)...)
 		}
 	}
 	return rights, err
 }
 
-// spelt returns each verb of a rule on each of its resources.
-func spelt(role rbac.Role, rule rbac.PolicyRule) (rights []right) {
+// expandRule returns each verb of a rule on each of its resources.
+func expandRule(role rbac.Role, rule rbac.PolicyRule) (rights []right) {
 	for _, resource := range rule.Resources {
 		one := authorization.ResourceAttributes{Namespace: role.Namespace, Group: rule.APIGroups[0]}
 		one.Resource, one.Subresource, _ = strings.Cut(resource, "/")

@@ -25,10 +25,10 @@ const (
 	maxTokenLifetime      = 1 << 32
 )
 
-// issuer issues admin kubeconfigs that last at most so many seconds.
-type issuer int64
+// kubeconfigIssuer issues admin kubeconfigs that last at most so many seconds.
+type kubeconfigIssuer int64
 
-func (limit issuer) issue(object kubeapi.Object, body []byte) (runtime.Object, error) {
+func (limit kubeconfigIssuer) issue(object kubeapi.Object, body []byte) (runtime.Object, error) {
 	shoot, request := object.(*gardener.Shoot), &authentication.AdminKubeconfigRequest{}
 	if err := kubeapi.Decode(body, request); err != nil {
 		return nil, err

@@ -54,12 +54,12 @@ func Start(options Options) (*Garden, error) {
 	namespaces := namespaceResource()
 	namespaces.Written = g.gardenlet.namespaceWritten
 	api := kubeapi.NewServer(namespaces)
-	stores, err := furnish(api)
+	stores, err := bootstrap(api)
 	if err != nil {
 		g.gardenlet.stop()
 		return nil, errors.Join(fmt.Errorf("furnish the simulated garden: %w", err), listener.Close())
 	}
-	shoots := api.Register(shootResource(stores, issuer(cmp.Or(int64(options.MaxKubeconfigLifetime.Seconds()), maxKubeconfigLifetime)), g.gardenlet.wake))
+	shoots := api.Register(shootResource(stores, kubeconfigIssuer(cmp.Or(int64(options.MaxKubeconfigLifetime.Seconds()), maxKubeconfigLifetime)), g.gardenlet.enqueue))
 	runtimes.shoots = shoots
 	g.gardenlet.shoots, g.gardenlet.namespaces = shoots, api.Namespaces()
 

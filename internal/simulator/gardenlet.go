@@ -21,7 +21,7 @@ type gardenlet struct {
 	runtimes           *runtimes
 	queue              workqueue.TypedDelayingInterface[kubeapi.Key]
 	interval           time.Duration // between two reports
-	stride             int32         // percent from one report to the next
+	progressStep       int32         // percent from one report to the next
 
 	// Only run's goroutine uses these.
 	due       map[kubeapi.Key]time.Time
@@ -30,24 +30,24 @@ type gardenlet struct {
 
 func newGardenlet(pace time.Duration, runtimes *runtimes) *gardenlet {
 	g := &gardenlet{
-		runtimes: runtimes,
-		queue:    workqueue.NewTypedDelayingQueue[kubeapi.Key](),
-		stride:   100,
-		due:      map[kubeapi.Key]time.Time{},
+		runtimes:     runtimes,
+		queue:        workqueue.NewTypedDelayingQueue[kubeapi.Key](),
+		progressStep: 100,
+		due:          map[kubeapi.Key]time.Time{},
 	}
 	if pace > 0 {
-		g.interval, g.stride = pace/stages, 100/stages
+		g.interval, g.progressStep = pace/stages, 100/stages
 	}
 	return g
 }
 
-func (g *gardenlet) wake(key kubeapi.Key) { g.queue.Add(key) }
+func (g *gardenlet) enqueue(key kubeapi.Key) { g.queue.Add(key) }
 
 // namespaceWritten looks at every Shoot again, in case the project was released.
 func (g *gardenlet) namespaceWritten(namespace kubeapi.Key) {
-	if namespace.Name == landscape.Namespace && !g.projectHeld() {
+	if namespace.Name == landscape.Namespace && !g.projectIgnored() {
 		for _, key := range g.shoots.Keys() {
-			g.wake(key)
+			g.enqueue(key)
 		}
 	}
 }
@@ -60,26 +60,26 @@ func (g *gardenlet) run() {
 		if stopped || g.queue.ShuttingDown() {
 			return
 		}
-		g.visit(key)
+		g.reconcile(key)
 		g.queue.Done(key)
 	}
 }
 
-// visit makes the write that a Shoot needs, if it is time, and arranges the next visit.
-func (g *gardenlet) visit(key kubeapi.Key) {
+// reconcile makes the write that a Shoot needs, if it is time, and arranges the next reconcile.
+func (g *gardenlet) reconcile(key kubeapi.Key) {
 	var next action
 	var due time.Time
 	err := g.shoots.Modify(key, func(object kubeapi.Object) error {
 		shoot := object.(*gardener.Shoot)
 		next, due = nextAction(shoot), g.due[key]
-		if held(shoot) || g.projectHeld() {
+		if ignored(shoot) || g.projectIgnored() {
 			next = actionNone
 		}
 		if next == actionNone || next == actionProceed && time.Now().Before(due) {
 			return kubeapi.ErrUnchanged
 		}
 		g.perform(next, shoot)
-		if next != actionRelease { // after which one more visit finds the Shoot gone
+		if next != actionRemoveFinalizer { // after which one more visit finds the Shoot gone
 			next, due = nextAction(shoot), time.Now().Add(g.interval)
 		}
 		return nil
@@ -105,15 +105,17 @@ func (g *gardenlet) perform(next action, shoot *gardener.Shoot) {
 	case actionBegin:
 		begin(shoot)
 	case actionProceed:
-		proceed(shoot, g.stride, g.runtimes.url(shoot.Name))
-	case actionRelease:
-		release(shoot)
+		proceed(shoot, g.progressStep, g.runtimes.url(shoot.Name))
+	case actionRemoveFinalizer:
+		removeFinalizer(shoot)
 	}
 }
 
-func (g *gardenlet) projectHeld() bool {
+func (g *gardenlet) projectIgnored() bool {
 	namespace, err := g.namespaces.Get(kubeapi.Key{Name: landscape.Namespace})
-	return err == nil && (held(namespace) || isTrue(namespace.GetLabels()[constants.ShootIgnore]))
+	return err == nil && (ignored(namespace) || isTrue(namespace.GetLabels()[constants.ShootIgnore]))
 }
 
-func held(object kubeapi.Object) bool { return isTrue(object.GetAnnotations()[constants.ShootIgnore]) }
+func ignored(object kubeapi.Object) bool {
+	return isTrue(object.GetAnnotations()[constants.ShootIgnore])
+}

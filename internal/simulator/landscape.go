@@ -18,8 +18,8 @@ type references struct {
 	profiles, seeds, bindings, configMaps *kubeapi.Store
 }
 
-// furnish registers every resource of the garden but Shoots, and fills in the sample landscape.
-func furnish(api *kubeapi.Server) (references, error) {
+// bootstrap registers every resource of the garden but Shoots, and fills in the sample landscape.
+func bootstrap(api *kubeapi.Server) (references, error) {
 	refs := references{
 		profiles:   api.Register(cloudProfileResource()),
 		seeds:      api.Register(seedResource()),

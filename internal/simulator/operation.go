@@ -20,7 +20,7 @@ const (
 	actionSchedule
 	actionBegin
 	actionProceed
-	actionRelease
+	actionRemoveFinalizer
 )
 
 func nextAction(shoot *gardener.Shoot) action {
@@ -31,21 +31,21 @@ func nextAction(shoot *gardener.Shoot) action {
 		return actionNone
 	case deleting && lastOperationIs(shoot, gardener.LastOperationTypeDelete, gardener.LastOperationStateSucceeded):
 		if slices.Contains(shoot.Finalizers, gardener.GardenerName) {
-			return actionRelease
+			return actionRemoveFinalizer
 		}
 		return actionNone
 	case observed && op.State == gardener.LastOperationStateSucceeded && !deleting && !migrating(shoot):
 		return actionNone
 	case shoot.Spec.SeedName == nil && !deleting:
 		return actionSchedule
-	case observed && lastOperationIs(shoot, dueOperation(shoot), gardener.LastOperationStateProcessing):
+	case observed && lastOperationIs(shoot, nextOperationType(shoot), gardener.LastOperationStateProcessing):
 		return actionProceed
 	}
 	return actionBegin
 }
 
-// dueOperation says which operation a Shoot is in, or needs next.
-func dueOperation(shoot *gardener.Shoot) gardener.LastOperationType {
+// nextOperationType says which operation a Shoot is in, or needs next.
+func nextOperationType(shoot *gardener.Shoot) gardener.LastOperationType {
 	switch op := shoot.Status.LastOperation; {
 	case shoot.DeletionTimestamp != nil:
 		return gardener.LastOperationTypeDelete
@@ -62,7 +62,7 @@ func dueOperation(shoot *gardener.Shoot) gardener.LastOperationType {
 }
 
 func begin(shoot *gardener.Shoot) {
-	kind := dueOperation(shoot)
+	kind := nextOperationType(shoot)
 	if shoot.DeletionTimestamp == nil && !slices.Contains(shoot.Finalizers, gardener.GardenerName) {
 		shoot.Finalizers = append(shoot.Finalizers, gardener.GardenerName)
 	}
@@ -78,9 +78,9 @@ func begin(shoot *gardener.Shoot) {
 }
 
 // proceed reports more progress, and at 100 % the outcome.
-func proceed(shoot *gardener.Shoot, stride int32, address string) {
+func proceed(shoot *gardener.Shoot, progressStep int32, address string) {
 	op := shoot.Status.LastOperation
-	progress := min(op.Progress+stride, 100)
+	progress := min(op.Progress+progressStep, 100)
 	report(shoot, op.Type, progress)
 	switch {
 	case progress < 100 || op.Type == gardener.LastOperationTypeDelete:
@@ -94,7 +94,7 @@ func proceed(shoot *gardener.Shoot, stride int32, address string) {
 	}
 }
 
-func release(shoot *gardener.Shoot) {
+func removeFinalizer(shoot *gardener.Shoot) {
 	shoot.Finalizers = slices.DeleteFunc(shoot.Finalizers, func(name string) bool { return name == gardener.GardenerName })
 }
 

@@ -21,7 +21,7 @@ const (
 	subresourceBinding = "binding"
 )
 
-func shootResource(refs references, kubeconfigs issuer, written func(kubeapi.Key)) *kubeapi.Resource {
+func shootResource(refs references, kubeconfigs kubeconfigIssuer, written func(kubeapi.Key)) *kubeapi.Resource {
 	return &kubeapi.Resource{
 		Kind: gardener.SchemeGroupVersion.WithKind("Shoot"), Plural: "shoots", Namespaced: true, NeedsVersion: true,
 		New:           func() kubeapi.Object { return &gardener.Shoot{} },

@@ -46,14 +46,14 @@ func completeMachine(machine *gardener.Machine, old *gardener.Worker, profile *g
 		machine.Image = &gardener.ShootMachineImage{}
 	}
 	image := machine.Image
-	if old != nil && (image.Name == "" || image.Name == old.Machine.Image.Name) && text(image.Version) == "" {
+	if old != nil && (image.Name == "" || image.Name == old.Machine.Image.Name) && stringValue(image.Version) == "" {
 		image.Name, image.Version = old.Machine.Image.Name, old.Machine.Image.Version
 		return true
 	}
 	if image.Name == "" && len(profile.Spec.MachineImages) > 0 {
 		image.Name = profile.Spec.MachineImages[0].Name
 	}
-	version, ok := completeVersion(text(image.Version), imageVersions(profile, image.Name))
+	version, ok := completeVersion(stringValue(image.Version), imageVersions(profile, image.Name))
 	if ok {
 		image.Version = &version
 	}

@@ -53,7 +53,7 @@ func (r references) checkReferences(shoot, old *gardener.Shoot) error {
 		return helper.GetShootAuthenticationConfigurationConfigMapName(s.Spec.Kubernetes.KubeAPIServer)
 	}
 	return errors.Join(
-		exists(r.bindings, shoot.Namespace, text(shoot.Spec.CredentialsBindingName), text(old.Spec.CredentialsBindingName)),
+		exists(r.bindings, shoot.Namespace, stringValue(shoot.Spec.CredentialsBindingName), stringValue(old.Spec.CredentialsBindingName)),
 		exists(r.configMaps, shoot.Namespace, authentication(shoot), authentication(old)),
 	)
 }
@@ -72,9 +72,9 @@ func checkSeedKept(shoot, old *gardener.Shoot) error {
 	switch op := shoot.Status.LastOperation; {
 	case old == nil || !specChanged(shoot, old):
 		return nil
-	case text(shoot.Spec.SeedName) != text(old.Spec.SeedName):
+	case stringValue(shoot.Spec.SeedName) != stringValue(old.Spec.SeedName):
 		return fmt.Errorf("spec.seedName '%s' cannot be changed to '%s' by patching the shoot, please use the shoots/binding subresource",
-			text(old.Spec.SeedName), text(shoot.Spec.SeedName))
+			stringValue(old.Spec.SeedName), stringValue(shoot.Spec.SeedName))
 	case rescheduled(shoot):
 		return errors.New("shoot spec cannot be changed because shoot has been rescheduled to a new seed")
 	case migrating(shoot):
@@ -90,7 +90,7 @@ func (r references) checkBinding(shoot, old *gardener.Shoot) error {
 		return errors.New("only spec.seedName can be changed using the binding subresource")
 	}
 	if shoot.Spec.SeedName == nil {
-		return fmt.Errorf("spec.seedName is already set to '%s' and cannot be changed to 'nil'", text(old.Spec.SeedName))
+		return fmt.Errorf("spec.seedName is already set to '%s' and cannot be changed to 'nil'", stringValue(old.Spec.SeedName))
 	}
 	if old.Spec.SeedName == nil {
 		return nil
@@ -107,7 +107,7 @@ func (r references) checkBinding(shoot, old *gardener.Shoot) error {
 	return nil
 }
 
-func text(optional *string) string {
+func stringValue(optional *string) string {
 	if optional == nil {
 		return ""
 	}

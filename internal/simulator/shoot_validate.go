@@ -53,7 +53,7 @@ func validateShoot(shoot, old *gardener.Shoot, profile *gardener.CloudProfile) f
 		}
 		seen[worker.Name] = true
 		errs = append(errs, validateWorker(worker, path)...)
-		errs = append(errs, validateOffer(worker, workerNamed(old, worker.Name), profile, zones, path)...)
+		errs = append(errs, validateAgainstProfile(worker, workerNamed(old, worker.Name), profile, zones, path)...)
 	}
 	return errs
 }
@@ -118,8 +118,8 @@ func validateWorker(worker gardener.Worker, path *field.Path) field.ErrorList {
 	return errs
 }
 
-// validateOffer checks a pool against the profile. A pool may keep a machine that is no longer offered.
-func validateOffer(worker gardener.Worker, old *gardener.Worker, profile *gardener.CloudProfile, zones []string, path *field.Path) field.ErrorList {
+// validateAgainstProfile checks a pool against the profile. A pool may keep a machine that is no longer offered.
+func validateAgainstProfile(worker gardener.Worker, old *gardener.Worker, profile *gardener.CloudProfile, zones []string, path *field.Path) field.ErrorList {
 	var errs field.ErrorList
 	if old == nil || old.Machine.Type != worker.Machine.Type {
 		errs = append(errs, oneOf(path.Child("machine", "type"), worker.Machine.Type,

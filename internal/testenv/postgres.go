@@ -81,7 +81,7 @@ func (s *PostgresServer) initialize() (err error) {
 		return err
 	}
 	if os.Geteuid() == 0 {
-		if s.owner, err = handOver(s.dir, passwordFile); err != nil {
+		if s.owner, err = chownToUnprivilegedUser(s.dir, passwordFile); err != nil {
 			return err
 		}
 	}
@@ -124,8 +124,8 @@ func (s *PostgresServer) command(program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// handOver gives files to an unprivileged user, and returns that user.
-func handOver(paths ...string) (*syscall.Credential, error) {
+// chownToUnprivilegedUser gives files to an unprivileged user, and returns that user.
+func chownToUnprivilegedUser(paths ...string) (*syscall.Credential, error) {
 	account, err := user.Lookup("postgres")
 	if err != nil {
 		if account, err = user.Lookup("nobody"); err != nil {

@@ -35,7 +35,7 @@ func withPostgres(options testenv.PostgresOptions, command []string) int {
 	if os.Getenv(testenv.EnvPostgresURL) != "" {
 		return run(command, signals)
 	}
-	server, err := obtain(options)
+	server, err := startOrInstall(options)
 	if err != nil {
 		code := run(command, signals)
 		fmt.Fprintf(os.Stderr, "\nSKIPPED: every test on PostgreSQL, because: %v\n"+
@@ -54,8 +54,8 @@ func withPostgres(options testenv.PostgresOptions, command []string) int {
 	return code
 }
 
-// obtain starts a server, installing one first if there is none and conda-forge is within reach.
-func obtain(options testenv.PostgresOptions) (*testenv.PostgresServer, error) {
+// startOrInstall starts a server, installing one first if there is none and conda-forge is within reach.
+func startOrInstall(options testenv.PostgresOptions) (*testenv.PostgresServer, error) {
 	server, err := testenv.StartPostgres(options)
 	if !errors.Is(err, testenv.ErrNoPostgres) {
 		return server, err

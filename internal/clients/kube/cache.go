@@ -53,27 +53,27 @@ var ErrNotListed = errors.New("the watch has not started yet")
 
 // Get returns the named object, or nil. With an error, what it returns may be out of date.
 // The object is shared, and must not be changed.
-func (m *Cache[T]) Get(name string) (T, error) {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	return m.objects[name], m.problem()
+func (c *Cache[T]) Get(name string) (T, error) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.objects[name], c.staleness()
 }
 
 // Each calls visit with every object, in no order. The mirror stands still meanwhile.
-func (m *Cache[T]) Each(visit func(T)) {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	for _, object := range m.objects {
+func (c *Cache[T]) Each(visit func(T)) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	for _, object := range c.objects {
 		visit(object)
 	}
 }
 
-func (m *Cache[T]) problem() error {
+func (c *Cache[T]) staleness() error {
 	switch {
-	case m.objects != nil:
-		return m.outage
-	case m.outage != nil:
-		return fmt.Errorf("%w: %w", ErrNotListed, m.outage)
+	case c.objects != nil:
+		return c.outage
+	case c.outage != nil:
+		return fmt.Errorf("%w: %w", ErrNotListed, c.outage)
 	default:
 		return ErrNotListed
 	}
@@ -81,10 +81,10 @@ func (m *Cache[T]) problem() error {
 
 // Observe returns a copy of config for the mirror's own client. It takes the connection's health
 // from the transport, because client-go hides a watch's network errors from its caller.
-func (m *Cache[T]) Observe(config *rest.Config) *rest.Config {
+func (c *Cache[T]) Observe(config *rest.Config) *rest.Config {
 	config = rest.CopyConfig(config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(request *http.Request) (*http.Response, error) { return m.roundTrip(next, request) })
+		return roundTripper(func(request *http.Request) (*http.Response, error) { return c.roundTrip(next, request) })
 	})
 	return config
 }
@@ -93,68 +93,68 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
 
-func (m *Cache[T]) roundTrip(next http.RoundTripper, request *http.Request) (response *http.Response, err error) {
+func (c *Cache[T]) roundTrip(next http.RoundTripper, request *http.Request) (response *http.Response, err error) {
 	ctx := request.Context()
-	if m.Connecting != nil {
-		err = m.Connecting(ctx)
+	if c.Connecting != nil {
+		err = c.Connecting(ctx)
 	}
 	if err == nil {
 		response, err = next.RoundTrip(request)
 	}
-	if broken, is := errors.AsType[*brokenError](err); is {
+	if broken, is := errors.AsType[*brokenConnectionError](err); is {
 		err = broken.cause // after which client-go resumes a watch, and need not list afresh
 	}
 	switch {
 	case ctx.Err() != nil:
 	case err != nil:
-		m.setOutage(err)
+		c.setOutage(err)
 	case response.StatusCode == http.StatusOK:
-		m.setOutage(nil)
+		c.setOutage(nil)
 	case response.StatusCode != http.StatusGone: // an expired watch is listed afresh at once
-		m.setOutage(fmt.Errorf("watching %s is answered with %s", m.What, response.Status))
+		c.setOutage(fmt.Errorf("watching %s is answered with %s", c.What, response.Status))
 	}
 	return response, err
 }
 
-func (m *Cache[T]) setOutage(err error) {
-	m.mu.Lock()
-	changed := (err == nil) != (m.outage == nil)
-	m.outage = err
-	m.mu.Unlock()
+func (c *Cache[T]) setOutage(err error) {
+	c.mu.Lock()
+	changed := (err == nil) != (c.outage == nil)
+	c.outage = err
+	c.mu.Unlock()
 	switch {
 	case !changed:
 		return
 	case err != nil:
-		m.Logger.Warn("lost a watch; reconnecting", "objects", m.What, "error", err)
+		c.Logger.Warn("lost a watch; reconnecting", "objects", c.What, "error", err)
 	default:
-		m.Logger.Info("a watch is back", "objects", m.What)
+		c.Logger.Info("a watch is back", "objects", c.What)
 	}
-	if m.Interrupted != nil {
-		m.Interrupted()
+	if c.Interrupted != nil {
+		c.Interrupted()
 	}
 }
 
 // Run mirrors source, whose client was made from Observe's config, until ctx ends.
-func (m *Cache[T]) Run(ctx context.Context, source *cache.ListWatch, example T) {
+func (c *Cache[T]) Run(ctx context.Context, source *cache.ListWatch, example T) {
 	// client-go would log each failed reconnection; the mirror reports an outage once.
 	ctx = klog.NewContext(ctx, logr.Discard())
-	cache.NewReflectorWithOptions(source, example, sink[T]{m}, cache.ReflectorOptions{
-		Name:    m.What,
+	cache.NewReflectorWithOptions(source, example, reflectorStore[T]{c}, cache.ReflectorOptions{
+		Name:    c.What,
 		Backoff: &wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 5, Cap: 3 * time.Second},
 	}).RunWithContext(ctx)
 }
 
-// sink is the mirror as the reflector sees it.
-type sink[T Object] struct{ *Cache[T] }
+// reflectorStore is the mirror as the reflector sees it.
+type reflectorStore[T Object] struct{ *Cache[T] }
 
-func (s sink[T]) Add(object any) error { return s.Update(object) }
-func (s sink[T]) Resync() error        { return nil }
+func (s reflectorStore[T]) Add(object any) error { return s.Update(object) }
+func (s reflectorStore[T]) Resync() error        { return nil }
 
-func (s sink[T]) Transformer() cache.TransformFunc {
+func (s reflectorStore[T]) Transformer() cache.TransformFunc {
 	return func(object any) (any, error) { return s.Trim(object.(T)), nil }
 }
 
-func (s sink[T]) Update(object any) error {
+func (s reflectorStore[T]) Update(object any) error {
 	after := s.Trim(object.(T))
 	s.mu.Lock()
 	before := s.objects[after.GetName()]
@@ -164,7 +164,7 @@ func (s sink[T]) Update(object any) error {
 	return nil
 }
 
-func (s sink[T]) Delete(object any) error {
+func (s reflectorStore[T]) Delete(object any) error {
 	var none T
 	before := object.(T)
 	s.mu.Lock()
@@ -178,7 +178,7 @@ func (s sink[T]) Delete(object any) error {
 
 // Replace takes a fresh listing, and reports how it differs from what was known, so that a watch
 // that broke or expired loses no event.
-func (s sink[T]) Replace(list []any, _ string) error {
+func (s reflectorStore[T]) Replace(list []any, _ string) error {
 	var none T
 	fresh := make(map[string]T, len(list))
 	for _, object := range list {

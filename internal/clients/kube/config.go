@@ -47,7 +47,7 @@ func Tuned(config *rest.Config, qps float32) *rest.Config {
 	config.UserAgent = "trellis"
 	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
 	config.WarningHandlerWithContext = rest.NoWarnings{}
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return prompt{next} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return failFastTransport{next} })
 	return config
 }
 

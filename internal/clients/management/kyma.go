@@ -28,10 +28,10 @@ func (c *Client) WriteKyma(ctx context.Context, instance *model.Instance, config
 	blank := &unstructured.Unstructured{}
 	blank.SetGroupVersionKind(kymaResource.GroupVersion().WithKind("Kyma"))
 	blank.SetName(instance.RuntimeID)
-	var leaving bool
+	var deleting bool
 	err = kube.Put(ctx, c.kymas, instance.RuntimeID, blank, func(kyma *unstructured.Unstructured) {
-		mark(kyma, instance, config, domain)
-		leaving = kyma.GetDeletionTimestamp() != nil
+		setMetadata(kyma, instance, config, domain)
+		deleting = kyma.GetDeletionTimestamp() != nil
 		switch spec, exists := kyma.Object["spec"].(map[string]any); {
 		case !exists:
 			kyma.Object["spec"] = wanted
@@ -39,7 +39,7 @@ func (c *Client) WriteKyma(ctx context.Context, instance *model.Instance, config
 			spec["channel"], spec["modules"] = wanted["channel"], wanted["modules"]
 		}
 	})
-	if err == nil && leaving {
+	if err == nil && deleting {
 		return errors.New("the one that is there is still being deleted")
 	}
 	return err

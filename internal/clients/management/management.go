@@ -73,8 +73,8 @@ func (c *Client) Check(ctx context.Context) error {
 	return err
 }
 
-// mark puts on an object what Kyma's lifecycle manager expects, and leaves others' marks alone.
-func mark(object metav1.Object, instance *model.Instance, config model.Config, domain string) {
+// setMetadata puts on an object what Kyma's lifecycle manager expects, and leaves others' marks alone.
+func setMetadata(object metav1.Object, instance *model.Instance, config model.Config, domain string) {
 	label.Management(instance, config).Apply(object)
 	if domain != "" {
 		annotations := object.GetAnnotations()

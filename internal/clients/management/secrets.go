@@ -25,7 +25,7 @@ func (c *Client) WriteSecret(ctx context.Context, instance *model.Instance, conf
 	}
 	blank := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: SecretName(instance.RuntimeID)}}
 	return kube.Put(ctx, c.secrets, instance.RuntimeID, blank, func(secret *corev1.Secret) {
-		mark(secret, instance, config, domain)
+		setMetadata(secret, instance, config, domain)
 		maps.Copy(secret.Labels, c.settings.Labels)
 		if secret.Data == nil {
 			secret.Data = map[string][]byte{}
@@ -51,7 +51,7 @@ func (c *Client) WatchSecrets(ctx context.Context, listener kube.Listener) error
 		switch {
 		case after == nil:
 			listener.Enqueue(before.Labels[label.RuntimeID])
-		case !c.whole(after):
+		case !c.intact(after):
 			listener.Enqueue(after.Labels[label.RuntimeID])
 		case before == nil:
 			listener.EnqueueIfDeleting(after.Labels[label.RuntimeID])
@@ -75,13 +75,13 @@ func (c *Client) WatchedSecret(runtimeID string) SecretState {
 	if errors.Is(err, kube.ErrNotListed) {
 		return SecretState{}
 	}
-	return SecretState{Exists: secret != nil, Damaged: secret == nil || !c.whole(secret)}
+	return SecretState{Exists: secret != nil, Damaged: secret == nil || !c.intact(secret)}
 }
 
 // HasSecret asks the management cluster whether a runtime's Secret is there and undamaged.
 func (c *Client) HasSecret(ctx context.Context, runtimeID string) bool {
 	secret, err := c.secrets.Get(ctx, SecretName(runtimeID), metav1.GetOptions{})
-	return err == nil && label.Owns(runtimeID, secret) && c.whole(secret)
+	return err == nil && label.Owns(runtimeID, secret) && c.intact(secret)
 }
 
 // WatchedRuntimes returns the runtimes that have a Secret, or an error unless the watch is current.
@@ -91,7 +91,7 @@ func (c *Client) WatchedRuntimes() (runtimeIDs []string, err error) {
 	return runtimeIDs, err
 }
 
-func (c *Client) whole(secret *corev1.Secret) bool {
+func (c *Client) intact(secret *corev1.Secret) bool {
 	for key, value := range c.settings.Labels {
 		if present, has := secret.Labels[key]; !has || present != value {
 			return false
@@ -105,7 +105,7 @@ func (c *Client) trimSecret(full *corev1.Secret) *corev1.Secret {
 	trimmed := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
 		Name: full.Name, ResourceVersion: full.ResourceVersion, Labels: map[string]string{label.RuntimeID: full.Labels[label.RuntimeID]},
 	}}
-	if c.whole(full) {
+	if c.intact(full) {
 		maps.Copy(trimmed.Labels, c.settings.Labels)
 		trimmed.Data = map[string][]byte{c.settings.Key: {1}}
 	}

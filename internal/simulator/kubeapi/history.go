@@ -16,9 +16,9 @@ type event struct {
 
 func newEvent() *event { return &event{happened: make(chan struct{})} }
 
-// seenThrough says what the event is to a watch, if anything: an object that enters or leaves the
+// typeFor says what the event is to a watch, if anything: an object that enters or leaves the
 // selection is added or deleted.
-func (e *event) seenThrough(selected selector) (watch.EventType, bool) {
+func (e *event) typeFor(selected selector) (watch.EventType, bool) {
 	was := e.old != nil && selected.matches(e.old)
 	is := !e.gone && selected.matches(e.new)
 	switch {
@@ -36,7 +36,7 @@ type history struct {
 	oldest    *event
 	next      *event // has not happened yet
 	length    int
-	forgotten uint64 // the version of the newest event before oldest
+	compacted uint64 // the version of the newest event before oldest
 }
 
 func newHistory() history {
@@ -54,12 +54,12 @@ func (h *history) record(before, after *entry, gone bool) {
 		h.length++
 		return
 	}
-	h.forgotten, h.oldest = h.oldest.new.version, h.oldest.next
+	h.compacted, h.oldest = h.oldest.new.version, h.oldest.next
 }
 
 // after returns the event that follows a version, or nil if that is forgotten.
 func (h *history) after(version uint64) *event {
-	if version < h.forgotten {
+	if version < h.compacted {
 		return nil
 	}
 	e := h.oldest

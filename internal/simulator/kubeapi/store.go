@@ -60,7 +60,7 @@ func (s *Store) Keys() []Key {
 
 // Add stores a new object.
 func (s *Store) Add(object Object) error {
-	stamp(object)
+	setCreationFields(object)
 	_, err := s.insert(object, false)
 	return err
 }
@@ -77,7 +77,7 @@ func (s *Store) Modify(key Key, change func(Object) error) error {
 	return err
 }
 
-func stamp(object Object) {
+func setCreationFields(object Object) {
 	object.SetUID(uuid.NewUUID())
 	object.SetCreationTimestamp(metav1.Now())
 	object.SetDeletionTimestamp(nil)

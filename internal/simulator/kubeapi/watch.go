@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// stallLimit drops a client that has stopped reading, for whom the chain of events would be kept
+// writeTimeout drops a client that has stopped reading, for whom the chain of events would be kept
 // without end.
-const stallLimit = time.Minute
+const writeTimeout = time.Minute
 
 func (s *Store) watch(ctx context.Context, w http.ResponseWriter, selected selector, options metav1.ListOptions) error {
 	if seconds := options.TimeoutSeconds; seconds != nil && *seconds > 0 {
@@ -87,7 +87,7 @@ func (w *watcher) follow(ctx context.Context, e *event, version uint64) uint64 {
 				return version
 			}
 		}
-		if kind, seen := e.seenThrough(w.selected); seen {
+		if kind, seen := e.typeFor(w.selected); seen {
 			w.send(kind, e.new.json)
 		}
 		version = e.new.version
@@ -97,7 +97,7 @@ func (w *watcher) follow(ctx context.Context, e *event, version uint64) uint64 {
 
 func (w *watcher) send(kind watch.EventType, object []byte) {
 	if w.err == nil {
-		w.err = w.control.SetWriteDeadline(time.Now().Add(stallLimit))
+		w.err = w.control.SetWriteDeadline(time.Now().Add(writeTimeout))
 	}
 	if w.err == nil {
 		_, w.err = fmt.Fprintf(w.w, "{\"type\":%q,\"object\":%s}\n", kind, object)

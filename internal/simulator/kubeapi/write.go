@@ -30,7 +30,7 @@ func (s *Store) create(r *request) ([]byte, error) {
 		object.SetName(object.GetGenerateName() + rand.String(5))
 	}
 	r.key.Name = object.GetName()
-	stamp(object)
+	setCreationFields(object)
 	if err := s.resource.admit(Change{New: object}); err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func (s *Store) update(r *request) ([]byte, error) {
 		}
 		// Only here is a UID a precondition. In a patch it is an attempt to change the UID.
 		if uid := object.GetUID(); uid != "" {
-			return object, s.check(&metav1.Preconditions{UID: &uid}, old)
+			return object, s.checkPreconditions(&metav1.Preconditions{UID: &uid}, old)
 		}
 		return object, nil
 	})
@@ -109,7 +109,7 @@ func (s *Store) delete(r *request) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := s.check(options.Preconditions, object); err != nil {
+		if err := s.checkPreconditions(options.Preconditions, object); err != nil {
 			return nil, err
 		}
 		if object.GetDeletionTimestamp() != nil {
@@ -129,7 +129,7 @@ func (s *Store) delete(r *request) ([]byte, error) {
 	})
 }
 
-func (s *Store) check(wanted *metav1.Preconditions, object Object) error {
+func (s *Store) checkPreconditions(wanted *metav1.Preconditions, object Object) error {
 	var err error
 	switch {
 	case wanted == nil:

@@ -32,5 +32,5 @@ func (g *Garden) EnsureKymaResource() {
 	}
 	require.NoError(g.t, client.Post().AbsPath("/apis/apiextensions.k8s.io/v1/customresourcedefinitions").
 		SetHeader("Content-Type", "application/json").Body([]byte(kymaDefinition)).Do(g.ctx).Error())
-	require.EventuallyWithT(g.t, func(t *assert.CollectT) { assert.NoError(t, list()) }, waitLimit, pollInterval)
+	require.EventuallyWithT(g.t, func(t *assert.CollectT) { assert.NoError(t, list()) }, waitTimeout, pollInterval)
 }

@@ -15,8 +15,8 @@ import (
 
 const (
 	pollInterval = 10 * time.Millisecond
-	// waitLimit allows for the local garden's starting an API server on a busy machine.
-	waitLimit = 3 * time.Minute
+	// waitTimeout allows for the local garden's starting an API server on a busy machine.
+	waitTimeout = 3 * time.Minute
 )
 
 // Status is what a gardenlet says of its last operation.
@@ -93,7 +93,7 @@ func (g *Garden) WaitUntilGone(name string) {
 func (g *Garden) poll(name string, done func(*gardener.Shoot) bool) *gardener.Shoot {
 	g.t.Helper()
 	var last *gardener.Shoot
-	err := wait.PollUntilContextTimeout(g.ctx, pollInterval, waitLimit, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(g.ctx, pollInterval, waitTimeout, true, func(ctx context.Context) (bool, error) {
 		shoot, err := g.Shoots.Get(ctx, name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			shoot = nil

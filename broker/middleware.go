@@ -20,16 +20,16 @@ import (
 
 const (
 	requestIdentityHeader = "X-Broker-Api-Request-Identity"
-	// answerWithin is below the ten seconds that Service Manager waits for the headers.
-	answerWithin = 9 * time.Second
+	// requestTimeout is below the ten seconds that Service Manager waits for the headers.
+	requestTimeout = 9 * time.Second
 	// oldestMinor is the version that Service Manager sends. It is served like any later one.
 	oldestMinor = 13
 )
 
-// frame does what every request needs: authentication, the version check, a deadline and a log line.
-func (b *broker) frame(next http.Handler) http.Handler {
+// middleware does what every request needs: authentication, the version check, a deadline and a log line.
+func (b *broker) middleware(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		reply, start := &recorder{ResponseWriter: w}, time.Now()
+		reply, start := &statusRecorder{ResponseWriter: w}, time.Now()
 		identity := r.Header.Get(requestIdentityHeader)
 		if identity != "" {
 			w.Header().Set(requestIdentityHeader, identity)
@@ -42,14 +42,14 @@ func (b *broker) frame(next http.Handler) http.Handler {
 			request.End(routeOf(r), reply.status)
 			b.log(r, reply.status, time.Since(start))
 		}()
-		if err := b.admit(r); err != nil {
+		if err := b.checkAccess(r); err != nil {
 			b.fail(reply, err)
 			return
 		}
 		// Routing on the escaped path lets an id hold a slash, and leaves every id escaped once.
 		chi.RouteContext(r.Context()).RoutePath = r.URL.EscapedPath()
 
-		ctx, cancel := context.WithTimeout(r.Context(), answerWithin)
+		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 		defer cancel()
 		if r.Method != http.MethodGet {
 			ctx = context.WithValue(ctx, middlewares.RequestIdentityKey, identity)
@@ -72,9 +72,9 @@ func routeOf(r *http.Request) string {
 
 type callerKey struct{}
 
-func caller(ctx context.Context) model.Caller { return ctx.Value(callerKey{}).(model.Caller) }
+func callerFrom(ctx context.Context) model.Caller { return ctx.Value(callerKey{}).(model.Caller) }
 
-func (b *broker) admit(r *http.Request) error {
+func (b *broker) checkAccess(r *http.Request) error {
 	if err := b.authenticate(r); err != nil && !errors.Is(err, auth.ErrRefused) {
 		b.logger.Error("credentials could not be checked", "error", err)
 		return failure(http.StatusServiceUnavailable, "", "the broker cannot check tokens just now; repeat the request in a moment")
@@ -107,13 +107,13 @@ func instanceOf(r *http.Request) string {
 	return path.instanceID
 }
 
-// recorder notes the status, and adds the headers that go with it whoever wrote it.
-type recorder struct {
+// statusRecorder notes the status, and adds the headers that go with it whoever wrote it.
+type statusRecorder struct {
 	http.ResponseWriter
 	status int
 }
 
-func (r *recorder) WriteHeader(status int) {
+func (r *statusRecorder) WriteHeader(status int) {
 	r.status = status
 	switch status {
 	case http.StatusServiceUnavailable:
