@@ -1,18 +1,52 @@
 package broker
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
 
 	"github.com/pivotal-cf/brokerapi/v10/domain/apiresponses"
 
-	"github.com/trellis-broker/trellis/internal/lifecycle"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
 // retryAfter is the pause, in seconds, that platforms are asked to make.
 const retryAfter = "5"
+
+// reasonHeader carries the reason code of an error reply. It is a header because brokerapi's
+// handlers write a fixed body, and because the body of a 410 must be empty.
+const reasonHeader = "X-Trellis-Reason"
+
+// replies gives each class of refusal its status, and the error code that OSB prescribes for it, if any.
+var replies = map[model.RefusalClass]struct {
+	status int
+	code   string
+}{
+	model.ClassInvalid:            {http.StatusBadRequest, ""},
+	model.ClassUnauthenticated:    {http.StatusUnauthorized, ""},
+	model.ClassForbidden:          {http.StatusForbidden, ""},
+	model.ClassNotFound:           {http.StatusNotFound, ""},
+	model.ClassMethodNotAllowed:   {http.StatusMethodNotAllowed, ""},
+	model.ClassConflict:           {http.StatusConflict, ""},
+	model.ClassGone:               {http.StatusGone, ""},
+	model.ClassUnsupportedVersion: {http.StatusPreconditionFailed, ""},
+	model.ClassTooLarge:           {http.StatusRequestEntityTooLarge, ""},
+	model.ClassImpossible:         {http.StatusUnprocessableEntity, ""},
+	model.ClassBusy:               {http.StatusUnprocessableEntity, "ConcurrencyError"},
+	model.ClassStaleMaintenance:   {http.StatusUnprocessableEntity, "MaintenanceInfoConflict"},
+	model.ClassAsyncRequired:      {http.StatusUnprocessableEntity, "AsyncRequired"},
+	model.ClassUnreachable:        {http.StatusServiceUnavailable, ""},
+}
+
+// customerAdvice continues a refusal's message. Operators get the same refusals from the admin API, without it.
+var customerAdvice = map[model.Reason]string{
+	model.RefusedTenantBlocked:     "; contact the operator",
+	model.RefusedPlanBlocked:       "; contact the operator",
+	model.RefusedQuotaExceeded:     ", or ask the operator for more",
+	model.RefusedTrialExpired:      ", or ask the operator to extend it",
+	model.RefusedBindingUnreadable: ", or contact the operator",
+}
 
 // answer turns a handler's error into its reply.
 func (b *broker) answer(handle func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
@@ -24,58 +58,54 @@ func (b *broker) answer(handle func(http.ResponseWriter, *http.Request) error) h
 }
 
 func (b *broker) fail(w http.ResponseWriter, err error) {
-	answer := b.translate(err)
+	answer := b.translate(w.Header(), err)
 	_ = writeJSON(w, answer.ValidatedStatusCode(nil), answer.ErrorResponse())
 }
 
-// translate is the one place where an error becomes a status. Whatever is not the caller's fault
-// is a 503: platforms keep polling through that, while a 500 can make them delete the cluster.
-func (b *broker) translate(err error) *apiresponses.FailureResponse {
-	if answer, is := errors.AsType[*apiresponses.FailureResponse](err); is {
-		return answer
-	}
-	refusal, is := errors.AsType[*lifecycle.RefusalError](err)
-	if !is {
+// replyHeaderKey is the context key of the reply's header, which brokerapi does not pass to the methods that it calls.
+type replyHeaderKey struct{}
+
+// libraryError is fail for a method that brokerapi calls. Its handler writes the error that this returns.
+func (b *broker) libraryError(ctx context.Context, err error) error {
+	return b.translate(ctx.Value(replyHeaderKey{}).(http.Header), err)
+}
+
+// translate is the one place where an error becomes a status and a reason header. Any error that is not a
+// refusal is a 503: platforms keep polling through that, while a 500 can make them delete the cluster.
+func (b *broker) translate(header http.Header, err error) *apiresponses.FailureResponse {
+	refusal, ok := errors.AsType[*model.RefusalError](err)
+	if !ok {
 		b.logger.Error("a request could not be served", "error", err)
-		return failure(http.StatusServiceUnavailable, "", "the broker cannot use its database just now; repeat the request in a moment")
+		refusal = &model.RefusalError{
+			Reason:  model.RefusedInternalError,
+			Message: "the broker cannot use its database just now; repeat the request in a moment",
+		}
 	}
-	switch refusal.Reason {
-	case lifecycle.NotFound:
-		return failure(http.StatusNotFound, "", refusal.Message)
-	case lifecycle.Gone:
-		return apiresponses.NewFailureResponseBuilder(refusal, http.StatusGone, "").WithEmptyResponse().Build()
-	case lifecycle.Conflict:
-		return failure(http.StatusConflict, "", refusal.Message)
-	case lifecycle.Busy:
-		return failure(http.StatusUnprocessableEntity, "ConcurrencyError", refusal.Message)
-	case lifecycle.Impossible:
-		return failure(http.StatusUnprocessableEntity, "", refusal.Message)
-	case lifecycle.StaleMaintenance:
-		return failure(http.StatusUnprocessableEntity, "MaintenanceInfoConflict", refusal.Message)
-	case lifecycle.Unreachable:
-		return failure(http.StatusServiceUnavailable, "", refusal.Message)
-	default:
-		return badRequest(refusal.Message)
+	header.Set(reasonHeader, string(refusal.Reason))
+	reply := replies[refusal.Class()]
+	description := errors.New(refusal.Message + customerAdvice[refusal.Reason])
+	builder := apiresponses.NewFailureResponseBuilder(description, reply.status, "").WithErrorKey(reply.code)
+	if reply.status == http.StatusGone {
+		builder = builder.WithEmptyResponse()
 	}
+	return builder.Build()
 }
 
-func failure(status int, code, description string) *apiresponses.FailureResponse {
-	return apiresponses.NewFailureResponseBuilder(errors.New(description), status, "").WithErrorKey(code).Build()
+func badRequest(description string) error {
+	return model.Refuse(model.RefusedInvalidRequest, "%s", description)
 }
 
-func badRequest(description string) *apiresponses.FailureResponse {
-	return failure(http.StatusBadRequest, "", description)
-}
-
-var errAsyncRequired = failure(http.StatusUnprocessableEntity, "AsyncRequired",
+var errAsyncRequired = model.Refuse(model.RefusedAsyncRequired,
 	"clusters take minutes to change; send accepts_incomplete=true and poll last_operation")
 
 func unknownRoute(http.ResponseWriter, *http.Request) error {
-	return failure(http.StatusNotFound, "", "this is not a route of the Open Service Broker API; begin with GET /v2/catalog")
+	return model.Refuse(model.RefusedRouteNotFound,
+		"this is not a route of the Open Service Broker API; begin with GET /v2/catalog")
 }
 
 func unknownMethod(_ http.ResponseWriter, r *http.Request) error {
-	return failure(http.StatusMethodNotAllowed, "", "the Open Service Broker API has no "+model.Clip(r.Method, 20)+" on this route")
+	return model.Refuse(model.RefusedMethodNotAllowed,
+		"the Open Service Broker API has no %s on this route", model.Clip(r.Method, 20))
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, body T) error {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/trellis-broker/trellis/internal/lifecycle"
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
 // timeLayout is the one that OSB prescribes for a binding's metadata.
@@ -38,8 +39,8 @@ func (b *broker) bind(w http.ResponseWriter, r *http.Request) error {
 	}
 	// A rotation may name nothing but its predecessor.
 	if body.PredecessorID == "" || body.ServiceID != "" || body.PlanID != "" {
-		if _, err := b.service.Plans.Current().Plan(body.ServiceID, body.PlanID); err != nil {
-			return badRequest(err.Error())
+		if _, err := b.service.Catalog().Plan(body.ServiceID, body.PlanID); err != nil {
+			return model.Refuse(model.RefusedPlanNotFound, "%v", err)
 		}
 	}
 	bound, err := b.service.Bind(r.Context(), lifecycle.BindRequest{

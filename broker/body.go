@@ -11,6 +11,7 @@ import (
 
 	"github.com/pivotal-cf/brokerapi/v10/domain"
 
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/schema"
 )
 
@@ -19,7 +20,7 @@ const (
 	maxDepth = 32
 )
 
-var errTooLarge = failure(http.StatusRequestEntityTooLarge, "", "the body is larger than 256 KiB; send fewer or shorter parameters")
+var errTooLarge = model.Refuse(model.RefusedBodyTooLarge, "the body is larger than 256 KiB; send fewer or shorter parameters")
 
 // requestBody is every field of a request body that brokerapi or Trellis reads. A body that decodes
 // into it cannot draw one of brokerapi's own errors.
@@ -60,14 +61,14 @@ func (b *broker) checkPlan(r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	snapshot := b.service.Plans.Current()
+	snapshot := b.service.Catalog()
 	if r.Method == http.MethodPatch && body.PlanID == "" {
 		err = snapshot.CheckService(body.ServiceID)
 	} else {
 		_, err = snapshot.Plan(body.ServiceID, body.PlanID)
 	}
 	if err != nil {
-		return badRequest(err.Error())
+		return model.Refuse(model.RefusedPlanNotFound, "%v", err)
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/auth"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
+	"github.com/trellis-broker/trellis/internal/telemetry"
 )
 
 type broker struct {
@@ -24,13 +25,21 @@ type broker struct {
 
 	service      *lifecycle.Service
 	authenticate auth.Check
+	telemetry    *telemetry.Telemetry
 	logger       *slog.Logger
 	encoded      atomic.Pointer[encodedCatalog]
 }
 
-// New returns the handler for /v2, /oauth/v2 and /oauth/{region}/v2.
+// New returns the handler for /v2, /oauth/v2 and /oauth/{region}/v2. It exports no metrics or traces.
 func New(service *lifecycle.Service, authenticate auth.Check, logger *slog.Logger) http.Handler {
-	b := &broker{service: service, authenticate: authenticate, logger: logger}
+	return NewMeasured(service, authenticate, telemetry.New(), logger)
+}
+
+// NewMeasured is New for a handler that reports its requests to meter.
+func NewMeasured(
+	service *lifecycle.Service, authenticate auth.Check, meter *telemetry.Telemetry, logger *slog.Logger,
+) http.Handler {
+	b := &broker{service: service, authenticate: authenticate, telemetry: meter, logger: logger}
 	// A logger with no sink: brokerapi would log whole requests, secrets and all.
 	library := handlers.NewApiHandler(b, lager.NewLogger(""))
 

@@ -57,7 +57,7 @@ func (b *broker) Services(context.Context) ([]domain.Service, error) {
 }
 
 func (b *broker) currentCatalog() *encodedCatalog {
-	snapshot := b.service.Plans.Current()
+	snapshot := b.service.Catalog()
 	if current := b.encoded.Load(); current != nil && current.snapshot == snapshot {
 		return current
 	}

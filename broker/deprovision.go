@@ -10,15 +10,15 @@ import (
 func (b *broker) Deprovision(ctx context.Context, _ string, _ domain.DeprovisionDetails, async bool) (domain.DeprovisionServiceSpec, error) {
 	none := domain.DeprovisionServiceSpec{}
 	if !async {
-		return none, errAsyncRequired
+		return none, b.libraryError(ctx, errAsyncRequired)
 	}
 	path, err := pathOf(ctx)
 	if err != nil {
-		return none, b.translate(err)
+		return none, b.libraryError(ctx, err)
 	}
 	accepted, err := b.service.Deprovision(ctx, path.instanceID, callerFrom(ctx))
 	if err != nil {
-		return none, b.translate(err)
+		return none, b.libraryError(ctx, err)
 	}
 	return domain.DeprovisionServiceSpec{IsAsync: true, OperationData: accepted.OperationID}, nil
 }

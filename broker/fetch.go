@@ -46,7 +46,7 @@ func (b *broker) fetch(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	response := instanceResponse{ServiceID: instance.ServiceID, PlanID: instance.PlanID, Parameters: instance.Parameters}
-	response.MaintenanceInfo.Version, response.DashboardURL = instance.MaintenanceVersion, b.service.Dashboards.Link(instance.RuntimeID)
+	response.MaintenanceInfo.Version, response.DashboardURL = instance.MaintenanceVersion, b.service.DashboardURL(instance.RuntimeID)
 	response.Metadata = metadataOf(instance)
 	return writeJSON(w, http.StatusOK, response)
 }

@@ -16,7 +16,7 @@ func (b *broker) fetchBinding(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if bound.State == model.Pending {
-		return failure(http.StatusNotFound, "", "the binding is still being made; ask again in a few seconds")
+		return model.Refuse(model.RefusedBindingPending, "the binding is still being made; ask again in a few seconds")
 	}
 	response := responseFor(bound)
 	response.Parameters = bound.Parameters

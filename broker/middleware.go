@@ -34,7 +34,7 @@ func (b *broker) middleware(next http.Handler) http.Handler {
 		if identity != "" {
 			w.Header().Set(requestIdentityHeader, identity)
 		}
-		request := b.service.Telemetry.Begin("osb", r)
+		request := b.telemetry.Begin("osb", r)
 		defer func() {
 			if cause := recover(); cause != nil {
 				b.fail(reply, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
@@ -56,6 +56,7 @@ func (b *broker) middleware(next http.Handler) http.Handler {
 			who := callerOf(r)
 			who.Trace = request.Trace(who)
 			ctx = context.WithValue(ctx, callerKey{}, who)
+			ctx = context.WithValue(ctx, replyHeaderKey{}, w.Header())
 		}
 		next.ServeHTTP(reply, r.WithContext(ctx))
 	})
@@ -77,15 +78,15 @@ func callerFrom(ctx context.Context) model.Caller { return ctx.Value(callerKey{}
 func (b *broker) checkAccess(r *http.Request) error {
 	if err := b.authenticate(r); err != nil && !errors.Is(err, auth.ErrRefused) {
 		b.logger.Error("credentials could not be checked", "error", err)
-		return failure(http.StatusServiceUnavailable, "", "the broker cannot check tokens just now; repeat the request in a moment")
+		return model.Refuse(model.RefusedIssuerUnreachable, "the broker cannot check tokens just now; repeat the request in a moment")
 	} else if err != nil {
-		return failure(http.StatusUnauthorized, "", "the credentials are missing or wrong; register the broker with those that its operator gave you")
+		return model.Refuse(model.RefusedUnauthenticated, "the credentials are missing or wrong; register the broker with those that its operator gave you")
 	}
 	version := r.Header.Get("X-Broker-Api-Version")
 	text, isTwo := strings.CutPrefix(version, "2.")
 	if minor, err := strconv.Atoi(text); !isTwo || err != nil || minor < oldestMinor {
-		return failure(http.StatusPreconditionFailed, "",
-			fmt.Sprintf("the header X-Broker-API-Version is %.20q; send 2.%d or a later 2.x", version, oldestMinor))
+		return model.Refuse(model.RefusedUnsupportedAPIVersion,
+			"the header X-Broker-API-Version is %.20q; send 2.%d or a later 2.x", version, oldestMinor)
 	}
 	return nil
 }

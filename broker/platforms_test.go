@@ -186,5 +186,6 @@ func (c call) is(status int, code string, reply harness.Reply) harness.Reply {
 	c.t.Helper()
 	require.Equal(c.t, status, reply.Status, reply.Body)
 	assert.Equal(c.t, code, reply.Error)
+	assert.Equal(c.t, status >= 400, reply.Header.Get("X-Trellis-Reason") != "", "exactly the errors carry a reason")
 	return reply
 }

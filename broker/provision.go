@@ -13,25 +13,26 @@ import (
 func (b *broker) Provision(ctx context.Context, _ string, details domain.ProvisionDetails, async bool) (domain.ProvisionedServiceSpec, error) {
 	none := domain.ProvisionedServiceSpec{}
 	if !async {
-		return none, errAsyncRequired
+		return none, b.libraryError(ctx, errAsyncRequired)
 	}
 	if details.OrganizationGUID == "" || details.SpaceGUID == "" {
-		return none, badRequest(`organization_guid and space_guid must not be empty; a platform that has neither sends "-"`)
+		err := badRequest(`organization_guid and space_guid must not be empty; a platform that has neither sends "-"`)
+		return none, b.libraryError(ctx, err)
 	}
 	request, err := requestOf(ctx, details.RawContext, details.MaintenanceInfo, details.OrganizationGUID, details.SpaceGUID)
 	if err != nil {
-		return none, b.translate(err)
+		return none, b.libraryError(ctx, err)
 	}
 	request.ServiceID, request.PlanID, request.Parameters = details.ServiceID, details.PlanID, details.RawParameters
 
 	accepted, err := b.service.Provision(ctx, request)
 	if err != nil {
-		return none, b.translate(err)
+		return none, b.libraryError(ctx, err)
 	}
 	running := accepted.OperationID != ""
 	return domain.ProvisionedServiceSpec{
 		IsAsync: running, AlreadyExists: !running, OperationData: accepted.OperationID,
-		DashboardURL: b.service.Dashboards.Link(accepted.Instance.RuntimeID), Metadata: metadataOf(accepted.Instance),
+		DashboardURL: b.service.DashboardURL(accepted.Instance.RuntimeID), Metadata: metadataOf(accepted.Instance),
 	}, nil
 }
 

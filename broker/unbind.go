@@ -13,7 +13,7 @@ func (b *broker) Unbind(ctx context.Context, _, _ string, _ domain.UnbindDetails
 		err = b.service.Unbind(ctx, path.instanceID, path.bindingID, callerFrom(ctx))
 	}
 	if err != nil {
-		return domain.UnbindSpec{}, b.translate(err)
+		return domain.UnbindSpec{}, b.libraryError(ctx, err)
 	}
 	return domain.UnbindSpec{}, nil
 }

@@ -10,17 +10,17 @@ import (
 func (b *broker) Update(ctx context.Context, _ string, details domain.UpdateDetails, async bool) (domain.UpdateServiceSpec, error) {
 	none := domain.UpdateServiceSpec{}
 	if !async {
-		return none, errAsyncRequired
+		return none, b.libraryError(ctx, errAsyncRequired)
 	}
 	request, err := requestOf(ctx, details.RawContext, details.MaintenanceInfo, "", "")
 	if err != nil {
-		return none, b.translate(err)
+		return none, b.libraryError(ctx, err)
 	}
 	request.ServiceID, request.PlanID, request.Parameters = details.ServiceID, details.PlanID, details.RawParameters
 
 	accepted, err := b.service.Update(ctx, request)
 	if err != nil {
-		return none, b.translate(err)
+		return none, b.libraryError(ctx, err)
 	}
 	return domain.UpdateServiceSpec{IsAsync: accepted.OperationID != "", OperationData: accepted.OperationID, Metadata: metadataOf(accepted.Instance)}, nil
 }

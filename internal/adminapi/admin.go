@@ -14,12 +14,18 @@ import (
 	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/rollout"
 	"github.com/trellis-broker/trellis/internal/telemetry"
 )
 
 // API is the admin port, less the console.
 type API struct {
-	Desk      *fleet.Service
+	Fleet     *fleet.Service
+	Lifecycle *lifecycle.Service
+	Rollouts  *rollout.Service
+	Telemetry *telemetry.Telemetry
+	// Ping reports whether the database answers.
+	Ping      func(context.Context) error
 	Patient   doctor.Checker
 	Operators *auth.Operators
 	// Draining is closed when the process has been told to stop.
@@ -30,15 +36,17 @@ type API struct {
 // Message is the body of a probe's answer, and of every error.
 type Message struct {
 	Description string `json:"description"`
+	// Reason is the code of an error.
+	Reason model.Reason `json:"reason,omitempty"`
 }
 
 // Handler returns the admin port's routes. What is not the API's goes to console.
 func (a *API) Handler(console http.Handler) http.Handler {
-	meter, api, mux := a.Desk.Lifecycle.Telemetry, http.NewServeMux(), http.NewServeMux()
+	meter, api, mux := a.Telemetry, http.NewServeMux(), http.NewServeMux()
 	for _, route := range a.routes() {
 		api.Handle(route.pattern, a.guard(route))
 	}
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { write(w, http.StatusOK, Message{"alive"}) })
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { write(w, http.StatusOK, Message{Description: "alive"}) })
 	mux.HandleFunc("GET /readyz", a.ready)
 	mux.Handle("GET /metrics", meter.Handler())
 	mux.Handle("/v1/", meter.Measure("admin", api))
@@ -53,13 +61,13 @@ func (a *API) ready(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	select {
 	case <-a.Draining:
-		write(w, http.StatusServiceUnavailable, Message{"stopping"})
+		write(w, http.StatusServiceUnavailable, Message{Description: "stopping"})
 	default:
-		if r.URL.Query().Get("exclude") != "database" && a.Desk.Lifecycle.Store.Ping(ctx) != nil {
-			write(w, http.StatusServiceUnavailable, Message{"the database does not answer"})
+		if r.URL.Query().Get("exclude") != "database" && a.Ping(ctx) != nil {
+			write(w, http.StatusServiceUnavailable, Message{Description: "the database does not answer"})
 			return
 		}
-		write(w, http.StatusOK, Message{"ready"})
+		write(w, http.StatusOK, Message{Description: "ready"})
 	}
 }
 
@@ -105,15 +113,15 @@ func (a *API) guard(route route) http.HandlerFunc {
 		switch who, err := a.Operators.Identify(ctx, auth.Bearer(r)); {
 		case errors.Is(err, auth.ErrRefused):
 			w.Header().Set("WWW-Authenticate", `Bearer realm="trellis"`)
-			write(w, http.StatusUnauthorized, Message{"the bearer token is missing or wrong; send the broker's TRELLIS_ADMIN_TOKEN, or a token of its OIDC issuer"})
+			write(w, http.StatusUnauthorized, Message{"the bearer token is missing or wrong; send the broker's TRELLIS_ADMIN_TOKEN, or a token of its OIDC issuer", model.RefusedUnauthenticated})
 		case errors.Is(err, auth.ErrNoRole):
-			write(w, http.StatusForbidden, Message{err.Error()})
+			write(w, http.StatusForbidden, Message{err.Error(), model.RefusedForbidden})
 		case err != nil:
 			a.Logger.Error("an operator's token could not be checked", "error", err)
-			write(w, http.StatusServiceUnavailable, Message{"the token issuer does not answer; TRELLIS_ADMIN_TOKEN works without it"})
+			write(w, http.StatusServiceUnavailable, Message{"the token issuer does not answer; TRELLIS_ADMIN_TOKEN works without it", model.RefusedIssuerUnreachable})
 		case !who.May(route.role):
 			a.Logger.Warn("an operator lacks the role for a request", "route", route.pattern, "by", who.Name)
-			write(w, http.StatusForbidden, Message{"a viewer can change nothing and gets no credentials; this needs the role admin"})
+			write(w, http.StatusForbidden, Message{"a viewer can change nothing and gets no credentials; this needs the role admin", model.RefusedForbidden})
 		default:
 			deadline := time.Now().Add(route.patience + 5*time.Second)
 			connection := http.NewResponseController(w)
@@ -128,11 +136,11 @@ func (a *API) guard(route route) http.HandlerFunc {
 }
 
 func (a *API) fail(w http.ResponseWriter, route route, err error) {
-	if refusal, refused := errors.AsType[*lifecycle.RefusalError](err); refused {
-		write(w, fleet.Status(refusal), Message{refusal.Message})
+	if refusal, refused := errors.AsType[*model.RefusalError](err); refused {
+		write(w, fleet.Status(refusal), Message{refusal.Message, refusal.Reason})
 	} else if err != nil {
 		a.Logger.Error("an admin request could not be served", "route", route.pattern, "error", err)
-		write(w, http.StatusServiceUnavailable, Message{"the database does not answer; the broker's log has the cause"})
+		write(w, http.StatusServiceUnavailable, Message{"the database does not answer; the broker's log has the cause", model.RefusedInternalError})
 	}
 }
 

@@ -14,16 +14,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/trellis-broker/trellis/internal/fleet"
-	"github.com/trellis-broker/trellis/internal/lifecycle"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/schema"
 )
 
 const maxBody = 256 << 10
-
-func invalid(format string, args ...any) error {
-	return lifecycle.Refuse(lifecycle.Invalid, format, args...)
-}
 
 // with serves a function of the body. An empty body is an empty object.
 func with[B, T any](serve func(request, B) (T, error)) func(request) (T, error) {
@@ -173,4 +168,8 @@ func (q query) String() string {
 	set("cursor", q.paging.Cursor, q.paging.Cursor != "")
 	set("limit", strconv.Itoa(q.paging.Limit), q.paging.Limit != 0)
 	return "?" + values.Encode()
+}
+
+func invalid(format string, args ...any) error {
+	return model.Refuse(model.RefusedInvalidRequest, format, args...)
 }

@@ -476,6 +476,7 @@ components:
       required: [description]
       properties:
         description: {type: string, description: "What was wrong, and what to do"}
+        reason: {type: string, description: "A code for scripts to decide on, such as InstanceNotFound. More may be added."}
     Cursor: {type: string, description: Asks for the next page. The last page has none and may be empty.}
     Origin: {type: string, enum: [platform, operator, broker], description: The broker is the origin of what it does unasked}
 

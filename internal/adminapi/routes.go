@@ -8,7 +8,6 @@ import (
 	"github.com/trellis-broker/trellis/internal/auth"
 	"github.com/trellis-broker/trellis/internal/doctor"
 	"github.com/trellis-broker/trellis/internal/fleet"
-	"github.com/trellis-broker/trellis/internal/lifecycle"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -20,19 +19,16 @@ type Reason struct {
 // routes is the whole API. openapi.yaml describes the same, and a test holds the two together.
 func (a *API) routes() []route {
 	const viewer, admin, ok, accepted = auth.Viewer, auth.Admin, http.StatusOK, http.StatusAccepted
-	d := a.Desk
-	setLimit := with(func(r request, body fleet.LimitRequest) (fleet.LimitList, error) {
-		return d.SetLimit(r.Context(), r.by, r.limitOn(), body)
-	})
-	removeLimit := func(r request) (fleet.LimitList, error) { return d.RemoveLimit(r.Context(), r.by, r.limitOn()) }
+	d := a.Fleet
+	setLimit, removeLimit := with(a.setLimit), a.removeLimit
 	return []route{
 		on("GET /v1/fleet", viewer, ok, plain(d.Fleet)),
 		on("GET /v1/runtimes", viewer, ok, listing(runtimeQuery, d.Runtimes)),
 		on("GET /v1/runtimes/{instance_id}", viewer, ok, func(r request) (fleet.RuntimeStatus, error) { return d.Runtime(r.Context(), r.id()) }),
-		on("POST /v1/runtimes/{instance_id}/kubeconfig", admin, ok, changeWith(d.Kubeconfig)),
-		on("POST /v1/runtimes/{instance_id}/renew", admin, accepted, change(d.Renew)),
-		on("POST /v1/runtimes/{instance_id}/repair", admin, ok, change(d.Repair)),
-		on("POST /v1/runtimes/{instance_id}/migrate", admin, accepted, changeWith(d.Migrate)),
+		on("POST /v1/runtimes/{instance_id}/kubeconfig", admin, ok, changeWith(a.kubeconfig)),
+		on("POST /v1/runtimes/{instance_id}/renew", admin, accepted, change(a.renew)),
+		on("POST /v1/runtimes/{instance_id}/repair", admin, ok, change(a.repair)),
+		on("POST /v1/runtimes/{instance_id}/migrate", admin, accepted, changeWith(a.migrate)),
 		on("POST /v1/runtimes/{instance_id}/preview", viewer, ok, with(func(r request, body fleet.PreviewRequest) (fleet.Preview, error) {
 			return d.PreviewUpdate(r.Context(), r.id(), body)
 		})),
@@ -42,8 +38,8 @@ func (a *API) routes() []route {
 
 		on("GET /v1/operations", viewer, ok, listing(operationQuery, d.Operations)),
 		on("GET /v1/operations/{id}", viewer, ok, func(r request) (fleet.Operation, error) { return d.Operation(r.Context(), r.id()) }),
-		on("POST /v1/operations/{id}/retry", admin, accepted, change(d.Retry)),
-		on("POST /v1/operations/{id}/cancel", admin, ok, changeFor(d.Cancel)),
+		on("POST /v1/operations/{id}/retry", admin, accepted, change(a.retry)),
+		on("POST /v1/operations/{id}/cancel", admin, ok, changeFor(a.cancel)),
 
 		on("GET /v1/tenants/{tenant}", viewer, ok, func(r request) (fleet.Tenant, error) { return d.Tenant(r.Context(), r.PathValue("tenant")) }),
 		on("GET /v1/limits", viewer, ok, plain(d.Limits)),
@@ -55,35 +51,33 @@ func (a *API) routes() []route {
 		on("DELETE /v1/plans/{plan}/block", admin, ok, removeLimit),
 
 		on("GET /v1/accounts", viewer, ok, plain(d.Accounts)),
-		on("POST /v1/accounts/{id}/clean", admin, ok, change(d.CleanAccount)),
-		on("POST /v1/runtimes/{instance_id}/extend", admin, ok, changeWith(d.Extend)),
-		on("POST /v1/trials/resume-deletion", admin, ok, func(r request) (fleet.Work, error) { return d.ResumeDeletion(r.Context(), r.by) }),
+		on("POST /v1/accounts/{id}/clean", admin, ok, change(a.cleanAccount)),
+		on("POST /v1/runtimes/{instance_id}/extend", admin, ok, changeWith(a.extend)),
+		on("POST /v1/trials/resume-deletion", admin, ok, a.resumeDeletion),
 
 		on("GET /v1/rollouts", viewer, ok, listing(pagingQuery, d.Rollouts)),
-		on("POST /v1/rollouts", admin, http.StatusCreated, withPlan(func(r request, plan model.RolloutPlan) (fleet.RolloutStatus, error) {
-			return d.CreateRollout(r.Context(), r.by, plan)
-		})).slow(),
+		on("POST /v1/rollouts", admin, http.StatusCreated, withPlan(a.createRollout)).slow(),
 		on("POST /v1/rollouts/preview", viewer, ok, withPlan(func(r request, plan model.RolloutPlan) (fleet.RolloutPreview, error) {
 			return d.PreviewRollout(r.Context(), plan)
 		})).slow(),
 		on("GET /v1/rollouts/{id}", viewer, ok, func(r request) (fleet.RolloutStatus, error) { return d.Rollout(r.Context(), r.id()) }),
-		on("POST /v1/rollouts/{id}/pause", admin, ok, changeFor(d.PauseRollout)),
-		on("POST /v1/rollouts/{id}/resume", admin, ok, changeWith(d.ResumeRollout)),
-		on("POST /v1/rollouts/{id}/cancel", admin, ok, changeFor(d.CancelRollout)),
-		on("POST /v1/rollouts/{id}/retry", admin, ok, change(d.RetryRollout)),
+		on("POST /v1/rollouts/{id}/pause", admin, ok, changeFor(a.pauseRollout)),
+		on("POST /v1/rollouts/{id}/resume", admin, ok, changeWith(a.resumeRollout)),
+		on("POST /v1/rollouts/{id}/cancel", admin, ok, changeFor(a.cancelRollout)),
+		on("POST /v1/rollouts/{id}/retry", admin, ok, change(a.retryRollout)),
 
 		on("GET /v1/work", viewer, ok, plain(d.Work)),
-		on("POST /v1/work/pause", admin, ok, with(func(r request, body Reason) (fleet.Work, error) { return d.Pause(r.Context(), r.by, body.Reason) })),
-		on("POST /v1/work/resume", admin, ok, func(r request) (fleet.Work, error) { return d.Resume(r.Context(), r.by) }),
+		on("POST /v1/work/pause", admin, ok, with(a.pause)),
+		on("POST /v1/work/resume", admin, ok, a.resume),
 
 		on("GET /v1/events", viewer, ok, listing(eventQuery, d.Events)),
 		on("GET /v1/drift", viewer, ok, plain(d.Drift)).slow(),
 		on("GET /v1/doctor", viewer, ok, func(r request) (doctor.Report, error) { return a.Patient.Run(r.Context()), nil }),
-		on("POST /v1/keys/rotate", admin, ok, func(r request) (fleet.Rotation, error) { return d.RotateKeys(r.Context(), r.by) }),
+		on("POST /v1/keys/rotate", admin, ok, a.rotateKeys),
 		{"GET /v1/openapi.yaml", viewer, patience, describe},
 
 		on("/v1/", viewer, ok, func(request) (Message, error) {
-			return Message{}, &lifecycle.RefusalError{Reason: lifecycle.NotFound, Message: "the admin API has no such route; GET /v1/openapi.yaml lists them"}
+			return Message{}, model.Refuse(model.RefusedRouteNotFound, "the admin API has no such route; GET /v1/openapi.yaml lists them")
 		}),
 	}
 }
@@ -99,10 +93,6 @@ func describe(w http.ResponseWriter, _ request) error {
 
 // id returns the one variable part of a route's path.
 func (r request) id() string { return r.PathValue("instance_id") + r.PathValue("id") }
-
-func (r request) limitOn() fleet.LimitOn {
-	return fleet.LimitOn{Tenant: r.PathValue("tenant"), Plan: r.PathValue("plan")}
-}
 
 // plain serves a function that takes nothing.
 func plain[T any](serve func(context.Context) (T, error)) func(request) (T, error) {

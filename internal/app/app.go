@@ -15,7 +15,9 @@ import (
 	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/keyring"
+	"github.com/trellis-broker/trellis/internal/lifecycle"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/rollout"
 	"github.com/trellis-broker/trellis/internal/steps"
 	"github.com/trellis-broker/trellis/internal/telemetry"
 	"github.com/trellis-broker/trellis/storage"
@@ -30,10 +32,13 @@ type App struct {
 	keys    *keyring.Keyring
 	store   *storage.Store
 	deps    steps.Deps
-	shop    *catalog.Registry
+	plans   *catalog.Registry
 	engine  *engine.Engine
-	desk    *fleet.Service
 	meter   *telemetry.Telemetry
+
+	lifecycle *lifecycle.Service
+	rollouts  *rollout.Service
+	fleet     *fleet.Service
 
 	brokerPort, adminPort *port
 	draining              chan struct{}
@@ -48,7 +53,7 @@ func New(ctx context.Context, config Config, logger *slog.Logger) (*App, error) 
 	a := &App{config: config, logger: logger, draining: make(chan struct{})}
 	for _, stage := range []func(context.Context) error{
 		a.readFiles, a.makeClients, a.openStore, a.checkKeys, a.meetGarden, a.stockShop, a.meetManagement, a.startTelemetry, a.makeEngine,
-		a.openPorts,
+		a.makeServices, a.openPorts,
 	} {
 		if err := stage(ctx); err != nil {
 			return nil, errors.Join(err, a.close())
@@ -106,7 +111,7 @@ func (a *App) makeEngine(context.Context) (err error) {
 	a.deps.NamedAccounts = a.catalog.NamedAccounts()
 	ofSteps := steps.BackgroundTasks(a.deps)
 	upkeep := func(instance *model.Instance, now time.Time) []engine.BackgroundTask {
-		return append(ofSteps(instance, now), a.desk.Lifecycle.TrialChores(instance, now)...)
+		return append(ofSteps(instance, now), a.lifecycle.TrialChores(instance, now)...)
 	}
 	a.engine, err = engine.New(a.store, engine.Config{
 		Flows: steps.Flows(a.deps), BackgroundTasks: upkeep, Workers: a.config.Workers, Timings: timings,

@@ -65,7 +65,7 @@ func (a *App) Run(ctx context.Context) error {
 		group.Go(func() error { return a.deps.Garden.WatchAccounts(working, a.engine.EnqueueBusy) })
 	}
 	if a.config.Workers > 0 {
-		group.Go(func() error { a.desk.Upgrades.Run(working); return nil })
+		group.Go(func() error { a.rollouts.Run(working); return nil })
 	}
 	group.Go(a.brokerPort.serve)
 	group.Go(a.adminPort.serve)

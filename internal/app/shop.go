@@ -32,7 +32,7 @@ func (a *App) stockShop(ctx context.Context) error {
 		profiles[name] = profile
 	}
 	var err error
-	if a.shop, err = catalog.NewRegistry(a.catalog, profiles); err != nil {
+	if a.plans, err = catalog.NewRegistry(a.catalog, profiles); err != nil {
 		return fmt.Errorf("--catalog: %w", err)
 	}
 	for name, profile := range fresh {
@@ -49,7 +49,7 @@ func (a *App) checkPlansInUse(ctx context.Context) error {
 	}
 	var vanished []error
 	for _, use := range uses {
-		if a.shop.Current().ByID(use.PlanID) == nil {
+		if a.plans.Current().ByID(use.PlanID) == nil {
 			vanished = append(vanished, fmt.Errorf("--catalog lacks plan %s (id %s), which still has instances (%d); "+
 				"put it back, with `retired: true` to take it off sale", use.PlanName, use.PlanID, use.Instances))
 		}
@@ -60,7 +60,7 @@ func (a *App) checkPlansInUse(ctx context.Context) error {
 // followProfiles keeps the shop in step with the garden, and with the calendar, until ctx ends.
 func (a *App) followProfiles(ctx context.Context) error {
 	restock := func(changed catalog.Profiles) bool {
-		err := a.shop.Reload(changed)
+		err := a.plans.Reload(changed)
 		if err != nil {
 			a.logger.Error("the catalog stays as it was", "error", err)
 		}
@@ -81,7 +81,7 @@ func (a *App) followProfiles(ctx context.Context) error {
 	})
 	return a.deps.Garden.WatchProfiles(ctx, a.catalog.CloudProfiles(), func(name string, profile *gardener.CloudProfileSpec) {
 		// The watch begins with what the start has just read, and compiling the schemas is costly.
-		if !equality.Semantic.DeepEqual(a.shop.Profile(name), profile) && restock(catalog.Profiles{name: profile}) {
+		if !equality.Semantic.DeepEqual(a.plans.Profile(name), profile) && restock(catalog.Profiles{name: profile}) {
 			a.rememberProfile(ctx, name, profile)
 		}
 	})
@@ -98,7 +98,7 @@ func (a *App) rememberProfile(ctx context.Context, name string, profile *gardene
 }
 
 func (a *App) voiceDoubts() {
-	if err := a.shop.Current().Doubts(); err != nil {
+	if err := a.plans.Current().Doubts(); err != nil {
 		a.logger.Warn("some plans' defaults do not fit the garden's cloud profiles; mend the catalog", "error", err)
 	}
 }

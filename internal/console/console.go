@@ -19,22 +19,38 @@ import (
 )
 
 const (
-	patience = 20 * time.Second
+	requestTimeout = 20 * time.Second
 	// maxForm leaves room for an OIDC token with many groups.
 	maxForm = 64 << 10
 )
 
 // Options is what the console needs.
 type Options struct {
-	Desk      *fleet.Service
-	Operators *auth.Operators
-	Keys      *keyring.Keyring
-	Logger    *slog.Logger
+	Fleet      *fleet.Service
+	Operations Operations
+	Rollouts   Rollouts
+	Operators  *auth.Operators
+	Keys       *keyring.Keyring
+	Logger     *slog.Logger
 	// URL is where operators reach the console. Without it they can sign in only by pasting a token.
 	URL string
 	// ClientSecret, which may be empty, and Scopes are for the operators' issuer.
 	ClientSecret string
 	Scopes       []string
+}
+
+// Operations is what the console's forms do to operations. *lifecycle.Service is one.
+type Operations interface {
+	Retry(ctx context.Context, id string, caller model.Caller) error
+	Cancel(ctx context.Context, id, reason string, caller model.Caller) (*model.Instance, *model.Operation, error)
+}
+
+// Rollouts is what the console's forms do to rollouts. *rollout.Service is one.
+type Rollouts interface {
+	Pause(ctx context.Context, id, reason string, caller model.Caller) error
+	Resume(ctx context.Context, id string, ifPaused bool, caller model.Caller) error
+	Retry(ctx context.Context, id string, caller model.Caller) error
+	Cancel(ctx context.Context, id, reason string, caller model.Caller) error
 }
 
 type console struct {
@@ -69,10 +85,10 @@ func New(options Options) http.Handler {
 	mux.Handle("POST /operations/{id}/cancel", c.guard(auth.Admin, c.cancel))
 	mux.Handle("GET /rollouts", c.guard(auth.Viewer, c.rollouts))
 	mux.Handle("GET /rollouts/{id}", c.guard(auth.Viewer, c.rollout))
-	mux.Handle("POST /rollouts/{id}/pause", c.guard(auth.Admin, steer(c.pauseRollout)))
-	mux.Handle("POST /rollouts/{id}/resume", c.guard(auth.Admin, steer(c.resumeRollout)))
-	mux.Handle("POST /rollouts/{id}/retry", c.guard(auth.Admin, steer(c.retryRollout)))
-	mux.Handle("POST /rollouts/{id}/cancel", c.guard(auth.Admin, steer(c.cancelRollout)))
+	mux.Handle("POST /rollouts/{id}/pause", c.guard(auth.Admin, rolloutAction(c.pauseRollout)))
+	mux.Handle("POST /rollouts/{id}/resume", c.guard(auth.Admin, rolloutAction(c.resumeRollout)))
+	mux.Handle("POST /rollouts/{id}/retry", c.guard(auth.Admin, rolloutAction(c.retryRollout)))
+	mux.Handle("POST /rollouts/{id}/cancel", c.guard(auth.Admin, rolloutAction(c.cancelRollout)))
 
 	mux.Handle("GET "+signInPath, c.open(c.signInForm))
 	mux.Handle("POST "+signInPath, c.open(c.signInWithToken))
@@ -104,7 +120,7 @@ type handler func(http.ResponseWriter, request) error
 // open serves anyone, but takes no form from another site.
 func (c *console) open(serve handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, plain *http.Request) {
-		ctx, cancel := context.WithTimeout(plain.Context(), patience)
+		ctx, cancel := context.WithTimeout(plain.Context(), requestTimeout)
 		defer cancel()
 		r := request{plain.WithContext(ctx), c.sessionOf(plain)}
 		r.Body = http.MaxBytesReader(w, r.Body, maxForm)

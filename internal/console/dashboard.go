@@ -14,14 +14,14 @@ var dashboardPage = newPage[fleet.Progress]("dashboard")
 
 // Dashboards returns the routes under lifecycle.DashboardPath: the page of one instance, for
 // whoever has its link, and that page's assets.
-func Dashboards(desk *fleet.Service, logger *slog.Logger) http.Handler {
+func Dashboards(service *fleet.Service, logger *slog.Logger) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET "+lifecycle.DashboardPath+"assets/{name}", serveAsset)
 	mux.HandleFunc("GET "+lifecycle.DashboardPath+"{token}", func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), patience)
+		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 		defer cancel()
-		f := frame{Public: true, Simulated: desk.Simulated}
-		progress, err := desk.Progress(ctx, r.PathValue("token"))
+		f := frame{Public: true, Simulated: service.Simulated()}
+		progress, err := service.Progress(ctx, r.PathValue("token"))
 		if err == nil {
 			live := f.live(section{}, 3)
 			live.Title = cmp.Or(progress.Name, progress.InstanceID)

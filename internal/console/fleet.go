@@ -94,11 +94,11 @@ func listLink(query url.Values) string {
 
 func (c *console) fleet(w http.ResponseWriter, r request) error {
 	query := runtimeQuery(r.Form)
-	list, err := c.Desk.Runtimes(r.Context(), query)
+	list, err := c.Fleet.Runtimes(r.Context(), query)
 	if err != nil {
 		return err
 	}
-	fleet, err := c.Desk.Fleet(r.Context())
+	fleet, err := c.Fleet.Fleet(r.Context())
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"net/http"
 
 	"github.com/trellis-broker/trellis/internal/fleet"
-	"github.com/trellis-broker/trellis/internal/lifecycle"
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
 var problemPage = newPage[*pageError]("problem")
@@ -34,7 +34,7 @@ func explain(logger *slog.Logger, r *http.Request, err error) *pageError {
 	if worded, is := errors.AsType[*pageError](err); is {
 		return worded
 	}
-	if refusal, refused := errors.AsType[*lifecycle.RefusalError](err); refused {
+	if refusal, refused := errors.AsType[*model.RefusalError](err); refused {
 		return &pageError{fleet.Status(refusal), refusal.Message}
 	}
 	if !errors.Is(r.Context().Err(), context.Canceled) {

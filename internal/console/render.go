@@ -50,13 +50,13 @@ func (f frame) Admin() bool { return f.Session != nil && f.Session.Operator.May(
 
 // frame returns the frame of a page of the console.
 func (c *console) frame(r request, title string) frame {
-	f := frame{Title: title, Simulated: c.Desk.Simulated, Session: r.session}
+	f := frame{Title: title, Simulated: c.Fleet.Simulated(), Session: r.session}
 	if r.session == nil {
 		return f
 	}
 	f.Sections = sections
-	f.Work, _ = c.Desk.Work(r.Context()) // if the database is down, the page's content says so
-	if outage := c.Desk.Garden.Outage(); outage != nil {
+	f.Work, _ = c.Fleet.Work(r.Context()) // if the database is down, the page's content says so
+	if outage := c.Fleet.GardenOutage(); outage != nil {
 		f.GardenOutage = outage.Error()
 	}
 	return f

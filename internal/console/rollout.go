@@ -64,7 +64,7 @@ func viewRollout(status fleet.RolloutStatus, unfolded bool) rolloutView {
 func rolloutLink(id string) string { return rolloutsSection.Path + "/" + id }
 
 func (c *console) rollout(w http.ResponseWriter, r request) error {
-	status, err := c.Desk.Rollout(r.Context(), r.PathValue("id"))
+	status, err := c.Fleet.Rollout(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}
@@ -76,30 +76,30 @@ func (c *console) rollout(w http.ResponseWriter, r request) error {
 	return rolloutPage.write(w, http.StatusOK, f, viewRollout(status, r.Form.Get("all") == "true"))
 }
 
-// steer makes a handler of a change to a rollout, which then leads back to its page.
-func steer(change func(r request, id string) (fleet.RolloutStatus, error)) handler {
+// rolloutAction makes a handler of a change to a rollout, which then leads back to its page.
+func rolloutAction(change func(r request, id string) error) handler {
 	return func(w http.ResponseWriter, r request) error {
-		status, err := change(r, r.PathValue("id"))
-		if err != nil {
+		id := r.PathValue("id")
+		if err := change(r, id); err != nil {
 			return err
 		}
-		return redirect(w, r, rolloutLink(status.ID))
+		return redirect(w, r, rolloutLink(id))
 	}
 }
 
-func (c *console) pauseRollout(r request, id string) (fleet.RolloutStatus, error) {
-	return c.Desk.PauseRollout(r.Context(), r.caller(), id, "")
+func (c *console) pauseRollout(r request, id string) error {
+	return c.Rollouts.Pause(r.Context(), id, "", r.caller())
 }
 
 // resumeRollout accepts failures only from the form that says so: a paused rollout can halt after its page was drawn.
-func (c *console) resumeRollout(r request, id string) (fleet.RolloutStatus, error) {
-	return c.Desk.ResumeRollout(r.Context(), r.caller(), id, fleet.Resumption{IfPaused: r.PostForm.Get("accept") != "true"})
+func (c *console) resumeRollout(r request, id string) error {
+	return c.Rollouts.Resume(r.Context(), id, r.PostForm.Get("accept") != "true", r.caller())
 }
 
-func (c *console) retryRollout(r request, id string) (fleet.RolloutStatus, error) {
-	return c.Desk.RetryRollout(r.Context(), r.caller(), id)
+func (c *console) retryRollout(r request, id string) error {
+	return c.Rollouts.Retry(r.Context(), id, r.caller())
 }
 
-func (c *console) cancelRollout(r request, id string) (fleet.RolloutStatus, error) {
-	return c.Desk.CancelRollout(r.Context(), r.caller(), id, r.PostForm.Get("reason"))
+func (c *console) cancelRollout(r request, id string) error {
+	return c.Rollouts.Cancel(r.Context(), id, r.PostForm.Get("reason"), r.caller())
 }

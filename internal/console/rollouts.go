@@ -21,7 +21,7 @@ type rolloutsView struct {
 
 func (c *console) rollouts(w http.ResponseWriter, r request) error {
 	cursor := r.Form.Get("cursor")
-	list, err := c.Desk.Rollouts(r.Context(), fleet.Paging{Cursor: cursor, Limit: pageSize})
+	list, err := c.Fleet.Rollouts(r.Context(), fleet.Paging{Cursor: cursor, Limit: pageSize})
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (c *console) openRollouts(ctx context.Context, counts map[model.RolloutStat
 	if older == 0 {
 		return nil, 0, nil
 	}
-	list, err := c.Desk.Rollouts(ctx, fleet.Paging{Limit: pageSize})
+	list, err := c.Fleet.Rollouts(ctx, fleet.Paging{Limit: pageSize})
 	if err != nil {
 		return nil, 0, err
 	}

@@ -26,11 +26,11 @@ func (v runtimeView) Latest() *fleet.Operation {
 func runtimeLink(runtimeID string) string { return "/runtimes/" + runtimeID }
 
 func (c *console) runtime(w http.ResponseWriter, r request) error {
-	status, err := c.Desk.Runtime(r.Context(), r.PathValue("id"))
+	status, err := c.Fleet.Runtime(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	events, err := c.Desk.Events(r.Context(), fleet.EventQuery{Runtime: status.RuntimeID, Paging: fleet.Paging{Limit: shownEvents}})
+	events, err := c.Fleet.Events(r.Context(), fleet.EventQuery{Runtime: status.RuntimeID, Paging: fleet.Paging{Limit: shownEvents}})
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,10 @@ func (c *console) runtime(w http.ResponseWriter, r request) error {
 }
 
 func (c *console) retry(w http.ResponseWriter, r request) error {
-	op, err := c.Desk.Retry(r.Context(), r.caller(), r.PathValue("id"))
+	if err := c.Operations.Retry(r.Context(), r.PathValue("id"), r.caller()); err != nil {
+		return err
+	}
+	op, err := c.Fleet.Operation(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}
@@ -46,9 +49,9 @@ func (c *console) retry(w http.ResponseWriter, r request) error {
 }
 
 func (c *console) cancel(w http.ResponseWriter, r request) error {
-	cancelled, err := c.Desk.Cancel(r.Context(), r.caller(), r.PathValue("id"), r.PostForm.Get("reason"))
+	instance, _, err := c.Operations.Cancel(r.Context(), r.PathValue("id"), r.PostForm.Get("reason"), r.caller())
 	if err != nil {
 		return err
 	}
-	return redirect(w, r, runtimeLink(cancelled.Operation.RuntimeID))
+	return redirect(w, r, runtimeLink(instance.RuntimeID))
 }

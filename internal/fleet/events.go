@@ -33,16 +33,16 @@ type Event struct {
 }
 
 // Events returns a page of the record of changes.
-func (d *Service) Events(ctx context.Context, query EventQuery) (EventList, error) {
+func (s *Service) Events(ctx context.Context, query EventQuery) (EventList, error) {
 	size, err := query.size()
 	if err != nil {
 		return EventList{}, err
 	}
-	runtimeID, err := d.runtimeID(ctx, query.Runtime)
+	runtimeID, err := s.runtimeID(ctx, query.Runtime)
 	if err != nil {
 		return EventList{}, err
 	}
-	events, err := d.Lifecycle.Store.Events(ctx, runtimeID, query.Cursor, size)
+	events, err := s.store.Events(ctx, runtimeID, query.Cursor, size)
 	list := EventList{Events: make([]Event, len(events))}
 	for i, e := range events {
 		list.Events[i] = Event{e.ID, e.At, e.Action, e.Caller.Origin, e.Caller.User, e.Caller.RequestID, e.InstanceID, e.RuntimeID, e.Detail}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trellis-broker/trellis/internal/lifecycle"
+	"github.com/trellis-broker/trellis/internal/lookup"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
 	"github.com/trellis-broker/trellis/internal/steps"
@@ -70,16 +70,16 @@ type Cancellation struct {
 }
 
 // Operations returns a page of operations.
-func (d *Service) Operations(ctx context.Context, query OperationQuery) (OperationList, error) {
+func (s *Service) Operations(ctx context.Context, query OperationQuery) (OperationList, error) {
 	size, err := query.size()
-	if err = cmp.Or(err, oneOf("kind", query.Kind, model.Kinds()), oneOf("state", query.State, model.OperationStates())); err != nil {
+	if err = cmp.Or(err, lookup.CheckOneOf("kind", query.Kind, model.Kinds()), lookup.CheckOneOf("state", query.State, model.OperationStates())); err != nil {
 		return OperationList{}, err
 	}
 	page := storage.OperationPage{Before: query.Cursor, Size: size, Kind: query.Kind, State: query.State}
-	if page.RuntimeID, err = d.runtimeID(ctx, query.Runtime); err != nil {
+	if page.RuntimeID, err = s.runtimeID(ctx, query.Runtime); err != nil {
 		return OperationList{}, err
 	}
-	operations, err := d.Lifecycle.Store.ListOperations(ctx, page)
+	operations, err := s.store.ListOperations(ctx, page)
 	if err != nil {
 		return OperationList{}, err
 	}
@@ -87,13 +87,13 @@ func (d *Service) Operations(ctx context.Context, query OperationQuery) (Operati
 	for _, op := range operations {
 		runtimeIDs = append(runtimeIDs, op.RuntimeID)
 	}
-	instances, err := d.instances(ctx, runtimeIDs)
+	instances, err := s.instances(ctx, runtimeIDs)
 	if err != nil {
 		return OperationList{}, err
 	}
 	list := OperationList{Operations: make([]Operation, len(operations))}
 	for i, op := range operations {
-		list.Operations[i] = d.operation(instances[op.RuntimeID], op)
+		list.Operations[i] = s.operation(instances[op.RuntimeID], op)
 	}
 	if len(operations) == size {
 		list.NextCursor = operations[size-1].ID
@@ -102,8 +102,8 @@ func (d *Service) Operations(ctx context.Context, query OperationQuery) (Operati
 }
 
 // instances returns those of the given runtimes that exist, by runtime id.
-func (d *Service) instances(ctx context.Context, runtimeIDs []string) (map[string]*model.Instance, error) {
-	found, err := d.Lifecycle.Store.Runtimes(ctx, runtimeIDs)
+func (s *Service) instances(ctx context.Context, runtimeIDs []string) (map[string]*model.Instance, error) {
+	found, err := s.store.Runtimes(ctx, runtimeIDs)
 	byID := make(map[string]*model.Instance, len(found))
 	for _, instance := range found {
 		byID[instance.RuntimeID] = instance
@@ -112,49 +112,34 @@ func (d *Service) instances(ctx context.Context, runtimeIDs []string) (map[strin
 }
 
 // Operation returns an operation with its steps.
-func (d *Service) Operation(ctx context.Context, id string) (Operation, error) {
+func (s *Service) Operation(ctx context.Context, id string) (Operation, error) {
 	if !model.Storable(id) {
-		return Operation{}, lifecycle.NoOperation(id)
+		return Operation{}, lookup.OperationNotFound(id)
 	}
-	op, err := d.Lifecycle.Store.Operation(ctx, id)
+	op, err := s.store.Operation(ctx, id)
 	if errors.Is(err, storage.ErrNotFound) {
-		return Operation{}, lifecycle.NoOperation(id)
+		return Operation{}, lookup.OperationNotFound(id)
 	} else if err != nil {
 		return Operation{}, err
 	}
-	instance, err := d.Lifecycle.Store.Runtime(ctx, op.RuntimeID)
+	instance, err := s.store.Runtime(ctx, op.RuntimeID)
 	if err != nil {
 		return Operation{}, err
 	}
-	return d.operation(instance, op), nil
+	return s.operation(instance, op), nil
 }
 
-// Retry takes up an instance's latest operation at the step where it failed or was cancelled.
-func (d *Service) Retry(ctx context.Context, by model.Caller, id string) (Operation, error) {
-	if err := d.Lifecycle.Retry(ctx, id, by); err != nil {
-		return Operation{}, err
-	}
-	return d.Operation(ctx, id)
+// Cancellation describes an operation that has just been cancelled.
+func (s *Service) Cancellation(instance *model.Instance, op *model.Operation) Cancellation {
+	return Cancellation{Operation: s.operation(instance, op), Consequence: steps.Aftermath(instance, op)}
 }
 
-// Cancel ends a running operation. The reason, if any, is shown to the customer too.
-func (d *Service) Cancel(ctx context.Context, by model.Caller, id, reason string) (Cancellation, error) {
-	if err := checkReason(reason); err != nil {
-		return Cancellation{}, err
-	}
-	instance, op, err := d.Lifecycle.Cancel(ctx, id, reason, by)
-	if err != nil {
-		return Cancellation{}, err
-	}
-	return Cancellation{d.operation(instance, op), steps.Aftermath(instance, op)}, nil
-}
-
-func (d *Service) operation(instance *model.Instance, op *model.Operation) Operation {
+func (s *Service) operation(instance *model.Instance, op *model.Operation) Operation {
 	view := Operation{
 		ID: op.ID, InstanceID: instance.ID, RuntimeID: op.RuntimeID, Kind: op.Kind,
 		Origin: op.Caller.Origin, RequestedBy: op.Caller.User, RequestID: op.Caller.RequestID, TraceID: op.Caller.TraceID(),
-		State: op.State, Description: d.Lifecycle.Describe(instance, op), CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
-		Steps: make([]Step, len(op.Steps)), Retryable: d.Lifecycle.CheckRetry(instance, op) == nil,
+		State: op.State, Description: s.rules.Describe(instance, op), CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
+		Steps: make([]Step, len(op.Steps)), Retryable: s.rules.CheckRetry(instance, op) == nil,
 	}
 	for i, step := range op.Steps {
 		view.Steps[i] = Step{
@@ -163,12 +148,12 @@ func (d *Service) operation(instance *model.Instance, op *model.Operation) Opera
 	}
 	if op.State == model.InProgress {
 		view.IfCancelled = steps.Aftermath(instance, op)
-		if watched, _ := d.Garden.Watched(instance.RuntimeID, instance.ShootName); watched != nil && op.Generation > 0 {
+		if watched, _ := s.garden.Watched(instance.RuntimeID, instance.ShootName); watched != nil && op.Generation > 0 {
 			view.Percent = shoot.Percent(watched, op.Generation)
 		}
 	}
 	if op.State == model.InProgress || view.Retryable {
-		view.StepsToCome = d.Lifecycle.Engine.Steps(op.Kind)
+		view.StepsToCome = s.flows.Steps(op.Kind)
 		if current := op.Current(); current != nil {
 			view.StepsToCome = view.StepsToCome[slices.Index(view.StepsToCome, current.Name)+1:]
 		}

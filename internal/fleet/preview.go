@@ -9,10 +9,9 @@ import (
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
+	"github.com/trellis-broker/trellis/internal/lookup"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/schema"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
@@ -43,49 +42,49 @@ type Preview struct {
 }
 
 // PreviewProvision returns the Shoot that a provision would create. It changes nothing.
-func (d *Service) PreviewProvision(ctx context.Context, request PreviewRequest) (Preview, error) {
-	plan, err := d.plan(request.Plan, "")
+func (s *Service) PreviewProvision(ctx context.Context, request PreviewRequest) (Preview, error) {
+	plan, err := lookup.Plan(s.plans.Current(), request.Plan, "")
 	if err != nil {
 		return Preview{}, err
 	}
 	instance := &model.Instance{ID: cmp.Or(request.InstanceID, "preview"), RuntimeID: model.NewID(), ShootName: model.NewShootName()}
 	config, err := plan.Create(instance.ID, request.Parameters, request.Context)
 	if err != nil {
-		return Preview{}, invalid("%v", err)
+		return Preview{}, model.Refuse(model.RefusedInvalidParameters, "%v", err)
 	}
 	notes := []string{"The Shoot's name and the runtime id are random, and a real provision gets others."}
 	if wanted := config.Spec.AccountPool; wanted.Type != "" {
-		if instance.AccountClaim.Account, err = d.likelyAccount(ctx, wanted, config.Tenant); err != nil {
+		if instance.AccountClaim.Account, err = s.likelyAccount(ctx, wanted, config.Tenant); err != nil {
 			return Preview{}, err
 		}
 		notes = append(notes, "The account is the one that it would claim now.")
 	}
 	wanted, err := shoot.Render(instance, config)
 	if err != nil {
-		return Preview{}, invalid("%v", err)
+		return Preview{}, model.Refuse(model.RefusedInvalidParameters, "%v", err)
 	}
 	preview := Preview{Shoot: wanted, Notes: notes}
-	err = preview.judge(nil, func(tried *gardener.Shoot) (*gardener.Shoot, error) { return d.Garden.TryCreateShoot(ctx, tried) })
+	err = preview.judge(nil, func(tried *gardener.Shoot) (*gardener.Shoot, error) { return s.garden.TryCreateShoot(ctx, tried) })
 	return preview, err
 }
 
 // PreviewUpdate returns how an update would change a runtime's Shoot. It changes nothing.
-func (d *Service) PreviewUpdate(ctx context.Context, id string, request PreviewRequest) (Preview, error) {
-	instance, err := d.find(ctx, id)
+func (s *Service) PreviewUpdate(ctx context.Context, id string, request PreviewRequest) (Preview, error) {
+	instance, err := lookup.Runtime(ctx, s.store, id)
 	if err != nil {
 		return Preview{}, err
 	}
-	op, err := d.planUpdate(instance, request)
+	op, err := s.planUpdate(instance, request)
 	if err != nil {
 		return Preview{}, err
 	}
-	live, stored, err := d.Garden.StoredShootOf(ctx, instance)
+	live, stored, err := s.garden.StoredShootOf(ctx, instance)
 	if err != nil {
-		return Preview{}, fromGarden("the preview", err)
+		return Preview{}, lookup.GardenRefusal("the preview", err)
 	}
 	updated, err := shoot.Update(live, instance, op.Desired, op.UpdateMask)
 	if err != nil {
-		return Preview{}, lifecycle.Refuse(lifecycle.Impossible, "the update would fail: %v", err)
+		return Preview{}, model.Refuse(model.RefusedChangeNotAllowed, "the update would fail: %v", err)
 	}
 	preview := Preview{Shoot: updated, Notes: besideTheShoot(op, updated)}
 	err = preview.judge(live, func(tried *gardener.Shoot) (*gardener.Shoot, error) {
@@ -95,25 +94,25 @@ func (d *Service) PreviewUpdate(ctx context.Context, id string, request PreviewR
 		if err != nil {
 			return nil, err
 		}
-		return d.Garden.TryPatchShoot(ctx, live.Name, patch)
+		return s.garden.TryPatchShoot(ctx, live.Name, patch)
 	})
 	preview.Changes, preview.Replacements = shoot.Diff(live, preview.Shoot), shoot.Replacements(live, preview.Shoot)
 	preview.ReplacesNodes = len(preview.Replacements) > 0
 	return preview, err
 }
 
-func (d *Service) planUpdate(instance *model.Instance, request PreviewRequest) (model.Operation, error) {
+func (s *Service) planUpdate(instance *model.Instance, request PreviewRequest) (model.Operation, error) {
 	update := lifecycle.Request{
 		ServiceID: instance.ServiceID, Parameters: request.Parameters, Context: request.Context, MaintenanceVersion: request.MaintenanceVersion,
 	}
 	if request.Plan != "" {
-		plan, err := d.plan(request.Plan, instance.ServiceID)
+		plan, err := lookup.Plan(s.plans.Current(), request.Plan, instance.ServiceID)
 		if err != nil {
 			return model.Operation{}, err
 		}
 		update.PlanID = plan.ID
 	}
-	return d.Lifecycle.PlanUpdate(instance, update)
+	return s.rules.PlanUpdate(instance, update)
 }
 
 // judge has the garden try the preview's Shoot. The garden refuses one that refers to an OIDC
@@ -126,7 +125,7 @@ func (p *Preview) judge(live *gardener.Shoot, try func(*gardener.Shoot) (*garden
 	}
 	stored, err := try(tried)
 	if err != nil && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) && !apierrors.IsForbidden(err) {
-		return lifecycle.Refuse(lifecycle.Unreachable, "the garden has given no verdict: %v", err)
+		return model.Refuse(model.RefusedGardenUnreachable, "the garden has given no verdict: %v", err)
 	}
 	if p.Accepted = err == nil; p.Accepted {
 		p.Shoot = stored
@@ -153,25 +152,4 @@ func besideTheShoot(op model.Operation, updated *gardener.Shoot) (notes []string
 		notes = append(notes, "Kubernetes goes on to "+target+" one minor version at a time, and each replaces the nodes; this is the first write.")
 	}
 	return notes
-}
-
-// plan finds a plan by its id or name, within a service if one is given.
-func (d *Service) plan(name, serviceID string) (*catalog.ResolvedPlan, error) {
-	var names []string
-	var found []*catalog.ResolvedPlan
-	for _, offer := range d.Lifecycle.Plans.Current().Plans {
-		if serviceID != "" && offer.Service.ID != serviceID {
-			continue
-		}
-		if names = append(names, offer.Name); offer.ID == name || offer.Name == name {
-			found = append(found, offer)
-		}
-	}
-	switch len(found) {
-	case 0:
-		return nil, invalid("plan %s is not in the catalog%s", schema.Quote(name), schema.Alternatives(name, names))
-	case 1:
-		return found[0], nil
-	}
-	return nil, invalid("several services have a plan %s; give the plan's id", schema.Quote(name))
 }

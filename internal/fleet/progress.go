@@ -34,23 +34,23 @@ type Progress struct {
 }
 
 // Progress returns the page that the last part of a dashboard_url stands for.
-func (d *Service) Progress(ctx context.Context, token string) (Progress, error) {
-	unknown := lifecycle.Refuse(lifecycle.NotFound, "this link leads to no instance; ask your platform for the instance's dashboard URL")
-	runtimeID, valid := d.Lifecycle.Dashboards.Open(token)
+func (s *Service) Progress(ctx context.Context, token string) (Progress, error) {
+	unknown := model.Refuse(model.RefusedInstanceNotFound, "this link leads to no instance; ask your platform for the instance's dashboard URL")
+	runtimeID, valid := s.dashboards.Open(token)
 	if !valid {
 		return Progress{}, unknown
 	}
-	instance, err := d.Lifecycle.Store.Runtime(ctx, runtimeID)
+	instance, err := s.store.Runtime(ctx, runtimeID)
 	if errors.Is(err, storage.ErrNotFound) {
 		return Progress{}, unknown
 	} else if err != nil {
 		return Progress{}, err
 	}
-	stored, err := d.Lifecycle.Store.Operation(ctx, instance.PlatformOperationID)
+	stored, err := s.store.Operation(ctx, instance.PlatformOperationID)
 	if err != nil {
 		return Progress{}, err
 	}
-	op, shoot := d.operation(instance, stored), d.shoot(instance)
+	op, shoot := s.operation(instance, stored), s.shoot(instance)
 	for i := range op.Steps {
 		op.Steps[i].Error = ""
 	}

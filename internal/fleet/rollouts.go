@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/trellis-broker/trellis/internal/lookup"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/rollout"
 	"github.com/trellis-broker/trellis/storage"
@@ -69,12 +70,12 @@ func rolloutOf(r *model.Rollout, progress model.Tally) Rollout {
 }
 
 // Rollouts returns a page of rollouts.
-func (d *Service) Rollouts(ctx context.Context, paging Paging) (RolloutList, error) {
+func (s *Service) Rollouts(ctx context.Context, paging Paging) (RolloutList, error) {
 	size, err := paging.size()
 	if err != nil {
 		return RolloutList{}, err
 	}
-	rollouts, err := d.Lifecycle.Store.Rollouts(ctx, paging.Cursor, size)
+	rollouts, err := s.store.Rollouts(ctx, paging.Cursor, size)
 	if err != nil {
 		return RolloutList{}, err
 	}
@@ -82,7 +83,7 @@ func (d *Service) Rollouts(ctx context.Context, paging Paging) (RolloutList, err
 	for i, r := range rollouts {
 		ids[i] = r.ID
 	}
-	tallies, err := d.Lifecycle.Store.Tallies(ctx, false, ids...)
+	tallies, err := s.store.Tallies(ctx, false, ids...)
 	list := RolloutList{Rollouts: make([]Rollout, len(rollouts))}
 	for i, r := range rollouts {
 		list.Rollouts[i] = rolloutOf(r, tallies[r.ID])
@@ -94,17 +95,17 @@ func (d *Service) Rollouts(ctx context.Context, paging Paging) (RolloutList, err
 }
 
 // Rollout returns one rollout with all its runtimes.
-func (d *Service) Rollout(ctx context.Context, id string) (RolloutStatus, error) {
+func (s *Service) Rollout(ctx context.Context, id string) (RolloutStatus, error) {
 	if !model.Storable(id) {
-		return RolloutStatus{}, rollout.NotFound(id)
+		return RolloutStatus{}, lookup.RolloutNotFound(id)
 	}
-	stored, err := d.Lifecycle.Store.Rollout(ctx, id)
+	stored, err := s.store.Rollout(ctx, id)
 	if errors.Is(err, storage.ErrNotFound) {
-		return RolloutStatus{}, rollout.NotFound(id)
+		return RolloutStatus{}, lookup.RolloutNotFound(id)
 	} else if err != nil {
 		return RolloutStatus{}, err
 	}
-	all, err := d.Lifecycle.Store.Targets(ctx, id, "", -1)
+	all, err := s.store.Targets(ctx, id, "", -1)
 	var progress model.Tally
 	for _, target := range all {
 		progress.Add(target.State, 1)
@@ -113,72 +114,13 @@ func (d *Service) Rollout(ctx context.Context, id string) (RolloutStatus, error)
 }
 
 // PreviewRollout lists who a rollout would affect. It changes nothing.
-func (d *Service) PreviewRollout(ctx context.Context, plan model.RolloutPlan) (RolloutPreview, error) {
-	draft, err := d.draft(ctx, plan)
+func (s *Service) PreviewRollout(ctx context.Context, plan model.RolloutPlan) (RolloutPreview, error) {
+	draft, err := s.rollouts.Draft(ctx, plan)
 	return RolloutPreview{draft.Plan, targets(draft.Targets), draft.Excluded}, err
-}
-
-// CreateRollout begins one, for the runtimes that match now.
-func (d *Service) CreateRollout(ctx context.Context, by model.Caller, plan model.RolloutPlan) (RolloutStatus, error) {
-	draft, err := d.draft(ctx, plan)
-	if err != nil {
-		return RolloutStatus{}, err
-	}
-	id, err := d.Upgrades.Create(ctx, draft, by)
-	return d.steered(ctx, id, err)
-}
-
-func (d *Service) draft(ctx context.Context, plan model.RolloutPlan) (rollout.Draft, error) {
-	if err := checkFilter(plan.Selector); err != nil {
-		return rollout.Draft{}, err
-	}
-	draft, err := d.Upgrades.Draft(ctx, plan)
-	if name := plan.Selector.Plan; err == nil && name != "" && len(draft.Targets)+len(draft.Excluded) == 0 {
-		// Only now, since instances keep the name that their plan had.
-		offer, unknown := d.plan(name, "")
-		if err = unknown; err == nil && offer.Name != name {
-			err = invalid("a selector takes a plan's name, which is %s", offer.Name)
-		}
-	}
-	return draft, err
-}
-
-// PauseRollout keeps a rollout from beginning further upgrades.
-func (d *Service) PauseRollout(ctx context.Context, by model.Caller, id, reason string) (RolloutStatus, error) {
-	if err := checkReason(reason); err != nil {
-		return RolloutStatus{}, err
-	}
-	return d.steered(ctx, id, d.Upgrades.Pause(ctx, id, reason, by))
 }
 
 // Resumption is the request to resume a rollout.
 type Resumption struct {
 	// IfPaused refuses a rollout that has halted, and so accepts no failure.
 	IfPaused bool `json:"if_paused,omitempty"`
-}
-
-// ResumeRollout lets a paused rollout go on, or a halted one in spite of its failures.
-func (d *Service) ResumeRollout(ctx context.Context, by model.Caller, id string, how Resumption) (RolloutStatus, error) {
-	return d.steered(ctx, id, d.Upgrades.Resume(ctx, id, how.IfPaused, by))
-}
-
-// CancelRollout ends a rollout for good. Upgrades that have begun run to their end.
-func (d *Service) CancelRollout(ctx context.Context, by model.Caller, id, reason string) (RolloutStatus, error) {
-	if err := checkReason(reason); err != nil {
-		return RolloutStatus{}, err
-	}
-	return d.steered(ctx, id, d.Upgrades.Cancel(ctx, id, reason, by))
-}
-
-// RetryRollout gives each of a rollout's failed runtimes another turn, and lets it go on.
-func (d *Service) RetryRollout(ctx context.Context, by model.Caller, id string) (RolloutStatus, error) {
-	return d.steered(ctx, id, d.Upgrades.Retry(ctx, id, by))
-}
-
-// steered returns a rollout as a change has left it, unless that failed.
-func (d *Service) steered(ctx context.Context, id string, failure error) (RolloutStatus, error) {
-	if failure != nil {
-		return RolloutStatus{}, failure
-	}
-	return d.Rollout(ctx, id)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/trellis-broker/trellis/internal/clients/management"
+	"github.com/trellis-broker/trellis/internal/lookup"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"
 )
@@ -84,18 +85,18 @@ type Binding struct {
 }
 
 // Runtimes returns a page of runtimes, in the order of their runtime ids.
-func (d *Service) Runtimes(ctx context.Context, query RuntimeQuery) (RuntimeList, error) {
+func (s *Service) Runtimes(ctx context.Context, query RuntimeQuery) (RuntimeList, error) {
 	size, err := query.size()
 	if err == nil {
-		err = checkFilter(query.Filter)
+		err = lookup.CheckFilter(query.Filter)
 	}
 	if err != nil {
 		return RuntimeList{}, err
 	}
-	instances, err := d.Lifecycle.Store.Instances(ctx, storage.Page{After: query.Cursor, Size: size, Deleted: query.Deleted, Filter: query.Filter})
+	instances, err := s.store.Instances(ctx, storage.Page{After: query.Cursor, Size: size, Deleted: query.Deleted, Filter: query.Filter})
 	list := RuntimeList{Runtimes: make([]Runtime, len(instances))}
 	for i, instance := range instances {
-		list.Runtimes[i] = d.runtime(instance)
+		list.Runtimes[i] = s.runtime(instance)
 	}
 	if len(instances) == size {
 		list.NextCursor = instances[size-1].RuntimeID
@@ -103,45 +104,36 @@ func (d *Service) Runtimes(ctx context.Context, query RuntimeQuery) (RuntimeList
 	return list, err
 }
 
-func checkFilter(f model.Filter) error {
-	for _, text := range []string{f.Tenant, f.Subaccount, f.Plan, f.Region, f.Version, f.Shoot, f.ID} {
-		if !model.Storable(text) {
-			return invalid("a filter must be UTF-8 without NUL characters")
-		}
-	}
-	return oneOf("state", f.State, model.Phases())
-}
-
 // Runtime returns the status of the runtime that has an instance id or runtime id. It never waits for the garden.
-func (d *Service) Runtime(ctx context.Context, id string) (RuntimeStatus, error) {
-	instance, err := d.find(ctx, id)
+func (s *Service) Runtime(ctx context.Context, id string) (RuntimeStatus, error) {
+	instance, err := lookup.Runtime(ctx, s.store, id)
 	if err != nil {
 		return RuntimeStatus{}, err
 	}
 	status := RuntimeStatus{
-		Runtime: d.runtime(instance), Parameters: instance.Parameters, Spec: instance.Spec, Context: instance.Context,
+		Runtime: s.runtime(instance), Parameters: instance.Parameters, Spec: instance.Spec, Context: instance.Context,
 		MaintenanceVersion: instance.MaintenanceVersion, Bindings: []Binding{}, Operations: []Operation{},
 	}
-	bindings, err := d.Lifecycle.Store.Bindings(ctx, instance.RuntimeID)
+	bindings, err := s.store.Bindings(ctx, instance.RuntimeID)
 	if err != nil {
 		return RuntimeStatus{}, err
 	}
 	for _, b := range bindings {
 		status.Bindings = append(status.Bindings, Binding{b.ID, b.State, b.Grant.Role, b.Grant.Namespace, b.CreatedAt, b.EndsAt})
 	}
-	operations, err := d.Lifecycle.Store.Operations(ctx, instance.RuntimeID, shownOperations)
+	operations, err := s.store.Operations(ctx, instance.RuntimeID, shownOperations)
 	for _, op := range operations {
-		status.Operations = append(status.Operations, d.operation(instance, op))
+		status.Operations = append(status.Operations, s.operation(instance, op))
 	}
 	return status, err
 }
 
-func (d *Service) runtime(instance *model.Instance) Runtime {
+func (s *Service) runtime(instance *model.Instance) Runtime {
 	notes := instance.Status.Details
 	return Runtime{
 		InstanceID: instance.ID, RuntimeID: instance.RuntimeID, Name: instance.Spec.Name, State: instance.Status.Phase, Trouble: instance.Status.Trouble,
 		PlanID: instance.PlanID, Plan: instance.PlanName, Provider: instance.Spec.Provider, Region: instance.Spec.Region,
-		Tenant: instance.Tenant, Account: cmp.Or(instance.AccountClaim.Account, instance.Spec.Account), Shoot: d.shoot(instance),
+		Tenant: instance.Tenant, Account: cmp.Or(instance.AccountClaim.Account, instance.Spec.Account), Shoot: s.shoot(instance),
 		Hold: instance.Hold(), ExpiresAt: instance.Trial.ExpiresAt, DeletesAt: instance.Trial.DeletesAt,
 		Secret:       Secret{management.SecretName(instance.RuntimeID), notes.KubeconfigWrittenAt, notes.KubeconfigExpiresAt},
 		SkippedSteps: append([]model.PendingRetry{}, notes.PendingRetries...),

@@ -54,8 +54,8 @@ type Extension struct {
 	Enabled bool   `json:"enabled"`
 }
 
-func (d *Service) shoot(instance *model.Instance) Shoot {
-	watched, err := d.Garden.Watched(instance.RuntimeID, instance.ShootName)
+func (s *Service) shoot(instance *model.Instance) Shoot {
+	watched, err := s.garden.Watched(instance.RuntimeID, instance.ShootName)
 	view := Shoot{Name: instance.ShootName, Exists: watched != nil}
 	if err != nil {
 		view.Stale, view.KubernetesVersion = err.Error(), instance.Status.Details.KubernetesVersion

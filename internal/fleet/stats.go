@@ -10,32 +10,37 @@ import (
 )
 
 const (
-	// restFactor is how many times as long as a census took it is then kept.
-	restFactor = 20
-	// longestRest keeps one stall of the database from freezing the figures for several scrapes.
-	longestRest = 20 * time.Second
+	// cacheFactor is how long statistics are cached, as a multiple of the time that counting them took.
+	cacheFactor = 20
+	// maxCacheTime keeps one stall of the database from freezing the figures for several scrapes.
+	maxCacheTime = 20 * time.Second
 )
 
-// StatsCache shares a census among scrapes and pages. However often they come, a count that takes
-// up to a second keeps the database busy for a twentieth of the time, and a small fleet's is always fresh.
-type StatsCache struct {
-	Store *storage.Store
+// statsCache shares the fleet's statistics among scrapes and pages. However often they ask, a count that
+// takes up to a second keeps the database busy for a twentieth of the time. A small fleet's is always fresh.
+type statsCache struct {
+	store *storage.Store
 
-	mu     sync.Mutex
-	census model.FleetStats
-	until  time.Time
+	mu      sync.Mutex
+	stats   model.FleetStats
+	expires time.Time
 }
 
-// Count returns a recent census, which is shared and must not be changed.
-func (c *StatsCache) Count(ctx context.Context) (model.FleetStats, error) {
+// Stats returns recent statistics of the fleet. They are shared, and must not be changed.
+func (s *Service) Stats(ctx context.Context) (model.FleetStats, error) { return s.stats.get(ctx) }
+
+func (c *statsCache) get(ctx context.Context) (model.FleetStats, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if start := time.Now(); start.After(c.until) {
-		census, err := c.Store.FleetStats(ctx)
-		if err != nil {
-			return model.FleetStats{}, err
-		}
-		c.census, c.until = census, time.Now().Add(min(restFactor*time.Since(start), longestRest))
+	start := time.Now()
+	if !start.After(c.expires) {
+		return c.stats, nil
 	}
-	return c.census, nil
+	stats, err := c.store.FleetStats(ctx)
+	if err != nil {
+		return model.FleetStats{}, err
+	}
+	c.stats = stats
+	c.expires = time.Now().Add(min(cacheFactor*time.Since(start), maxCacheTime))
+	return stats, nil
 }

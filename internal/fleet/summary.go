@@ -55,35 +55,35 @@ type Concern struct {
 }
 
 // Fleet returns the counts, and what needs attention.
-func (d *Service) Fleet(ctx context.Context) (fleet Fleet, err error) {
-	census, err := d.Census.Count(ctx)
+func (s *Service) Fleet(ctx context.Context) (fleet Fleet, err error) {
+	stats, err := s.Stats(ctx)
 	if err != nil {
 		return Fleet{}, err
 	}
 	fleet = Fleet{
-		States:   tally(census, func(g model.RuntimeGroup) string { return string(g.State) }),
-		Plans:    tally(census, func(g model.RuntimeGroup) string { return g.Plan }),
-		Regions:  tally(census, func(g model.RuntimeGroup) string { return g.Region }),
-		Versions: tally(census, func(g model.RuntimeGroup) string { return g.Version }),
-		Pools:    d.Pools(census), Rollouts: census.Rollouts, Simulated: d.Simulated,
+		States:   tally(stats, func(g model.RuntimeGroup) string { return string(g.State) }),
+		Plans:    tally(stats, func(g model.RuntimeGroup) string { return g.Plan }),
+		Regions:  tally(stats, func(g model.RuntimeGroup) string { return g.Region }),
+		Versions: tally(stats, func(g model.RuntimeGroup) string { return g.Version }),
+		Pools:    s.Pools(stats), Rollouts: stats.Rollouts, Simulated: s.simulated,
 	}
-	for _, group := range census.Groups {
+	for _, group := range stats.Groups {
 		fleet.Runtimes += group.Runtimes
 		fleet.Troubled += group.Troubled
 	}
-	if outage := d.Garden.Outage(); outage != nil {
+	if outage := s.garden.Outage(); outage != nil {
 		fleet.GardenOutage = outage.Error()
 	}
-	if fleet.Work, err = d.Work(ctx); err != nil {
+	if fleet.Work, err = s.Work(ctx); err != nil {
 		return Fleet{}, err
 	}
-	fleet.Attention, err = d.concerns(ctx, census.At)
+	fleet.Attention, err = s.concerns(ctx, stats.At)
 	return fleet, err
 }
 
-func tally(census model.FleetStats, by func(model.RuntimeGroup) string) []Count {
+func tally(stats model.FleetStats, by func(model.RuntimeGroup) string) []Count {
 	totals, counts := map[string]int{}, []Count{}
-	for _, group := range census.Groups {
+	for _, group := range stats.Groups {
 		totals[by(group)] += group.Runtimes
 	}
 	for _, name := range slices.Sorted(maps.Keys(totals)) {
@@ -92,12 +92,12 @@ func tally(census model.FleetStats, by func(model.RuntimeGroup) string) []Count 
 	return counts
 }
 
-func (d *Service) concerns(ctx context.Context, now time.Time) ([]Concern, error) {
-	instances, err := d.Lifecycle.Store.Troubled(ctx, shownConcerns)
+func (s *Service) concerns(ctx context.Context, now time.Time) ([]Concern, error) {
+	instances, err := s.store.Troubled(ctx, shownConcerns)
 	if err != nil {
 		return nil, err
 	}
-	old, err := d.Lifecycle.Store.RunningSince(ctx, now.Add(-overdue), shownConcerns)
+	old, err := s.store.RunningSince(ctx, now.Add(-overdue), shownConcerns)
 	if err != nil {
 		return nil, err
 	}
@@ -107,20 +107,20 @@ func (d *Service) concerns(ctx context.Context, now time.Time) ([]Concern, error
 			slow = append(slow, op.RuntimeID)
 		}
 	}
-	d.Garden.EachWatched(func(watched *gardener.Shoot) {
+	s.garden.EachWatched(func(watched *gardener.Shoot) {
 		if shoot.HealthProblem(watched) != "" {
 			ailing = append(ailing, watched.Labels[label.RuntimeID])
 		}
 	})
 	slices.Sort(ailing)
-	others, err := d.Lifecycle.Store.Runtimes(ctx, slices.Concat(slow, ailing[max(0, len(ailing)-shownConcerns):]))
+	others, err := s.store.Runtimes(ctx, slices.Concat(slow, ailing[max(0, len(ailing)-shownConcerns):]))
 	instances = append(instances, others...)
 	slices.SortFunc(instances, func(a, b *model.Instance) int { return cmp.Compare(b.LatestOperationID, a.LatestOperationID) })
 	instances = slices.CompactFunc(instances, func(a, b *model.Instance) bool { return a.RuntimeID == b.RuntimeID })
 
 	concerns := []Concern{}
 	for _, instance := range instances {
-		runtime := d.runtime(instance)
+		runtime := s.runtime(instance)
 		if reason := reasonFor(runtime, slices.Contains(slow, instance.RuntimeID)); reason != "" {
 			concerns = append(concerns, Concern{runtime, reason})
 		}

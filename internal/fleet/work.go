@@ -3,8 +3,6 @@ package fleet
 import (
 	"context"
 	"time"
-
-	"github.com/trellis-broker/trellis/internal/model"
 )
 
 // Work says whether all work is paused.
@@ -18,31 +16,12 @@ type Work struct {
 }
 
 // Work says whether all work is paused.
-func (d *Service) Work(ctx context.Context) (Work, error) {
-	pause, err := d.Lifecycle.Store.Pause(ctx)
+func (s *Service) Work(ctx context.Context) (Work, error) {
+	pause, err := s.store.Pause(ctx)
 	if err != nil {
 		return Work{}, err
 	}
 	work := Work{Paused: pause.Since != nil, Since: pause.Since, PausedBy: pause.PausedBy, Reason: pause.Reason}
-	work.DeletionStoppedAt, err = d.Lifecycle.Store.DeletionStoppedAt(ctx)
+	work.DeletionStoppedAt, err = s.store.DeletionStoppedAt(ctx)
 	return work, err
-}
-
-// Pause keeps every worker from beginning a step. To pause twice is no error.
-func (d *Service) Pause(ctx context.Context, by model.Caller, reason string) (Work, error) {
-	if err := checkReason(reason); err != nil {
-		return Work{}, err
-	}
-	if err := d.Lifecycle.Pause(ctx, reason, by); err != nil {
-		return Work{}, err
-	}
-	return d.Work(ctx)
-}
-
-// Resume lets work go on.
-func (d *Service) Resume(ctx context.Context, by model.Caller) (Work, error) {
-	if err := d.Lifecycle.Resume(ctx, by); err != nil {
-		return Work{}, err
-	}
-	return d.Work(ctx)
 }

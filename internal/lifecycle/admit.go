@@ -37,79 +37,54 @@ func AllowanceOf(plan *catalog.ResolvedPlan, limits []model.Limit) (allowance Al
 }
 
 // admit lets an instance into a seat that it is not in yet. The transaction must go on to store it.
-func (s *Service) admit(ctx context.Context, tx *storage.Tx, instanceID string, seat model.QuotaKey) error {
-	plan := s.Plans.Current().ByID(seat.PlanID)
+func (s *Service) admit(ctx context.Context, tx *storage.Tx, instanceID string, key model.QuotaKey) error {
+	plan := s.plans.Current().ByID(key.PlanID)
 	if plan == nil {
-		return Refuse(Impossible, "the plan %q is no longer in the catalog", seat.PlanID)
+		return model.Refuse(model.RefusedPlanRemoved, "the plan %q is no longer in the catalog", key.PlanID)
 	}
-	limits, err := tx.LimitsOn(ctx, seat.Tenant)
+	limits, err := tx.LimitsOn(ctx, key.Tenant)
 	if err != nil {
 		return err
 	}
 	allowance := AllowanceOf(plan, limits)
 	if block := allowance.Block; block != nil {
-		return Refuse(Invalid, "the operator has blocked new instances of %s%s; contact the operator", s.describeSeat(block.QuotaKey), because(block.Reason))
+		reason := model.RefusedTenantBlocked
+		if block.Tenant == "" {
+			reason = model.RefusedPlanBlocked
+		}
+		return model.Refuse(reason, "the operator has blocked new instances of %s%s", s.describeQuotaKey(block.QuotaKey), because(block.Reason))
 	}
 	if allowance.Quota == nil {
 		return nil
 	}
-	used, admitted, err := tx.Admit(ctx, seat, *allowance.Quota, instanceID)
+	used, admitted, err := tx.Admit(ctx, key, *allowance.Quota, instanceID)
 	if err == nil && !admitted {
-		return Refuse(Invalid, "the quota for %s is used up: the limit is %d, and %d are in use; delete an instance, or ask the operator for more",
-			s.describeSeat(seat), *allowance.Quota, used)
+		return model.Refuse(model.RefusedQuotaExceeded, "the quota for %s is used up: the limit is %d, and %d are in use; delete an instance",
+			s.describeQuotaKey(key), *allowance.Quota, used)
 	}
 	return err
 }
 
 // admitUpdate is admit for an update, which may leave the instance where it is.
 func (s *Service) admitUpdate(ctx context.Context, tx *storage.Tx, instance *model.Instance, op *model.Operation) error {
-	seat := op.Desired.QuotaKey()
+	key := op.Desired.QuotaKey()
 	// To learn whose an instance has been all along is no move.
-	named := seat.PlanID == instance.PlanID && instance.Tenant.Account == model.NoOrganization && namelessStill(instance, op.Desired.Context)
-	if op.Kind != model.Update || seat == instance.QuotaKey() || named {
+	named := key.PlanID == instance.PlanID && instance.Tenant.Account == model.NoOrganization && namelessStill(instance, op.Desired.Context)
+	if op.Kind != model.Update || key == instance.QuotaKey() || named {
 		return nil
 	}
-	return s.admit(ctx, tx, instance.ID, seat)
+	return s.admit(ctx, tx, instance.ID, key)
 }
 
-// SetLimit stores a quota or a block. It bears on new instances only.
-func (s *Service) SetLimit(ctx context.Context, limit model.Limit, caller model.Caller) error {
-	detail := "block on "
-	if limit.Quota != nil {
-		detail = fmt.Sprintf("quota of %d for ", *limit.Quota)
-	}
-	return s.decide(ctx, func(tx *storage.Tx) error {
-		limit.SetBy, limit.SetAt = caller.User, tx.Now
-		if err := tx.SetLimit(limit); err != nil {
-			return err
-		}
-		return s.RecordIn(tx, nil, caller, model.ActionSetLimit, detail+s.describeSeat(limit.QuotaKey)+because(limit.Reason))
-	})
-}
-
-// RemoveLimit undoes SetLimit.
-func (s *Service) RemoveLimit(ctx context.Context, seat model.QuotaKey, caller model.Caller) error {
-	return s.decide(ctx, func(tx *storage.Tx) error {
-		removed, err := tx.RemoveLimit(seat)
-		if err != nil {
-			return err
-		}
-		if !removed {
-			return Refuse(NotFound, "no operator has set such a limit on %s; `trellis limits list` shows those that are set", s.describeSeat(seat))
-		}
-		return s.RecordIn(tx, nil, caller, model.ActionRemoveLimit, s.describeSeat(seat))
-	})
-}
-
-func (s *Service) describeSeat(seat model.QuotaKey) string {
+func (s *Service) describeQuotaKey(key model.QuotaKey) string {
 	var parts []string
-	if seat.Tenant != "" {
-		parts = append(parts, fmt.Sprintf("tenant %q", seat.Tenant))
+	if key.Tenant != "" {
+		parts = append(parts, fmt.Sprintf("tenant %q", key.Tenant))
 	}
-	if plan := s.Plans.Current().ByID(seat.PlanID); plan != nil {
+	if plan := s.plans.Current().ByID(key.PlanID); plan != nil {
 		parts = append(parts, "plan "+plan.Name)
-	} else if seat.PlanID != "" {
-		parts = append(parts, "plan "+seat.PlanID)
+	} else if key.PlanID != "" {
+		parts = append(parts, "plan "+key.PlanID)
 	}
 	return strings.Join(parts, " in ")
 }

@@ -51,7 +51,7 @@ func (s *Service) Bind(ctx context.Context, request BindRequest) (Bound, error) 
 	var binding *model.Binding
 	err := s.decide(ctx, func(tx *storage.Tx) (err error) {
 		instance, err = tx.LockInstance(request.InstanceID)
-		if err = exists(request.InstanceID, instance, err, NotFound); err == nil {
+		if err = exists(request.InstanceID, instance, err, model.RefusedInstanceNotFound); err == nil {
 			binding, err = s.reserve(ctx, tx, instance, request)
 		}
 		return err
@@ -66,7 +66,7 @@ func (s *Service) Bind(ctx context.Context, request BindRequest) (Bound, error) 
 	deadline := time.Now().Add(clusterTime)
 	bounded, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	credentials, failure := s.Access.Grant(bounded, instance, binding)
+	credentials, failure := s.access.Grant(bounded, instance, binding)
 
 	// The outcome is recorded even if the platform has hung up.
 	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), max(time.Until(deadline), 0)+recordTime)
@@ -77,7 +77,7 @@ func (s *Service) Bind(ctx context.Context, request BindRequest) (Bound, error) 
 		if err != nil || !created {
 			return err
 		}
-		return s.RecordIn(tx, instance, request.Caller, model.ActionBind, binding.ID+", as "+binding.Grant.Role)
+		return s.recordTx(tx, instance, request.Caller, model.ActionBind, binding.ID+", as "+binding.Grant.Role)
 	})
 	switch {
 	case err != nil:
@@ -85,11 +85,11 @@ func (s *Service) Bind(ctx context.Context, request BindRequest) (Bound, error) 
 	case binding.State == model.Active:
 		return s.open(binding, created)
 	case errors.Is(failure, model.ErrHibernated):
-		return Bound{}, Refuse(Impossible, `the cluster is hibernated; wake it with the parameter "hibernated": false, then bind again`)
+		return Bound{}, model.Refuse(model.RefusedClusterHibernated, `the cluster is hibernated; wake it with the parameter "hibernated": false, then bind again`)
 	case failure != nil:
-		return Bound{}, Refuse(Unreachable, "the binding could not be made in the cluster; repeat the request later. The cause: %s", ForCustomer(failure.Error()))
+		return Bound{}, model.Refuse(model.RefusedClusterUnreachable, "the binding could not be made in the cluster; repeat the request later. The cause: %s", ForCustomer(failure.Error()))
 	default:
-		return Bound{}, Refuse(Busy, "binding %q was deleted while it was being made; repeat the request", request.BindingID)
+		return Bound{}, model.Refuse(model.RefusedConcurrentChange, "binding %q was deleted while it was being made; repeat the request", request.BindingID)
 	}
 }
 
@@ -108,7 +108,7 @@ func (s *Service) reserve(ctx context.Context, tx *storage.Tx, instance *model.I
 	}
 	switch {
 	case binding != nil && !sameBinding(binding, request):
-		return nil, Refuse(Conflict, "binding %q exists with other parameters; choose another id, or delete that binding", request.BindingID)
+		return nil, model.Refuse(model.RefusedBindingExists, "binding %q exists with other parameters; choose another id, or delete that binding", request.BindingID)
 	case binding != nil && binding.State == model.Active:
 		return binding, nil
 	case !instance.InService():
@@ -127,14 +127,14 @@ func (s *Service) reserve(ctx context.Context, tx *storage.Tx, instance *model.I
 		return nil, err
 	}
 	// Upkeep sets its timer by the reservation, and so cleans up if this process dies.
-	return binding, s.Engine.EnqueueTx(ctx, tx, instance.RuntimeID)
+	return binding, s.engine.EnqueueTx(ctx, tx, instance.RuntimeID)
 }
 
 func (s *Service) newBinding(instance *model.Instance, live []*model.Binding, request BindRequest, now time.Time) (*model.Binding, error) {
 	if request.Predecessor != "" {
 		predecessor := findBinding(live, request.Predecessor)
 		if predecessor == nil {
-			return nil, Refuse(Invalid, "predecessor_binding_id %q is unknown or has expired; create a binding without it", request.Predecessor)
+			return nil, model.Refuse(model.RefusedPredecessorNotFound, "predecessor_binding_id %q is unknown or has expired; create a binding without it", request.Predecessor)
 		}
 		if catalog.SameParameters(request.Parameters, nil) {
 			request.Parameters = predecessor.Parameters
@@ -146,10 +146,10 @@ func (s *Service) newBinding(instance *model.Instance, live []*model.Binding, re
 	}
 	grant, err := plan.Grant(request.Parameters)
 	if err != nil {
-		return nil, Refuse(Invalid, "%v", err)
+		return nil, model.Refuse(model.RefusedInvalidParameters, "%v", err)
 	}
 	if len(live) >= maxBindings {
-		return nil, Refuse(Invalid, "instance %q has %d bindings, which is the limit; delete one, or wait until one expires", instance.ID, len(live))
+		return nil, model.Refuse(model.RefusedTooManyBindings, "instance %q has %d bindings, which is the limit; delete one, or wait until one expires", instance.ID, len(live))
 	}
 	return &model.Binding{
 		Name: model.NewBindingName(), RuntimeID: instance.RuntimeID, ID: request.BindingID, State: model.Pending,
@@ -182,7 +182,7 @@ func (s *Service) settle(
 		if err != nil {
 			return nil, false, err
 		}
-		binding.KeyName, binding.Sealed = s.Keys.Seal(secret, binding.Name)
+		binding.KeyName, binding.Sealed = s.keys.Seal(secret, binding.Name)
 		binding.State, binding.EndsAt = model.Active, credentials.ExpiresAt
 	} else if binding.Requests == 0 {
 		binding.Revoke(tx.Now)

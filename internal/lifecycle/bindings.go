@@ -11,14 +11,14 @@ import (
 
 // Binding returns a live binding. A pending one has no credentials yet.
 func (s *Service) Binding(ctx context.Context, instanceID, bindingID string) (bound Bound, err error) {
-	err = s.Store.Transact(ctx, func(tx *storage.Tx) error {
+	err = s.store.Transact(ctx, func(tx *storage.Tx) error {
 		instance, err := tx.Instance(ctx, instanceID)
-		if err := exists(instanceID, instance, err, NotFound); err != nil {
+		if err := exists(instanceID, instance, err, model.RefusedInstanceNotFound); err != nil {
 			return err
 		}
 		bindings, err := tx.Bindings(ctx, instance.RuntimeID)
 		if bound.Binding = findBinding(bindings, bindingID); err == nil && (bound.Binding == nil || !bound.Live(tx.Now)) {
-			return Refuse(NotFound, "instance %q has no binding %q, or it has expired; create a new one", instanceID, bindingID)
+			return model.Refuse(model.RefusedBindingNotFound, "instance %q has no binding %q, or it has expired; create a new one", instanceID, bindingID)
 		}
 		return err
 	})
@@ -35,7 +35,7 @@ func (s *Service) Unbind(ctx context.Context, instanceID, bindingID string, call
 	var binding *model.Binding
 	err := s.decide(ctx, func(tx *storage.Tx) (err error) {
 		instance, err = tx.LockInstance(instanceID)
-		if err := exists(instanceID, instance, err, Gone); err != nil {
+		if err := exists(instanceID, instance, err, model.RefusedInstanceGone); err != nil {
 			return err
 		}
 		bindings, err := tx.Bindings(ctx, instance.RuntimeID)
@@ -43,21 +43,24 @@ func (s *Service) Unbind(ctx context.Context, instanceID, bindingID string, call
 			return err
 		}
 		if binding = findBinding(bindings, bindingID); binding == nil {
-			return Refuse(Gone, "instance %q has no binding %q", instanceID, bindingID)
+			return model.Refuse(model.RefusedBindingGone, "instance %q has no binding %q", instanceID, bindingID)
 		}
 		binding.Revoke(tx.Now)
 		if err := tx.SaveBinding(instance, binding); err != nil {
 			return err
 		}
-		return s.changed(ctx, tx, instance, caller, model.ActionUnbind, bindingID)
+		if err := s.recordTx(tx, instance, caller, model.ActionUnbind, bindingID); err != nil {
+			return err
+		}
+		return s.engine.EnqueueTx(ctx, tx, instance.RuntimeID)
 	})
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, clusterTime)
 	defer cancel()
-	if err := s.Access.Revoke(ctx, instance, binding); err != nil {
-		s.Logger.Warn("a binding will be revoked when its cluster can be reached", "instance", instanceID, "binding", bindingID, "error", err)
+	if err := s.access.Revoke(ctx, instance, binding); err != nil {
+		s.logger.Warn("a binding will be revoked when its cluster can be reached", "instance", instanceID, "binding", bindingID, "error", err)
 	}
 	return nil
 }
@@ -74,10 +77,10 @@ func findBinding(bindings []*model.Binding, id string) *model.Binding {
 
 func (s *Service) open(binding *model.Binding, created bool) (Bound, error) {
 	bound := Bound{Binding: binding, Created: created}
-	secret, err := s.Keys.Open(binding.KeyName, binding.Sealed, binding.Name)
+	secret, err := s.keys.Open(binding.KeyName, binding.Sealed, binding.Name)
 	if err != nil {
-		s.Logger.Error("a binding cannot be decrypted", "runtime", binding.RuntimeID, "binding", binding.ID, "error", err)
-		return Bound{}, Refuse(Unreachable, "the broker cannot decrypt binding %q; create a new one, or contact the operator", binding.ID)
+		s.logger.Error("a binding cannot be decrypted", "runtime", binding.RuntimeID, "binding", binding.ID, "error", err)
+		return Bound{}, model.Refuse(model.RefusedBindingUnreadable, "the broker cannot decrypt binding %q; create a new one", binding.ID)
 	}
 	if json.Unmarshal(secret, &bound.Credentials) != nil {
 		return Bound{}, fmt.Errorf("the credentials of binding %q are damaged", binding.ID)

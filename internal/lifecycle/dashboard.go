@@ -37,3 +37,6 @@ func (d Dashboards) token(runtimeID string) string {
 	mac.Write([]byte(runtimeID))
 	return runtimeID + "_" + base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:18])
 }
+
+// DashboardURL returns the link to a runtime's progress page, or "" if the broker has no public URL.
+func (s *Service) DashboardURL(runtimeID string) string { return s.dashboards.Link(runtimeID) }

@@ -11,7 +11,7 @@ import (
 func (s *Service) Deprovision(ctx context.Context, instanceID string, caller model.Caller) (accepted Accepted, err error) {
 	err = s.decide(ctx, func(tx *storage.Tx) error {
 		instance, err := tx.LockInstance(instanceID)
-		if err := exists(instanceID, instance, err, Gone); err != nil {
+		if err := exists(instanceID, instance, err, model.RefusedInstanceGone); err != nil {
 			return err
 		}
 		if instance.Status.Phase == model.PhaseDeprovisioning {
@@ -23,7 +23,7 @@ func (s *Service) Deprovision(ctx context.Context, instanceID string, caller mod
 			if s.trialOf(instance) != nil {
 				off = "null" // its plan has become a trial since, and takes no value
 			}
-			return Refuse(Impossible, `instance %q is protected from deletion; update it with {"deletionProtection": %s}, then delete it`, instanceID, off)
+			return model.Refuse(model.RefusedDeletionProtected, `instance %q is protected from deletion; update it with {"deletionProtection": %s}, then delete it`, instanceID, off)
 		}
 		accepted, err = s.begin(ctx, tx, instance, model.Operation{Kind: model.Deprovision, Caller: caller})
 		return err

@@ -34,7 +34,7 @@ func changeHold(instance *model.Instance, op *model.Operation, request Request, 
 
 // toPaid reports whether an update changes an instance's plan to one that is no trial.
 func (s *Service) toPaid(instance *model.Instance, op *model.Operation) bool {
-	to := s.Plans.Current().ByID(op.Desired.PlanID)
+	to := s.plans.Current().ByID(op.Desired.PlanID)
 	return op.Kind == model.Update && to != nil && to.ID != instance.PlanID && to.Trial == nil
 }
 
@@ -48,7 +48,7 @@ func asksToWake(parameters json.RawMessage) bool {
 // held is the refusal of what needs a suspended or expired cluster awake.
 func held(instance *model.Instance) error {
 	if instance.Trial.Expired {
-		return Refuse(Impossible, "the trial of instance %q has expired, and its cluster stays asleep; change to a paid plan, or ask the operator to extend it", instance.ID)
+		return model.Refuse(model.RefusedTrialExpired, "the trial of instance %q has expired, and its cluster stays asleep; change to a paid plan", instance.ID)
 	}
-	return Refuse(Impossible, "instance %q is suspended, and its cluster stays asleep until the platform reactivates it", instance.ID)
+	return model.Refuse(model.RefusedInstanceSuspended, "instance %q is suspended, and its cluster stays asleep until the platform reactivates it", instance.ID)
 }

@@ -9,24 +9,37 @@ import (
 // rotationBatch keeps one call short.
 const rotationBatch = 500
 
-// RotateKeys encrypts some of the credentials that are under other keys afresh under the current
-// one, and reports how many, and whether more are left. It locks nothing, so serving goes on.
-func (s *Service) RotateKeys(ctx context.Context, caller model.Caller) (rotated int, more bool, err error) {
-	if err := s.Record(ctx, nil, caller, model.ActionRotateKeys, "to key "+s.Keys.Current()); err != nil {
-		return 0, true, err
+// Rotation is the result of one call of RotateKeys.
+type Rotation struct {
+	// Key is the name of the current key.
+	Key     string
+	Rotated int
+	// More is true if credentials under other keys may be left.
+	More bool
+}
+
+// RotateKeys re-encrypts one batch of stored credentials under the current key. It locks nothing,
+// so the broker keeps serving.
+func (s *Service) RotateKeys(ctx context.Context, caller model.Caller) (Rotation, error) {
+	key := s.keys.Current()
+	if err := s.record(ctx, nil, caller, model.ActionRotateKeys, "to key "+key); err != nil {
+		return Rotation{}, err
 	}
-	bindings, err := s.Store.BindingsNotUnder(ctx, s.Keys.Current(), rotationBatch)
+	bindings, err := s.store.BindingsNotUnder(ctx, key, rotationBatch)
+	if err != nil {
+		return Rotation{}, err
+	}
 	for _, binding := range bindings {
 		previous := binding.KeyName
-		secret, err := s.Keys.Open(previous, binding.Sealed, binding.Name)
+		secret, err := s.keys.Open(previous, binding.Sealed, binding.Name)
 		if err != nil {
-			return rotated, true, Refuse(Impossible, "binding %q of runtime %s cannot be decrypted: %v", binding.ID, binding.RuntimeID, err)
+			return Rotation{}, model.Refuse(model.RefusedKeyRotationFailed,
+				"binding %q of runtime %s cannot be decrypted: %v", binding.ID, binding.RuntimeID, err)
 		}
-		binding.KeyName, binding.Sealed = s.Keys.Seal(secret, binding.Name)
-		if err := s.Store.Reseal(ctx, binding, previous); err != nil {
-			return rotated, true, err
+		binding.KeyName, binding.Sealed = s.keys.Seal(secret, binding.Name)
+		if err := s.store.Reseal(ctx, binding, previous); err != nil {
+			return Rotation{}, err
 		}
-		rotated++
 	}
-	return rotated, len(bindings) == rotationBatch, err
+	return Rotation{Key: key, Rotated: len(bindings), More: len(bindings) == rotationBatch}, nil
 }

@@ -2,17 +2,59 @@ package lifecycle
 
 import (
 	"context"
+	"fmt"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
+
+	"github.com/trellis-broker/trellis/internal/lookup"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/shoot"
 	"github.com/trellis-broker/trellis/storage"
 )
 
 // Migrate starts an operator's operation that moves a runtime's control plane to another seed.
 // The platform never sees it, and any request of the platform's takes over from it.
-func (s *Service) Migrate(ctx context.Context, runtimeID, seed string, caller model.Caller) (accepted Accepted, err error) {
+func (s *Service) Migrate(ctx context.Context, id, seed string, caller model.Caller) (Accepted, error) {
+	if len(validation.IsDNS1123Subdomain(seed)) > 0 {
+		return Accepted{}, model.Refuse(model.RefusedInvalidRequest,
+			`the body must be {"seed": "NAME"}, with the name of a seed`)
+	}
+	instance, err := lookup.Runtime(ctx, s.store, id)
+	if err != nil {
+		return Accepted{}, err
+	}
+	// In any other phase, beginMigration refuses the request or recognises it as a repeat.
+	if instance.Status.Phase == model.PhaseReady {
+		if err := s.dryRunMigration(ctx, instance, seed); err != nil {
+			return Accepted{}, lookup.GardenRefusal("the migration", err)
+		}
+	}
+	return s.beginMigration(ctx, instance.RuntimeID, seed, caller)
+}
+
+// dryRunMigration asks the garden whether it would accept the seed, so that the operator hears a refusal at once.
+func (s *Service) dryRunMigration(ctx context.Context, instance *model.Instance, seed string) error {
+	live, err := s.garden.ShootOf(ctx, instance)
+	if err != nil {
+		return err
+	}
+	if ptr.Deref(live.Spec.SeedName, "") != seed {
+		_, err := s.garden.Rebind(ctx, instance, seed, true)
+		return err
+	}
+	if !shoot.Migrating(live) {
+		return fmt.Errorf("the control plane is on seed %s already", seed)
+	}
+	return nil
+}
+
+func (s *Service) beginMigration(
+	ctx context.Context, runtimeID, seed string, caller model.Caller,
+) (accepted Accepted, err error) {
 	err = s.decide(ctx, func(tx *storage.Tx) error {
 		instance, err := tx.LockRuntime(runtimeID)
-		if err := exists(runtimeID, instance, err, NotFound); err != nil {
+		if err := exists(runtimeID, instance, err, model.RefusedInstanceNotFound); err != nil {
 			return err
 		}
 		if instance.Status.Phase == model.PhaseMigrating {
@@ -29,7 +71,7 @@ func (s *Service) Migrate(ctx context.Context, runtimeID, seed string, caller mo
 		if err != nil {
 			return err
 		}
-		return s.RecordIn(tx, instance, caller, model.ActionMigrate, "to seed "+seed)
+		return s.recordTx(tx, instance, caller, model.ActionMigrate, "to seed "+seed)
 	})
 	return accepted, err
 }

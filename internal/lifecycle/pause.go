@@ -9,6 +9,9 @@ import (
 
 // Pause keeps every replica's workers from beginning a step. Requests are still accepted.
 func (s *Service) Pause(ctx context.Context, reason string, caller model.Caller) error {
+	if err := model.CheckNote(reason); err != nil {
+		return err
+	}
 	return s.switchWork(ctx, caller, model.ActionPause, reason, func(tx *storage.Tx) (bool, error) { return tx.BeginPause(caller.User, reason) })
 }
 
@@ -18,11 +21,11 @@ func (s *Service) Resume(ctx context.Context, caller model.Caller) error {
 }
 
 func (s *Service) switchWork(ctx context.Context, caller model.Caller, action model.Action, reason string, flip func(*storage.Tx) (bool, error)) error {
-	defer s.Engine.CheckPause(ctx)
+	defer s.engine.CheckPause(ctx)
 	return s.decide(ctx, func(tx *storage.Tx) error {
 		if flipped, err := flip(tx); err != nil || !flipped {
 			return err
 		}
-		return s.RecordIn(tx, nil, caller, action, reason)
+		return s.recordTx(tx, nil, caller, action, reason)
 	})
 }

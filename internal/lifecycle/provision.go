@@ -34,7 +34,7 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 	// A repeat is answered as such even if the catalog no longer allows what it asks for.
 	desired, invalid := plan.Create(request.InstanceID, request.Parameters, request.Context)
 	if invalid != nil {
-		invalid = Refuse(Invalid, "%v", invalid)
+		invalid = model.Refuse(model.RefusedInvalidParameters, "%v", invalid)
 	}
 	desired.Context.Suspended = request.Active != nil && !*request.Active
 	op := model.Operation{Kind: model.Provision, Caller: request.Caller, Desired: desired}
@@ -81,7 +81,7 @@ func (s *Service) create(ctx context.Context, tx *storage.Tx, id string, tombsto
 		instance.Trial.RunUntil(tx.Now.Add(duration), grace)
 	}
 	instance.Begin(&op, tx.Now)
-	return Accepted{OperationID: op.ID, Instance: instance}, s.Engine.Accept(ctx, tx, instance, &op)
+	return Accepted{OperationID: op.ID, Instance: instance}, s.engine.Accept(ctx, tx, instance, &op)
 }
 
 func (s *Service) provisionAgain(
@@ -94,7 +94,7 @@ func (s *Service) provisionAgain(
 	case difference != "" && invalid != nil:
 		return Accepted{}, invalid
 	case difference != "":
-		return Accepted{}, Refuse(Conflict, "instance %q exists with %s; choose another id, or update that instance", instance.ID, difference)
+		return Accepted{}, model.Refuse(model.RefusedInstanceExists, "instance %q exists with %s; choose another id, or update that instance", instance.ID, difference)
 	case instance.Status.Phase == model.PhaseProvisioning:
 		return Accepted{OperationID: instance.LatestOperationID}, nil
 	case instance.BusyForPlatform():
@@ -135,9 +135,9 @@ func namelessStill(instance *model.Instance, sent model.Context) bool {
 }
 
 func (s *Service) plan(serviceID, planID string) (*catalog.ResolvedPlan, error) {
-	plan, err := s.Plans.Current().Plan(serviceID, planID)
+	plan, err := s.plans.Current().Plan(serviceID, planID)
 	if err != nil {
-		return nil, Refuse(Invalid, "%v", err)
+		return nil, model.Refuse(model.RefusedPlanNotFound, "%v", err)
 	}
 	return plan, nil
 }
@@ -146,6 +146,6 @@ func checkMaintenance(plan *catalog.ResolvedPlan, version string) error {
 	if version == "" || version == plan.MaintenanceInfo.Version {
 		return nil
 	}
-	return Refuse(StaleMaintenance, "maintenance_info.version is %q, but plan %s is at %q; have the platform fetch the catalog again",
+	return model.Refuse(model.RefusedMaintenanceInfoConflict, "maintenance_info.version is %q, but plan %s is at %q; have the platform fetch the catalog again",
 		version, plan.Name, plan.MaintenanceInfo.Version)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/trellis-broker/trellis/internal/lookup"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"
 )
@@ -34,32 +35,35 @@ func (s *Service) Retry(ctx context.Context, operationID string, caller model.Ca
 func (s *Service) CheckRetry(instance *model.Instance, op *model.Operation) error {
 	switch {
 	case op.State == model.InProgress:
-		return Refuse(Busy, "operation %s is running; only one that has failed or was cancelled can be retried", op.ID)
+		return model.Refuse(model.RefusedOperationInProgress, "operation %s is running; only one that has failed or was cancelled can be retried", op.ID)
 	case op.State == model.Succeeded:
-		return Refuse(Impossible, "operation %s has succeeded, so there is nothing to retry", op.ID)
+		return model.Refuse(model.RefusedNothingToRetry, "operation %s has succeeded, so there is nothing to retry", op.ID)
 	case op.ID != instance.LatestOperationID:
-		return Refuse(Impossible, "operation %s is not its instance's latest, which is %s; only that can be retried", op.ID, instance.LatestOperationID)
+		return model.Refuse(model.RefusedOperationNotLatest, "operation %s is not its instance's latest, which is %s; only that can be retried", op.ID, instance.LatestOperationID)
 	case op.Kind != model.Deprovision && instance.ClusterLost():
-		return Refuse(Impossible, "the cluster of instance %q is gone or half deleted; delete the instance", instance.ID)
+		return model.Refuse(model.RefusedOperationNotRetryable, "the cluster of instance %q is gone or half deleted; delete the instance", instance.ID)
 	case op.Caller.Origin != model.Broker || instance.ClusterLost():
 		return nil
 	case s.trialOf(instance) == nil:
 		return noTrial(instance)
 	case !instance.Trial.DeletionBegun():
-		return Refuse(Impossible, "the trial of instance %q has been extended since its deletion began", instance.ID)
+		return model.Refuse(model.RefusedTrialExtended, "the trial of instance %q has been extended since its deletion began", instance.ID)
 	}
 	return nil
 }
 
 // Cancel ends a running operation, and returns it and its instance as they then stand. It undoes nothing.
 func (s *Service) Cancel(ctx context.Context, operationID, reason string, caller model.Caller) (of *model.Instance, cancelled *model.Operation, err error) {
+	if err := model.CheckNote(reason); err != nil {
+		return nil, nil, err
+	}
 	cause := "cancelled by the operator"
 	if reason != "" {
 		cause += ": " + reason
 	}
 	err = s.onOperation(ctx, operationID, func(tx *storage.Tx, instance *model.Instance, op *model.Operation) error {
 		if op.State != model.InProgress {
-			return Refuse(Impossible, "operation %s is not running; its state is %s", op.ID, op.State)
+			return model.Refuse(model.RefusedOperationNotRunning, "operation %s is not running; its state is %s", op.ID, op.State)
 		}
 		if err := s.end(tx, instance, op, model.Cancelled, cause); err != nil {
 			return err
@@ -73,7 +77,7 @@ func (s *Service) Cancel(ctx context.Context, operationID, reason string, caller
 // onOperation runs a use case on an operation as it stands once its instance is locked.
 func (s *Service) onOperation(ctx context.Context, id string, use func(*storage.Tx, *model.Instance, *model.Operation) error) error {
 	if !model.Storable(id) {
-		return NoOperation(id)
+		return lookup.OperationNotFound(id)
 	}
 	err := s.decide(ctx, func(tx *storage.Tx) error {
 		op, err := tx.Operation(ctx, id)
@@ -90,7 +94,7 @@ func (s *Service) onOperation(ctx context.Context, id string, use func(*storage.
 		return use(tx, instance, op)
 	})
 	if errors.Is(err, storage.ErrNotFound) {
-		return NoOperation(id)
+		return lookup.OperationNotFound(id)
 	}
 	return err
 }
@@ -100,8 +104,8 @@ func (s *Service) changed(ctx context.Context, tx *storage.Tx, instance *model.I
 	if err := tx.SaveState(instance); err != nil {
 		return err
 	}
-	if err := s.RecordIn(tx, instance, caller, action, detail); err != nil {
+	if err := s.recordTx(tx, instance, caller, action, detail); err != nil {
 		return err
 	}
-	return s.Engine.EnqueueTx(ctx, tx, instance.RuntimeID)
+	return s.engine.EnqueueTx(ctx, tx, instance.RuntimeID)
 }

@@ -21,9 +21,9 @@ type Status struct {
 
 // Poll reports on one of the platform's operations, or on its latest if operationID is not one.
 func (s *Service) Poll(ctx context.Context, instanceID, operationID string) (Status, error) {
-	instance, op, err := s.Store.Poll(ctx, instanceID, operationID)
+	instance, op, err := s.store.Poll(ctx, instanceID, operationID)
 	if errors.Is(err, storage.ErrNotFound) {
-		return Status{}, exists(instanceID, nil, err, NotFound)
+		return Status{}, exists(instanceID, nil, err, model.RefusedInstanceNotFound)
 	}
 	if err != nil {
 		return Status{}, err
@@ -34,12 +34,12 @@ func (s *Service) Poll(ctx context.Context, instanceID, operationID string) (Sta
 
 // Fetch returns an instance whose provisioning has succeeded.
 func (s *Service) Fetch(ctx context.Context, instanceID string) (*model.Instance, error) {
-	instance, err := s.Store.Fetch(ctx, instanceID)
-	if err := exists(instanceID, instance, err, NotFound); err != nil {
+	instance, err := s.store.Fetch(ctx, instanceID)
+	if err := exists(instanceID, instance, err, model.RefusedInstanceNotFound); err != nil {
 		return nil, err
 	}
 	if !instance.Status.Provisioned {
-		return nil, Refuse(NotFound, "instance %q has not been provisioned yet; its last_operation says why", instanceID)
+		return nil, model.Refuse(model.RefusedInstanceNotProvisioned, "instance %q has not been provisioned yet; its last_operation says why", instanceID)
 	}
 	return instance, nil
 }
@@ -56,8 +56,8 @@ func (s *Service) Describe(instance *model.Instance, op *model.Operation) string
 	default:
 		return op.Error
 	}
-	progress, outage := s.Watch.Progress(instance, op.Generation)
-	if s.Engine.Paused() {
+	progress, outage := s.watch.Progress(instance, op.Generation)
+	if s.engine.Paused() {
 		outage = errPaused
 	}
 	step := op.Current()
@@ -78,6 +78,6 @@ func (s *Service) Describe(instance *model.Instance, op *model.Operation) string
 	case step.State == model.StepWaiting:
 		detail = cmp.Or(progress, step.Reason)
 	}
-	place, of := s.Engine.Position(op.Kind, step.Name)
+	place, of := s.engine.Position(op.Kind, step.Name)
 	return fmt.Sprintf("%s (step %d of %d): %s", step.Name, place, of, detail)
 }

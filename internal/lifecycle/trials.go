@@ -56,7 +56,7 @@ func (s *Service) onTrial(instance *model.Instance) (bool, error) {
 	if !instance.Trial.Active || instance.DeletingOrDeleted() {
 		return false, nil
 	}
-	plan := s.Plans.Current().ByID(instance.PlanID)
+	plan := s.plans.Current().ByID(instance.PlanID)
 	if plan == nil {
 		return false, fmt.Errorf("this replica's catalog lacks the plan %s", instance.PlanName)
 	}
@@ -76,14 +76,14 @@ func reprieve(instance *model.Instance) {
 
 // trialOf returns the terms of an instance's plan, or nil if the catalog does not make that a trial.
 func (s *Service) trialOf(instance *model.Instance) *catalog.Trial {
-	if plan := s.Plans.Current().ByID(instance.PlanID); plan != nil {
+	if plan := s.plans.Current().ByID(instance.PlanID); plan != nil {
 		return plan.Trial
 	}
 	return nil
 }
 
 func noTrial(instance *model.Instance) error {
-	return Refuse(Impossible, "instance %q is of plan %s, which is no trial", instance.ID, instance.PlanName)
+	return model.Refuse(model.RefusedNotATrial, "instance %q is of plan %s, which is no trial", instance.ID, instance.PlanName)
 }
 
 func passed(deadline *time.Time, now time.Time) bool { return deadline != nil && !deadline.After(now) }
@@ -105,17 +105,17 @@ func (s *Service) expire(_ context.Context, tx *storage.Tx, instance *model.Inst
 	// The grace period counts from now, so that a broker which was down or paused does not cut it short.
 	term := &instance.Trial
 	term.Expired, term.DeletesAt = true, new(term.DeletesAt.Add(tx.Now.Sub(*term.ExpiresAt).Truncate(time.Minute)))
-	return engine.Done(), s.RecordIn(tx, instance, byItself, model.ActionExpire, "to be deleted at "+term.DeletesAt.UTC().Format(time.RFC3339))
+	return engine.Done(), s.recordTx(tx, instance, byItself, model.ActionExpire, "to be deleted at "+term.DeletesAt.UTC().Format(time.RFC3339))
 }
 
 func (s *Service) deleteExpired(ctx context.Context, tx *storage.Tx, instance *model.Instance) (engine.Result, error) {
 	if trial, err := s.onTrial(instance); !trial || !instance.Trial.Expired || !passed(instance.Trial.DeletesAt, tx.Now) {
 		return later(err), nil
 	}
-	allowed, stopped, err := tx.AllowDeletion(s.MaxDeletions)
+	allowed, stopped, err := tx.AllowDeletion(s.maxDeletions)
 	if stopped && err == nil {
-		tx.AfterCommit(func() { s.Logger.Error(errDeletionStopped.Error()) })
-		err = s.RecordIn(tx, nil, byItself, model.ActionStopDeletion, fmt.Sprintf("the limit is %d an hour", s.MaxDeletions))
+		tx.AfterCommit(func() { s.logger.Error(errDeletionStopped.Error()) })
+		err = s.recordTx(tx, nil, byItself, model.ActionStopDeletion, fmt.Sprintf("the limit is %d an hour", s.maxDeletions))
 	}
 	if err != nil || !allowed {
 		return later(errDeletionStopped), err
@@ -124,44 +124,5 @@ func (s *Service) deleteExpired(ctx context.Context, tx *storage.Tx, instance *m
 	if _, err := s.begin(ctx, tx, instance, model.Operation{Kind: model.Deprovision, Caller: byItself}); err != nil {
 		return engine.Result{}, err
 	}
-	return engine.Done(), s.RecordIn(tx, instance, byItself, model.ActionDeleteTrial, "")
-}
-
-// Extend adds to a trial, counted from its expiry or from now, whichever is later. An expired one wakes.
-func (s *Service) Extend(ctx context.Context, runtimeID string, by time.Duration, caller model.Caller) error {
-	return s.decide(ctx, func(tx *storage.Tx) error {
-		instance, err := tx.LockRuntime(runtimeID)
-		if err := exists(runtimeID, instance, err, NotFound); err != nil {
-			return err
-		}
-		trial := s.trialOf(instance)
-		switch {
-		case trial == nil:
-			return noTrial(instance)
-		case instance.Status.Phase == model.PhaseDeprovisioning || instance.ClusterLost() || instance.NextQuota.PlanID != "":
-			return busy(instance)
-		case !instance.Trial.Active:
-			return Refuse(Impossible, "instance %q is from before plan %s became a trial, so it never expires", instance.ID, instance.PlanName)
-		}
-		reprieve(instance)
-		from := tx.Now
-		if expiry := instance.Trial.ExpiresAt; expiry != nil && expiry.After(from) {
-			from = *expiry
-		}
-		_, grace := trial.Spans()
-		instance.Trial.RunUntil(from.Add(by), grace)
-		return s.changed(ctx, tx, instance, caller, model.ActionExtend, "until "+instance.Trial.ExpiresAt.Format(time.RFC3339))
-	})
-}
-
-// ResumeDeletion lets automatic deletion go on, for as many trials as an hour allows.
-func (s *Service) ResumeDeletion(ctx context.Context, caller model.Caller) error {
-	return s.decide(ctx, func(tx *storage.Tx) error {
-		resumed, due, err := tx.ResumeDeletion()
-		if err != nil || !resumed {
-			return err
-		}
-		s.Engine.EnqueueAfterCommit(tx, due)
-		return s.RecordIn(tx, nil, caller, model.ActionResumeDeletion, fmt.Sprintf("%d trials are due", len(due)))
-	})
+	return engine.Done(), s.recordTx(tx, instance, byItself, model.ActionDeleteTrial, "")
 }

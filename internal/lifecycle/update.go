@@ -18,7 +18,7 @@ import (
 func (s *Service) Update(ctx context.Context, request Request) (accepted Accepted, err error) {
 	err = s.decide(ctx, func(tx *storage.Tx) error {
 		instance, err := tx.LockInstance(request.InstanceID)
-		if err := exists(request.InstanceID, instance, err, NotFound); err != nil {
+		if err := exists(request.InstanceID, instance, err, model.RefusedInstanceNotFound); err != nil {
 			return err
 		}
 		before := *instance
@@ -52,14 +52,14 @@ func (s *Service) beginUpdate(ctx context.Context, tx *storage.Tx, instance *mod
 	}
 	accepted, err := s.begin(ctx, tx, instance, op)
 	if from, to := instance.Tenant, op.Desired.Tenant; err == nil && from != to {
-		err = s.RecordIn(tx, instance, op.Caller, model.ActionMove, fmt.Sprintf("from %s to %s, by operation %s", from, to, accepted.OperationID))
+		err = s.recordTx(tx, instance, op.Caller, model.ActionMove, fmt.Sprintf("from %s to %s, by operation %s", from, to, accepted.OperationID))
 	}
 	switch {
 	case err != nil || wasSuspended == instance.Suspended:
 	case instance.Suspended:
-		err = s.RecordIn(tx, instance, op.Caller, model.ActionSuspend, "")
+		err = s.recordTx(tx, instance, op.Caller, model.ActionSuspend, "")
 	default:
-		err = s.RecordIn(tx, instance, op.Caller, model.ActionReactivate, "")
+		err = s.recordTx(tx, instance, op.Caller, model.ActionReactivate, "")
 	}
 	return accepted, err
 }
@@ -88,12 +88,12 @@ func (s *Service) PlanUpdate(instance *model.Instance, request Request) (model.O
 		Maintain: request.MaintenanceVersion != "" && request.MaintenanceVersion != instance.MaintenanceVersion,
 	})
 	if rejection, is := errors.AsType[*catalog.ParameterError](err); is && rejection.Impossible {
-		return op, Refuse(Impossible, "%v", err)
+		return op, model.Refuse(model.RefusedChangeNotAllowed, "%v", err)
 	} else if err != nil {
-		return op, Refuse(Invalid, "%v", err)
+		return op, model.Refuse(model.RefusedInvalidParameters, "%v", err)
 	}
 	if instance.AccountClaim.Dedicated && op.Desired.Tenant.Account != instance.Tenant.Account {
-		return op, Refuse(Impossible, "the cluster runs in a cloud account that is dedicated to tenant %q, so it cannot move to another; create a new instance there",
+		return op, model.Refuse(model.RefusedAccountDedicated, "the cluster runs in a cloud account that is dedicated to tenant %q, so it cannot move to another; create a new instance there",
 			instance.Tenant.Account)
 	}
 	return op, changeHold(instance, &op, request, s.toPaid(instance, &op))
@@ -103,7 +103,7 @@ func (s *Service) PlanUpdate(instance *model.Instance, request Request) (model.O
 // failed, Gardener may hold values that the instance does not show.
 func (s *Service) settled(instance *model.Instance, op model.Operation, last *model.Operation) bool {
 	doubtful := func(field model.Field) bool {
-		return slices.Contains(instance.Status.Details.DirtyFields, field) || s.Watch.Strays(instance, op.Desired.Spec, field)
+		return slices.Contains(instance.Status.Details.DirtyFields, field) || s.watch.Strays(instance, op.Desired.Spec, field)
 	}
 	return sameConfig(op.Desired, instance.Config) && !slices.ContainsFunc(op.UpdateMask, doubtful) &&
 		(last.Kind != model.Update || last.State == model.Succeeded)
@@ -136,6 +136,6 @@ func (s *Service) applyAtOnce(tx *storage.Tx, instance *model.Instance, op model
 	if err := tx.SaveInstance(instance); err != nil {
 		return Accepted{}, err
 	}
-	tx.AfterCommit(func() { s.Telemetry.OperationEnded(instance, &op) })
+	tx.AfterCommit(func() { s.observer.OperationEnded(instance, &op) })
 	return Accepted{OperationID: op.ID}, tx.CreateOperation(&op)
 }

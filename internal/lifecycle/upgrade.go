@@ -10,7 +10,7 @@ import (
 
 // Upgrade starts an operator's update of a locked, ready instance that raises its versions, and names
 // nothing else. The caller wakes all its runtimes together, which takes their leases' locks in order.
-func (s *Service) Upgrade(ctx context.Context, tx *storage.Tx, instance *model.Instance, upgrade model.Upgrade, caller model.Caller) (Accepted, error) {
+func (s *Service) Upgrade(ctx context.Context, tx *storage.Tx, instance *model.Instance, upgrade model.Upgrade, caller model.Caller) (operationID string, err error) {
 	op := model.Operation{Kind: model.Update, Caller: caller, Desired: instance.Config}
 	spec := &op.Desired.Spec
 	if upgrade.ToKubernetes != "" {
@@ -19,5 +19,6 @@ func (s *Service) Upgrade(ctx context.Context, tx *storage.Tx, instance *model.I
 	if upgrade.ToImage != "" {
 		spec.Image.Version, op.UpdateMask = shoot.Later(spec.Image.Version, upgrade.ToImage), append(op.UpdateMask, model.FieldImageVersion)
 	}
-	return s.store(ctx, tx, instance, op)
+	accepted, err := s.storeOperation(ctx, tx, instance, op)
+	return accepted.OperationID, err
 }

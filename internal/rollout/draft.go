@@ -9,7 +9,7 @@ import (
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/trellis-broker/trellis/internal/lifecycle"
+	"github.com/trellis-broker/trellis/internal/lookup"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
 	"github.com/trellis-broker/trellis/storage"
@@ -45,17 +45,20 @@ type candidate struct {
 
 // Draft works a plan out against the fleet as it is now. It changes nothing.
 func (s *Service) Draft(ctx context.Context, plan model.RolloutPlan) (Draft, error) {
+	if err := lookup.CheckFilter(plan.Selector); err != nil {
+		return Draft{}, err
+	}
 	plan, err := s.complete(plan)
 	if err != nil {
 		return Draft{}, err
 	}
-	if outage := s.Garden.Outage(); outage != nil {
-		return Draft{}, lifecycle.Refuse(lifecycle.Unreachable, "%v", outage)
+	if outage := s.garden.Outage(); outage != nil {
+		return Draft{}, model.Refuse(model.RefusedGardenUnreachable, "%v", outage)
 	}
 	draft, now := Draft{Plan: plan, Excluded: []Exclusion{}}, time.Now()
 	var candidates []candidate
 	for page := (storage.Page{Size: 1000, Filter: plan.Selector}); ; {
-		instances, err := s.Lifecycle.Store.Instances(ctx, page)
+		instances, err := s.store.Instances(ctx, page)
 		if err != nil {
 			return Draft{}, err
 		}
@@ -69,9 +72,25 @@ func (s *Service) Draft(ctx context.Context, plan model.RolloutPlan) (Draft, err
 		}
 		if len(instances) < page.Size {
 			draft.Targets = arrange(candidates, plan)
-			return draft, nil
+			break
 		}
 	}
+	// Instances keep the name that their plan had, so an unknown name is an error only if nothing matches.
+	if plan.Selector.Plan != "" && len(draft.Targets)+len(draft.Excluded) == 0 {
+		return draft, s.checkPlanName(plan.Selector.Plan)
+	}
+	return draft, nil
+}
+
+func (s *Service) checkPlanName(name string) error {
+	plan, err := lookup.Plan(s.plans.Current(), name, "")
+	if err != nil {
+		return err
+	}
+	if plan.Name != name {
+		return model.Refuse(model.RefusedInvalidRequest, "a selector takes a plan's name, which is %s", plan.Name)
+	}
+	return nil
 }
 
 // complete fills a plan in, and refuses one that cannot be meant.
@@ -86,41 +105,41 @@ func (s *Service) complete(plan model.RolloutPlan) (model.RolloutPlan, error) {
 		{"parallel", plan.Parallel, 1, maxParallel}, {"failure_budget", plan.FailureBudget, 0, 1_000_000},
 	} {
 		if number.value < number.least || number.value > number.most {
-			return plan, lifecycle.Refuse(lifecycle.Invalid, "%s must be from %d to %d", number.name, number.least, number.most)
+			return plan, model.Refuse(model.RefusedInvalidRequest, "%s must be from %d to %d", number.name, number.least, number.most)
 		}
 	}
 	if plan.KubernetesVersion == "" && plan.ImageVersion == "" {
-		return plan, lifecycle.Refuse(lifecycle.Invalid, "a rollout needs a kubernetes_version, an image_version or both")
+		return plan, model.Refuse(model.RefusedInvalidRequest, "a rollout needs a kubernetes_version, an image_version or both")
 	}
 	for _, version := range []string{plan.KubernetesVersion, plan.ImageVersion} {
 		if version != "" && !strings.Contains(version, ".") {
-			return plan, lifecycle.Refuse(lifecycle.Invalid, "%q must be a minor or a full version, such as 1.35 or 1.35.4", version)
+			return plan, model.Refuse(model.RefusedInvalidRequest, "%q must be a minor or a full version, such as 1.35 or 1.35.4", version)
 		}
 	}
 	var first error
-	for _, offer := range s.Lifecycle.Plans.Current().Plans {
-		_, _, err := offer.Versions(plan.KubernetesVersion, plan.ImageVersion)
+	for _, resolved := range s.plans.Current().Plans {
+		_, _, err := resolved.Versions(plan.KubernetesVersion, plan.ImageVersion)
 		if err == nil {
 			return plan, nil
 		}
 		first = cmp.Or(first, err)
 	}
-	return plan, lifecycle.Refuse(lifecycle.Invalid, "no plan offers this: %v", first)
+	return plan, model.Refuse(model.RefusedVersionNotOffered, "no plan offers this: %v", first)
 }
 
 // consider returns a runtime's part in a rollout, or why it has none.
 func (s *Service) consider(instance *model.Instance, plan model.RolloutPlan, now time.Time) (found candidate, reason string) {
-	watched, _ := s.Garden.Watched(instance.RuntimeID, instance.ShootName)
+	watched, _ := s.garden.Watched(instance.RuntimeID, instance.ShootName)
 	if reason := unfit(instance, watched); reason != "" {
 		return found, reason
 	}
-	offer := s.Lifecycle.Plans.Current().ByID(instance.PlanID)
-	if offer == nil {
+	resolved := s.plans.Current().ByID(instance.PlanID)
+	if resolved == nil {
 		return found, "its plan is not in the catalog"
 	}
 	upgrade := model.Upgrade{FromKubernetes: watched.Spec.Kubernetes.Version, FromImage: shoot.ImageVersion(watched, instance.Spec)}
 	var err error
-	if upgrade.ToKubernetes, upgrade.ToImage, err = offer.Versions(plan.KubernetesVersion, plan.ImageVersion); err != nil {
+	if upgrade.ToKubernetes, upgrade.ToImage, err = resolved.Versions(plan.KubernetesVersion, plan.ImageVersion); err != nil {
 		return found, err.Error()
 	}
 	if shoot.Has(watched, instance.Spec, upgrade) {

@@ -19,7 +19,7 @@ func (s *Service) Run(ctx context.Context) {
 	for failing := false; ctx.Err() == nil; {
 		open, err := s.sweep(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
-			s.Lifecycle.Logger.Warn("rollouts are stopped until the database answers", "error", err)
+			s.logger.Warn("rollouts are stopped until the database answers", "error", err)
 		}
 		tick := idleTick
 		if failing = err != nil; open {
@@ -36,9 +36,9 @@ func (s *Service) Run(ctx context.Context) {
 func (s *Service) sweep(ctx context.Context) (open bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	ids, err := s.Lifecycle.Store.OpenRollouts(ctx)
+	ids, err := s.store.OpenRollouts(ctx)
 	for _, id := range ids {
-		err = errors.Join(err, s.Lifecycle.Store.Transact(ctx, func(tx *storage.Tx) error {
+		err = errors.Join(err, s.store.Transact(ctx, func(tx *storage.Tx) error {
 			rollout, err := tx.TryLockRollout(id)
 			if errors.Is(err, storage.ErrNotFound) {
 				return nil
@@ -161,7 +161,7 @@ func (r *round) conclude(deed string) error {
 func (r *round) proceed(ctx context.Context) error {
 	plan := r.rollout.Plan
 	pause, err := r.tx.Pause(ctx)
-	if err != nil || pause.Since != nil || r.Garden.Outage() != nil || len(r.running) >= plan.Parallel {
+	if err != nil || pause.Since != nil || r.garden.Outage() != nil || len(r.running) >= plan.Parallel {
 		return err
 	}
 	pending, err := r.tx.Targets(ctx, r.rollout.ID, model.TargetPending, plan.Canaries+plan.WaveSize)
@@ -190,7 +190,7 @@ func (r *round) proceed(ctx context.Context) error {
 	if len(begun) == 0 {
 		return nil
 	}
-	return r.Lifecycle.Engine.EnqueueTx(ctx, r.tx, begun...)
+	return r.queue.EnqueueTx(ctx, r.tx, begun...)
 }
 
 // replaceCanaries moves the next in line up for each canary that was skipped or whose failure has
@@ -212,7 +212,7 @@ func (r *round) replaceCanaries(ctx context.Context, pending []*model.Target) er
 func (r *round) attempt(ctx context.Context, target *model.Target) error {
 	if r.rollout.Plan.InMaintenanceWindow {
 		// Most rounds of such a rollout end here, so this looks before it takes any lock.
-		if watched, _ := r.Garden.Watched(target.RuntimeID, target.ShootName); watched != nil && shoot.UntilWindow(watched, r.tx.Now) > 0 {
+		if watched, _ := r.garden.Watched(target.RuntimeID, target.ShootName); watched != nil && shoot.UntilWindow(watched, r.tx.Now) > 0 {
 			return r.mark(target, model.TargetPending, "it waits for its maintenance window")
 		}
 	}
@@ -222,7 +222,7 @@ func (r *round) attempt(ctx context.Context, target *model.Target) error {
 	} else if err != nil {
 		return err
 	}
-	watched, outage := r.Garden.Watched(instance.RuntimeID, instance.ShootName)
+	watched, outage := r.garden.Watched(instance.RuntimeID, instance.ShootName)
 	switch reason, tried := unfit(instance, watched), target.OperationID != ""; {
 	case outage != nil:
 		return r.mark(target, model.TargetPending, "it waits for the garden")
@@ -236,11 +236,11 @@ func (r *round) attempt(ctx context.Context, target *model.Target) error {
 	case shoot.OperationStatus(watched, watched.Generation).Outcome == shoot.Succeeded && instance.Status.Trouble == "":
 		return r.mark(target, model.TargetSucceeded, "")
 	}
-	accepted, err := r.Lifecycle.Upgrade(ctx, r.tx, instance, target.Upgrade, model.Caller{Origin: model.Operator, User: r.rollout.CreatedBy, RequestID: "rollout " + r.rollout.ID})
+	operationID, err := r.upgrader.Upgrade(ctx, r.tx, instance, target.Upgrade, model.Caller{Origin: model.Operator, User: r.rollout.CreatedBy, RequestID: "rollout " + r.rollout.ID})
 	if err != nil {
 		return err
 	}
-	target.OperationID, r.running = accepted.OperationID, append(r.running, target)
+	target.OperationID, r.running = operationID, append(r.running, target)
 	return r.mark(target, model.TargetRunning, "")
 }
 

@@ -7,42 +7,83 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 
-	"github.com/trellis-broker/trellis/internal/clients/garden"
-	"github.com/trellis-broker/trellis/internal/lifecycle"
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/engine"
+	"github.com/trellis-broker/trellis/internal/lookup"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// Service runs rollouts. Its methods return a *lifecycle.RefusalError for a request that is at fault.
+// Service runs rollouts. Its methods return a *model.RefusalError for a request that they refuse.
 type Service struct {
-	Lifecycle *lifecycle.Service
-	Garden    *garden.Client
-	// changed cuts the driver's sleep short.
+	store    *storage.Store
+	plans    *catalog.Registry
+	garden   Garden
+	upgrader Upgrader
+	queue    Queue
+	logger   *slog.Logger
+	// changed wakes Run before its next tick.
 	changed chan struct{}
 }
 
-// New returns a service that advances no rollout until it is Run.
-func New(service *lifecycle.Service, client *garden.Client) *Service {
-	return &Service{Lifecycle: service, Garden: client, changed: make(chan struct{}, 1)}
+// Options is what a Service needs.
+type Options struct {
+	Store    *storage.Store
+	Plans    *catalog.Registry
+	Garden   Garden
+	Upgrader Upgrader
+	Queue    Queue
+	Logger   *slog.Logger
 }
 
-// NotFound is the refusal of an id that names no rollout.
-func NotFound(id string) error {
-	return lifecycle.Refuse(lifecycle.NotFound, "there is no rollout %q; `trellis rollouts list` shows them", id)
+// Garden answers from the watch cache, without calling the garden.
+type Garden interface {
+	Watched(runtimeID, shootName string) (*gardener.Shoot, error)
+	Outage() error
 }
 
-// Create stores a draft's rollout, which then begins, and returns its id.
-func (s *Service) Create(ctx context.Context, draft Draft, caller model.Caller) (string, error) {
+// Upgrader stores the operation that upgrades one locked instance.
+type Upgrader interface {
+	Upgrade(context.Context, *storage.Tx, *model.Instance, model.Upgrade, model.Caller) (operationID string, err error)
+}
+
+// Queue has workers reconcile runtimes once a transaction has committed.
+type Queue interface {
+	EnqueueTx(ctx context.Context, tx *storage.Tx, runtimeIDs ...string) error
+}
+
+// New returns a Service. It advances no rollout until Run is called.
+func New(o Options) *Service {
+	return &Service{
+		store:    o.Store,
+		plans:    o.Plans,
+		garden:   o.Garden,
+		upgrader: o.Upgrader,
+		queue:    o.Queue,
+		logger:   o.Logger,
+		changed:  make(chan struct{}, 1),
+	}
+}
+
+// Create starts a rollout for the runtimes that match now, and returns its id.
+func (s *Service) Create(ctx context.Context, plan model.RolloutPlan, caller model.Caller) (string, error) {
+	draft, err := s.Draft(ctx, plan)
+	if err != nil {
+		return "", err
+	}
 	if len(draft.Targets) == 0 {
-		return "", lifecycle.Refuse(lifecycle.Impossible, "no runtime that the selector matches needs this upgrade; a dry run says why")
+		return "", model.Refuse(model.RefusedNoRolloutTargets, "no runtime that the selector matches needs this upgrade; a dry run says why")
 	}
 	rollout := &model.Rollout{ID: model.NewID(), State: model.RolloutRunning, Plan: draft.Plan, CreatedBy: caller.User}
 	for _, target := range draft.Targets {
 		target.RolloutID = rollout.ID
 	}
-	return rollout.ID, s.Lifecycle.Store.Transact(ctx, func(tx *storage.Tx) error {
+	return rollout.ID, s.store.Transact(ctx, func(tx *storage.Tx) error {
 		rollout.CreatedAt = tx.Now
 		if err := tx.CreateRollout(rollout, draft.Targets); err != nil {
 			return err
@@ -53,6 +94,9 @@ func (s *Service) Create(ctx context.Context, draft Draft, caller model.Caller) 
 
 // Pause keeps a running rollout from beginning further upgrades.
 func (s *Service) Pause(ctx context.Context, id, reason string, caller model.Caller) error {
+	if err := model.CheckNote(reason); err != nil {
+		return err
+	}
 	return s.steer(ctx, id, "paused", caller, []model.RolloutState{model.RolloutRunning}, func(_ *storage.Tx, rollout *model.Rollout) error {
 		rollout.State, rollout.Reason = model.RolloutPaused, reason
 		return nil
@@ -64,7 +108,7 @@ func (s *Service) Pause(ctx context.Context, id, reason string, caller model.Cal
 func (s *Service) Resume(ctx context.Context, id string, ifPaused bool, caller model.Caller) error {
 	return s.steer(ctx, id, "resumed", caller, []model.RolloutState{model.RolloutPaused, model.RolloutHalted}, func(tx *storage.Tx, rollout *model.Rollout) error {
 		if ifPaused && rollout.State == model.RolloutHalted {
-			return lifecycle.Refuse(lifecycle.Busy, "rollout %s has halted, so nothing was changed; look at its failures before you resume it", id)
+			return model.Refuse(model.RefusedRolloutHalted, "rollout %s has halted, so nothing was changed; look at its failures before you resume it", id)
 		}
 		tallies, err := tx.Tallies(ctx, false, id)
 		if rollout.State == model.RolloutHalted {
@@ -77,6 +121,9 @@ func (s *Service) Resume(ctx context.Context, id string, ifPaused bool, caller m
 
 // Cancel ends a rollout for good. Upgrades that have begun run to their end.
 func (s *Service) Cancel(ctx context.Context, id, reason string, caller model.Caller) error {
+	if err := model.CheckNote(reason); err != nil {
+		return err
+	}
 	open := []model.RolloutState{model.RolloutRunning, model.RolloutPaused, model.RolloutHalted}
 	return s.steer(ctx, id, "cancelled", caller, open, func(tx *storage.Tx, rollout *model.Rollout) error {
 		rollout.State, rollout.Reason = model.RolloutCancelled, reason
@@ -95,7 +142,7 @@ func (s *Service) Retry(ctx context.Context, id string, caller model.Caller) err
 			return err
 		}
 		if len(failed) == 0 {
-			return lifecycle.Refuse(lifecycle.Impossible, "no runtime of rollout %s has failed, so there is nothing to retry", id)
+			return model.Refuse(model.RefusedNothingToRetry, "no runtime of rollout %s has failed, so there is nothing to retry", id)
 		}
 		rollout.State, rollout.Reason, rollout.Accepted, rollout.FinishedAt = model.RolloutRunning, "", 0, nil
 		return tx.MoveTargets(id, model.TargetFailed, model.TargetPending, "")
@@ -107,17 +154,17 @@ func (s *Service) steer(
 	ctx context.Context, id, deed string, caller model.Caller, from []model.RolloutState, change func(*storage.Tx, *model.Rollout) error,
 ) error {
 	if !model.Storable(id) {
-		return NotFound(id)
+		return lookup.RolloutNotFound(id)
 	}
-	return s.Lifecycle.Store.Transact(ctx, func(tx *storage.Tx) error {
+	return s.store.Transact(ctx, func(tx *storage.Tx) error {
 		rollout, err := tx.LockRollout(id)
 		switch {
 		case errors.Is(err, storage.ErrNotFound):
-			return NotFound(id)
+			return lookup.RolloutNotFound(id)
 		case err != nil:
 			return err
 		case !slices.Contains(from, rollout.State):
-			return lifecycle.Refuse(lifecycle.Impossible, "rollout %s is %s, so it cannot be %s", id, rollout.State, deed)
+			return model.Refuse(model.RefusedWrongRolloutState, "rollout %s is %s, so it cannot be %s", id, rollout.State, deed)
 		}
 		if err := change(tx, rollout); err != nil {
 			return err
@@ -139,5 +186,5 @@ func (s *Service) record(tx *storage.Tx, rollout *model.Rollout, caller model.Ca
 	if rollout.Reason != "" {
 		deed += ": " + rollout.Reason
 	}
-	return s.Lifecycle.RecordIn(tx, nil, caller, model.ActionRollout, rollout.ID+" "+deed)
+	return engine.Record(tx, s.logger, nil, model.Event{Caller: caller, Action: model.ActionRollout, Detail: rollout.ID + " " + deed})
 }

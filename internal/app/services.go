@@ -1,0 +1,69 @@
+package app
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+
+	"github.com/trellis-broker/trellis/internal/drift"
+	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/lifecycle"
+	"github.com/trellis-broker/trellis/internal/lookup"
+	"github.com/trellis-broker/trellis/internal/rollout"
+	"github.com/trellis-broker/trellis/internal/telemetry"
+)
+
+// factDashboardKey signs the links to progress pages. It is not encrypted, since those show
+// nothing that a reader of the database does not see.
+const factDashboardKey = "dashboard-key"
+
+// makeServices builds the services that write (lifecycle and rollout) and the one that reads (fleet).
+func (a *App) makeServices(ctx context.Context) error {
+	key, err := a.store.PinFact(ctx, factDashboardKey, rand.Text())
+	if err != nil {
+		return fmt.Errorf("--database-url: %w", err)
+	}
+	dashboards := lifecycle.Dashboards{PublicURL: a.config.PublicURL, Key: key}
+	accounts := lookup.NewAccounts(a.store, a.deps.Garden, a.catalog)
+	detector := drift.NewDetector(a.deps.Garden, a.deps.Management)
+
+	a.lifecycle = lifecycle.New(lifecycle.Options{
+		Store:        a.store,
+		Engine:       a.engine,
+		Plans:        a.plans,
+		Garden:       a.deps.Garden,
+		Accounts:     accounts,
+		Drift:        detector,
+		Access:       a.deps.Clusters,
+		Watch:        a.deps,
+		Keys:         a.keys,
+		Dashboards:   dashboards,
+		MaxDeletions: a.config.MaxDeletions,
+		Observer:     a.meter,
+		Logger:       a.logger,
+	})
+	a.rollouts = rollout.New(rollout.Options{
+		Store:    a.store,
+		Plans:    a.plans,
+		Garden:   a.deps.Garden,
+		Upgrader: a.lifecycle,
+		Queue:    a.engine,
+		Logger:   a.logger,
+	})
+	a.fleet = fleet.New(fleet.Options{
+		Store:      a.store,
+		Garden:     a.deps.Garden,
+		Management: a.deps.Management,
+		Catalog:    a.catalog,
+		Plans:      a.plans,
+		Accounts:   accounts,
+		Drift:      detector,
+		Rules:      a.lifecycle,
+		Flows:      a.engine,
+		Rollouts:   a.rollouts,
+		Dashboards: dashboards,
+		Simulated:  a.config.Simulate,
+	})
+	a.meter.Watch(telemetry.Fleet{Census: a.fleet.Stats, Garden: a.deps.Garden.Outage, Pools: a.fleet.Pools})
+	return nil
+}

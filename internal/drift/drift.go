@@ -1,0 +1,139 @@
+// Package drift finds how one runtime's Shoot and Secret differ from what the database says.
+// It changes nothing: fleet reports the findings, and lifecycle repairs them.
+package drift
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/clients/management"
+	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/lookup"
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/shoot"
+)
+
+// renewalSlack is how long after its time a Secret's renewal may be outstanding before that is drift.
+const renewalSlack = 10 * time.Minute
+
+// Kind is a way in which the world differs from the database.
+type Kind string
+
+const (
+	UnknownShoot    Kind = "unknown-shoot"
+	MissingShoot    Kind = "missing-shoot"
+	UnlabelledShoot Kind = "unlabelled-shoot"
+	ChangedSpec     Kind = "changed-spec"
+	UnknownSecret   Kind = "unknown-secret"
+	MissingSecret   Kind = "missing-secret"
+	StaleSecret     Kind = "stale-secret"
+)
+
+// remedies is what the operator can do about each kind.
+var remedies = map[Kind]string{
+	UnknownShoot:    "the broker never deletes it; restore the database that knows it, or delete it by hand",
+	MissingShoot:    "its data is gone, and no empty cluster is made in its place; have the instance deleted",
+	UnlabelledShoot: "put the label " + label.RuntimeID + " back, with the runtime id",
+	ChangedSpec:     "`trellis runtimes repair` sets the instance's values again",
+	UnknownSecret:   "the broker never deletes it; restore the database that knows it, or delete it by hand",
+	MissingSecret:   "`trellis runtimes repair` writes it again",
+	StaleSecret:     "`trellis runtimes repair` renews it; the runtime's skipped steps say what stands in the way",
+}
+
+// Finding is one difference.
+type Finding struct {
+	Kind       Kind   `json:"kind"`
+	InstanceID string `json:"instance_id,omitempty"`
+	RuntimeID  string `json:"runtime_id"`
+	// Object names the Shoot or the Secret.
+	Object     string            `json:"object"`
+	Detail     string            `json:"detail"`
+	Deviations []shoot.Deviation `json:"deviations,omitempty"`
+	Remedy     string            `json:"remedy"`
+	Repairable bool              `json:"repairable"`
+}
+
+// NewFinding returns a finding with the usual remedy for its kind.
+func NewFinding(kind Kind, instanceID, runtimeID, object, detail string) Finding {
+	return Finding{
+		Kind: kind, InstanceID: instanceID, RuntimeID: runtimeID, Object: object, Detail: detail,
+		Remedy: remedies[kind], Repairable: kind == MissingSecret || kind == StaleSecret,
+	}
+}
+
+// Detector compares runtimes with the garden and the management cluster.
+type Detector struct {
+	garden     *garden.Client
+	management *management.Client
+}
+
+// NewDetector returns a detector that reads through the given clients.
+func NewDetector(garden *garden.Client, management *management.Client) *Detector {
+	return &Detector{garden: garden, management: management}
+}
+
+// OfShoot reads a runtime's Shoot from the garden, and returns at most one finding.
+func (d *Detector) OfShoot(ctx context.Context, instance *model.Instance) ([]Finding, error) {
+	one := func(kind Kind, detail string) []Finding {
+		return []Finding{NewFinding(kind, instance.ID, instance.RuntimeID, instance.ShootName, detail)}
+	}
+	live, err := d.garden.ShootOf(ctx, instance)
+	switch {
+	case errors.Is(err, garden.ErrGone) && instance.Status.Details.ShootUID == "":
+		return nil, nil // it never had one
+	case errors.Is(err, garden.ErrGone):
+		return one(MissingShoot, "the Shoot does not exist"), nil
+	case errors.Is(err, garden.ErrUnlabelled):
+		return one(UnlabelledShoot, "the Shoot has lost its label, so the broker does not touch it"), nil
+	case err != nil:
+		return nil, lookup.GardenRefusal("reading a Shoot", err)
+	case live.DeletionTimestamp != nil:
+		return one(MissingShoot, "the Shoot is being deleted, and its instance is not"), nil
+	}
+	deviations := shoot.Deviations(live, instance)
+	if len(deviations) == 0 {
+		return nil, nil
+	}
+	var fields []string
+	for _, deviation := range deviations {
+		fields = append(fields, string(deviation.Field))
+	}
+	found := one(ChangedSpec, "the Shoot differs in "+strings.Join(fields, ", "))
+	found[0].Deviations, found[0].Repairable = deviations, instance.Status.Phase == model.PhaseReady && len(RepairableFields(deviations)) > 0
+	if !found[0].Repairable {
+		found[0].Remedy = "no repair can set this back; have the customer ask for what the Shoot has, or mend it by hand"
+	}
+	return found, nil
+}
+
+// OfSecret checks a runtime's kubeconfig Secret, and returns at most one finding.
+func (d *Detector) OfSecret(ctx context.Context, instance *model.Instance) []Finding {
+	one := func(kind Kind, detail string) []Finding {
+		return []Finding{NewFinding(kind, instance.ID, instance.RuntimeID, management.SecretName(instance.RuntimeID), detail)}
+	}
+	details := instance.Status.Details
+	watchLags := func() bool {
+		return time.Since(details.KubeconfigWrittenAt) < time.Minute && d.management.HasSecret(ctx, instance.RuntimeID)
+	}
+	switch {
+	case !instance.Usable():
+	case d.management.WatchedSecret(instance.RuntimeID).Damaged && !watchLags():
+		return one(MissingSecret, "the Secret is missing, or lacks its kubeconfig or a label")
+	case time.Since(details.KubeconfigRenewAt) > renewalSlack || time.Now().After(details.KubeconfigExpiresAt):
+		return one(StaleSecret, "its renewal is overdue; the kubeconfig's expiry is "+details.KubeconfigExpiresAt.UTC().Format(time.RFC3339))
+	}
+	return nil
+}
+
+// RepairableFields returns the fields that a repair can set back.
+func RepairableFields(deviations []shoot.Deviation) (fields []model.Field) {
+	for _, deviation := range deviations {
+		if deviation.Obstacle == "" {
+			fields = append(fields, deviation.Field)
+		}
+	}
+	return fields
+}

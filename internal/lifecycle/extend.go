@@ -1,0 +1,48 @@
+package lifecycle
+
+import (
+	"context"
+	"time"
+
+	"github.com/trellis-broker/trellis/internal/lookup"
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/schema"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// Extend adds to a trial, counted from its expiry or from now, whichever is later. An expired one wakes.
+// By is a length of time such as 7d or 36h. Extend returns the runtime's id.
+func (s *Service) Extend(ctx context.Context, id, by string, caller model.Caller) (runtimeID string, err error) {
+	span, err := schema.ParseSpan(by)
+	if err != nil {
+		return "", model.Refuse(model.RefusedInvalidRequest, "by: %v", err)
+	}
+	found, err := lookup.Runtime(ctx, s.store, id)
+	if err != nil {
+		return "", err
+	}
+	runtimeID = found.RuntimeID
+	return runtimeID, s.decide(ctx, func(tx *storage.Tx) error {
+		instance, err := tx.LockRuntime(runtimeID)
+		if err := exists(runtimeID, instance, err, model.RefusedInstanceNotFound); err != nil {
+			return err
+		}
+		trial := s.trialOf(instance)
+		switch {
+		case trial == nil:
+			return noTrial(instance)
+		case instance.Status.Phase == model.PhaseDeprovisioning || instance.ClusterLost() || instance.NextQuota.PlanID != "":
+			return busy(instance)
+		case !instance.Trial.Active:
+			return model.Refuse(model.RefusedNotATrial, "instance %q is from before plan %s became a trial, so it never expires", instance.ID, instance.PlanName)
+		}
+		reprieve(instance)
+		from := tx.Now
+		if expiry := instance.Trial.ExpiresAt; expiry != nil && expiry.After(from) {
+			from = *expiry
+		}
+		_, grace := trial.Spans()
+		instance.Trial.RunUntil(from.Add(span), grace)
+		return s.changed(ctx, tx, instance, caller, model.ActionExtend, "until "+instance.Trial.ExpiresAt.Format(time.RFC3339))
+	})
+}

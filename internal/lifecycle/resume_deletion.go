@@ -1,0 +1,21 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// ResumeDeletion lets automatic deletion go on, for as many trials as an hour allows.
+func (s *Service) ResumeDeletion(ctx context.Context, caller model.Caller) error {
+	return s.decide(ctx, func(tx *storage.Tx) error {
+		resumed, due, err := tx.ResumeDeletion()
+		if err != nil || !resumed {
+			return err
+		}
+		s.engine.EnqueueAfterCommit(tx, due)
+		return s.recordTx(tx, nil, caller, model.ActionResumeDeletion, fmt.Sprintf("%d trials are due", len(due)))
+	})
+}
