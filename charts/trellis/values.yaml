@@ -126,7 +126,7 @@ prometheusRule:
   labels: {}
   # Alert when a Secret's kubeconfig has less than this left. Keep it under a third of --kubeconfig-lifetime.
   kubeconfigMarginSeconds: 7200
-  # Your own copy of docs/operating/monitoring.md, for the alerts to link to.
+  # Your own copy of docs/reference/alerts.md, for the alerts to link to.
   runbookURL: ""
 
 # monitoring/dashboard.json, in a ConfigMap for Grafana's sidecar.

@@ -39,9 +39,9 @@ Bad parameters get a 400 that lists the problems, and nothing is stored. For ~%s
 ## Instances
 
 Defaults and bounds are those of the built-in plan ~aws~; each plan publishes its own in the
-[catalog](../catalog.md). "Not in" names the built-in plans that fix a parameter or lack it.
+[catalog](../operating/catalog.md). "Not in" names the built-in plans that fix a parameter or lack it.
 ~accessControlList~ is offered only where the operator has set ~egressRanges~, and ~modules~ only in a
-plan with ~kyma~. [Updates](../updates.md) says how parameters merge.
+plan with ~kyma~. [Updates](../using/updates.md) says how parameters merge.
 
 | Name | Type | Default | Bounds | Updatable | Not in | Description |
 |---|---|---|---|---|---|---|

@@ -19,12 +19,18 @@ func serveCommand() *cobra.Command {
 		Short: "Run the broker",
 		Long: `Run the broker: the OSB API, the admin API and the workers.
 
-It needs these variables, each of which may instead name a file when _FILE is added:
+Secrets are read from variables, never from flags. Add _FILE to a name to read the value from a file;
+that also works for TRELLIS_DATABASE_URL. These are required, unless --simulate generates them:
+
   TRELLIS_BROKER_USERNAME, TRELLIS_BROKER_PASSWORD   what platforms authenticate with
   TRELLIS_ADMIN_TOKEN                                the bearer token of the admin API
   TRELLIS_ENCRYPTION_KEYS                            NAME:BASE64 of 32 bytes, comma-separated; the first encrypts
 
-TRELLIS_VIEWER_TOKEN and TRELLIS_ADMIN_OIDC_CLIENT_SECRET are optional.`,
+These are optional:
+
+  TRELLIS_BROKER_USERNAME_2, TRELLIS_BROKER_PASSWORD_2   a second pair, accepted while platforms move to it
+  TRELLIS_VIEWER_TOKEN                                   a bearer token with the role viewer
+  TRELLIS_ADMIN_OIDC_CLIENT_SECRET                       the console's client secret at the operators' issuer`,
 		Args: exactly(0),
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			if config.Secrets, err = app.LoadSecrets(); err != nil {
@@ -57,17 +63,19 @@ func serveFlags(flags *pflag.FlagSet, c *app.Config) {
 	flags.StringVar(&c.Listen, "listen", c.Listen, "address of the OSB API")
 	flags.StringVar(&c.AdminListen, "admin-listen", c.AdminListen, "address of the admin API and the probes")
 	surroundingsFlags(flags, c)
-	flags.Float32Var(&c.GardenQPS, "garden-qps", c.GardenQPS, "most requests a second to the garden, and to the management cluster")
+	flags.Float32Var(&c.GardenQPS, "garden-qps", c.GardenQPS,
+		"most requests a second from this replica to the garden, and to the management cluster; bursts may be twice that")
 	flags.StringVar(&c.SecretKey, "secret-key", c.SecretKey, "key of the kubeconfig in each Secret; Flux looks for value")
 	flags.StringToStringVar(&c.SecretLabels, "secret-label", nil, "further labels for each Secret, as KEY=VALUE")
 	flags.DurationVar(&c.KubeconfigLifetime, "kubeconfig-lifetime", c.KubeconfigLifetime, "lifetime to ask for the kubeconfig in each Secret")
 	flags.StringVar(&c.TLSCert, "tls-cert", "", "PEM certificate chain of the OSB API, reloaded when it changes")
 	flags.StringVar(&c.TLSKey, "tls-key", "", "PEM key of that certificate")
 	flags.StringVar(&c.TLSClientCA, "tls-client-ca", "", "PEM authorities whose client certificates authenticate a platform")
-	flags.StringArrayVar(&c.TLSClientSubjects, "tls-client-subject", nil, "accept only this common name or whole subject; may be repeated")
+	flags.StringArrayVar(&c.TLSClientSubjects, "tls-client-subject", nil,
+		"accept only this common name or whole subject; may be repeated (default: any certificate of those authorities)")
 	flags.StringVar(&c.OIDCIssuer, "oidc-issuer", "", "URL of an issuer whose bearer tokens authenticate a platform")
 	flags.StringVar(&c.OIDCAudience, "oidc-audience", "", "audience that those tokens must have")
-	flags.StringVar(&c.OIDCScope, "oidc-scope", "", "scope that those tokens must have")
+	flags.StringVar(&c.OIDCScope, "oidc-scope", "", "scope that those tokens must have in their scope or scp claim")
 	flags.StringVar(&c.OIDCCA, "oidc-ca", "", "PEM authorities to check the issuer against (default: the system's)")
 	flags.StringVar(&c.AdminOIDC.Issuer, "admin-oidc-issuer", "", "URL of an issuer whose tokens authenticate an operator")
 	flags.StringVar(&c.AdminOIDC.ClientID, "admin-oidc-client-id", "", "the broker's client there, which those tokens must have as their audience")
@@ -77,12 +85,14 @@ func serveFlags(flags *pflag.FlagSet, c *app.Config) {
 	flags.StringSliceVar(&c.AdminOIDC.Scopes, "admin-oidc-scopes", c.AdminOIDC.Scopes, "scopes that the console asks for")
 	flags.StringVar(&c.AdminOIDC.CA, "admin-oidc-ca", "", "PEM authorities to check that issuer against (default: the system's)")
 	flags.StringVar(&c.ConsoleURL, "console-url", "", "URL at which operators reach the admin port; needed to sign in to the console by OIDC")
-	flags.StringVar(&c.PublicURL, "public-url", "", "URL at which customers reach the broker port; gives each instance a dashboard_url")
+	flags.StringVar(&c.PublicURL, "public-url", "",
+		"URL at which customers reach the broker port; gives each instance a dashboard_url; a proxy must strip any path")
 	flags.StringVar(&c.OTLPEndpoint, "otlp-endpoint", "", "URL of an OTLP/HTTP collector to send traces to")
 	flags.IntVar(&c.Workers, "workers", c.Workers, "how many runtimes are worked on at once; 0 only serves")
 	flags.Var(durations{&c.StepLimits}, "step-limit", "how long a step may wait or retry, in place of its own limit")
 	flags.Var(durations{&c.StepIntervals}, "step-interval", "longest pause between a step's runs, in place of its own")
-	flags.DurationVar(&c.Retention, "retention", c.Retention, "how long events and finished operations are kept, each instance's latest aside; 0 is for ever")
+	flags.DurationVar(&c.Retention, "retention", c.Retention,
+		"how long to keep events, ended rollouts and ended operations except each instance's latest; 0 is for ever")
 	flags.IntVar(&c.MaxDeletions, "max-deletions-per-hour", c.MaxDeletions, "how many expired trials may be deleted in an hour; one more stops automatic deletion")
 	flags.DurationVar(&c.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving after SIGTERM has turned readiness off")
 	flags.BoolVar(&c.Simulate, "simulate", false, "use an in-memory garden that makes no clusters and, unless one is named, a throw-away database")

@@ -23,7 +23,9 @@ type Fleet struct {
 func (t *Telemetry) Watch(fleet Fleet) { t.registry.MustRegister(fleetCollector{fleet}) }
 
 func gauge(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc("trellis_"+name, help, labels, nil)
+	name = "trellis_" + name
+	fleetGauges = append(fleetGauges, Metric{Name: name, Type: "gauge", Help: help, Labels: labels})
+	return prometheus.NewDesc(name, help, labels, nil)
 }
 
 var (
@@ -31,16 +33,16 @@ var (
 	gardenUp   = gauge("garden_up", "Whether this replica's watch on the garden's Shoots is connected.")
 	paused     = gauge("paused", "Whether an operator has paused all work.")
 	runtimes   = gauge("runtimes", "Runtimes that are not deleted.", "plan", "state")
-	troubled   = gauge("troubled_runtimes", "Runtimes whose latest operation has met an error, or that are owed a step.")
-	skipped    = gauge("skipped_steps", "Runtimes that are owed a step, less those that only wait to be woken.", "step")
+	troubled   = gauge("troubled_runtimes", "Runtimes with an error in their latest operation or a skipped step, excluding deleted ones.")
+	skipped    = gauge("skipped_steps", "Runtimes with a skipped step to retry, excluding those that only wait for their cluster to wake.", "step")
 	queued     = gauge("queue_length", "Runtimes that wait for a worker.")
 	queueAge   = gauge("queue_age_seconds", "The longest that a runtime has been waiting for a worker.")
 	expiry     = gauge("kubeconfig_soonest_expiry_timestamp_seconds", "When the first kubeconfig in a Secret expires; absent while there is none.")
 
-	available = gauge("pool_available_accounts", "Accounts of a pool that could take a new tenant's cluster.", "pool")
+	available = gauge("pool_available_accounts", "Accounts of a pool that could take a new tenant's cluster; absent if only retired plans use the pool.", "pool")
 	dirty     = gauge("pool_dirty_accounts", "Accounts of a pool that wait to be cleaned.", "pool")
 	waiting   = gauge("pool_waiting_runtimes", "Provisionings that have found no account in a pool.", "pool")
-	braked    = gauge("deletion_stopped", "Whether the automatic deletion of trials has met its limit, and waits for an operator.")
+	braked    = gauge("deletion_stopped", "Whether automatic deletion of trials has hit its limit and waits for an operator.")
 	rollouts  = gauge("rollouts", "Rollouts that are running, paused or halted.", "state")
 )
 

@@ -19,6 +19,8 @@ type Telemetry struct {
 	registry                             *prometheus.Registry
 	requests, operations, stepRuns       *prometheus.CounterVec
 	requestTime, operationTime, stepTime *prometheus.HistogramVec
+	// metrics describes those counters and histograms.
+	metrics []Metric
 
 	// provider and tracer are nil unless traces are exported.
 	provider *sdktrace.TracerProvider
@@ -32,15 +34,19 @@ var workBuckets = []float64{0.1, 0.5, 2, 10, 30, 60, 300, 600, 1200, 1800, 3600,
 func New() *Telemetry {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	var metrics []Metric
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		metrics = append(metrics, Metric{Name: name, Type: "counter", Help: help, Labels: labels})
 		return promauto.With(registry).NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
 	histogram := func(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
+		metrics = append(metrics, Metric{Name: name, Type: "histogram", Help: help, Labels: labels})
 		return promauto.With(registry).NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, labels)
 	}
-	return &Telemetry{
+	t := &Telemetry{
 		registry: registry,
-		requests: counter("trellis_requests_total", "Requests answered.", "api", "route", "method", "status"),
+		requests: counter("trellis_requests_total", "Requests answered. The api is osb, admin, console or dashboard. The route is a pattern, or none.",
+			"api", "route", "method", "status"),
 		requestTime: histogram("trellis_request_duration_seconds", "Time taken to answer a request.",
 			[]float64{0.001, 0.005, 0.025, 0.1, 0.5, 2, 10}, "api", "route"),
 		operations: counter("trellis_operations_total", "Operations that have ended; one that is retried ends again.",
@@ -49,6 +55,8 @@ func New() *Telemetry {
 		stepRuns:      counter("trellis_step_runs_total", "Runs of a step, by the state that they left it in.", "step", "state"),
 		stepTime:      histogram("trellis_step_duration_seconds", "Time from a step's first run to its end.", workBuckets, "step", "state"),
 	}
+	t.metrics = metrics
+	return t
 }
 
 // Handler serves the metrics.

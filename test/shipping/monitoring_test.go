@@ -177,21 +177,21 @@ func TestAlertsDashboardAndManualUseWhatABrokerExposes(t *testing.T) {
 			ours = append(ours, regexp.MustCompile(`_(bucket|sum|count)$`).ReplaceAllString(name, ""))
 		}
 	}
-	for _, row := range regexp.MustCompile("(?m)^\\| `(trellis_\\w+)`").FindAllStringSubmatch(read(t, repo(t), "docs/operating/monitoring.md"), -1) {
+	for _, row := range regexp.MustCompile("(?m)^\\| `(trellis_\\w+)`").FindAllStringSubmatch(read(t, repo(t), "docs/reference/metrics.md"), -1) {
 		listed = append(listed, row[1])
 	}
-	assert.ElementsMatch(t, slices.Compact(slices.Sorted(slices.Values(ours))), listed, "the table in docs/operating/monitoring.md")
+	assert.ElementsMatch(t, slices.Compact(slices.Sorted(slices.Values(ours))), listed, "the table in docs/reference/metrics.md")
 }
 
 func TestEveryAlertHasASectionInTheRunbookAndACaseThatFires(t *testing.T) {
-	runbook, cases := read(t, repo(t), "docs/operating/monitoring.md"), read(t, "testdata/alerts.yaml")
+	runbook, cases := read(t, repo(t), "docs/reference/alerts.md"), read(t, "testdata/alerts.yaml")
 	all := alerts(t, render(t, brokerChart, required, monitored))
 	for _, alert := range all {
-		assert.Contains(t, runbook, "\n### "+alert.Alert+"\n")
-		assert.Regexp(t, `^https://.*/docs/operating/monitoring\.md#`+strings.ToLower(alert.Alert)+`$`, alert.Annotations["runbook_url"])
+		assert.Contains(t, runbook, "\n## "+alert.Alert+"\n")
+		assert.Regexp(t, `^https://.*/docs/reference/alerts\.md#`+strings.ToLower(alert.Alert)+`$`, alert.Annotations["runbook_url"])
 		assert.Contains(t, cases, `{alertname="`+alert.Alert+`"`)
 	}
-	assert.Equal(t, len(all), strings.Count(runbook, "\n### Trellis"), "a section has no alert")
+	assert.Equal(t, len(all), strings.Count(runbook, "\n## Trellis"), "a section has no alert")
 }
 
 func TestPrometheusAcceptsTheQueriesAndEachAlertFiresWhenItShould(t *testing.T) {

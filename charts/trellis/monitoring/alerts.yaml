@@ -1,6 +1,7 @@
 # The chart fills in $SCOPE, the labels of this release's series, and $MARGIN and $RUNBOOK.
 # Gauges of the fleet are the same on every replica, so they take max. Whether the database and the
 # garden answer is each replica's own experience, so those take min.
+# Each description is the alert's runbook, from which docs/reference/alerts.md is generated.
 groups:
   - name: trellis
     rules:
@@ -10,6 +11,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No replica of the broker answers Prometheus.
+          description: |
+            No replica has answered a scrape for 5 minutes. Clusters keep running, and operations resume where they
+            were.
+
+            Check `kubectl -n trellis get pods` and a pod's log, which names any wrong setting. If the pods are ready,
+            check that Prometheus is in `networkPolicy.adminFrom`.
           runbook_url: $RUNBOOK#trellisdown
 
       - alert: TrellisDatabaseDown
@@ -18,6 +25,10 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The broker cannot reach its database, so it answers 503 and does no work.
+          description: |
+            A replica has had no answer from the database for 2 minutes. `trellis doctor` shows the error.
+
+            Do not restart the pods. They recover by themselves, and new ones cannot start without the database.
           runbook_url: $RUNBOOK#trellisdatabasedown
 
       - alert: TrellisGardenUnreachable
@@ -26,6 +37,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The broker cannot reach the garden, so operations wait and no kubeconfig is renewed.
+          description: |
+            A replica's watch on the Shoots has been broken for 10 minutes. Requests are accepted, and their
+            operations wait.
+
+            `trellis doctor` tells an outage from an expired token or a missing right. A new token goes in the
+            garden's Secret, and needs no restart.
           runbook_url: $RUNBOOK#trellisgardenunreachable
 
       - alert: TrellisQueueStalled
@@ -36,6 +53,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A runtime has waited {{ $value | humanizeDuration }} for a worker.
+          description: |
+            A runtime has waited over 5 minutes for a worker, and work is not paused. Run `trellis doctor`.
+
+            If the log says that a newer release has migrated the database, finish upgrading the pods. Otherwise check
+            the load with `trellis operations list --state in-progress`, and add replicas or raise `--workers` or
+            `--garden-qps`.
           runbook_url: $RUNBOOK#trellisqueuestalled
 
       # A series first appears at 1, which increase() does not see, so a new one counts whole. It is
@@ -53,6 +76,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Operations of kind {{ $labels.kind }} have failed in the last 30 minutes, with cause {{ $labels.cause }}.
+          description: |
+            An operation has failed in the last 30 minutes. Find it with `trellis operations list --state failed`, and
+            read its error with `trellis operations get ID`. Fix the cause, then run `trellis operations retry ID`.
+
+            If many fail alike, `trellis operations pause` stops the rest while you look.
+            `trellis operations cancel ID` ends one that cannot succeed.
           runbook_url: $RUNBOOK#trellisoperationsfailing
 
       - alert: TrellisStepsOwed
@@ -60,7 +89,19 @@ groups:
         for: 1h
         labels: {severity: warning}
         annotations:
-          summary: Runtimes have been owed the step {{ $labels.step }} for an hour.
+          summary: The skipped step {{ $labels.step }} has been failing its background retries for over an hour.
+          description: |
+            A skipped step has been failing its background retries for over an hour. Find the runtimes with
+            `trellis runtimes list --troubled --deleted`, and read the error with `trellis runtimes get ID`.
+            `trellis doctor` checks the broker's rights.
+
+            - `Sync_Hibernation`: Gardener refuses to hibernate a suspended or expired cluster, which keeps running,
+              or to wake it afterwards.
+            - `Release_Account`: a deleted runtime's cloud account is not released yet, for example because someone
+              else's Shoot is still in it.
+            - `Expire_Trial`: a trial's change to a paid plan has failed, so it has no expiry. Retry the change, or
+              run `trellis trials extend ID`.
+            - `Delete_Trial`: automatic deletion has stopped. See the alert TrellisDeletionStopped.
           runbook_url: $RUNBOOK#trellisstepsowed
 
       - alert: TrellisKubeconfigExpiring
@@ -69,6 +110,13 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The kubeconfig in a runtime's Secret has not been renewed, and is about to expire or has.
+          description: |
+            The renewal of a Secret's kubeconfig is failing, and its users are about to lose the cluster.
+            `trellis drift` lists it as `stale-secret`, and `trellis runtimes get ID` shows the error. Fix that, then
+            run `trellis runtimes renew ID`. If the Shoot is gone, have the instance deleted.
+
+            The margin is 2 hours by default. If kubeconfigs last under 6 hours, lower
+            `prometheusRule.kubeconfigMarginSeconds` to a third of their lifetime.
           runbook_url: $RUNBOOK#trelliskubeconfigexpiring
 
       - alert: TrellisRequestsFailing
@@ -79,6 +127,10 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value | humanizePercentage }} of the platforms' requests get a 5xx."
+          description: |
+            Over 5% of OSB requests have had a 5xx for 10 minutes. Run `trellis doctor`, and search the log for
+            `OSB request` with such a `status`. If they are all binds, check that cluster's health with
+            `trellis runtimes get ID`.
           runbook_url: $RUNBOOK#trellisrequestsfailing
 
       - alert: TrellisPaused
@@ -87,6 +139,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: All work has been paused for an hour, the renewal of kubeconfigs included.
+          description: |
+            Work has been paused for an hour, so no operation advances and no kubeconfig is renewed. `trellis events`
+            shows who paused it and why. `trellis operations resume` ends the pause.
           runbook_url: $RUNBOOK#trellispaused
 
       - alert: TrellisPoolExhausted
@@ -95,6 +150,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The pool {{ $labels.pool }} has no account for a new tenant's cluster.
+          description: |
+            For 15 minutes a pool has had no account for a new tenant, whose provisioning would wait. Tenants whose
+            dedicated account has room are still served.
+
+            `trellis accounts list` shows each account's state. Add an account to the pool. Or remove what the last
+            tenant left in a dirty one, and run `trellis accounts clean NAME`.
           runbook_url: $RUNBOOK#trellispoolexhausted
 
       - alert: TrellisWaitingForAccount
@@ -103,6 +164,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Customers' provisionings wait for an account of the pool {{ $labels.pool }}.
+          description: |
+            Provisionings have waited at `Claim_Account` for 5 minutes, and their customers are told that no cloud
+            account is free. `trellis runtimes list --troubled` finds them.
+
+            Add an account to the pool or clean a dirty one, and they continue by themselves. One that has waited for
+            a day fails, and needs `trellis operations retry ID`.
           runbook_url: $RUNBOOK#trelliswaitingforaccount
 
       - alert: TrellisDeletionStopped
@@ -110,6 +177,13 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: More trials were due for deletion within an hour than the limit allows, so none is deleted until an operator resumes it.
+          description: |
+            More expired trials were due within an hour than `--max-deletions-per-hour` allows. They stay hibernated,
+            and none is deleted until you resume.
+
+            Check `trellis trials list`, and keep any with `trellis trials extend ID --by 7d`. Then run
+            `trellis trials resume-deletion`. Deletion stops again at the same limit, so raise it in the chart's
+            `extraArgs` if this volume is normal.
           runbook_url: $RUNBOOK#trellisdeletionstopped
 
       - alert: TrellisRolloutHalted
@@ -117,4 +191,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A rollout has halted, because a canary has failed or more upgrades than its budget allows.
+          description: |
+            A canary has failed, or more upgrades than the rollout's budget allows. No further upgrade starts.
+            `trellis rollouts list` finds the rollout, and `trellis rollouts get ID` shows each failure's cause.
+
+            - `trellis rollouts retry ID` retries the failed runtimes and continues. Fix the cause first.
+            - `trellis rollouts resume ID` continues without them, with a fresh budget.
+            - `trellis rollouts cancel ID` ends the rollout for good, and undoes no upgrade.
           runbook_url: $RUNBOOK#trellisrollouthalted

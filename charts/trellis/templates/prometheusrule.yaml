@@ -1,7 +1,7 @@
 {{- $rule := .Values.prometheusRule | default dict }}
 {{- if $rule.enabled }}
 {{- $margin := $rule.kubeconfigMarginSeconds | default 7200 | int | toString }}
-{{- $runbook := $rule.runbookURL | default "https://github.com/trellis-broker/trellis/blob/main/docs/operating/monitoring.md" }}
+{{- $runbook := $rule.runbookURL | default "https://github.com/trellis-broker/trellis/blob/main/docs/reference/alerts.md" }}
 {{- $rules := .Files.Get "monitoring/alerts.yaml" | fromYaml | toJson }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
