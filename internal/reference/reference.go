@@ -27,6 +27,7 @@ func Pages(repository fs.FS) (map[string]string, error) {
 		"docs/reference/settings.md": settingsPage(serve),
 		"docs/reference/metrics.md":  metricsPage(telemetry.New().Metrics()),
 		"docs/reference/alerts.md":   alertsPage(alerts),
+		"docs/reference/reasons.md":  reasonsPage(),
 		"docs/monitoring.md":         releasedRunbookPage(alerts),
 	}, nil
 }
