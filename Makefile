@@ -11,9 +11,12 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 TAGS := e2e,chaos,bench
 LINT_VERSION := v2.15.0
 LINT := .local/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+OAPI_CODEGEN_VERSION := v2.9.0
+OAPI_CODEGEN := .local/tools/oapi-codegen-$(OAPI_CODEGEN_VERSION)/oapi-codegen
+CODEGEN := cd internal/adminapi && go run ./codegen -oapi-codegen $(CURDIR)/$(OAPI_CODEGEN)
 
 .DEFAULT_GOAL := help
-.PHONY: help build run test test-quick chaos bench dist lint vet clean bin/trellis bin/localgarden
+.PHONY: help build run test test-quick chaos bench dist generate check-generated lint vet clean bin/trellis bin/localgarden
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -48,7 +51,13 @@ dist: ## Write release archives, charts and checksums to dist/; PLATFORMS="linux
 	rm -rf dist
 	VERSION=$(VERSION) scripts/dist.sh
 
-lint: $(LINT) vet ## Run golangci-lint and go vet on both modules, tests included
+generate: $(OAPI_CODEGEN) ## Generate the admin API's types, client and routes from its OpenAPI file
+	$(CODEGEN)
+
+check-generated: $(OAPI_CODEGEN)
+	$(CODEGEN) -check
+
+lint: check-generated $(LINT) vet ## Check generated code, and run golangci-lint and go vet on both modules
 	$(LINT) run ./...
 	cd localgarden && ../$(LINT) run ./...
 
@@ -58,6 +67,9 @@ vet:
 
 $(LINT):
 	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+$(OAPI_CODEGEN):
+	GOBIN=$(CURDIR)/$(@D) go install github.com/oapi-codegen/oapi-codegen/v2/cmd/oapi-codegen@$(OAPI_CODEGEN_VERSION)
 
 clean: ## Remove what was built; the clusters in .local/ stay
 	rm -rf bin dist

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -47,7 +46,7 @@ func TestRuntimesAndOperationsCanBeLookedUp(t *testing.T) {
 		w.Provision("gone", "aws", "")
 		w.Deprovision("gone")
 		for deleted, want := range map[bool]int{false: 1, true: 2} {
-			runtimes, err := w.Admin().AllRuntimes(t.Context(), fleet.RuntimeQuery{Deleted: deleted})
+			runtimes, err := w.Admin().AllRuntimes(t.Context(), adminapi.RuntimesParams{Deleted: deleted})
 			require.NoError(t, err)
 			assert.Len(t, runtimes, want)
 		}

@@ -5,178 +5,147 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
+	"reflect"
 	"strings"
 	"time"
 
-	"github.com/trellis-broker/trellis/internal/doctor"
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/oapi-codegen/runtime"
+
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// Client calls the admin API. Its methods are those of fleet.Desk.
+// DefaultTimeout is how long the server works on a call that has no x-timeout-seconds in openapi.yaml.
+const DefaultTimeout = 20 * time.Second
+
+// clientGrace is added to a call's timeout, so that the client outwaits the server and gets its error.
+const clientGrace = 10 * time.Second
+
+// Client calls the admin API. It has one generated method for each operation in openapi.yaml.
 type Client struct {
-	URL   string
+	URL string
+	// Token is sent as the bearer token.
 	Token string
 }
 
-// StatusError is the broker's refusal of a call. Status is zero if the broker did not answer.
+// StatusError is the error of a call that the broker refused or did not answer.
 type StatusError struct {
-	Status      int
+	// Status is the HTTP status, or zero if there was no answer from an admin API.
+	Status int
+	// Reason is the broker's code for the refusal, or empty if there was no answer.
+	Reason      model.Reason
 	Description string
 }
 
 func (e *StatusError) Error() string { return e.Description }
 
-func (c Client) Fleet(ctx context.Context) (fleet.Fleet, error) {
-	return get[fleet.Fleet](ctx, c, "/v1/fleet")
+// call is one request, as a generated method describes it.
+type call struct {
+	method string
+	// path has a placeholder such as {id} for each of pathValues.
+	path       string
+	pathValues map[string]string
+	query      []queryParam
+	// body is sent as JSON, unless it is nil.
+	body    any
+	timeout time.Duration
 }
 
-func (c Client) Runtimes(ctx context.Context, query fleet.RuntimeQuery) (fleet.RuntimeList, error) {
-	return get[fleet.RuntimeList](ctx, c, "/v1/runtimes"+runtimeQuery(&query).String())
+// queryParam is left out of the URL if its value is zero.
+type queryParam struct {
+	name  string
+	value any
 }
 
-// AllRuntimes is Runtimes, following the pages.
-func (c Client) AllRuntimes(ctx context.Context, query fleet.RuntimeQuery) ([]fleet.Runtime, error) {
-	all := []fleet.Runtime{}
-	for query.Paging = (fleet.Paging{Limit: fleet.MaxPageSize}); ; {
-		page, err := c.Runtimes(ctx, query)
-		all, query.Cursor = append(all, page.Runtimes...), page.NextCursor
-		if err != nil || query.Cursor == "" {
-			return all, err
-		}
-	}
-}
-
-func (c Client) Runtime(ctx context.Context, id string) (fleet.RuntimeStatus, error) {
-	return get[fleet.RuntimeStatus](ctx, c, path("runtimes", id))
-}
-
-func (c Client) Kubeconfig(ctx context.Context, id string, request fleet.KubeconfigRequest) (fleet.Kubeconfig, error) {
-	return post[fleet.Kubeconfig](ctx, c, path("runtimes", id)+"/kubeconfig", request)
-}
-
-func (c Client) Renew(ctx context.Context, id string) (fleet.Renewal, error) {
-	return post[fleet.Renewal](ctx, c, path("runtimes", id)+"/renew", nothing{})
-}
-
-func (c Client) Repair(ctx context.Context, id string) (fleet.Repair, error) {
-	return post[fleet.Repair](ctx, c, path("runtimes", id)+"/repair", nothing{})
-}
-
-func (c Client) Migrate(ctx context.Context, id, seed string) (fleet.Operation, error) {
-	return post[fleet.Operation](ctx, c, path("runtimes", id)+"/migrate", fleet.Migration{Seed: seed})
-}
-
-func (c Client) PreviewProvision(ctx context.Context, request fleet.PreviewRequest) (fleet.Preview, error) {
-	return post[fleet.Preview](ctx, c, "/v1/preview", request)
-}
-
-func (c Client) PreviewUpdate(ctx context.Context, id string, request fleet.PreviewRequest) (fleet.Preview, error) {
-	return post[fleet.Preview](ctx, c, path("runtimes", id)+"/preview", request)
-}
-
-func (c Client) Operations(ctx context.Context, query fleet.OperationQuery) (fleet.OperationList, error) {
-	return get[fleet.OperationList](ctx, c, "/v1/operations"+operationQuery(&query).String())
-}
-
-func (c Client) Operation(ctx context.Context, id string) (fleet.Operation, error) {
-	return get[fleet.Operation](ctx, c, path("operations", id))
-}
-
-func (c Client) Retry(ctx context.Context, id string) (fleet.Operation, error) {
-	return post[fleet.Operation](ctx, c, path("operations", id)+"/retry", nothing{})
-}
-
-func (c Client) Cancel(ctx context.Context, id, reason string) (fleet.Cancellation, error) {
-	return post[fleet.Cancellation](ctx, c, path("operations", id)+"/cancel", Reason{reason})
-}
-
-func (c Client) Work(ctx context.Context) (fleet.Work, error) {
-	return get[fleet.Work](ctx, c, "/v1/work")
-}
-
-func (c Client) Pause(ctx context.Context, reason string) (fleet.Work, error) {
-	return post[fleet.Work](ctx, c, "/v1/work/pause", Reason{reason})
-}
-
-func (c Client) Resume(ctx context.Context) (fleet.Work, error) {
-	return post[fleet.Work](ctx, c, "/v1/work/resume", nothing{})
-}
-
-func (c Client) Events(ctx context.Context, query fleet.EventQuery) (fleet.EventList, error) {
-	return get[fleet.EventList](ctx, c, "/v1/events"+eventQuery(&query).String())
-}
-
-func (c Client) Drift(ctx context.Context) (fleet.DriftReport, error) {
-	return call[fleet.DriftReport](ctx, c, slowPatience, http.MethodGet, "/v1/drift", nil)
-}
-
-func (c Client) Doctor(ctx context.Context) (doctor.Report, error) {
-	return get[doctor.Report](ctx, c, "/v1/doctor")
-}
-
-// RotateKeys has the broker re-encrypt until nothing is left under another key than its first.
-func (c Client) RotateKeys(ctx context.Context) (total fleet.Rotation, err error) {
-	for total.More = true; total.More; {
-		step, err := post[fleet.Rotation](ctx, c, "/v1/keys/rotate", nothing{})
-		if err != nil {
-			return total, err
-		}
-		if total.Key != "" && step.Key != total.Key {
-			return total, fmt.Errorf("one replica encrypts under %q and another under %q; wait until all have the same first key", total.Key, step.Key)
-		}
-		total = fleet.Rotation{Key: step.Key, Rotated: total.Rotated + step.Rotated, More: step.More}
-	}
-	return total, nil
-}
-
-type nothing struct{}
-
-func path(collection, id string) string { return "/v1/" + collection + "/" + escape(id) }
-
-// escape also escapes dots, since an id may be "..".
-func escape(id string) string { return strings.ReplaceAll(url.PathEscape(id), ".", "%2E") }
-
-func get[T any](ctx context.Context, c Client, path string) (T, error) {
-	return call[T](ctx, c, patience, http.MethodGet, path, nil)
-}
-
-func post[T, B any](ctx context.Context, c Client, path string, body B) (T, error) {
-	return send[T](ctx, c, patience, http.MethodPost, path, body)
-}
-
-func send[T, B any](ctx context.Context, c Client, patience time.Duration, method, path string, body B) (reply T, err error) {
-	encoded, err := json.Marshal(body)
+// send makes a call and decodes its reply.
+func send[Reply any](ctx context.Context, client Client, c call) (reply Reply, err error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout+clientGrace)
+	defer cancel()
+	request, err := client.newRequest(ctx, c)
 	if err != nil {
 		return reply, err
 	}
-	return call[T](ctx, c, patience, method, path, encoded)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		advice := "the admin port does not answer; is the broker running, and is --admin-url right? "
+		return reply, &StatusError{Description: advice + err.Error()}
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return reply, client.errorFrom(response)
+	}
+	if raw, isRaw := any(&reply).(*[]byte); isRaw {
+		*raw, err = io.ReadAll(response.Body)
+	} else {
+		err = json.NewDecoder(response.Body).Decode(&reply)
+	}
+	if err != nil {
+		return reply, client.notTheAdminAPI(response)
+	}
+	return reply, nil
 }
 
-func call[T any](ctx context.Context, c Client, patience time.Duration, method, path string, body json.RawMessage) (reply T, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience+10*time.Second)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.URL, "/")+path, bytes.NewReader(body))
+func (c Client) newRequest(ctx context.Context, call call) (*http.Request, error) {
+	target, err := call.target()
 	if err != nil {
-		return reply, fmt.Errorf("--admin-url: %w", err)
+		return nil, err
+	}
+	var body []byte
+	if call.body != nil {
+		body, err = json.Marshal(call.body)
+		if err != nil {
+			return nil, err
+		}
+	}
+	address := strings.TrimSuffix(c.URL, "/") + target
+	request, err := http.NewRequestWithContext(ctx, call.method, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, fmt.Errorf("--admin-url: %w", err)
 	}
 	request.Header.Set("Authorization", "Bearer "+c.Token)
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return reply, &StatusError{0, "the admin port does not answer; is the broker running, and is --admin-url right? " + err.Error()}
+	return request, nil
+}
+
+// target returns the escaped path and query.
+func (c call) target() (string, error) {
+	path := c.path
+	for name, value := range c.pathValues {
+		// Dots are escaped too, because an id may be "..".
+		escaped := strings.ReplaceAll(url.PathEscape(value), ".", "%2E")
+		path = strings.Replace(path, "{"+name+"}", escaped, 1)
 	}
-	defer response.Body.Close()
-	var refusal Message
-	if decoder := json.NewDecoder(response.Body); response.StatusCode < http.StatusMultipleChoices {
-		if decoder.Decode(&reply) == nil {
-			return reply, nil
+	var pairs []string
+	for _, param := range c.query {
+		if reflect.ValueOf(param.value).IsZero() {
+			continue
 		}
-	} else if decoder.Decode(&refusal) == nil && refusal.Description != "" {
-		return reply, &StatusError{response.StatusCode, refusal.Description}
+		options := runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery}
+		pair, err := runtime.StyleParamWithOptions("form", true, param.name, param.value, options)
+		if err != nil {
+			return "", fmt.Errorf("query parameter %s: %w", param.name, err)
+		}
+		pairs = append(pairs, pair)
 	}
-	return reply, &StatusError{0, fmt.Sprintf("%s answered %s, and not as the admin API does; is --admin-url right?", c.URL, response.Status)}
+	if len(pairs) == 0 {
+		return path, nil
+	}
+	return path + "?" + strings.Join(pairs, "&"), nil
+}
+
+func (c Client) errorFrom(response *http.Response) error {
+	var body Error
+	if err := json.NewDecoder(response.Body).Decode(&body); err != nil || body.Description == "" {
+		return c.notTheAdminAPI(response)
+	}
+	return &StatusError{Status: response.StatusCode, Reason: body.Reason, Description: body.Description}
+}
+
+func (c Client) notTheAdminAPI(response *http.Response) error {
+	const format = "%s answered %s, and not as the admin API does; is --admin-url right?"
+	return &StatusError{Description: fmt.Sprintf(format, c.URL, response.Status)}
 }

@@ -1,25 +1,28 @@
+# The Go types, the client and the server's routes are generated from this file: run `make generate` after an edit.
+# x-go-type maps a schema to an existing Go type, and a test checks that the two have the same fields.
 openapi: 3.0.3
 info:
   title: Trellis admin API
   version: "1"
   description: |
-    What an operator sees and does, on the admin port. Each call names the role that it needs in
-    `x-role`. A viewer changes nothing and gets no credentials; an admin may do everything.
+    The operator's API, on the admin port. `x-role` names the role that a call needs. A viewer changes
+    nothing and gets no credentials; an admin may do everything. A call times out after 20 seconds,
+    or after its `x-timeout-seconds`.
 
-    Later releases may add routes, fields and values of an enum, so pass over what you do not know.
+    Later releases may add routes, fields and enum values, so ignore those that you do not know.
     A request's body is one JSON object of at most 256 KiB, in which an unknown field is refused.
     Unknown query parameters are ignored.
 security: [{bearer: []}]
 
 # Short names for the errors under components.
 x-errors:
-  - &invalid {$ref: '#/components/responses/Invalid'}
-  - &stranger {$ref: '#/components/responses/Stranger'}
+  - &badRequest {$ref: '#/components/responses/BadRequest'}
+  - &unauthorized {$ref: '#/components/responses/Unauthorized'}
   - &forbidden {$ref: '#/components/responses/Forbidden'}
-  - &missing {$ref: '#/components/responses/Missing'}
-  - &busy {$ref: '#/components/responses/Busy'}
-  - &impossible {$ref: '#/components/responses/Impossible'}
-  - &down {$ref: '#/components/responses/Down'}
+  - &notFound {$ref: '#/components/responses/NotFound'}
+  - &conflict {$ref: '#/components/responses/Conflict'}
+  - &unprocessable {$ref: '#/components/responses/Unprocessable'}
+  - &unavailable {$ref: '#/components/responses/Unavailable'}
 
 paths:
   /v1/fleet:
@@ -27,9 +30,13 @@ paths:
       operationId: Fleet
       x-role: viewer
       summary: Count the runtimes, and name those that need attention
-      responses: {
-        '200': {description: The fleet, content: {application/json: {schema: {$ref: '#/components/schemas/Fleet'}}}},
-        '401': *stranger, '403': *forbidden, '503': *down}
+      responses:
+        '200':
+          description: The fleet
+          content: {application/json: {schema: {$ref: '#/components/schemas/FleetSummary'}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '503': *unavailable
   /v1/runtimes:
     get:
       operationId: Runtimes
@@ -41,90 +48,157 @@ paths:
         - {name: plan, in: query, schema: {type: string}}
         - {name: region, in: query, schema: {type: string}}
         - {name: state, in: query, schema: {$ref: '#/components/schemas/RuntimeState'}}
-        - {name: version, in: query, schema: {type: string}, description: A Kubernetes version; a minor version stands for all its patches}
+        - name: version
+          in: query
+          schema: {type: string}
+          description: A Kubernetes version; a minor version stands for all its patches
         - {name: shoot, in: query, schema: {type: string}, description: A Shoot's name}
-        - {name: id, in: query, schema: {type: string}, description: "An instance id, runtime id, operation id, Shoot's name, account or subaccount"}
-        - {name: troubled, in: query, schema: {type: boolean}, description: Only those whose latest operation has met an error or that are owed a step}
+        - name: id
+          in: query
+          schema: {type: string}
+          description: "An instance id, runtime id, operation id, Shoot's name, account or subaccount"
+        - name: troubled
+          in: query
+          schema: {type: boolean}
+          description: Only those whose latest operation has an error or that have a skipped step to retry
         - {name: trial, in: query, schema: {type: boolean}, description: Only those that expire}
-        - {name: deleted, in: query, schema: {type: boolean}, description: Include tombstones}
-        - $ref: '#/components/parameters/cursor'
-        - $ref: '#/components/parameters/limit'
-      responses: {
-        '200': {description: A page, content: {application/json: {schema: {$ref: '#/components/schemas/RuntimeList'}}}},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+        - {name: deleted, in: query, schema: {type: boolean}, description: Include deleted runtimes}
+        - $ref: '#/components/parameters/CursorParam'
+        - $ref: '#/components/parameters/LimitParam'
+      responses:
+        '200':
+          description: A page
+          content: {application/json: {schema: {$ref: '#/components/schemas/RuntimeList'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '503': *unavailable
   /v1/runtimes/{instance_id}:
-    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
     get:
       operationId: Runtime
       x-role: viewer
       summary: Show a runtime in full
-      description: It never waits for the garden, and answers for a tombstone too.
-      responses: {
-        '200': {description: The runtime, content: {application/json: {schema: {$ref: '#/components/schemas/RuntimeStatus'}}}},
-        '401': *stranger, '403': *forbidden, '404': *missing, '503': *down}
+      description: It never waits for the garden, and also finds a deleted runtime.
+      responses:
+        '200':
+          description: The runtime
+          content: {application/json: {schema: {$ref: '#/components/schemas/RuntimeStatus'}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '503': *unavailable
   /v1/runtimes/{instance_id}/kubeconfig:
-    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
     post:
       operationId: Kubeconfig
       x-role: admin
       summary: Issue a short-lived kubeconfig with every right in the cluster
       description: It is recorded as an event, and cannot be revoked.
-      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/KubeconfigRequest'}}}}
-      responses: {
-        '200': {description: The kubeconfig, content: {application/json: {schema: {$ref: '#/components/schemas/Kubeconfig'}}}},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '422': *impossible, '503': *down}
+      requestBody:
+        content: {application/json: {schema: {$ref: '#/components/schemas/KubeconfigRequest'}}}
+      responses:
+        '200':
+          description: The kubeconfig
+          content: {application/json: {schema: {$ref: '#/components/schemas/Kubeconfig'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '422': *unprocessable
+        '503': *unavailable
   /v1/runtimes/{instance_id}/renew:
-    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
     post:
       operationId: Renew
       x-role: admin
-      summary: Have a fresh kubeconfig put in the runtime's Secret
-      responses: {
-        '202': {description: It is asked for, content: {application/json: {schema: {$ref: '#/components/schemas/Renewal'}}}},
-        '401': *stranger, '403': *forbidden, '404': *missing, '409': *busy, '503': *down}
+      summary: Renew the kubeconfig in the runtime's Secret
+      responses:
+        '202':
+          description: The renewal is requested
+          content: {application/json: {schema: {$ref: '#/components/schemas/Renewal'}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '409': *conflict
+        '503': *unavailable
   /v1/runtimes/{instance_id}/repair:
-    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
     post:
       operationId: Repair
       x-role: admin
-      summary: Look at one runtime's drift afresh, and mend what can be
-      description: It makes and deletes no Shoot.
-      responses: {
-        '200': {description: What was found and begun, content: {application/json: {schema: {$ref: '#/components/schemas/Repair'}}}},
-        '401': *stranger, '403': *forbidden, '404': *missing, '409': *busy, '422': *impossible, '503': *down}
+      summary: Check one runtime for drift, and repair what can be repaired
+      description: It never creates or deletes a Shoot.
+      responses:
+        '200':
+          description: The findings, and the repair that has started
+          content: {application/json: {schema: {$ref: '#/components/schemas/Repair'}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '409': *conflict
+        '422': *unprocessable
+        '503': *unavailable
   /v1/runtimes/{instance_id}/migrate:
-    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
     post:
       operationId: Migrate
       x-role: admin
       summary: Move the control plane to another seed
-      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/Migration'}}}}
-      responses: {
-        '202': {description: It has begun, content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '409': *busy, '422': *impossible, '503': *down}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/MigrateRequest'}}}
+      responses:
+        '202':
+          description: The operation that has started
+          content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '409': *conflict
+        '422': *unprocessable
+        '503': *unavailable
   /v1/runtimes/{instance_id}/preview:
-    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
     post:
       operationId: PreviewUpdate
       x-role: viewer
       summary: Show how an update would change the Shoot, and change nothing
-      description: A Shoot that Gardener refuses is a 200 that says so. Any other fault of the garden is a 503, since it is no verdict.
-      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/PreviewRequest'}}}}
-      responses: {
-        '200': {description: What it would do, content: {application/json: {schema: {$ref: '#/components/schemas/Preview'}}}},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '409': *busy, '422': *impossible, '503': *down}
+      description: A Shoot that Gardener refuses is a 200 that says so. Any other error from the garden is a 503.
+      requestBody:
+        content: {application/json: {schema: {$ref: '#/components/schemas/PreviewRequest'}}}
+      responses:
+        '200':
+          description: The preview
+          content: {application/json: {schema: {$ref: '#/components/schemas/Preview'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '409': *conflict
+        '422': *unprocessable
+        '503': *unavailable
   /v1/preview:
     post:
       operationId: PreviewProvision
       x-role: viewer
       summary: Show the Shoot that a provision would create, and change nothing
       description: |
-        A Shoot that Gardener refuses is a 200 that says so. Any other fault of the garden is a 503, since it is no verdict.
+        A Shoot that Gardener refuses is a 200 that says so. Any other error from the garden is a 503.
         A plan whose pool has no account for the tenant is a 422.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/PreviewRequest'}}}}
-      responses: {
-        '200': {description: What it would do, content: {application/json: {schema: {$ref: '#/components/schemas/Preview'}}}},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '422': *impossible, '503': *down}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/PreviewRequest'}}}
+      responses:
+        '200':
+          description: The preview
+          content: {application/json: {schema: {$ref: '#/components/schemas/Preview'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '422': *unprocessable
+        '503': *unavailable
 
   /v1/operations:
     get:
@@ -132,117 +206,191 @@ paths:
       x-role: viewer
       summary: List operations, the newest first
       parameters:
-        - $ref: '#/components/parameters/runtime'
+        - $ref: '#/components/parameters/RuntimeParam'
         - {name: kind, in: query, schema: {$ref: '#/components/schemas/OperationKind'}}
         - {name: state, in: query, schema: {$ref: '#/components/schemas/OperationState'}}
-        - $ref: '#/components/parameters/cursor'
-        - $ref: '#/components/parameters/limit'
-      responses: {
-        '200': {description: A page, content: {application/json: {schema: {$ref: '#/components/schemas/OperationList'}}}},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '503': *down}
+        - $ref: '#/components/parameters/CursorParam'
+        - $ref: '#/components/parameters/LimitParam'
+      responses:
+        '200':
+          description: A page
+          content: {application/json: {schema: {$ref: '#/components/schemas/OperationList'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '503': *unavailable
   /v1/operations/{id}:
-    parameters: [{$ref: '#/components/parameters/id'}]
+    parameters: [{$ref: '#/components/parameters/OperationIDParam'}]
     get:
       operationId: Operation
       x-role: viewer
       summary: Show an operation with its steps
-      responses: {
-        '200': {description: The operation, content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}},
-        '401': *stranger, '403': *forbidden, '404': *missing, '503': *down}
+      responses:
+        '200':
+          description: The operation
+          content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '503': *unavailable
   /v1/operations/{id}/retry:
-    parameters: [{$ref: '#/components/parameters/id'}]
+    parameters: [{$ref: '#/components/parameters/OperationIDParam'}]
     post:
       operationId: Retry
       x-role: admin
-      summary: Take up a failed or cancelled operation at the step where it ended
-      description: Only an instance's latest operation can be retried. One that a quota or a block no longer allows is a 400.
-      responses: {
-        '202': {description: It runs again, content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '409': *busy, '422': *impossible, '503': *down}
+      summary: Retry a failed or cancelled operation from the step where it stopped
+      description: >-
+        Only an instance's latest operation can be retried. One that a quota or a block no longer allows is a 400.
+      responses:
+        '202':
+          description: The operation, running again
+          content: {application/json: {schema: {$ref: '#/components/schemas/Operation'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '409': *conflict
+        '422': *unprocessable
+        '503': *unavailable
   /v1/operations/{id}/cancel:
-    parameters: [{$ref: '#/components/parameters/id'}]
+    parameters: [{$ref: '#/components/parameters/OperationIDParam'}]
     post:
       operationId: Cancel
       x-role: admin
-      summary: End a running operation
+      summary: Cancel a running operation
       description: It undoes nothing. The reason is shown to the customer too.
-      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Reason'}}}}
-      responses: {
-        '200': {description: It has ended, content: {application/json: {schema: {$ref: '#/components/schemas/Cancellation'}}}},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '422': *impossible, '503': *down}
+      requestBody:
+        content: {application/json: {schema: {$ref: '#/components/schemas/ReasonRequest'}}}
+      responses:
+        '200':
+          description: The cancelled operation
+          content: {application/json: {schema: {$ref: '#/components/schemas/Cancellation'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '422': *unprocessable
+        '503': *unavailable
 
   /v1/tenants/{tenant}:
-    parameters: [{$ref: '#/components/parameters/tenant'}]
+    parameters: [{$ref: '#/components/parameters/TenantParam'}]
     get:
       operationId: Tenant
       x-role: viewer
-      summary: Show what a tenant has, and may have, of each plan
-      description: A tenant is only a name, so one without instances has an answer too.
-      responses: {
-        '200': {description: Its use of each plan, content: {application/json: {schema: {$ref: '#/components/schemas/Tenant'}}}},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+      summary: Show a tenant's usage and quota for each plan
+      description: Any name is a valid tenant, even one without instances.
+      responses:
+        '200':
+          description: The tenant's usage of each plan
+          content: {application/json: {schema: {$ref: '#/components/schemas/Tenant'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '503': *unavailable
   /v1/limits:
     get:
       operationId: Limits
       x-role: viewer
       summary: List the quotas and blocks that operators have set
-      responses: {
-        '200': {$ref: '#/components/responses/Limits'},
-        '401': *stranger, '403': *forbidden, '503': *down}
+      responses:
+        '200':
+          description: All quotas and blocks
+          content: {application/json: {schema: {$ref: '#/components/schemas/LimitList'}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '503': *unavailable
   /v1/tenants/{tenant}/quotas/{plan}:
-    parameters: [{$ref: '#/components/parameters/tenant'}, {$ref: '#/components/parameters/plan'}]
+    parameters: [{$ref: '#/components/parameters/TenantParam'}, {$ref: '#/components/parameters/PlanParam'}]
     put:
       operationId: SetQuota
       x-role: admin
       summary: Override a plan's quota for a tenant
-      description: Instances that exist stay, also if they are more.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/QuotaRequest'}}}}
-      responses: {
-        '200': {$ref: '#/components/responses/Limits'},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+      description: Existing instances stay, even above the quota.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/QuotaRequest'}}}
+      responses:
+        '200':
+          description: All quotas and blocks
+          content: {application/json: {schema: {$ref: '#/components/schemas/LimitList'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '503': *unavailable
     delete:
       operationId: RemoveQuota
       x-role: admin
       summary: Give a tenant the plan's own quota again
-      responses: {
-        '200': {$ref: '#/components/responses/Limits'},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '503': *down}
+      responses:
+        '200':
+          description: All quotas and blocks
+          content: {application/json: {schema: {$ref: '#/components/schemas/LimitList'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '503': *unavailable
   /v1/tenants/{tenant}/block:
-    parameters: [{$ref: '#/components/parameters/tenant'}]
+    parameters: [{$ref: '#/components/parameters/TenantParam'}]
     put:
       operationId: BlockTenant
       x-role: admin
       summary: Refuse a tenant's new instances
-      description: Instances that exist stay. A customer who is refused is told the reason.
-      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Reason'}}}}
-      responses: {
-        '200': {$ref: '#/components/responses/Limits'},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+      description: Existing instances stay. A customer who is refused is told the reason.
+      requestBody:
+        content: {application/json: {schema: {$ref: '#/components/schemas/BlockRequest'}}}
+      responses:
+        '200':
+          description: All quotas and blocks
+          content: {application/json: {schema: {$ref: '#/components/schemas/LimitList'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '503': *unavailable
     delete:
       operationId: UnblockTenant
       x-role: admin
       summary: Lift a tenant's block
-      responses: {
-        '200': {$ref: '#/components/responses/Limits'},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '503': *down}
+      responses:
+        '200':
+          description: All quotas and blocks
+          content: {application/json: {schema: {$ref: '#/components/schemas/LimitList'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '503': *unavailable
   /v1/plans/{plan}/block:
-    parameters: [{$ref: '#/components/parameters/plan'}]
+    parameters: [{$ref: '#/components/parameters/PlanParam'}]
     put:
       operationId: BlockPlan
       x-role: admin
       summary: Refuse new instances of a plan
-      description: Instances that exist stay. A customer who is refused is told the reason.
-      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Reason'}}}}
-      responses: {
-        '200': {$ref: '#/components/responses/Limits'},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+      description: Existing instances stay. A customer who is refused is told the reason.
+      requestBody:
+        content: {application/json: {schema: {$ref: '#/components/schemas/BlockRequest'}}}
+      responses:
+        '200':
+          description: All quotas and blocks
+          content: {application/json: {schema: {$ref: '#/components/schemas/LimitList'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '503': *unavailable
     delete:
       operationId: UnblockPlan
       x-role: admin
       summary: Lift a plan's block
-      responses: {
-        '200': {$ref: '#/components/responses/Limits'},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '503': *down}
+      responses:
+        '200':
+          description: All quotas and blocks
+          content: {application/json: {schema: {$ref: '#/components/schemas/LimitList'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '503': *unavailable
 
   /v1/accounts:
     get:
@@ -250,39 +398,66 @@ paths:
       x-role: viewer
       summary: List the catalog's pools and each pooled cloud account
       description: It asks the garden, unless no plan has a pool and no account is on record.
-      responses: {
-        '200': {description: The pools and accounts, content: {application/json: {schema: {$ref: '#/components/schemas/Accounts'}}}},
-        '401': *stranger, '403': *forbidden, '422': *impossible, '503': *down}
+      responses:
+        '200':
+          description: The pools and accounts
+          content: {application/json: {schema: {$ref: '#/components/schemas/AccountList'}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '422': *unprocessable
+        '503': *unavailable
   /v1/accounts/{id}/clean:
-    parameters: [{$ref: '#/components/parameters/account'}]
+    parameters: [{$ref: '#/components/parameters/AccountParam'}]
     post:
       operationId: CleanAccount
       x-role: admin
       summary: Mark a released account as clean, so that the next tenant may have it
-      description: It removes nothing from the account. One that is in use, still has a Shoot, or is dirty only by its label in the garden is a 422.
-      responses: {
-        '200': {description: The account as it now stands, content: {application/json: {schema: {$ref: '#/components/schemas/Account'}}}},
-        '401': *stranger, '403': *forbidden, '404': *missing, '422': *impossible, '503': *down}
+      description: >-
+        It removes nothing from the account. One that is in use, still has a Shoot, or is dirty only by its label
+        in the garden is a 422.
+      responses:
+        '200':
+          description: The account
+          content: {application/json: {schema: {$ref: '#/components/schemas/Account'}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '422': *unprocessable
+        '503': *unavailable
   /v1/runtimes/{instance_id}/extend:
-    parameters: [{$ref: '#/components/parameters/instance_id'}]
+    parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
     post:
       operationId: Extend
       x-role: admin
       summary: Give a trial more time
-      description: An expired trial wakes, unless it is suspended too. Each call adds its time, so do not repeat one blindly.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/TrialExtension'}}}}
-      responses: {
-        '200': {description: The runtime with its new dates, content: {application/json: {schema: {$ref: '#/components/schemas/RuntimeStatus'}}}},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '409': *busy, '422': *impossible, '503': *down}
+      description: An expired trial wakes, unless it is suspended too. The call is not idempotent; each one adds time.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/ExtendRequest'}}}
+      responses:
+        '200':
+          description: The runtime with its new dates
+          content: {application/json: {schema: {$ref: '#/components/schemas/RuntimeStatus'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '409': *conflict
+        '422': *unprocessable
+        '503': *unavailable
   /v1/trials/resume-deletion:
     post:
       operationId: ResumeDeletion
       x-role: admin
-      summary: Let the automatic deletion of expired trials go on
+      summary: Resume the automatic deletion of expired trials
       description: It stops again at --max-deletions-per-hour. If it has not stopped, this changes nothing.
-      responses: {
-        '200': {$ref: '#/components/responses/Work'},
-        '401': *stranger, '403': *forbidden, '503': *down}
+      responses:
+        '200':
+          description: Whether work is paused
+          content: {application/json: {schema: {$ref: '#/components/schemas/PauseStatus'}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '503': *unavailable
 
   /v1/rollouts:
     get:
@@ -290,108 +465,180 @@ paths:
       x-role: viewer
       summary: List rollouts, the newest first
       parameters:
-        - $ref: '#/components/parameters/cursor'
-        - $ref: '#/components/parameters/limit'
-      responses: {
-        '200': {description: A page, content: {application/json: {schema: {$ref: '#/components/schemas/RolloutList'}}}},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+        - $ref: '#/components/parameters/CursorParam'
+        - $ref: '#/components/parameters/LimitParam'
+      responses:
+        '200':
+          description: A page
+          content: {application/json: {schema: {$ref: '#/components/schemas/RolloutList'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '503': *unavailable
     post:
       operationId: CreateRollout
       x-role: admin
-      summary: Begin to upgrade the runtimes that match now
+      x-timeout-seconds: 300
+      summary: Start upgrading the runtimes that match the selector
       description: It may take five minutes. If no runtime needs the upgrade it is a 422, and a preview says why.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/RolloutPlan'}}}}
-      responses: {
-        '201': {$ref: '#/components/responses/Rollout'},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '422': *impossible, '503': *down}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/RolloutPlan'}}}
+      responses:
+        '201':
+          description: The rollout
+          content: {application/json: {schema: {$ref: '#/components/schemas/RolloutStatus'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '422': *unprocessable
+        '503': *unavailable
   /v1/rollouts/preview:
     post:
       operationId: PreviewRollout
       x-role: viewer
-      summary: List who a rollout would affect, and change nothing
+      x-timeout-seconds: 300
+      summary: List the runtimes that a rollout would upgrade, and change nothing
       description: It may take five minutes.
-      requestBody: {required: true, content: {application/json: {schema: {$ref: '#/components/schemas/RolloutPlan'}}}}
-      responses: {
-        '200': {description: What it would do, content: {application/json: {schema: {$ref: '#/components/schemas/RolloutPreview'}}}},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/RolloutPlan'}}}
+      responses:
+        '200':
+          description: The preview
+          content: {application/json: {schema: {$ref: '#/components/schemas/RolloutPreview'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '503': *unavailable
   /v1/rollouts/{id}:
-    parameters: [{$ref: '#/components/parameters/rollout'}]
+    parameters: [{$ref: '#/components/parameters/RolloutIDParam'}]
     get:
       operationId: Rollout
       x-role: viewer
       summary: Show a rollout with each of its runtimes
-      responses: {
-        '200': {$ref: '#/components/responses/Rollout'},
-        '401': *stranger, '403': *forbidden, '404': *missing, '503': *down}
+      responses:
+        '200':
+          description: The rollout
+          content: {application/json: {schema: {$ref: '#/components/schemas/RolloutStatus'}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '503': *unavailable
   /v1/rollouts/{id}/pause:
-    parameters: [{$ref: '#/components/parameters/rollout'}]
+    parameters: [{$ref: '#/components/parameters/RolloutIDParam'}]
     post:
       operationId: PauseRollout
       x-role: admin
-      summary: Keep a running rollout from beginning further upgrades
-      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Reason'}}}}
-      responses: {
-        '200': {$ref: '#/components/responses/Rollout'},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '422': *impossible, '503': *down}
+      summary: Pause a rollout, so that it starts no more upgrades
+      requestBody:
+        content: {application/json: {schema: {$ref: '#/components/schemas/ReasonRequest'}}}
+      responses:
+        '200':
+          description: The rollout
+          content: {application/json: {schema: {$ref: '#/components/schemas/RolloutStatus'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '422': *unprocessable
+        '503': *unavailable
   /v1/rollouts/{id}/resume:
-    parameters: [{$ref: '#/components/parameters/rollout'}]
+    parameters: [{$ref: '#/components/parameters/RolloutIDParam'}]
     post:
       operationId: ResumeRollout
       x-role: admin
-      summary: Let a paused or halted rollout go on
+      summary: Resume a paused or halted rollout
       description: A halted one leaves its failed runtimes as they are, and gets a fresh failure budget.
-      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Resumption'}}}}
-      responses: {
-        '200': {$ref: '#/components/responses/Rollout'},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '409': *busy, '422': *impossible, '503': *down}
+      requestBody:
+        content: {application/json: {schema: {$ref: '#/components/schemas/ResumeRolloutRequest'}}}
+      responses:
+        '200':
+          description: The rollout
+          content: {application/json: {schema: {$ref: '#/components/schemas/RolloutStatus'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '409': *conflict
+        '422': *unprocessable
+        '503': *unavailable
   /v1/rollouts/{id}/cancel:
-    parameters: [{$ref: '#/components/parameters/rollout'}]
+    parameters: [{$ref: '#/components/parameters/RolloutIDParam'}]
     post:
       operationId: CancelRollout
       x-role: admin
-      summary: End a rollout for good
-      description: Upgrades that have begun run to their end, and none is undone.
-      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Reason'}}}}
-      responses: {
-        '200': {$ref: '#/components/responses/Rollout'},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '422': *impossible, '503': *down}
+      summary: Cancel a rollout permanently
+      description: Running upgrades finish, and none is undone.
+      requestBody:
+        content: {application/json: {schema: {$ref: '#/components/schemas/ReasonRequest'}}}
+      responses:
+        '200':
+          description: The rollout
+          content: {application/json: {schema: {$ref: '#/components/schemas/RolloutStatus'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '422': *unprocessable
+        '503': *unavailable
   /v1/rollouts/{id}/retry:
-    parameters: [{$ref: '#/components/parameters/rollout'}]
+    parameters: [{$ref: '#/components/parameters/RolloutIDParam'}]
     post:
       operationId: RetryRollout
       x-role: admin
-      summary: Give each failed runtime another turn, and let the rollout go on
+      summary: Retry each failed runtime, and resume the rollout
       description: A finished rollout can be retried too. One that is cancelled or has no failure is a 422.
-      responses: {
-        '200': {$ref: '#/components/responses/Rollout'},
-        '401': *stranger, '403': *forbidden, '404': *missing, '422': *impossible, '503': *down}
+      responses:
+        '200':
+          description: The rollout
+          content: {application/json: {schema: {$ref: '#/components/schemas/RolloutStatus'}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '422': *unprocessable
+        '503': *unavailable
 
   /v1/work:
     get:
-      operationId: Work
+      operationId: PauseStatus
       x-role: viewer
       summary: Say whether all work is paused, and whether automatic deletion has stopped
-      responses: {
-        '200': {$ref: '#/components/responses/Work'},
-        '401': *stranger, '403': *forbidden, '503': *down}
+      responses:
+        '200':
+          description: Whether work is paused
+          content: {application/json: {schema: {$ref: '#/components/schemas/PauseStatus'}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '503': *unavailable
   /v1/work/pause:
     post:
       operationId: Pause
       x-role: admin
-      summary: Keep every worker from beginning a step
-      description: Requests are still accepted. To pause twice is no error.
-      requestBody: {content: {application/json: {schema: {$ref: '#/components/schemas/Reason'}}}}
-      responses: {
-        '200': {$ref: '#/components/responses/Work'},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '503': *down}
+      summary: Pause all work, so that no worker starts a step
+      description: Requests are still accepted. Pausing twice is not an error.
+      requestBody:
+        content: {application/json: {schema: {$ref: '#/components/schemas/ReasonRequest'}}}
+      responses:
+        '200':
+          description: Whether work is paused
+          content: {application/json: {schema: {$ref: '#/components/schemas/PauseStatus'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '503': *unavailable
   /v1/work/resume:
     post:
       operationId: Resume
       x-role: admin
-      summary: Let work go on
-      responses: {
-        '200': {$ref: '#/components/responses/Work'},
-        '401': *stranger, '403': *forbidden, '503': *down}
+      summary: Resume all work
+      responses:
+        '200':
+          description: Whether work is paused
+          content: {application/json: {schema: {$ref: '#/components/schemas/PauseStatus'}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '503': *unavailable
 
   /v1/events:
     get:
@@ -400,75 +647,128 @@ paths:
       summary: List changes and who made them, the newest first
       description: A platform's request for an operation is recorded in that operation.
       parameters:
-        - $ref: '#/components/parameters/runtime'
-        - $ref: '#/components/parameters/cursor'
-        - $ref: '#/components/parameters/limit'
-      responses: {
-        '200': {description: A page, content: {application/json: {schema: {$ref: '#/components/schemas/EventList'}}}},
-        '400': *invalid, '401': *stranger, '403': *forbidden, '404': *missing, '503': *down}
+        - $ref: '#/components/parameters/RuntimeParam'
+        - $ref: '#/components/parameters/CursorParam'
+        - $ref: '#/components/parameters/LimitParam'
+      responses:
+        '200':
+          description: A page
+          content: {application/json: {schema: {$ref: '#/components/schemas/EventList'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '503': *unavailable
   /v1/drift:
     get:
       operationId: Drift
       x-role: viewer
+      x-timeout-seconds: 300
       summary: Compare the garden and the management cluster with the database
-      description: It reads the whole fleet, may take five minutes, and passes over a runtime whose operation is running.
-      responses: {
-        '200': {description: Every difference, content: {application/json: {schema: {$ref: '#/components/schemas/DriftReport'}}}},
-        '401': *stranger, '403': *forbidden, '422': *impossible, '503': *down}
+      description: It reads the whole fleet, may take five minutes, and skips a runtime whose operation is running.
+      responses:
+        '200':
+          description: Every difference
+          content: {application/json: {schema: {$ref: '#/components/schemas/DriftReport'}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '422': *unprocessable
+        '503': *unavailable
   /v1/doctor:
     get:
       operationId: Doctor
       x-role: viewer
       summary: Check what the broker depends on
-      responses: {
-        '200': {description: "Every check, also if some have failed", content: {application/json: {schema: {$ref: '#/components/schemas/DoctorReport'}}}},
-        '401': *stranger, '403': *forbidden, '503': *down}
+      responses:
+        '200':
+          description: Every check, whether it passed or not
+          content: {application/json: {schema: {$ref: '#/components/schemas/DoctorReport'}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '503': *unavailable
   /v1/keys/rotate:
     post:
       operationId: RotateKeys
       x-role: admin
       summary: Re-encrypt a batch of stored credentials under the first key
-      responses: {
-        '200': {description: What was done, content: {application/json: {schema: {$ref: '#/components/schemas/Rotation'}}}},
-        '401': *stranger, '403': *forbidden, '503': *down}
+      responses:
+        '200':
+          description: What was done
+          content: {application/json: {schema: {$ref: '#/components/schemas/KeyRotation'}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '503': *unavailable
   /v1/openapi.yaml:
     get:
-      operationId: Description
+      operationId: OpenAPI
       x-role: viewer
       summary: Get this file
-      responses: {
-        '200': {description: This file, content: {application/yaml: {schema: {type: string}}}},
-        '401': *stranger, '403': *forbidden, '503': *down}
+      responses:
+        '200':
+          description: This file
+          content: {application/yaml: {schema: {type: string}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '503': *unavailable
 
 components:
   securitySchemes:
     bearer:
       type: http
       scheme: bearer
-      description: TRELLIS_ADMIN_TOKEN, TRELLIS_VIEWER_TOKEN, or a token of --admin-oidc-issuer whose groups give a role.
+      description: >-
+        TRELLIS_ADMIN_TOKEN, TRELLIS_VIEWER_TOKEN, or a token of --admin-oidc-issuer whose groups give a role.
 
   parameters:
-    instance_id: {name: instance_id, in: path, required: true, schema: {type: string}, description: An instance id or a runtime id}
-    id: {name: id, in: path, required: true, schema: {type: string}, description: An operation's id}
-    rollout: {name: id, in: path, required: true, schema: {type: string}, description: A rollout's id}
-    account: {name: id, in: path, required: true, schema: {type: string}, description: The name of a CredentialsBinding}
-    tenant: {name: tenant, in: path, required: true, schema: {type: string, maxLength: 255}, description: A runtime's tenant.account}
-    plan: {name: plan, in: path, required: true, schema: {type: string}, description: A plan's name or id; only the id if it has left the catalog}
-    runtime: {name: runtime, in: query, schema: {type: string}, description: Only those of this instance id or runtime id}
-    cursor: {name: cursor, in: query, schema: {type: string}, description: The next_cursor of the page before}
-    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    InstanceIDParam:
+      name: instance_id
+      in: path
+      required: true
+      schema: {type: string}
+      description: An instance id or a runtime id
+    OperationIDParam: {name: id, in: path, required: true, schema: {type: string}, description: An operation's id}
+    RolloutIDParam: {name: id, in: path, required: true, schema: {type: string}, description: A rollout's id}
+    AccountParam:
+      name: id
+      in: path
+      required: true
+      schema: {type: string}
+      description: The name of a CredentialsBinding
+    TenantParam:
+      name: tenant
+      in: path
+      required: true
+      schema: {type: string, maxLength: 255}
+      description: A runtime's tenant.account
+    PlanParam:
+      name: plan
+      in: path
+      required: true
+      schema: {type: string}
+      description: A plan's name or id; only the id if it has left the catalog
+    RuntimeParam:
+      name: runtime
+      in: query
+      schema: {type: string}
+      description: Only those of this instance id or runtime id
+    CursorParam: {name: cursor, in: query, schema: {type: string}, description: The next_cursor of the previous page}
+    LimitParam: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
 
   responses:
-    Work: {description: Whether work is paused, content: {application/json: {schema: {$ref: '#/components/schemas/Work'}}}}
-    Limits: {description: Every quota and block that is now set, content: {application/json: {schema: {$ref: '#/components/schemas/LimitList'}}}}
-    Rollout: {description: The rollout as it now stands, content: {application/json: {schema: {$ref: '#/components/schemas/RolloutStatus'}}}}
-    Invalid: {description: The request will not do, content: &error {application/json: {schema: {$ref: '#/components/schemas/Error'}}}}
-    Stranger: {description: The bearer token is missing or wrong, content: *error, headers: {WWW-Authenticate: {required: true, schema: {type: string}}}}
+    BadRequest:
+      description: The request is invalid
+      content: &error {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
+    Unauthorized:
+      description: The bearer token is missing or wrong
+      content: *error
+      headers: {WWW-Authenticate: {required: true, schema: {type: string}}}
     Forbidden: {description: The token's holder lacks the role, content: *error}
-    Missing: {description: "There is no such runtime, operation, limit, account or rollout", content: *error}
-    Busy: {description: "An operation is running, or the runtime has no usable cluster", content: *error}
-    Impossible: {description: "It cannot be done in this state, or the garden refuses", content: *error}
-    Down: {description: "The database, a cluster or the token issuer does not answer, or the garden has a fault", content: *error}
+    NotFound: {description: "There is no such runtime, operation, limit, account or rollout", content: *error}
+    Conflict: {description: "An operation is running, or the runtime has no usable cluster", content: *error}
+    Unprocessable: {description: "It cannot be done in this state, or the garden refuses", content: *error}
+    Unavailable:
+      description: "The database, a cluster or the token issuer does not answer, or the garden has a fault"
+      content: *error
 
   schemas:
     Error:
@@ -476,12 +776,24 @@ components:
       required: [description]
       properties:
         description: {type: string, description: "What was wrong, and what to do"}
-        reason: {type: string, description: "A code for scripts to decide on, such as InstanceNotFound. More may be added."}
-    Cursor: {type: string, description: Asks for the next page. The last page has none and may be empty.}
-    Origin: {type: string, enum: [platform, operator, broker], description: The broker is the origin of what it does unasked}
+        reason:
+          x-go-type: model.Reason
+          type: string
+          description: A code for scripts to decide on, such as InstanceNotFound. More may be added.
+    Cursor:
+      type: string
+      description: Pass it as cursor to get the next page. The last page has none and may be empty.
+    Origin:
+      x-go-type: model.Origin
+      type: string
+      enum: [platform, operator, broker]
+      description: Who asked for a change; broker if nobody did
 
     # Runtimes
-    RuntimeState: {type: string, enum: [provisioning, ready, updating, migrating, deprovisioning, failed, deleted]}
+    RuntimeState:
+      x-go-type: model.Phase
+      type: string
+      enum: [provisioning, ready, updating, migrating, deprovisioning, failed, deleted]
     RuntimeList:
       type: object
       required: [runtimes]
@@ -490,7 +802,9 @@ components:
         next_cursor: {$ref: '#/components/schemas/Cursor'}
     Runtime:
       type: object
-      required: [instance_id, runtime_id, state, plan_id, plan, provider, region, tenant, shoot, secret, skipped_steps, created_at]
+      required: [
+        instance_id, runtime_id, state, plan_id, plan, provider, region, tenant, shoot, secret, skipped_steps,
+        created_at]
       properties:
         instance_id: {type: string}
         runtime_id: {type: string, description: An instance id that is used again gets a new one}
@@ -501,28 +815,48 @@ components:
         plan: {type: string}
         provider: {type: string}
         region: {type: string}
-        tenant: {type: object, properties: {account: {type: string}, subaccount: {type: string}}}
-        account: {type: string, description: The CredentialsBinding of its cloud account; absent until one of a pool is claimed}
-        hold: {type: string, enum: [suspended, expired], description: Why the cluster must sleep}
-        expires_at: {type: string, format: date-time, description: When a trial is hibernated}
-        deletes_at: {type: string, format: date-time, description: When a trial is deleted}
+        tenant:
+          type: object
+          properties: {account: {type: string}, subaccount: {type: string}}
+          x-go-type: model.Tenant
+        account:
+          type: string
+          description: The CredentialsBinding of its cloud account; absent until one of a pool is claimed
+        hold:
+          type: string
+          enum: [suspended, expired]
+          description: Why the cluster is kept hibernated
+          x-go-type: string
+        expires_at:
+          type: string
+          format: date-time
+          description: When a trial is hibernated
+          x-go-type-skip-optional-pointer: false
+        deletes_at:
+          type: string
+          format: date-time
+          description: When a trial is deleted
+          x-go-type-skip-optional-pointer: false
         shoot: {$ref: '#/components/schemas/Shoot'}
         secret: {$ref: '#/components/schemas/Secret'}
         skipped_steps: {type: array, items: {$ref: '#/components/schemas/SkippedStep'}}
         created_at: {type: string, format: date-time}
-        deleted_at: {type: string, format: date-time}
+        deleted_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
     RuntimeStatus:
       allOf:
         - $ref: '#/components/schemas/Runtime'
         - type: object
           required: [spec, context, bindings, operations]
           properties:
-            parameters: {type: object, description: "The customer's, as sent"}
+            parameters: {type: object, description: "The customer's, as sent", x-go-type: json.RawMessage}
             spec: {$ref: '#/components/schemas/Spec'}
             context: {$ref: '#/components/schemas/Context'}
             maintenance_version: {type: string}
             bindings: {type: array, items: {$ref: '#/components/schemas/Binding'}}
-            operations: {type: array, items: {$ref: '#/components/schemas/Operation'}, description: The newest 20 with the latest first}
+            operations:
+              type: array
+              items: {$ref: '#/components/schemas/Operation'}
+              description: The 20 newest; the newest comes first
     Shoot:
       description: What the broker's watch knows of the Shoot.
       type: object
@@ -536,12 +870,12 @@ components:
         hibernated: {type: boolean}
         status: {type: string, description: Gardener's last operation and its state, example: Create Succeeded}
         description: {type: string}
-        progress: {type: integer, description: The percentage of that operation}
+        progress: {type: integer, description: The percentage of that operation, format: int32}
         problem: {type: string, description: Gardener's error or a failing health check}
-        conditions: {type: array, items: {$ref: '#/components/schemas/Condition'}}
+        conditions: {type: array, items: {$ref: '#/components/schemas/ShootCondition'}}
         pools: {type: array, items: {$ref: '#/components/schemas/ShootPool'}}
-        extensions: {type: array, items: {$ref: '#/components/schemas/Extension'}}
-    Condition:
+        extensions: {type: array, items: {$ref: '#/components/schemas/ShootExtension'}}
+    ShootCondition:
       type: object
       required: [type, status]
       properties:
@@ -557,9 +891,9 @@ components:
         machine_type: {type: string}
         image: {type: string}
         image_version: {type: string}
-        min: {type: integer}
-        max: {type: integer}
-    Extension:
+        min: {type: integer, format: int32}
+        max: {type: integer, format: int32}
+    ShootExtension:
       type: object
       required: [type, enabled]
       properties: {type: {type: string}, enabled: {type: boolean}}
@@ -572,7 +906,8 @@ components:
         written_at: {type: string, format: date-time}
         expires_at: {type: string, format: date-time}
     SkippedStep:
-      description: A step that the runtime is still owed.
+      x-go-type: model.PendingRetry
+      description: A step that was skipped and is retried in the background.
       type: object
       required: [name, error, since, failures]
       properties:
@@ -586,12 +921,13 @@ components:
       required: [id, state, role, created_at, ends_at]
       properties:
         id: {type: string}
-        state: {type: string, enum: [pending, active, revoked]}
+        state: {type: string, enum: [pending, active, revoked], x-go-type: model.BindingState}
         role: {type: string}
         namespace: {type: string, description: Absent for the whole cluster}
         created_at: {type: string, format: date-time}
         ends_at: {type: string, format: date-time}
     Context:
+      x-go-type: model.Context
       description: The part of the platform's OSB context that the broker keeps.
       type: object
       properties:
@@ -609,13 +945,16 @@ components:
 
     # A runtime's configuration
     Spec:
-      description: The customer's parameters over the plan's defaults. A tombstone keeps only provider and region.
+      x-go-type: model.Spec
+      description: The customer's parameters over the plan's defaults. A deleted runtime keeps only provider and region.
       type: object
       properties:
         name: {type: string}
         provider: {type: string}
         cloud_profile: {type: string}
-        account: {type: string, description: The CredentialsBinding of the cloud account; absent if it comes from account_pool}
+        account:
+          type: string
+          description: The CredentialsBinding of the cloud account; absent if it comes from account_pool
         account_pool:
           type: object
           required: [type]
@@ -627,10 +966,14 @@ components:
         openstack: {type: object, properties: {floating_pool: {type: string}, load_balancer_provider: {type: string}}}
         region: {type: string}
         zones: {type: array, items: {type: string}}
-        networks: {type: object, properties: {type: {type: string}, nodes: {type: string}, pods: {type: string}, services: {type: string}}}
+        networks:
+          type: object
+          properties: {type: {type: string}, nodes: {type: string}, pods: {type: string}, services: {type: string}}
         kubernetes_version: {type: string}
         high_availability: {type: string, enum: [node, zone]}
-        maintenance_window: {type: object, properties: {begin: {type: string, example: 220000+0100}, end: {type: string}}}
+        maintenance_window:
+          type: object
+          properties: {begin: {type: string, example: 220000+0100}, end: {type: string}}
         image: {type: object, properties: {name: {type: string}, version: {type: string}}}
         volume_type: {type: string}
         volume_size_gi: {type: integer}
@@ -642,7 +985,10 @@ components:
         ingress_filtering: {type: boolean}
         extensions:
           type: array
-          items: {allOf: [{$ref: '#/components/schemas/Extension'}, {type: object, properties: {provider_config: {type: object}}}]}
+          items:
+            allOf:
+              - $ref: '#/components/schemas/ShootExtension'
+              - {type: object, properties: {provider_config: {type: object}}}
         hibernated: {type: boolean}
         hibernation_schedules:
           type: array
@@ -650,6 +996,7 @@ components:
         deletion_protection: {type: boolean}
         kyma: {$ref: '#/components/schemas/Kyma'}
     Pool:
+      x-go-type: model.Pool
       type: object
       required: [name, machine_type, min, max]
       properties:
@@ -661,8 +1008,11 @@ components:
         one_zone: {type: boolean}
         labels: {type: object, additionalProperties: {type: string}}
         annotations: {type: object, additionalProperties: {type: string}}
-        taints: {type: array, items: {type: object, properties: {key: {type: string}, value: {type: string}, effect: {type: string}}}}
+        taints:
+          type: array
+          items: {type: object, properties: {key: {type: string}, value: {type: string}, effect: {type: string}}}
     OIDC:
+      x-go-type: model.OIDC
       type: object
       required: [issuer_url, client_id, username_claim, groups_claim]
       properties:
@@ -675,17 +1025,23 @@ components:
         groups_prefix: {type: string}
         required_claims: {type: array, items: {type: string}, description: Each is claim=value}
     Kyma:
+      x-go-type: model.Kyma
       type: object
       required: [channel]
       properties:
         channel: {type: string}
         modules:
           type: array
-          items: {type: object, properties: {name: {type: string}, channel: {type: string}, customResourcePolicy: {type: string}}}
+          items:
+            type: object
+            properties: {name: {type: string}, channel: {type: string}, customResourcePolicy: {type: string}}
 
     # Operations
-    OperationKind: {type: string, enum: [provision, update, migrate, deprovision]}
-    OperationState: {type: string, enum: [in progress, succeeded, failed, superseded, cancelled]}
+    OperationKind: {x-go-type: model.Kind, type: string, enum: [provision, update, migrate, deprovision]}
+    OperationState:
+      x-go-type: model.OperationState
+      type: string
+      enum: [in progress, succeeded, failed, superseded, cancelled]
     OperationList:
       type: object
       required: [operations]
@@ -706,10 +1062,13 @@ components:
         trace_id: {type: string}
         state: {$ref: '#/components/schemas/OperationState'}
         description: {type: string}
-        percent: {type: integer, description: How far Gardener has come with a running operation}
+        percent: {type: integer, description: How far Gardener has come with a running operation, format: int32}
         created_at: {type: string, format: date-time}
-        finished_at: {type: string, format: date-time}
-        steps: {type: array, items: {$ref: '#/components/schemas/Step'}, description: Those that have begun; one that was retried is there again}
+        finished_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
+        steps:
+          type: array
+          items: {$ref: '#/components/schemas/Step'}
+          description: The steps that have started; a retried step appears again
         steps_to_come: {type: array, items: {type: string}}
         retryable: {type: boolean}
         if_cancelled: {type: string, description: What Gardener would still do if this running operation were cancelled}
@@ -718,26 +1077,31 @@ components:
       required: [name, state, started_at, attempts]
       properties:
         name: {type: string}
-        state: {type: string, enum: [running, waiting, retrying, blocked, done, skipped, failed, abandoned]}
+        state:
+          type: string
+          enum: [running, waiting, retrying, blocked, done, skipped, failed, abandoned]
+          x-go-type: model.StepState
         started_at: {type: string, format: date-time}
         ended_at: {type: string, format: date-time}
         attempts: {type: integer}
-        error: {type: string, description: The latest; it stays after the step has succeeded}
+        error: {type: string, description: The latest error; it stays after the step has succeeded}
     Cancellation:
       type: object
       required: [operation, consequence]
       properties:
         operation: {$ref: '#/components/schemas/Operation'}
         consequence: {type: string, description: What Gardener will still do}
-    Reason:
+    ReasonRequest:
       type: object
       properties:
         reason: {type: string, maxLength: 500, description: At most 500 bytes}
-    Resumption:
+    ResumeRolloutRequest:
       type: object
       properties:
-        if_paused: {type: boolean, description: 'Answers 409 if the rollout has halted, and so accepts no failure'}
-    Migration:
+        if_paused:
+          type: boolean
+          description: 'Answer 409 if the rollout has halted, instead of accepting its failures'
+    MigrateRequest:
       type: object
       required: [seed]
       properties: {seed: {type: string}}
@@ -760,7 +1124,7 @@ components:
       properties:
         runtime_id: {type: string}
         asked_at: {type: string, format: date-time}
-    Rotation:
+    KeyRotation:
       type: object
       required: [key, rotated, more]
       properties:
@@ -772,8 +1136,10 @@ components:
     PreviewRequest:
       type: object
       properties:
-        plan: {type: string, description: A plan's name or id. A provision needs it; an update without it keeps the instance's.}
-        parameters: {type: object, description: As a customer would send them}
+        plan:
+          type: string
+          description: A plan's name or id. A provision needs it; an update without it keeps the instance's.
+        parameters: {type: object, description: As a customer would send them, x-go-type: json.RawMessage}
         instance_id: {type: string, description: For a provision; it decides which zones are chosen}
         context: {$ref: '#/components/schemas/Context'}
         maintenance_version: {type: string, description: For an update; it asks for the plan's maintenance_info}
@@ -781,14 +1147,25 @@ components:
       type: object
       required: [accepted, shoot, replaces_nodes]
       properties:
-        accepted: {type: boolean, description: The verdict of Gardener's dry run}
-        refusal: {type: string, description: Its reason}
-        shoot: {type: object, description: "A core.gardener.cloud/v1beta1 Shoot, as the garden would store it or else as the broker would send it"}
+        accepted: {type: boolean, description: Whether Gardener's dry run accepted the Shoot}
+        refusal: {type: string, description: Why Gardener refused it}
+        shoot:
+          type: object
+          description: >-
+            A core.gardener.cloud/v1beta1 Shoot, as the garden would store it or else as the broker would send it
+          x-go-type: "*gardener.Shoot"
         changes: {type: array, items: {$ref: '#/components/schemas/Change'}}
         replaces_nodes: {type: boolean}
-        replacements: {type: array, items: {type: object, required: [pool, reason], properties: {pool: {type: string}, reason: {type: string}}}}
+        replacements: {type: array, items: {$ref: '#/components/schemas/NodeReplacement'}}
         notes: {type: array, items: {type: string}}
+    NodeReplacement:
+      x-go-type: shoot.Replacement
+      description: A worker pool whose nodes an update would replace.
+      type: object
+      required: [pool, reason]
+      properties: {pool: {type: string}, reason: {type: string}}
     Change:
+      x-go-type: shoot.Change
       type: object
       required: [path]
       properties:
@@ -802,14 +1179,19 @@ components:
       required: [checked_at, shoots, runtimes, findings]
       properties:
         checked_at: {type: string, format: date-time}
-        shoots: {type: integer, description: How many were looked at}
-        runtimes: {type: integer, description: How many were looked at}
-        findings: {type: array, items: {$ref: '#/components/schemas/Finding'}}
-    Finding:
+        shoots: {type: integer, description: How many were checked}
+        runtimes: {type: integer, description: How many were checked}
+        findings: {type: array, items: {$ref: '#/components/schemas/DriftFinding'}}
+    DriftKind:
+      x-go-type: drift.Kind
+      type: string
+      enum: [unknown-shoot, missing-shoot, unlabelled-shoot, changed-spec, unknown-secret, missing-secret, stale-secret]
+    DriftFinding:
+      x-go-type: drift.Finding
       type: object
       required: [kind, runtime_id, object, detail, remedy, repairable]
       properties:
-        kind: {type: string, enum: [unknown-shoot, missing-shoot, unlabelled-shoot, changed-spec, unknown-secret, missing-secret, stale-secret]}
+        kind: {$ref: '#/components/schemas/DriftKind'}
         instance_id: {type: string}
         runtime_id: {type: string}
         object: {type: string, description: The name of the Shoot or the Secret}
@@ -818,20 +1200,23 @@ components:
         remedy: {type: string}
         repairable: {type: boolean}
     Deviation:
+      x-go-type: shoot.Deviation
       type: object
       required: [field]
       properties:
         field: {type: string, example: autoScalerMax}
         changes: {type: array, items: {$ref: '#/components/schemas/Change'}, description: What a repair would do}
-        obstacle: {type: string, description: Why no repair can set it back}
+        obstacle: {type: string, description: Why a repair cannot restore it}
     Repair:
-      description: With no findings nothing has begun. An operation sets the Shoot back and writes the Secret; a renewal only writes the Secret.
+      description: >-
+        With no findings, nothing was started. An operation restores the Shoot and writes the Secret; a renewal
+        only writes the Secret.
       type: object
       required: [findings]
       properties:
-        findings: {type: array, items: {$ref: '#/components/schemas/Finding'}}
-        operation: {$ref: '#/components/schemas/Operation'}
-        renewal: {$ref: '#/components/schemas/Renewal'}
+        findings: {type: array, items: {$ref: '#/components/schemas/DriftFinding'}}
+        operation: {$ref: '#/components/schemas/Operation', x-go-type-skip-optional-pointer: false}
+        renewal: {$ref: '#/components/schemas/Renewal', x-go-type-skip-optional-pointer: false}
 
     # Tenants
     Tenant:
@@ -839,17 +1224,17 @@ components:
       required: [tenant, plans]
       properties:
         tenant: {type: string}
-        plans: {type: array, items: {$ref: '#/components/schemas/PlanUse'}}
-    PlanUse:
+        plans: {type: array, items: {$ref: '#/components/schemas/PlanUsage'}}
+    PlanUsage:
       type: object
       required: [plan, plan_id, used, overridden, blocked]
       properties:
         plan: {type: string}
         plan_id: {type: string}
         used: {type: integer}
-        quota: {type: integer, description: Absent for any number}
+        quota: {type: integer, description: Absent for any number, x-go-type-skip-optional-pointer: false}
         overridden: {type: boolean, description: Whether the quota is an operator's and not the plan's}
-        blocked: {type: boolean, description: Whether the tenant or the plan is}
+        blocked: {type: boolean, description: Whether the tenant or the plan is blocked}
     LimitList:
       type: object
       required: [limits]
@@ -863,7 +1248,7 @@ components:
         tenant: {type: string}
         plan: {type: string, description: Absent also if the plan has left the catalog}
         plan_id: {type: string}
-        quota: {type: integer}
+        quota: {type: integer, x-go-type-skip-optional-pointer: false}
         reason: {type: string}
         set_by: {type: string}
         set_at: {type: string, format: date-time}
@@ -871,32 +1256,53 @@ components:
       type: object
       required: [quota]
       properties:
-        quota: {type: integer, minimum: 0, maximum: 1000000, description: How many instances; 0 allows none}
+        quota:
+          type: integer
+          minimum: 0
+          maximum: 1000000
+          description: How many instances; 0 allows none
+          x-go-type: "*int"
+          x-omitempty: true
         reason: {type: string, maxLength: 500, description: At most 500 bytes}
-    TrialExtension:
+    BlockRequest:
+      x-go-type: QuotaRequest # so that a block with a quota gets a clearer error than "unknown field"
+      type: object
+      properties:
+        reason: {type: string, maxLength: 500, description: At most 500 bytes}
+    ExtendRequest:
       type: object
       required: [by]
       properties:
-        by: {type: string, example: 7d, description: "From 1s to 3650d, such as 7d or 36h; m is minutes. It counts from the expiry or from now, whichever is later."}
+        by:
+          type: string
+          example: 7d
+          description: >-
+            From 1s to 3650d, such as 7d or 36h; m is minutes. It counts from the expiry or from now, whichever is
+            later.
 
     # Cloud accounts
-    Accounts:
+    AccountList:
       type: object
       required: [pools, accounts]
       properties:
         pools: {type: array, items: {$ref: '#/components/schemas/PoolSummary'}}
         accounts: {type: array, items: {$ref: '#/components/schemas/Account'}}
     PoolSummary:
+      x-go-type: accountpool.Summary
       type: object
       required: [pool, accounts, available, dirty, waiting]
       properties:
-        pool: {type: string, example: aws/dedicated, description: The label hyperscalerType and then /shared or /dedicated}
+        pool:
+          type: string
+          example: aws/dedicated
+          description: The label hyperscalerType and then /shared or /dedicated
         accounts: {type: integer}
         available: {type: integer, description: Accounts that could take a new tenant's cluster}
         dirty: {type: integer, description: Accounts that wait to be cleaned}
         waiting: {type: integer, description: Provisionings that have found no account}
-        retired: {type: boolean, description: No plan on sale draws on it}
+        retired: {type: boolean, description: No plan in the catalog uses it}
     Account:
+      x-go-type: accountpool.Account
       type: object
       required: [name, state, clusters]
       properties:
@@ -905,25 +1311,49 @@ components:
         state:
           type: string
           enum: [free, shared, claimed, dirty, reserved]
-          description: A reserved one goes to nobody, because a plan names it, it holds clusters of no known tenant, or its labels contradict the database.
-        tenant: {type: string, description: Whose it is or was}
+          description: >-
+            A reserved account is never handed out, because a plan names it, it holds clusters of no known tenant,
+            or its labels contradict the database.
+        tenant: {type: string, description: The current or last tenant}
         clusters: {type: integer}
 
     # Rollouts
     RolloutPlan:
-      description: It needs kubernetes_version, image_version or both. A reply has the defaults filled in, for which a 0 stands too.
+      x-go-type: model.RolloutPlan
+      description: >-
+        It needs kubernetes_version, image_version or both. A 0 means the default. Replies have the defaults
+        filled in.
       type: object
       properties:
         selector: {$ref: '#/components/schemas/Selector'}
-        kubernetes_version: {type: string, example: "1.35", description: A minor version stands for the newest patch that a runtime's plan offers}
+        kubernetes_version:
+          type: string
+          example: "1.35"
+          description: A minor version stands for the newest patch that a runtime's plan offers
         image_version: {type: string, description: Of the nodes' operating system; it may be a minor version too}
-        canaries: {type: integer, minimum: 0, maximum: 100, default: 1, description: How many must succeed before the first wave}
+        canaries:
+          type: integer
+          minimum: 0
+          maximum: 100
+          default: 1
+          description: How many must succeed before the first wave
         wave_size: {type: integer, minimum: 0, maximum: 1000, default: 50}
         parallel: {type: integer, minimum: 0, maximum: 200, default: 10, description: How many upgrades may run at once}
-        failure_budget: {type: integer, minimum: 0, maximum: 1000000, default: 0, description: How many may fail without halting it; a canary's failure always does}
-        in_maintenance_window: {type: boolean, default: false, description: Begin each upgrade only in its cluster's window}
+        failure_budget:
+          type: integer
+          minimum: 0
+          maximum: 1000000
+          default: 0
+          description: How many may fail without halting it; a canary's failure always does
+        in_maintenance_window:
+          type: boolean
+          default: false
+          description: Begin each upgrade only in its cluster's window
     Selector:
-      description: The filters of GET /v1/runtimes. Without any, it selects the whole fleet. One that is empty or null is refused, and false is no filter.
+      x-go-type: model.Filter
+      description: >-
+        The filters of GET /v1/runtimes. Without any, it selects the whole fleet. One that is empty or null is
+        refused, and false is no filter.
       type: object
       properties:
         tenant: {type: string}
@@ -947,56 +1377,80 @@ components:
       required: [id, state, plan, progress, created_by, created_at]
       properties:
         id: {type: string}
-        state: {type: string, enum: [running, paused, halted, cancelled, finished], description: Only a running one begins upgrades; a finished one may have failures}
+        state:
+          type: string
+          enum: [running, paused, halted, cancelled, finished]
+          description: Only a running one begins upgrades; a finished one may have failures
+          x-go-type: model.RolloutState
         reason: {type: string, description: "Why it is halted, paused or cancelled"}
         plan: {$ref: '#/components/schemas/RolloutPlan'}
-        progress: {$ref: '#/components/schemas/Tally'}
+        progress: {$ref: '#/components/schemas/RolloutProgress'}
         created_by: {type: string}
         created_at: {type: string, format: date-time}
-        finished_at: {type: string, format: date-time, description: Set once it will begin nothing more and nothing that it began is running}
+        finished_at:
+          type: string
+          format: date-time
+          description: Set once it will start no more upgrades and none is running
+          x-go-type-skip-optional-pointer: false
     RolloutStatus:
       allOf:
         - $ref: '#/components/schemas/Rollout'
         - type: object
           required: [targets]
           properties:
-            targets: {type: array, items: {$ref: '#/components/schemas/Target'}, description: In the order of their turns}
-    Tally:
+            targets: {type: array, items: {$ref: '#/components/schemas/RolloutTarget'}, description: In upgrade order}
+    RolloutProgress:
+      x-go-type: model.Tally
       description: A rollout's runtimes, counted by their state.
       type: object
       required: [pending, running, succeeded, failed, skipped]
-      properties: {pending: {type: integer}, running: {type: integer}, succeeded: {type: integer}, failed: {type: integer}, skipped: {type: integer}}
-    Target:
-      description: One runtime of a rollout.
-      type: object
-      required: [instance_id, runtime_id, wave, state]
       properties:
-        instance_id: {type: string}
-        runtime_id: {type: string}
-        wave: {type: integer, description: 0 for a canary}
-        state: {type: string, enum: [pending, running, succeeded, failed, skipped]}
+        pending: {type: integer}
+        running: {type: integer}
+        succeeded: {type: integer}
+        failed: {type: integer}
+        skipped: {type: integer}
+    RolloutTarget:
+      description: One runtime of a rollout.
+      allOf:
+        - type: object
+          required: [instance_id, runtime_id, wave, state]
+          properties:
+            instance_id: {type: string}
+            runtime_id: {type: string}
+            wave: {type: integer, description: 0 for a canary}
+            state: {type: string, enum: [pending, running, succeeded, failed, skipped], x-go-type: model.TargetState}
+        - $ref: '#/components/schemas/Upgrade'
+        - type: object
+          properties:
+            operation_id: {type: string, description: The operation of the latest attempt}
+            detail: {type: string, description: "Why it failed, was skipped or is waiting"}
+    Upgrade:
+      x-go-type: model.Upgrade
+      description: The versions that a runtime is upgraded from and to.
+      type: object
+      properties:
         from_kubernetes: {type: string}
         to_kubernetes: {type: string}
         from_image: {type: string}
         to_image: {type: string}
-        operation_id: {type: string, description: That of the latest attempt}
-        detail: {type: string, description: "Why it failed, was skipped or is being passed over"}
     RolloutPreview:
       type: object
       required: [plan, targets, excluded]
       properties:
         plan: {$ref: '#/components/schemas/RolloutPlan'}
-        targets: {type: array, items: {$ref: '#/components/schemas/Target'}}
+        targets: {type: array, items: {$ref: '#/components/schemas/RolloutTarget'}}
         excluded: {type: array, items: {$ref: '#/components/schemas/Exclusion'}}
     Exclusion:
+      x-go-type: rollout.Exclusion
       description: A runtime that the selector matches and the rollout leaves alone.
       type: object
       required: [instance_id, runtime_id, reason]
       properties: {instance_id: {type: string}, runtime_id: {type: string}, reason: {type: string}}
 
     # The broker as a whole
-    Fleet:
-      description: Every runtime that is not deleted.
+    FleetSummary:
+      description: Counts of all runtimes that are not deleted.
       type: object
       required: [runtimes, states, plans, regions, versions, troubled, attention, work, simulated]
       properties:
@@ -1005,32 +1459,46 @@ components:
         plans: {type: array, items: {$ref: '#/components/schemas/Count'}}
         regions: {type: array, items: {$ref: '#/components/schemas/Count'}}
         versions: {type: array, items: {$ref: '#/components/schemas/Count'}}
-        troubled: {type: integer, description: How many the filter of that name selects}
-        attention: {type: array, items: {$ref: '#/components/schemas/Concern'}, description: Some of those and some that are overdue or unwell}
-        pools: {type: array, items: {$ref: '#/components/schemas/PoolSummary'}, description: Absent also while the garden's accounts cannot be watched}
-        rollouts: {type: object, additionalProperties: {type: integer}, description: "Those that have not ended, counted by their state"}
-        work: {$ref: '#/components/schemas/Work'}
+        troubled: {type: integer, description: How many runtimes the troubled filter selects}
+        attention:
+          type: array
+          items: {$ref: '#/components/schemas/AttentionItem'}
+          description: A sample of the troubled runtimes and of those with an overdue operation or an unhealthy Shoot
+        pools:
+          type: array
+          items: {$ref: '#/components/schemas/PoolSummary'}
+          description: Absent also while the garden's accounts cannot be watched
+        rollouts:
+          type: object
+          additionalProperties: {type: integer}
+          description: "Those that have not ended, counted by their state"
+          x-go-type: "map[model.RolloutState]int"
+        work: {$ref: '#/components/schemas/PauseStatus'}
         garden_outage: {type: string, description: Why the garden cannot be reached}
-        simulated: {type: boolean, description: Whether the garden makes no clusters}
+        simulated: {type: boolean, description: Whether the garden is simulated and creates no clusters}
     Count:
       type: object
       required: [name, runtimes]
       properties: {name: {type: string}, runtimes: {type: integer}}
-    Concern:
+    AttentionItem:
       type: object
       required: [runtime, reason]
       properties:
         runtime: {$ref: '#/components/schemas/Runtime'}
         reason: {type: string}
-    Work:
+    PauseStatus:
       type: object
       required: [paused]
       properties:
         paused: {type: boolean}
-        since: {type: string, format: date-time}
+        since: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
         paused_by: {type: string}
         reason: {type: string}
-        deletion_stopped_at: {type: string, format: date-time, description: Set while the automatic deletion of trials waits for an operator}
+        deletion_stopped_at:
+          type: string
+          format: date-time
+          description: Set while the automatic deletion of trials waits for an operator
+          x-go-type-skip-optional-pointer: false
     EventList:
       type: object
       required: [events]
@@ -1044,10 +1512,11 @@ components:
         id: {type: string}
         at: {type: string, format: date-time}
         action:
+          x-go-type: model.Action
           type: string
           enum: [
-            bind, unbind, retry, cancel, migrate, repair, renew-kubeconfig, issue-kubeconfig, pause, resume, rotate-keys,
-            move, suspend, reactivate, set-limit, remove-limit, release-account, clean-account,
+            bind, unbind, retry, cancel, migrate, repair, renew-kubeconfig, issue-kubeconfig, pause, resume,
+            rotate-keys, move, suspend, reactivate, set-limit, remove-limit, release-account, clean-account,
             expire-trial, extend-trial, delete-trial, stop-deletion, resume-deletion, rollout]
         origin: {$ref: '#/components/schemas/Origin'}
         requested_by: {type: string}
@@ -1056,12 +1525,14 @@ components:
         runtime_id: {type: string}
         detail: {type: string}
     DoctorReport:
+      x-go-type: doctor.Report
       type: object
       required: [healthy, checks]
       properties:
         healthy: {type: boolean, description: Whether no check has failed}
         checks: {type: array, items: {$ref: '#/components/schemas/Check'}}
     Check:
+      x-go-type: doctor.Check
       type: object
       required: [name, status, detail]
       properties:

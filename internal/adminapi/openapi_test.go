@@ -20,7 +20,6 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/auth"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -32,8 +31,8 @@ func TestTheDescriptionIsValidAndLeavesRoomForLaterFields(t *testing.T) {
 
 	var later any
 	require.NoError(t, json.Unmarshal([]byte(`{"paused":false,"mood":"calm"}`), &later))
-	assert.NoError(t, spec.Components.Schemas["Work"].Value.VisitJSON(later))
-	assert.ErrorContains(t, strict(t).Components.Schemas["Work"].Value.VisitJSON(later), "mood")
+	assert.NoError(t, spec.Components.Schemas["PauseStatus"].Value.VisitJSON(later))
+	assert.ErrorContains(t, strict(t).Components.Schemas["PauseStatus"].Value.VisitJSON(later), "mood")
 }
 
 func TestTheDescriptionHasExactlyTheRoutesRolesAndParameters(t *testing.T) {
@@ -62,12 +61,12 @@ func TestTheDescriptionHasEveryStateAndKind(t *testing.T) {
 // These constants have no list in the code, so they are read from its source.
 func TestTheDescriptionHasEveryConstant(t *testing.T) {
 	t.Parallel()
-	schemas := published(t).Components.Schemas
+	schemas := strict(t).Components.Schemas
 	for _, c := range []struct{ file, goType, schema, field string }{
 		{"model/event.go", "Action", "Event", "action"},
 		{"model/operation.go", "Origin", "Event", "origin"},
 		{"model/rollout.go", "RolloutState", "Rollout", "state"},
-		{"model/rollout.go", "TargetState", "Target", "state"},
+		{"model/rollout.go", "TargetState", "RolloutTarget", "state"},
 		{"accountpool/accountpool.go", "State", "Account", "state"},
 	} {
 		source, err := os.ReadFile("../" + c.file)
@@ -80,34 +79,24 @@ func TestTheDescriptionHasEveryConstant(t *testing.T) {
 	}
 }
 
-// Real replies leave out what is empty, so the Go types are compared too. An operationId names the
-// client's method, which has the reply's type; quotas and blocks share theirs.
+// A schema with x-go-type stands for a hand-written type, so the two could differ. The client's
+// methods take and return every type that is on the wire.
 func TestTheDescriptionHasExactlyTheFieldsOfTheTypes(t *testing.T) {
 	t.Parallel()
-	spec := strict(t)
-	shared := map[string]string{
-		"SetQuota": "SetLimit", "BlockTenant": "SetLimit", "BlockPlan": "SetLimit",
-		"RemoveQuota": "RemoveLimit", "UnblockTenant": "RemoveLimit", "UnblockPlan": "RemoveLimit",
-	}
-	for pattern, route := range routesOf(spec) {
-		success := cmp.Or(route.Operation.Responses.Status(200), route.Operation.Responses.Status(201), route.Operation.Responses.Status(202))
+	for pattern, route := range routesOf(strict(t)) {
+		method, exists := reflect.TypeFor[adminapi.Client]().MethodByName(route.Operation.OperationID)
+		require.True(t, exists, "the client has no method for %s", pattern)
+		responses := route.Operation.Responses
+		success := cmp.Or(responses.Status(200), responses.Status(201), responses.Status(202))
 		if content := success.Value.Content.Get("application/json"); content != nil {
-			method, exists := reflect.TypeFor[adminapi.Client]().MethodByName(cmp.Or(shared[route.Operation.OperationID], route.Operation.OperationID))
-			require.True(t, exists, "the client has no method for %s", pattern)
-			sameFields(t, pattern+" ", method.Type.Out(0), content.Schema.Value)
+			sameFields(t, pattern+" reply", method.Type.Out(0), content.Schema.Value)
+		}
+		// Quotas and blocks share a type, in which the quota is optional.
+		body := method.Type.In(method.Type.NumIn() - 1)
+		if route.Operation.RequestBody != nil && body != reflect.TypeFor[adminapi.QuotaRequest]() {
+			sameFields(t, pattern+" body", body, route.Operation.RequestBody.Value.Content.Get("application/json").Schema.Value)
 		}
 	}
-	for _, body := range []reflect.Type{
-		reflect.TypeFor[adminapi.Reason](), reflect.TypeFor[fleet.KubeconfigRequest](),
-		reflect.TypeFor[fleet.Migration](), reflect.TypeFor[fleet.PreviewRequest](),
-		reflect.TypeFor[fleet.TrialExtension](), reflect.TypeFor[model.RolloutPlan](),
-	} {
-		sameFields(t, body.Name(), body, spec.Components.Schemas[body.Name()].Value)
-	}
-	// The type's quota is optional, since a block has none.
-	quota := *spec.Components.Schemas["QuotaRequest"].Value
-	quota.Required = nil
-	sameFields(t, "QuotaRequest", reflect.TypeFor[fleet.LimitRequest](), &quota)
 }
 
 func sameFields(t *testing.T, path string, of reflect.Type, schema *openapi3.Schema) {

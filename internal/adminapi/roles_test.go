@@ -24,7 +24,6 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/auth"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -163,7 +162,7 @@ func TestAnAdminOfTheIssuerIsNamedInTheRecord(t *testing.T) {
 	a.as(token, 200, "POST /v1/work/pause", "")
 	a.do(200, "POST /v1/work/resume", "")
 
-	list, err := a.Admin().Events(t.Context(), fleet.EventQuery{})
+	list, err := a.Admin().Events(t.Context(), adminapi.EventsParams{})
 	require.NoError(t, err)
 	var record []string
 	for _, event := range list.Events {

@@ -9,7 +9,7 @@ import (
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
@@ -27,7 +27,7 @@ func (a *api) comesToShow(call, text string) {
 // rollOut creates a rollout, and returns its id.
 func (a *api) rollOut(plan string) string {
 	a.T.Helper()
-	var created fleet.RolloutStatus
+	var created adminapi.RolloutStatus
 	require.NoError(a.T, json.Unmarshal([]byte(a.do(201, "POST /v1/rollouts", plan)), &created))
 	return created.ID
 }

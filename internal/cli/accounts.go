@@ -10,7 +10,6 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/accountpool"
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 )
 
 func accountsCommand() *cobra.Command {
@@ -20,14 +19,14 @@ func accountsCommand() *cobra.Command {
 func listAccountsCommand() *cobra.Command {
 	var watching bool
 	command := adminCommand("list", "Show how each pool stands, and then its accounts", 0, func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
-		_, err := view[fleet.Accounts]{fetch: client.Accounts, draw: drawAccounts}.show(command, format, watching)
+		_, err := view[adminapi.AccountList]{fetch: client.Accounts, draw: drawAccounts}.show(command, format, watching)
 		return err
 	})
 	watchFlag(command, &watching, "show it again whenever it changes")
 	return command
 }
 
-func drawAccounts(t table, all fleet.Accounts) {
+func drawAccounts(t table, all adminapi.AccountList) {
 	if len(all.Pools) == 0 {
 		t.row("No plan of the catalog draws on a pool of accounts.")
 	} else {

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/osbclient"
 )
 
@@ -80,9 +79,9 @@ func completeChoices(command *cobra.Command) {
 }
 
 // ofRuntimes completes to something that each runtime has.
-func ofRuntimes(pick func(fleet.Runtime) candidate) cobra.CompletionFunc {
+func ofRuntimes(pick func(adminapi.Runtime) candidate) cobra.CompletionFunc {
 	return asking(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
-		runtimes, _ := client.AllRuntimes(ctx, fleet.RuntimeQuery{})
+		runtimes, _ := client.AllRuntimes(ctx, adminapi.RuntimesParams{})
 		for _, runtime := range runtimes {
 			candidates = append(candidates, pick(runtime))
 		}
@@ -98,14 +97,14 @@ func typeable(instanceID, runtimeID string) string {
 	return runtimeID
 }
 
-var runtimeIDs = ofRuntimes(func(r fleet.Runtime) candidate {
+var runtimeIDs = ofRuntimes(func(r adminapi.Runtime) candidate {
 	return candidate{typeable(r.InstanceID, r.RuntimeID), r.Plan + ", " + string(r.State)}
 })
 
-var tenantsInUse = ofRuntimes(func(r fleet.Runtime) candidate { return candidate{word: r.Tenant.Account} })
+var tenantsInUse = ofRuntimes(func(r adminapi.Runtime) candidate { return candidate{word: r.Tenant.Account} })
 
 // ofFleet completes to the values that the fleet is counted by.
-func ofFleet(pick func(fleet.Fleet) []fleet.Count) cobra.CompletionFunc {
+func ofFleet(pick func(adminapi.FleetSummary) []adminapi.Count) cobra.CompletionFunc {
 	return asking(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
 		fleet, _ := client.Fleet(ctx)
 		for _, count := range pick(fleet) {
@@ -115,7 +114,7 @@ func ofFleet(pick func(fleet.Fleet) []fleet.Count) cobra.CompletionFunc {
 	})
 }
 
-var plansInUse = ofFleet(func(f fleet.Fleet) []fleet.Count { return f.Plans })
+var plansInUse = ofFleet(func(f adminapi.FleetSummary) []adminapi.Count { return f.Plans })
 
 var plansOnSale = asking(osbClient, func(ctx context.Context, client osbclient.Client) (candidates []candidate) {
 	_, plans, _ := client.Catalog(ctx)
@@ -126,9 +125,9 @@ var plansOnSale = asking(osbClient, func(ctx context.Context, client osbclient.C
 })
 
 // operationIDs completes to the newest operations that a command can act on.
-func operationIDs(fits func(fleet.Operation) bool) cobra.CompletionFunc {
+func operationIDs(fits func(adminapi.Operation) bool) cobra.CompletionFunc {
 	return asking(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
-		page, _ := client.Operations(ctx, fleet.OperationQuery{Paging: fleet.Paging{Limit: fleet.MaxPageSize}})
+		page, _ := client.Operations(ctx, adminapi.OperationsParams{Limit: adminapi.MaxPageSize})
 		for _, op := range page.Operations {
 			if fits(op) {
 				candidates = append(candidates, candidate{op.ID, fmt.Sprintf("%s of %s, %s", op.Kind, typeable(op.InstanceID, op.RuntimeID), op.State)})

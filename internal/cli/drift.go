@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
@@ -26,10 +25,10 @@ func driftCommand() *cobra.Command {
 	return command
 }
 
-func drawDrift(t table, report fleet.DriftReport) {
+func drawDrift(t table, report adminapi.DriftReport) {
 	t.row(fmt.Sprintf("Compared %s with %s.", counted(report.Shoots, "Shoot"), counted(report.Runtimes, "runtime")) +
 		when(len(report.Findings) == 0, " There is no drift."))
-	t.grid([]string{"KIND", "INSTANCE", "OBJECT", "DETAIL"}, rowsOf(report.Findings, func(f fleet.Finding) []string {
+	t.grid([]string{"KIND", "INSTANCE", "OBJECT", "DETAIL"}, rowsOf(report.Findings, func(f adminapi.DriftFinding) []string {
 		return []string{string(f.Kind), f.InstanceID, f.Object, f.Detail}
 	}))
 	for _, f := range report.Findings {

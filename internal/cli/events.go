@@ -6,29 +6,28 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-var eventColumns = []column[fleet.Event]{
-	{header: "TIME", cell: func(e fleet.Event) string { return stamp(e.At) }, room: len("2006-01-02T15:04:05Z")},
-	{header: "ACTION", cell: func(e fleet.Event) string { return string(e.Action) }, room: len(model.ActionRenew)},
-	{header: "INSTANCE", cell: func(e fleet.Event) string { return e.InstanceID }},
-	{header: "BY", cell: func(e fleet.Event) string { return caller(e.Origin, e.RequestedBy) }},
-	{header: "RUNTIME", cell: func(e fleet.Event) string { return e.RuntimeID }, wide: true},
-	{header: "REQUEST", cell: func(e fleet.Event) string { return e.RequestID }, wide: true},
-	{header: "DETAIL", cell: func(e fleet.Event) string { return e.Detail }},
+var eventColumns = []column[adminapi.Event]{
+	{header: "TIME", cell: func(e adminapi.Event) string { return stamp(e.At) }, room: len("2006-01-02T15:04:05Z")},
+	{header: "ACTION", cell: func(e adminapi.Event) string { return string(e.Action) }, room: len(model.ActionRenew)},
+	{header: "INSTANCE", cell: func(e adminapi.Event) string { return e.InstanceID }},
+	{header: "BY", cell: func(e adminapi.Event) string { return caller(e.Origin, e.RequestedBy) }},
+	{header: "RUNTIME", cell: func(e adminapi.Event) string { return e.RuntimeID }, wide: true},
+	{header: "REQUEST", cell: func(e adminapi.Event) string { return e.RequestID }, wide: true},
+	{header: "DETAIL", cell: func(e adminapi.Event) string { return e.Detail }},
 }
 
 func eventsCommand() *cobra.Command {
-	var query fleet.EventQuery
-	command := list[fleet.Event, fleet.EventList]{
+	var query adminapi.EventsParams
+	command := list[adminapi.Event, adminapi.EventList]{
 		noun: "events", columns: eventColumns, limit: 50,
-		key:      func(e fleet.Event) string { return e.ID },
-		document: func(events []fleet.Event) fleet.EventList { return fleet.EventList{Events: events} },
-		fetch: func(ctx context.Context, client adminapi.Client, limit int) ([]fleet.Event, error) {
-			return newest(limit, func(paging fleet.Paging) ([]fleet.Event, string, error) {
-				query.Paging = paging
+		key:      func(e adminapi.Event) string { return e.ID },
+		document: func(events []adminapi.Event) adminapi.EventList { return adminapi.EventList{Events: events} },
+		fetch: func(ctx context.Context, client adminapi.Client, limit int) ([]adminapi.Event, error) {
+			return adminapi.CollectPages(limit, func(cursor string, size int) ([]adminapi.Event, string, error) {
+				query.Cursor, query.Limit = cursor, size
 				page, err := client.Events(ctx, query)
 				return page.Events, page.NextCursor, err
 			})

@@ -11,7 +11,7 @@ import (
 func keysCommand() *cobra.Command {
 	rotate := adminCommand("rotate", "Have the broker re-encrypt what it stores under its first key", 0,
 		func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
-			rotation, err := client.RotateKeys(command.Context())
+			rotation, err := client.RotateAllKeys(command.Context())
 			if err != nil {
 				return err
 			}

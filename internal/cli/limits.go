@@ -10,37 +10,36 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 )
 
 func limitsCommand() *cobra.Command {
 	return group("limits", "Set quotas for tenants, and block tenants or plans", listLimitsCommand(), quotaCommand(), blockCommand(), removeLimitCommand())
 }
 
-var limitColumns = []column[fleet.Limit]{
-	{header: "TENANT", cell: func(l fleet.Limit) string { return l.Tenant }},
+var limitColumns = []column[adminapi.Limit]{
+	{header: "TENANT", cell: func(l adminapi.Limit) string { return l.Tenant }},
 	{header: "PLAN", cell: planOf},
-	{header: "LIMIT", cell: func(l fleet.Limit) string {
+	{header: "LIMIT", cell: func(l adminapi.Limit) string {
 		if l.Quota == nil {
 			return "blocked"
 		}
 		return strconv.Itoa(*l.Quota)
 	}, room: len("blocked")},
-	{header: "AGE", cell: func(l fleet.Limit) string { return age(l.SetAt) }, ticks: true, room: len("9m59s")},
-	{header: "SET", cell: func(l fleet.Limit) string { return stamp(l.SetAt) }, wide: true},
-	{header: "BY", cell: func(l fleet.Limit) string { return l.SetBy }},
-	{header: "REASON", cell: func(l fleet.Limit) string { return l.Reason }},
+	{header: "AGE", cell: func(l adminapi.Limit) string { return age(l.SetAt) }, ticks: true, room: len("9m59s")},
+	{header: "SET", cell: func(l adminapi.Limit) string { return stamp(l.SetAt) }, wide: true},
+	{header: "BY", cell: func(l adminapi.Limit) string { return l.SetBy }},
+	{header: "REASON", cell: func(l adminapi.Limit) string { return l.Reason }},
 }
 
 // planOf falls back on the id, by which a plan that has left the catalog is named.
-func planOf(l fleet.Limit) string { return cmp.Or(l.Plan, l.PlanID) }
+func planOf(l adminapi.Limit) string { return cmp.Or(l.Plan, l.PlanID) }
 
 func listLimitsCommand() *cobra.Command {
-	return list[fleet.Limit, fleet.LimitList]{
+	return list[adminapi.Limit, adminapi.LimitList]{
 		noun: "limits", columns: limitColumns,
-		key:      func(l fleet.Limit) string { return l.Tenant + "/" + planOf(l) },
-		document: func(limits []fleet.Limit) fleet.LimitList { return fleet.LimitList{Limits: limits} },
-		fetch: func(ctx context.Context, client adminapi.Client, _ int) ([]fleet.Limit, error) {
+		key:      func(l adminapi.Limit) string { return l.Tenant + "/" + planOf(l) },
+		document: func(limits []adminapi.Limit) adminapi.LimitList { return adminapi.LimitList{Limits: limits} },
+		fetch: func(ctx context.Context, client adminapi.Client, _ int) ([]adminapi.Limit, error) {
 			all, err := client.Limits(ctx)
 			return all.Limits, err
 		},
@@ -48,7 +47,7 @@ func listLimitsCommand() *cobra.Command {
 }
 
 func quotaCommand() *cobra.Command {
-	var on fleet.LimitOn
+	var on limitTarget
 	var reason string
 	command := adminCommand("quota --tenant TENANT --plan PLAN N", "Let a tenant have N instances of a plan, in place of the plan's quota", 1,
 		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
@@ -59,7 +58,8 @@ func quotaCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("the quota must be a whole number, and is %q", args[0])
 			}
-			limits, err := client.SetLimit(command.Context(), on, fleet.LimitRequest{Quota: &quota, Reason: reason})
+			request := adminapi.QuotaRequest{Quota: &quota, Reason: reason}
+			limits, err := client.SetQuota(command.Context(), on.Tenant, on.Plan, request)
 			if err != nil {
 				return err
 			}
@@ -71,14 +71,14 @@ func quotaCommand() *cobra.Command {
 }
 
 func blockCommand() *cobra.Command {
-	var on fleet.LimitOn
+	var on limitTarget
 	var reason string
 	command := adminCommand("block (--tenant TENANT | --plan PLAN)", "Refuse new instances to a tenant, or of a plan", 0,
 		func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
 			if (on.Tenant == "") == (on.Plan == "") {
 				return errors.New("a block needs either --tenant or --plan; to keep one tenant from one plan, set its quota to 0")
 			}
-			limits, err := client.SetLimit(command.Context(), on, fleet.LimitRequest{Reason: reason})
+			limits, err := on.block(command.Context(), client, adminapi.BlockRequest{Reason: reason})
 			if err != nil {
 				return err
 			}
@@ -90,13 +90,13 @@ func blockCommand() *cobra.Command {
 }
 
 func removeLimitCommand() *cobra.Command {
-	var on fleet.LimitOn
+	var on limitTarget
 	command := adminCommand("remove [--tenant TENANT] [--plan PLAN]", "Lift a block or, with both flags, go back to the plan's quota", 0,
 		func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
-			if on == (fleet.LimitOn{}) {
+			if on == (limitTarget{}) {
 				return errors.New("name a block by --tenant or --plan, or a quota by both; `trellis limits list` shows them")
 			}
-			limits, err := client.RemoveLimit(command.Context(), on)
+			limits, err := on.remove(command.Context(), client)
 			if err != nil {
 				return err
 			}
@@ -106,7 +106,29 @@ func removeLimitCommand() *cobra.Command {
 	return command
 }
 
-func limitFlags(command *cobra.Command, on *fleet.LimitOn) {
+// limitTarget is the --tenant and --plan of a limit. A quota has both, and a block has one.
+type limitTarget struct{ Tenant, Plan string }
+
+func (on limitTarget) block(
+	ctx context.Context, client adminapi.Client, request adminapi.BlockRequest,
+) (adminapi.LimitList, error) {
+	if on.Tenant == "" {
+		return client.BlockPlan(ctx, on.Plan, request)
+	}
+	return client.BlockTenant(ctx, on.Tenant, request)
+}
+
+func (on limitTarget) remove(ctx context.Context, client adminapi.Client) (adminapi.LimitList, error) {
+	switch {
+	case on.Tenant == "":
+		return client.UnblockPlan(ctx, on.Plan)
+	case on.Plan == "":
+		return client.UnblockTenant(ctx, on.Tenant)
+	}
+	return client.RemoveQuota(ctx, on.Tenant, on.Plan)
+}
+
+func limitFlags(command *cobra.Command, on *limitTarget) {
 	subjectFlag(command, &on.Tenant, "tenant", "a global account or organisation", tenantsInUse)
 	subjectFlag(command, &on.Plan, "plan", "a plan's name or id", plansInCatalog)
 }
@@ -120,7 +142,7 @@ var plansInCatalog = asking(adminClient, func(ctx context.Context, client admina
 	return candidates
 })
 
-func describeLimit(on fleet.LimitOn) string {
+func describeLimit(on limitTarget) string {
 	switch {
 	case on.Tenant == "":
 		return "block on plan " + on.Plan
@@ -130,6 +152,6 @@ func describeLimit(on fleet.LimitOn) string {
 	return fmt.Sprintf("quota of tenant %q in plan %s", on.Tenant, on.Plan)
 }
 
-func showLimit(command *cobra.Command, format string, limits fleet.LimitList, sentence string) error {
+func showLimit(command *cobra.Command, format string, limits adminapi.LimitList, sentence string) error {
 	return show(command.OutOrStdout(), format, limits, func(t table) { t.row(sentence) })
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 )
 
 // watchedItems is how many of the newest items a watch keeps an eye on, however few it prints at first.
@@ -85,21 +84,6 @@ func (l list[T, D]) command(use, short string) *cobra.Command {
 		commandLineOnly(command, "limit")
 	}
 	return command
-}
-
-// newest follows the pages of a list until it has limit items, or for zero to their end.
-func newest[T any](limit int, page func(fleet.Paging) (items []T, next string, err error)) ([]T, error) {
-	all := []T{}
-	for paging := (fleet.Paging{Limit: fleet.MaxPageSize}); ; {
-		if limit > 0 {
-			paging.Limit = min(limit-len(all), fleet.MaxPageSize)
-		}
-		items, next, err := page(paging)
-		all, paging.Cursor = append(all, items...), next
-		if err != nil || next == "" || limit > 0 && len(all) >= limit {
-			return all, err
-		}
-	}
 }
 
 // printer prints a list's items, in one batch or many.

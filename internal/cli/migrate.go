@@ -16,7 +16,7 @@ func migrateCommand() *cobra.Command {
 			if seed == "" {
 				return errors.New("--seed is not set; name the seed to move to")
 			}
-			op, err := client.Migrate(command.Context(), args[0], seed)
+			op, err := client.Migrate(command.Context(), args[0], adminapi.MigrateRequest{Seed: seed})
 			if err != nil {
 				return err
 			}

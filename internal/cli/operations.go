@@ -11,7 +11,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -20,40 +19,40 @@ func operationsCommand() *cobra.Command {
 		retryCommand(), cancelCommand(), pauseCommand(), resumeCommand(), workStatusCommand())
 }
 
-var operationColumns = []column[fleet.Operation]{
-	{header: "OPERATION", cell: func(op fleet.Operation) string { return op.ID }, room: len(model.NewID())},
-	{header: "INSTANCE", cell: func(op fleet.Operation) string { return op.InstanceID }},
-	{header: "KIND", cell: func(op fleet.Operation) string { return string(op.Kind) }, room: len(model.Deprovision)},
-	{header: "STATE", cell: func(op fleet.Operation) string { return string(op.State) }, room: len(model.InProgress)},
-	{header: "AGE", cell: func(op fleet.Operation) string { return age(op.CreatedAt) }, ticks: true, room: len("9m59s")},
+var operationColumns = []column[adminapi.Operation]{
+	{header: "OPERATION", cell: func(op adminapi.Operation) string { return op.ID }, room: len(model.NewID())},
+	{header: "INSTANCE", cell: func(op adminapi.Operation) string { return op.InstanceID }},
+	{header: "KIND", cell: func(op adminapi.Operation) string { return string(op.Kind) }, room: len(model.Deprovision)},
+	{header: "STATE", cell: func(op adminapi.Operation) string { return string(op.State) }, room: len(model.InProgress)},
+	{header: "AGE", cell: func(op adminapi.Operation) string { return age(op.CreatedAt) }, ticks: true, room: len("9m59s")},
 	{header: "TOOK", cell: operationTook, ticks: true, wide: true},
-	{header: "RUNTIME", cell: func(op fleet.Operation) string { return op.RuntimeID }, wide: true},
-	{header: "BY", cell: func(op fleet.Operation) string { return caller(op.Origin, op.RequestedBy) }, wide: true},
-	{header: "DESCRIPTION", cell: func(op fleet.Operation) string { return op.Description }},
+	{header: "RUNTIME", cell: func(op adminapi.Operation) string { return op.RuntimeID }, wide: true},
+	{header: "BY", cell: func(op adminapi.Operation) string { return caller(op.Origin, op.RequestedBy) }, wide: true},
+	{header: "DESCRIPTION", cell: func(op adminapi.Operation) string { return op.Description }},
 }
 
-func operationTook(op fleet.Operation) string {
+func operationTook(op adminapi.Operation) string {
 	return took(op.CreatedAt, ptr.Deref(op.FinishedAt, time.Time{}))
 }
 
 func caller(origin model.Origin, user string) string { return joined(" ", string(origin), user) }
 
 func listOperationsCommand() *cobra.Command {
-	var query fleet.OperationQuery
+	var query adminapi.OperationsParams
 	var state string
-	command := list[fleet.Operation, fleet.OperationList]{
+	command := list[adminapi.Operation, adminapi.OperationList]{
 		noun: "operations", columns: operationColumns, limit: 50,
-		key:      func(op fleet.Operation) string { return op.ID },
-		document: func(ops []fleet.Operation) fleet.OperationList { return fleet.OperationList{Operations: ops} },
-		fetch: func(ctx context.Context, client adminapi.Client, limit int) ([]fleet.Operation, error) {
+		key:      func(op adminapi.Operation) string { return op.ID },
+		document: func(ops []adminapi.Operation) adminapi.OperationList { return adminapi.OperationList{Operations: ops} },
+		fetch: func(ctx context.Context, client adminapi.Client, limit int) ([]adminapi.Operation, error) {
 			query.State = model.OperationState(strings.ReplaceAll(state, "-", " "))
-			return newest(limit, func(paging fleet.Paging) ([]fleet.Operation, string, error) {
-				query.Paging = paging
+			return adminapi.CollectPages(limit, func(cursor string, size int) ([]adminapi.Operation, string, error) {
+				query.Cursor, query.Limit = cursor, size
 				page, err := client.Operations(ctx, query)
 				return page.Operations, page.NextCursor, err
 			})
 		},
-		refetch: func(ctx context.Context, client adminapi.Client, id string) (fleet.Operation, error) {
+		refetch: func(ctx context.Context, client adminapi.Client, id string) (adminapi.Operation, error) {
 			return client.Operation(ctx, id)
 		},
 	}.command("list", "List operations, the newest first")
@@ -67,10 +66,10 @@ func listOperationsCommand() *cobra.Command {
 func getOperationCommand() *cobra.Command {
 	var watching bool
 	command := adminCommand("get ID", "Show an operation and its steps", 1, func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
-		op, err := view[fleet.Operation]{
-			fetch: func(ctx context.Context) (fleet.Operation, error) { return client.Operation(ctx, args[0]) },
+		op, err := view[adminapi.Operation]{
+			fetch: func(ctx context.Context) (adminapi.Operation, error) { return client.Operation(ctx, args[0]) },
 			draw:  drawOperation,
-			final: func(op fleet.Operation) bool { return op.State != model.InProgress },
+			final: func(op adminapi.Operation) bool { return op.State != model.InProgress },
 		}.show(command, format, watching)
 		if err != nil || !watching || op.State == model.Succeeded {
 			return err
@@ -78,7 +77,7 @@ func getOperationCommand() *cobra.Command {
 		return unsuccessful(command, "the operation has ended as "+string(op.State))
 	})
 	watchFlag(command, &watching, "show it again whenever it changes, until it ends; exit with 3 unless it succeeds")
-	command.ValidArgsFunction = firstArgument(operationIDs(func(fleet.Operation) bool { return true }))
+	command.ValidArgsFunction = firstArgument(operationIDs(func(adminapi.Operation) bool { return true }))
 	return command
 }
 
@@ -93,7 +92,7 @@ func retryCommand() *cobra.Command {
 			return wait.showOperation(command, client, format, op)
 		})
 	wait.flags(command)
-	command.ValidArgsFunction = firstArgument(operationIDs(func(op fleet.Operation) bool { return op.Retryable }))
+	command.ValidArgsFunction = firstArgument(operationIDs(func(op adminapi.Operation) bool { return op.Retryable }))
 	return command
 }
 
@@ -101,7 +100,7 @@ func cancelCommand() *cobra.Command {
 	var reason string
 	command := adminCommand("cancel ID", "End a running operation, and say what Gardener will still do", 1,
 		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
-			cancelled, err := client.Cancel(command.Context(), args[0], reason)
+			cancelled, err := client.Cancel(command.Context(), args[0], adminapi.ReasonRequest{Reason: reason})
 			if err != nil {
 				return err
 			}
@@ -113,7 +112,7 @@ func cancelCommand() *cobra.Command {
 			})
 		})
 	reasonFlag(command, &reason, "why; the customer sees it too")
-	command.ValidArgsFunction = firstArgument(operationIDs(func(op fleet.Operation) bool { return op.State == model.InProgress }))
+	command.ValidArgsFunction = firstArgument(operationIDs(func(op adminapi.Operation) bool { return op.State == model.InProgress }))
 	return command
 }
 
@@ -123,11 +122,11 @@ func reasonFlag(command *cobra.Command, into *string, usage string) {
 	completeFlag(command, "reason", cobra.NoFileCompletions)
 }
 
-func retryHint(op fleet.Operation) string {
+func retryHint(op adminapi.Operation) string {
 	return when(op.Retryable, "trellis operations retry "+op.ID+" --wait")
 }
 
-func drawOperation(t table, op fleet.Operation) {
+func drawOperation(t table, op adminapi.Operation) {
 	t.field("Operation", op.ID)
 	t.field("Instance", op.InstanceID)
 	t.field("Kind", string(op.Kind))
@@ -142,8 +141,8 @@ func drawOperation(t table, op fleet.Operation) {
 	drawSteps(t, op)
 }
 
-func drawSteps(t table, op fleet.Operation) {
-	begun := rowsOf(op.Steps, func(step fleet.Step) []string {
+func drawSteps(t table, op adminapi.Operation) {
+	begun := rowsOf(op.Steps, func(step adminapi.Step) []string {
 		return []string{step.Name, string(step.State), stamp(step.StartedAt), took(step.StartedAt, step.EndedAt), strconv.Itoa(step.Attempts), step.Error}
 	})
 	toCome := rowsOf(op.StepsToCome, func(name string) []string { return []string{name, "to come"} })

@@ -4,13 +4,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 )
 
 func pauseCommand() *cobra.Command {
 	var reason string
 	command := adminCommand("pause", "Keep every worker from beginning a step", 0, func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
-		work, err := client.Pause(command.Context(), reason)
+		work, err := client.Pause(command.Context(), adminapi.ReasonRequest{Reason: reason})
 		if err != nil {
 			return err
 		}
@@ -33,7 +32,7 @@ func resumeCommand() *cobra.Command {
 func workStatusCommand() *cobra.Command {
 	var check bool
 	command := adminCommand("status", "Show whether all work is paused, and what else holds work up", 0, func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
-		work, err := client.Work(command.Context())
+		work, err := client.PauseStatus(command.Context())
 		if err == nil {
 			err = show(command.OutOrStdout(), format, work, func(t table) {
 				drawWork(t, work)
@@ -54,17 +53,17 @@ func workStatusCommand() *cobra.Command {
 	return command
 }
 
-func showWork(command *cobra.Command, format string, work fleet.Work) error {
+func showWork(command *cobra.Command, format string, work adminapi.PauseStatus) error {
 	return show(command.OutOrStdout(), format, work, func(t table) { drawWork(t, work) })
 }
 
-func drawWork(t table, work fleet.Work) {
+func drawWork(t table, work adminapi.PauseStatus) {
 	t.field("Work", describeWork(work))
 	t.field("To resume", when(work.Paused, "trellis operations resume"))
 	t.field("Trials", stoppedDeletion(work))
 }
 
-func describeWork(work fleet.Work) string {
+func describeWork(work adminapi.PauseStatus) string {
 	if work.Since == nil {
 		return "running"
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 )
 
 func TestAFailureIsFoundAndRetried(t *testing.T) {
@@ -75,10 +75,10 @@ func TestWorkIsPausedAndResumed(t *testing.T) {
 	assert.Contains(t, d.run("operations", "status", "--check"), "running")
 	d.run("operations", "pause", "--reason", "garden upgrade")
 	assert.Regexp(t, `paused since .* by .*: garden upgrade`, d.run("operations", "status"))
-	assert.True(t, decoded[fleet.Work](t, d.start("operations", "status", "--check", "-o", "json").exits(exitBadAnswer)).Paused)
+	assert.True(t, decoded[adminapi.PauseStatus](t, d.start("operations", "status", "--check", "-o", "json").exits(exitBadAnswer)).Paused)
 	assert.Contains(t, d.run("runtimes", "summary"), "garden upgrade")
 	assert.Contains(t, d.run("operations", "resume"), "running")
 	d.run("runtimes", "summary", "--check")
 	assert.Regexp(t, `^TIME .*\n.* resume .*\n$`, d.run("events", "--limit", "1"))
-	assert.Len(t, decoded[fleet.EventList](t, d.run("events", "--limit", "0", "-o", "json")).Events, 2)
+	assert.Len(t, decoded[adminapi.EventList](t, d.run("events", "--limit", "0", "-o", "json")).Events, 2)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -21,30 +20,30 @@ func rolloutsCommand() *cobra.Command {
 // rolloutFormats has wide, which lists every runtime.
 var rolloutFormats = []string{"table", "json", "yaml", "wide"}
 
-var rolloutColumns = []column[fleet.Rollout]{
-	{header: "ROLLOUT", cell: func(r fleet.Rollout) string { return r.ID }, room: len(model.NewID())},
-	{header: "STATE", cell: func(r fleet.Rollout) string { return string(r.State) }, room: len(model.RolloutCancelled)},
-	{header: "KUBERNETES", cell: func(r fleet.Rollout) string { return r.Plan.KubernetesVersion }},
-	{header: "IMAGE", cell: func(r fleet.Rollout) string { return r.Plan.ImageVersion }},
-	{header: "UPGRADED", cell: func(r fleet.Rollout) string { return fmt.Sprintf("%d/%d", r.Progress.Succeeded, r.Progress.Total()) }, room: len("1000/1000")},
-	{header: "FAILED", cell: func(r fleet.Rollout) string { return strconv.Itoa(r.Progress.Failed) }},
-	{header: "SKIPPED", cell: func(r fleet.Rollout) string { return strconv.Itoa(r.Progress.Skipped) }},
-	{header: "AGE", cell: func(r fleet.Rollout) string { return age(r.CreatedAt) }, ticks: true, room: len("9m59s")},
-	{header: "BY", cell: func(r fleet.Rollout) string { return r.CreatedBy }, wide: true},
-	{header: "SELECTOR", cell: func(r fleet.Rollout) string { return describeSelector(r.Plan.Selector) }, wide: true},
-	{header: "REASON", cell: func(r fleet.Rollout) string { return r.Reason }},
+var rolloutColumns = []column[adminapi.Rollout]{
+	{header: "ROLLOUT", cell: func(r adminapi.Rollout) string { return r.ID }, room: len(model.NewID())},
+	{header: "STATE", cell: func(r adminapi.Rollout) string { return string(r.State) }, room: len(model.RolloutCancelled)},
+	{header: "KUBERNETES", cell: func(r adminapi.Rollout) string { return r.Plan.KubernetesVersion }},
+	{header: "IMAGE", cell: func(r adminapi.Rollout) string { return r.Plan.ImageVersion }},
+	{header: "UPGRADED", cell: func(r adminapi.Rollout) string { return fmt.Sprintf("%d/%d", r.Progress.Succeeded, r.Progress.Total()) }, room: len("1000/1000")},
+	{header: "FAILED", cell: func(r adminapi.Rollout) string { return strconv.Itoa(r.Progress.Failed) }},
+	{header: "SKIPPED", cell: func(r adminapi.Rollout) string { return strconv.Itoa(r.Progress.Skipped) }},
+	{header: "AGE", cell: func(r adminapi.Rollout) string { return age(r.CreatedAt) }, ticks: true, room: len("9m59s")},
+	{header: "BY", cell: func(r adminapi.Rollout) string { return r.CreatedBy }, wide: true},
+	{header: "SELECTOR", cell: func(r adminapi.Rollout) string { return describeSelector(r.Plan.Selector) }, wide: true},
+	{header: "REASON", cell: func(r adminapi.Rollout) string { return r.Reason }},
 }
 
 func listRolloutsCommand() *cobra.Command {
-	return list[fleet.Rollout, fleet.RolloutList]{
+	return list[adminapi.Rollout, adminapi.RolloutList]{
 		noun: "rollouts", columns: rolloutColumns, limit: 50,
-		key: func(r fleet.Rollout) string { return r.ID },
-		document: func(rollouts []fleet.Rollout) fleet.RolloutList {
-			return fleet.RolloutList{Rollouts: rollouts}
+		key: func(r adminapi.Rollout) string { return r.ID },
+		document: func(rollouts []adminapi.Rollout) adminapi.RolloutList {
+			return adminapi.RolloutList{Rollouts: rollouts}
 		},
-		fetch: func(ctx context.Context, client adminapi.Client, limit int) ([]fleet.Rollout, error) {
-			return newest(limit, func(paging fleet.Paging) ([]fleet.Rollout, string, error) {
-				page, err := client.Rollouts(ctx, paging)
+		fetch: func(ctx context.Context, client adminapi.Client, limit int) ([]adminapi.Rollout, error) {
+			return adminapi.CollectPages(limit, func(cursor string, size int) ([]adminapi.Rollout, string, error) {
+				page, err := client.Rollouts(ctx, adminapi.RolloutsParams{Cursor: cursor, Limit: size})
 				return page.Rollouts, page.NextCursor, err
 			})
 		},
@@ -56,10 +55,10 @@ func getRolloutCommand() *cobra.Command {
 	command := adminCommand("get ID", "Show a rollout's progress, its waves and what holds it up", 1,
 		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
 			format, wide := widened(format)
-			status, err := view[fleet.RolloutStatus]{
-				fetch: func(ctx context.Context) (fleet.RolloutStatus, error) { return client.Rollout(ctx, args[0]) },
-				draw:  func(t table, r fleet.RolloutStatus) { drawRollout(t, r, wide) },
-				final: func(r fleet.RolloutStatus) bool { return stopped(r.Rollout) },
+			status, err := view[adminapi.RolloutStatus]{
+				fetch: func(ctx context.Context) (adminapi.RolloutStatus, error) { return client.Rollout(ctx, args[0]) },
+				draw:  func(t table, r adminapi.RolloutStatus) { drawRollout(t, r, wide) },
+				final: func(r adminapi.RolloutStatus) bool { return stopped(r.Rollout) },
 			}.show(command, format, watching)
 			if failure := shortfall(status.Rollout); err == nil && watching && failure != nil {
 				return unsuccessful(command, failure.Error())
@@ -67,7 +66,7 @@ func getRolloutCommand() *cobra.Command {
 			return err
 		}, rolloutFormats...)
 	watchFlag(command, &watching, "show it again whenever it changes, until it has finished, halted or is cancelled; exit with 3 unless it finishes without a failure")
-	command.ValidArgsFunction = firstArgument(rolloutIDs(func(fleet.Rollout) bool { return true }))
+	command.ValidArgsFunction = firstArgument(rolloutIDs(func(adminapi.Rollout) bool { return true }))
 	return command
 }
 
@@ -80,12 +79,12 @@ func widened(format string) (_ string, wide bool) {
 }
 
 // stopped is false of a paused rollout, since whoever paused it means to come back.
-func stopped(r fleet.Rollout) bool {
+func stopped(r adminapi.Rollout) bool {
 	return r.State != model.RolloutRunning && r.State != model.RolloutPaused
 }
 
 // shortfall is nil for a rollout that has finished without a failure.
-func shortfall(r fleet.Rollout) error {
+func shortfall(r adminapi.Rollout) error {
 	switch {
 	case r.State != model.RolloutFinished:
 		return errors.New(joined(": ", "the rollout is "+string(r.State), r.Reason))
@@ -96,9 +95,9 @@ func shortfall(r fleet.Rollout) error {
 }
 
 // rolloutIDs completes to the newest rollouts that a command can act on.
-func rolloutIDs(fits func(fleet.Rollout) bool) cobra.CompletionFunc {
+func rolloutIDs(fits func(adminapi.Rollout) bool) cobra.CompletionFunc {
 	return asking(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
-		page, _ := client.Rollouts(ctx, fleet.Paging{Limit: fleet.MaxPageSize})
+		page, _ := client.Rollouts(ctx, adminapi.RolloutsParams{Limit: adminapi.MaxPageSize})
 		for _, r := range page.Rollouts {
 			if fits(r) {
 				candidates = append(candidates, candidate{r.ID, describeVersions(r.Plan) + ", " + string(r.State)})

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/rollout"
 )
@@ -75,12 +74,12 @@ func checkRollout(command *cobra.Command, plan model.RolloutPlan, all bool) erro
 }
 
 // drawDryRun ends with the sums, which is what stays on the screen after a long list.
-func drawDryRun(t table, preview fleet.RolloutPreview, wide bool) {
+func drawDryRun(t table, preview adminapi.RolloutPreview, wide bool) {
 	t.row("This is a dry run, and changes nothing.")
 	t.grid(withRuntime(wide, "RUNTIME", "LEFT OUT", "REASON"), rowsOf(preview.Excluded, func(e rollout.Exclusion) []string {
 		return withRuntime(wide, e.RuntimeID, e.InstanceID, e.Reason)
 	}))
-	t.grid(withRuntime(wide, "RUNTIME", "INSTANCE", "WAVE", "KUBERNETES", "IMAGE"), rowsOf(preview.Targets, func(target fleet.Target) []string {
+	t.grid(withRuntime(wide, "RUNTIME", "INSTANCE", "WAVE", "KUBERNETES", "IMAGE"), rowsOf(preview.Targets, func(target adminapi.RolloutTarget) []string {
 		return withRuntime(wide, target.RuntimeID, target.InstanceID, waveName(target.Wave),
 			fromTo(target.FromKubernetes, target.ToKubernetes), fromTo(target.FromImage, target.ToImage))
 	}))

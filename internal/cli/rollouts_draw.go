@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -19,7 +19,7 @@ const (
 	shownNames   = 3
 )
 
-func drawRollout(t table, r fleet.RolloutStatus, wide bool) {
+func drawRollout(t table, r adminapi.RolloutStatus, wide bool) {
 	t.field("Rollout", r.ID)
 	drawPlan(t, r.Plan)
 	t.field("Created", dated(&r.CreatedAt)+when(r.CreatedBy != "", ", by "+r.CreatedBy))
@@ -90,7 +90,7 @@ func (w waves) name() string {
 }
 
 // wavesOf counts each wave. If there are too many to show, those that have ended share a line, as do those to come.
-func wavesOf(targets []fleet.Target) (lines []waves) {
+func wavesOf(targets []adminapi.RolloutTarget) (lines []waves) {
 	tallies := map[int]model.Tally{}
 	for _, target := range targets {
 		tally := tallies[target.Wave]
@@ -112,8 +112,8 @@ func wavesOf(targets []fleet.Target) (lines []waves) {
 	return lines
 }
 
-func drawTargets(t table, targets []fleet.Target) {
-	t.grid([]string{"INSTANCE", "WAVE", "STATE", "KUBERNETES", "IMAGE", "OPERATION", "DETAIL"}, rowsOf(targets, func(target fleet.Target) []string {
+func drawTargets(t table, targets []adminapi.RolloutTarget) {
+	t.grid([]string{"INSTANCE", "WAVE", "STATE", "KUBERNETES", "IMAGE", "OPERATION", "DETAIL"}, rowsOf(targets, func(target adminapi.RolloutTarget) []string {
 		return []string{
 			target.InstanceID, waveName(target.Wave), string(target.State), fromTo(target.FromKubernetes, target.ToKubernetes),
 			fromTo(target.FromImage, target.ToImage), target.OperationID, target.Detail,
@@ -121,15 +121,15 @@ func drawTargets(t table, targets []fleet.Target) {
 	}))
 }
 
-func drawFailures(t table, targets []fleet.Target) {
-	failed := slices.DeleteFunc(slices.Clone(targets), func(target fleet.Target) bool { return target.State != model.TargetFailed })
-	drawFirst(t, []string{"FAILED", "WAVE", "OPERATION", "REASON"}, rowsOf(failed, func(target fleet.Target) []string {
+func drawFailures(t table, targets []adminapi.RolloutTarget) {
+	failed := slices.DeleteFunc(slices.Clone(targets), func(target adminapi.RolloutTarget) bool { return target.State != model.TargetFailed })
+	drawFirst(t, []string{"FAILED", "WAVE", "OPERATION", "REASON"}, rowsOf(failed, func(target adminapi.RolloutTarget) []string {
 		return []string{target.InstanceID, waveName(target.Wave), target.OperationID, target.Detail}
 	}))
 }
 
 // drawReasons has a line for those that are running, and one for each reason to wait or be skipped.
-func drawReasons(t table, targets []fleet.Target) {
+func drawReasons(t table, targets []adminapi.RolloutTarget) {
 	var rows [][]string
 	for _, state := range []model.TargetState{model.TargetRunning, model.TargetPending, model.TargetSkipped} {
 		names := map[string][]string{}
@@ -155,7 +155,7 @@ func drawFirst(t table, header []string, rows [][]string) {
 }
 
 // drawWayOn gives the commands that fit the rollout as it stands.
-func drawWayOn(t table, r fleet.Rollout) {
+func drawWayOn(t table, r adminapi.Rollout) {
 	running, paused, halted := r.State == model.RolloutRunning, r.State == model.RolloutPaused, r.State == model.RolloutHalted
 	if !running && !paused && !halted && !retryable(r) {
 		return

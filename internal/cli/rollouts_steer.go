@@ -8,22 +8,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
 // goal is what the --wait of a command that changes a rollout waits for.
 type goal struct {
 	usage   string
-	reached func(fleet.Rollout) bool
+	reached func(adminapi.Rollout) bool
 	// verdict judges the rollout once the goal is reached. It may be nil.
-	verdict func(fleet.Rollout) error
+	verdict func(adminapi.Rollout) error
 }
 
 var (
 	theEnd = goal{"wait until it has finished, halted or is cancelled, and fail unless it finishes without a failure", stopped, shortfall}
 	// quiet looks at the state too: a rollout that someone has resumed runs nothing between two waves.
-	quiet = goal{usage: "wait until the upgrades that have begun have ended", reached: func(r fleet.Rollout) bool {
+	quiet = goal{usage: "wait until the upgrades that have begun have ended", reached: func(r adminapi.Rollout) bool {
 		return r.State != model.RolloutRunning && r.Progress.Running == 0
 	}}
 )
@@ -42,7 +41,7 @@ func waitFor(command *cobra.Command, g goal) *rolloutWaiter {
 }
 
 // show prints a rollout as a change has left it, or with --wait at its goal.
-func (w *rolloutWaiter) show(command *cobra.Command, client adminapi.Client, format string, r fleet.RolloutStatus) (err error) {
+func (w *rolloutWaiter) show(command *cobra.Command, client adminapi.Client, format string, r adminapi.RolloutStatus) (err error) {
 	if id := r.ID; w.wanted && !w.reached(r.Rollout) {
 		fmt.Fprintln(command.ErrOrStderr(), "trellis: waiting for rollout", plain(id)) // the bar has no room for it
 		err = w.until(command, "rollout "+id, describeProgress(r.Rollout), func(ctx context.Context) (_ string, _ bool, err error) {
@@ -62,27 +61,27 @@ func (w *rolloutWaiter) show(command *cobra.Command, client adminapi.Client, for
 }
 
 // describeProgress is in the form from which a bar takes its percentage.
-func describeProgress(r fleet.Rollout) string {
+func describeProgress(r adminapi.Rollout) string {
 	return fmt.Sprintf("%s: %d%%, %s", r.State, percentEnded(r.Progress), describeTally(r.Progress))
 }
 
 // steering describes a command that changes a rollout's course.
 type steering struct {
 	// One of these is set: withReason if the change takes a --reason.
-	change     func(adminapi.Client, context.Context, string) (fleet.RolloutStatus, error)
-	withReason func(adminapi.Client, context.Context, string, string) (fleet.RolloutStatus, error)
+	change     func(adminapi.Client, context.Context, string) (adminapi.RolloutStatus, error)
+	withReason func(adminapi.Client, context.Context, string, adminapi.ReasonRequest) (adminapi.RolloutStatus, error)
 	goal       goal
 	// fits is true of the rollouts that the broker lets it change.
-	fits func(fleet.Rollout) bool
+	fits func(adminapi.Rollout) bool
 }
 
 func (s steering) command(use, short string) *cobra.Command {
 	var reason string
 	var wait *rolloutWaiter
 	command := adminCommand(use, short, 1, func(command *cobra.Command, client adminapi.Client, format string, args []string) (err error) {
-		var status fleet.RolloutStatus
+		var status adminapi.RolloutStatus
 		if s.withReason != nil {
-			status, err = s.withReason(client, command.Context(), args[0], reason)
+			status, err = s.withReason(client, command.Context(), args[0], adminapi.ReasonRequest{Reason: reason})
 		} else {
 			status, err = s.change(client, command.Context(), args[0])
 		}
@@ -99,11 +98,11 @@ func (s steering) command(use, short string) *cobra.Command {
 	return command
 }
 
-func inState(states ...model.RolloutState) func(fleet.Rollout) bool {
-	return func(r fleet.Rollout) bool { return slices.Contains(states, r.State) }
+func inState(states ...model.RolloutState) func(adminapi.Rollout) bool {
+	return func(r adminapi.Rollout) bool { return slices.Contains(states, r.State) }
 }
 
-func retryable(r fleet.Rollout) bool {
+func retryable(r adminapi.Rollout) bool {
 	return r.Progress.Failed > 0 && r.State != model.RolloutCancelled
 }
 
@@ -113,8 +112,8 @@ func pauseRolloutCommand() *cobra.Command {
 }
 
 func resumeRolloutCommand() *cobra.Command {
-	var how fleet.Resumption
-	resume := func(client adminapi.Client, ctx context.Context, id string) (fleet.RolloutStatus, error) {
+	var how adminapi.ResumeRolloutRequest
+	resume := func(client adminapi.Client, ctx context.Context, id string) (adminapi.RolloutStatus, error) {
 		return client.ResumeRollout(ctx, id, how)
 	}
 	command := steering{change: resume, goal: theEnd, fits: inState(model.RolloutPaused, model.RolloutHalted)}.

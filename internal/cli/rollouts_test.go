@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -23,7 +23,7 @@ func (d desk) outdated(ids ...string) (shoots []string) {
 
 func (d desk) rollOut(t *testing.T, flags ...string) string {
 	t.Helper()
-	return decoded[fleet.RolloutStatus](t, d.run(append(strings.Fields("rollouts create --all --kubernetes-version 1.35 -o json"), flags...)...)).ID
+	return decoded[adminapi.RolloutStatus](t, d.run(append(strings.Fields("rollouts create --all --kubernetes-version 1.35 -o json"), flags...)...)).ID
 }
 
 func (d desk) upgrading(id string) {
@@ -110,7 +110,7 @@ func TestARolloutIsPausedResumedAndCancelled(t *testing.T) {
 
 func TestAFinishedRolloutWithFailuresIsNoSuccess(t *testing.T) {
 	t.Parallel()
-	assert.ErrorContains(t, shortfall(fleet.Rollout{State: model.RolloutFinished, Progress: model.Tally{Succeeded: 9, Failed: 1}}), "1 upgrade failed")
+	assert.ErrorContains(t, shortfall(adminapi.Rollout{State: model.RolloutFinished, Progress: model.Tally{Succeeded: 9, Failed: 1}}), "1 upgrade failed")
 }
 
 func TestNoVariableShapesARollout(t *testing.T) {
@@ -125,9 +125,9 @@ func TestNoVariableShapesARollout(t *testing.T) {
 func TestAThousandRuntimesFitOnAScreen(t *testing.T) {
 	t.Parallel()
 	for waveSize, want := range map[int]string{50: `\n20 +49 .* 49 pending\n`, 1: `\n1-499 +499 .* 479 succeeded, 20 failed\n500-999 +500 `} {
-		r := fleet.RolloutStatus{Rollout: fleet.Rollout{State: model.RolloutRunning}}
+		r := adminapi.RolloutStatus{Rollout: adminapi.Rollout{State: model.RolloutRunning}}
 		for i := range 1000 {
-			target := fleet.Target{InstanceID: fmt.Sprint("i", i), Wave: (i + waveSize - 1) / waveSize, State: model.TargetSucceeded}
+			target := adminapi.RolloutTarget{InstanceID: fmt.Sprint("i", i), Wave: (i + waveSize - 1) / waveSize, State: model.TargetSucceeded}
 			if i >= 500 {
 				target.State, target.Detail = model.TargetPending, "it waits"
 			} else if i%25 == 1 {

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -18,33 +17,33 @@ func runtimesCommand() *cobra.Command {
 		kubeconfigCommand(), renewCommand(), repairCommand(), previewCommand(), migrateCommand())
 }
 
-var runtimeColumns = []column[fleet.Runtime]{
-	{header: "INSTANCE", cell: func(r fleet.Runtime) string { return r.InstanceID }},
-	{header: "PLAN", cell: func(r fleet.Runtime) string { return r.Plan }},
-	{header: "REGION", cell: func(r fleet.Runtime) string { return r.Region }, room: len("ap-southeast-1")},
+var runtimeColumns = []column[adminapi.Runtime]{
+	{header: "INSTANCE", cell: func(r adminapi.Runtime) string { return r.InstanceID }},
+	{header: "PLAN", cell: func(r adminapi.Runtime) string { return r.Plan }},
+	{header: "REGION", cell: func(r adminapi.Runtime) string { return r.Region }, room: len("ap-southeast-1")},
 	{header: "STATE", cell: stateOf, room: len("updating,suspended")},
-	{header: "SHOOT", cell: func(r fleet.Runtime) string { return r.Shoot.Name }, room: len(model.NewShootName())},
-	{header: "VERSION", cell: func(r fleet.Runtime) string { return r.Shoot.KubernetesVersion }},
-	{header: "AGE", cell: func(r fleet.Runtime) string { return age(r.CreatedAt) }, ticks: true, room: len("9m59s")},
-	{header: "RUNTIME", cell: func(r fleet.Runtime) string { return r.RuntimeID }, wide: true},
-	{header: "TENANT", cell: func(r fleet.Runtime) string { return r.Tenant.Account }, wide: true},
-	{header: "SUBACCOUNT", cell: func(r fleet.Runtime) string { return r.Tenant.Subaccount }, wide: true},
-	{header: "SEED", cell: func(r fleet.Runtime) string { return r.Shoot.Seed }, wide: true},
-	{header: "ACCOUNT", cell: func(r fleet.Runtime) string { return r.Account }, wide: true},
+	{header: "SHOOT", cell: func(r adminapi.Runtime) string { return r.Shoot.Name }, room: len(model.NewShootName())},
+	{header: "VERSION", cell: func(r adminapi.Runtime) string { return r.Shoot.KubernetesVersion }},
+	{header: "AGE", cell: func(r adminapi.Runtime) string { return age(r.CreatedAt) }, ticks: true, room: len("9m59s")},
+	{header: "RUNTIME", cell: func(r adminapi.Runtime) string { return r.RuntimeID }, wide: true},
+	{header: "TENANT", cell: func(r adminapi.Runtime) string { return r.Tenant.Account }, wide: true},
+	{header: "SUBACCOUNT", cell: func(r adminapi.Runtime) string { return r.Tenant.Subaccount }, wide: true},
+	{header: "SEED", cell: func(r adminapi.Runtime) string { return r.Shoot.Seed }, wide: true},
+	{header: "ACCOUNT", cell: func(r adminapi.Runtime) string { return r.Account }, wide: true},
 	{header: "HOLD", cell: holdOf, wide: true},
-	{header: "EXPIRES", cell: func(r fleet.Runtime) string { return stampOf(r.ExpiresAt) }, wide: true},
-	{header: "DELETES", cell: func(r fleet.Runtime) string { return stampOf(r.DeletesAt) }, wide: true},
+	{header: "EXPIRES", cell: func(r adminapi.Runtime) string { return stampOf(r.ExpiresAt) }, wide: true},
+	{header: "DELETES", cell: func(r adminapi.Runtime) string { return stampOf(r.DeletesAt) }, wide: true},
 	{header: "TROUBLE", cell: troubleOf, wide: true},
 }
 
 // stateOf is one word, such as "ready,suspended", so that the columns after it keep their number.
-func stateOf(r fleet.Runtime) string { return joined(",", string(r.State), holdOf(r)) }
+func stateOf(r adminapi.Runtime) string { return joined(",", string(r.State), holdOf(r)) }
 
 // holdOf is empty for a deleted runtime, which has no cluster to keep asleep.
-func holdOf(r fleet.Runtime) string { return when(r.State != model.PhaseDeleted, r.Hold) }
+func holdOf(r adminapi.Runtime) string { return when(r.State != model.PhaseDeleted, r.Hold) }
 
 // troubleOf returns the first of the things that are wrong with a runtime.
-func troubleOf(r fleet.Runtime) string {
+func troubleOf(r adminapi.Runtime) string {
 	trouble := cmp.Or(r.Trouble, r.Shoot.Problem)
 	if trouble == "" && len(r.SkippedSteps) > 0 {
 		return r.SkippedSteps[0].Name + " is owed: " + r.SkippedSteps[0].Error
@@ -53,32 +52,34 @@ func troubleOf(r fleet.Runtime) string {
 }
 
 func listRuntimesCommand() *cobra.Command {
-	var query fleet.RuntimeQuery
+	var filter model.Filter
+	var deleted bool
 	known := knownShoots{}
-	command := list[fleet.Runtime, fleet.RuntimeList]{
+	command := list[adminapi.Runtime, adminapi.RuntimeList]{
 		noun: "runtimes", columns: runtimeColumns,
-		key:      func(r fleet.Runtime) string { return r.RuntimeID },
+		key:      func(r adminapi.Runtime) string { return r.RuntimeID },
 		name:     nameOf,
 		document: runtimeList,
-		fetch: func(ctx context.Context, client adminapi.Client, _ int) ([]fleet.Runtime, error) {
-			query.Deleted = query.Deleted || query.State == model.PhaseDeleted
-			runtimes, err := client.AllRuntimes(ctx, query)
-			slices.SortStableFunc(runtimes, func(a, b fleet.Runtime) int { return a.CreatedAt.Compare(b.CreatedAt) })
+		fetch: func(ctx context.Context, client adminapi.Client, _ int) ([]adminapi.Runtime, error) {
+			params := adminapi.Matching(filter)
+			params.Deleted = deleted || filter.State == model.PhaseDeleted
+			runtimes, err := client.AllRuntimes(ctx, params)
+			slices.SortStableFunc(runtimes, func(a, b adminapi.Runtime) int { return a.CreatedAt.Compare(b.CreatedAt) })
 			known.fillIn(runtimes)
 			return runtimes, err
 		},
 		refetch: refetchRuntime,
 	}.command("list", "List the runtimes, the oldest first")
-	selectorFlags(command, &query.Filter)
-	command.Flags().BoolVar(&query.Deleted, "deleted", false, "include deleted runtimes") // scripts may rely on TRELLIS_DELETED
+	selectorFlags(command, &filter)
+	command.Flags().BoolVar(&deleted, "deleted", false, "include deleted runtimes") // scripts may rely on TRELLIS_DELETED
 	return command
 }
 
-func runtimeList(runtimes []fleet.Runtime) fleet.RuntimeList {
-	return fleet.RuntimeList{Runtimes: runtimes}
+func runtimeList(runtimes []adminapi.Runtime) adminapi.RuntimeList {
+	return adminapi.RuntimeList{Runtimes: runtimes}
 }
 
-func refetchRuntime(ctx context.Context, client adminapi.Client, id string) (fleet.Runtime, error) {
+func refetchRuntime(ctx context.Context, client adminapi.Client, id string) (adminapi.Runtime, error) {
 	status, err := client.Runtime(ctx, id)
 	return status.Runtime, err
 }
@@ -87,15 +88,15 @@ func refetchRuntime(ctx context.Context, client adminapi.Client, id string) (fle
 func selectorFlags(command *cobra.Command, filter *model.Filter) {
 	filterFlag(command, &filter.Tenant, "tenant", "only those of this global account or organisation", tenantsInUse)
 	filterFlag(command, &filter.Subaccount, "subaccount", "only those of this subaccount or space",
-		ofRuntimes(func(r fleet.Runtime) candidate { return candidate{word: r.Tenant.Subaccount} }))
+		ofRuntimes(func(r adminapi.Runtime) candidate { return candidate{word: r.Tenant.Subaccount} }))
 	filterFlag(command, &filter.Plan, "plan", "only those of this plan", plansInUse)
-	filterFlag(command, &filter.Region, "region", "only those in this region", ofFleet(func(f fleet.Fleet) []fleet.Count { return f.Regions }))
+	filterFlag(command, &filter.Region, "region", "only those in this region", ofFleet(func(f adminapi.FleetSummary) []adminapi.Count { return f.Regions }))
 	filterFlag(command, (*string)(&filter.State), "state", "only those in this state: "+strings.Join(words(model.Phases()), ", "),
 		among(words(model.Phases())))
 	filterFlag(command, &filter.Version, "version", "only those with this version of Kubernetes; a minor version stands for all its patches",
-		ofFleet(func(f fleet.Fleet) []fleet.Count { return f.Versions }))
+		ofFleet(func(f adminapi.FleetSummary) []adminapi.Count { return f.Versions }))
 	filterFlag(command, &filter.Shoot, "shoot", "only the one whose Shoot has this name",
-		ofRuntimes(func(r fleet.Runtime) candidate { return candidate{word: r.Shoot.Name} }))
+		ofRuntimes(func(r adminapi.Runtime) candidate { return candidate{word: r.Shoot.Name} }))
 	filterFlag(command, &filter.ID, "id", "only those with this id of an instance, runtime, operation, Shoot, account or subaccount", runtimeIDs)
 	command.Flags().BoolVar(&filter.Troubled, "troubled", false, "only those whose latest operation has met an error, or that are owed a step")
 	command.Flags().BoolVar(&filter.Trial, "trial", false, "only trials")
@@ -103,11 +104,11 @@ func selectorFlags(command *cobra.Command, filter *model.Filter) {
 }
 
 // knownShoots has the last that a watch has heard of each runtime's Shoot.
-type knownShoots map[string]fleet.Shoot
+type knownShoots map[string]adminapi.Shoot
 
 // fillIn stands in for a broker that has restarted and not yet seen the garden. Or every row would
 // be printed twice more: without its version, and with it again.
-func (k knownShoots) fillIn(runtimes []fleet.Runtime) {
+func (k knownShoots) fillIn(runtimes []adminapi.Runtime) {
 	for i, r := range runtimes {
 		if last, heard := k[r.RuntimeID]; heard && r.Shoot.Stale != "" && !r.Shoot.Exists {
 			last.Stale = r.Shoot.Stale
@@ -119,7 +120,7 @@ func (k knownShoots) fillIn(runtimes []fleet.Runtime) {
 
 // nameOf returns an id that other commands find this very runtime by. A deleted one's instance id
 // may be another's by now.
-func nameOf(r fleet.Runtime) string {
+func nameOf(r adminapi.Runtime) string {
 	if r.State == model.PhaseDeleted {
 		return r.RuntimeID
 	}

@@ -9,15 +9,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
 func getRuntimeCommand() *cobra.Command {
 	var watching bool
 	command := adminCommand("get ID", "Show a runtime, by instance id or runtime id", 1, func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
-		_, err := view[fleet.RuntimeStatus]{
-			fetch: func(ctx context.Context) (fleet.RuntimeStatus, error) { return client.Runtime(ctx, args[0]) },
+		_, err := view[adminapi.RuntimeStatus]{
+			fetch: func(ctx context.Context) (adminapi.RuntimeStatus, error) { return client.Runtime(ctx, args[0]) },
 			draw:  drawRuntime,
 		}.show(command, format, watching)
 		return err
@@ -27,7 +26,7 @@ func getRuntimeCommand() *cobra.Command {
 	return command
 }
 
-func drawRuntime(t table, r fleet.RuntimeStatus) {
+func drawRuntime(t table, r adminapi.RuntimeStatus) {
 	t.field("Instance", r.InstanceID)
 	t.field("State", string(r.State))
 	drawTerm(t, r.Runtime)
@@ -36,10 +35,10 @@ func drawRuntime(t table, r fleet.RuntimeStatus) {
 	drawConfiguration(t, r)
 	t.row()
 	drawShoot(t, r.Runtime)
-	t.grid([]string{"BINDING", "STATE", "ROLE", "NAMESPACE", "AGE", "ENDS"}, rowsOf(r.Bindings, func(b fleet.Binding) []string {
+	t.grid([]string{"BINDING", "STATE", "ROLE", "NAMESPACE", "AGE", "ENDS"}, rowsOf(r.Bindings, func(b adminapi.Binding) []string {
 		return []string{b.ID, string(b.State), b.Role, b.Namespace, age(b.CreatedAt), stamp(b.EndsAt)}
 	}))
-	t.grid([]string{"OPERATION", "KIND", "STATE", "AGE", "DESCRIPTION"}, rowsOf(r.Operations, func(op fleet.Operation) []string {
+	t.grid([]string{"OPERATION", "KIND", "STATE", "AGE", "DESCRIPTION"}, rowsOf(r.Operations, func(op adminapi.Operation) []string {
 		return []string{op.ID, string(op.Kind), string(op.State), age(op.CreatedAt), op.Description}
 	}))
 	if len(r.Operations) > 0 {
@@ -48,7 +47,7 @@ func drawRuntime(t table, r fleet.RuntimeStatus) {
 }
 
 // drawTerm says why a cluster must sleep, and when a trial ends.
-func drawTerm(t table, r fleet.Runtime) {
+func drawTerm(t table, r adminapi.Runtime) {
 	if r.State == model.PhaseDeleted {
 		return
 	}
@@ -66,8 +65,8 @@ func drawTerm(t table, r fleet.Runtime) {
 }
 
 // drawTrouble says what is wrong or under way, and what to do about it.
-func drawTrouble(t table, r fleet.RuntimeStatus) {
-	var latest fleet.Operation
+func drawTrouble(t table, r adminapi.RuntimeStatus) {
+	var latest adminapi.Operation
 	if len(r.Operations) > 0 {
 		latest = r.Operations[0]
 	}
@@ -81,7 +80,7 @@ func drawTrouble(t table, r fleet.RuntimeStatus) {
 	t.field("To retry", retryHint(latest))
 }
 
-func drawConfiguration(t table, r fleet.RuntimeStatus) {
+func drawConfiguration(t table, r adminapi.RuntimeStatus) {
 	spec := r.Spec
 	t.field("Runtime", r.RuntimeID)
 	t.field("Name", r.Name)
@@ -101,7 +100,7 @@ func drawConfiguration(t table, r fleet.RuntimeStatus) {
 	t.field("Secret", r.Secret.Name+cmp.Or(when(r.Secret.WrittenAt.IsZero(), " (not written)"), ", expires "+stamp(r.Secret.ExpiresAt)))
 }
 
-func drawShoot(t table, r fleet.Runtime) {
+func drawShoot(t table, r adminapi.Runtime) {
 	s := r.Shoot
 	status := joined(", ", s.Status, when(s.Status != "" && s.Progress < 100, fmt.Sprintf("%d%%", s.Progress)), when(s.Hibernated, "hibernated"))
 	if !s.Exists {
@@ -117,10 +116,10 @@ func drawShoot(t table, r fleet.Runtime) {
 		extensions = append(extensions, e.Type+when(!e.Enabled, " (disabled)"))
 	}
 	t.field("Extensions", strings.Join(extensions, ", "))
-	t.grid([]string{"CONDITION", "STATUS", "FOR", "MESSAGE"}, rowsOf(s.Conditions, func(c fleet.Condition) []string {
+	t.grid([]string{"CONDITION", "STATUS", "FOR", "MESSAGE"}, rowsOf(s.Conditions, func(c adminapi.ShootCondition) []string {
 		return []string{c.Type, c.Status, age(c.Since), c.Message}
 	}))
-	t.grid([]string{"POOL", "MACHINE", "IMAGE", "MIN", "MAX"}, rowsOf(s.Pools, func(p fleet.Pool) []string {
+	t.grid([]string{"POOL", "MACHINE", "IMAGE", "MIN", "MAX"}, rowsOf(s.Pools, func(p adminapi.ShootPool) []string {
 		return []string{p.Name, p.MachineType, joined(" ", p.Image, p.ImageVersion), fmt.Sprint(p.Min), fmt.Sprint(p.Max)}
 	}))
 }

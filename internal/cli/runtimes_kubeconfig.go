@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -23,7 +22,7 @@ func kubeconfigCommand() *cobra.Command {
 			if lifetime < 10*time.Minute || lifetime > 8*time.Hour {
 				return errors.New("--lifetime must be from 10m to 8h")
 			}
-			issued, err := client.Kubeconfig(command.Context(), args[0], fleet.KubeconfigRequest{ExpirationSeconds: int(lifetime.Seconds())})
+			issued, err := client.Kubeconfig(command.Context(), args[0], adminapi.KubeconfigRequest{ExpirationSeconds: int(lifetime.Seconds())})
 			if err != nil {
 				return err
 			}
@@ -64,11 +63,11 @@ func renewCommand() *cobra.Command {
 
 // renewal says how a renewal stands, with --wait once the Secret is written or an attempt has
 // failed. Before is the runtime as it was ahead of the request, whose failures are not this one's.
-func (w *waiter) renewal(command *cobra.Command, client adminapi.Client, renewal fleet.Renewal, before fleet.Runtime) (string, error) {
+func (w *waiter) renewal(command *cobra.Command, client adminapi.Client, renewal adminapi.Renewal, before adminapi.Runtime) (string, error) {
 	if !w.wanted {
 		return "The Secret " + before.Secret.Name + " will be renewed.", nil
 	}
-	var secret fleet.Secret
+	var secret adminapi.Secret
 	waiting := "waiting for the Secret " + before.Secret.Name
 	err := w.until(command, "the renewal", waiting, func(ctx context.Context) (string, bool, error) {
 		now, err := client.Runtime(ctx, renewal.RuntimeID)
@@ -83,13 +82,13 @@ func (w *waiter) renewal(command *cobra.Command, client adminapi.Client, renewal
 		case owed.Failures > owedRenewal(before).Failures:
 			return "", false, fmt.Errorf("it has failed, and will be tried again: %s", owed.Error)
 		}
-		work, err := client.Work(ctx)
+		work, err := client.PauseStatus(ctx)
 		return waiting + when(work.Paused, "; all work is paused"), false, err
 	})
 	return "The Secret " + secret.Name + " is renewed, and its kubeconfig expires " + stamp(secret.ExpiresAt) + ".", err
 }
 
-func owedRenewal(r fleet.Runtime) model.PendingRetry {
+func owedRenewal(r adminapi.Runtime) model.PendingRetry {
 	for _, step := range r.SkippedSteps {
 		if step.Name == renewalStep {
 			return step

@@ -13,11 +13,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 )
 
 func previewCommand() *cobra.Command {
-	var request fleet.PreviewRequest
+	var request adminapi.PreviewRequest
 	var platformContext json.RawMessage
 	command := adminCommand("preview [ID]", "Show what a provision, or an update of ID, would do", 0,
 		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
@@ -55,22 +54,22 @@ func previewCommand() *cobra.Command {
 	return command
 }
 
-func askPreview(ctx context.Context, client adminapi.Client, request fleet.PreviewRequest, args []string) (fleet.Preview, error) {
+func askPreview(ctx context.Context, client adminapi.Client, request adminapi.PreviewRequest, args []string) (adminapi.Preview, error) {
 	switch update := len(args) > 0; {
 	case update && request.InstanceID != "":
-		return fleet.Preview{}, errors.New("--instance-id is for a provision; leave out either it or ID")
+		return adminapi.Preview{}, errors.New("--instance-id is for a provision; leave out either it or ID")
 	case update:
 		return client.PreviewUpdate(ctx, args[0], request)
 	case request.MaintenanceVersion != "":
-		return fleet.Preview{}, errors.New("--maintenance-version is for an update; give the runtime's ID")
+		return adminapi.Preview{}, errors.New("--maintenance-version is for an update; give the runtime's ID")
 	case request.Plan == "":
-		return fleet.Preview{}, errors.New("--plan is not set; name a plan to preview a provision, or a runtime's ID to preview an update")
+		return adminapi.Preview{}, errors.New("--plan is not set; name a plan to preview a provision, or a runtime's ID to preview an update")
 	}
 	return client.PreviewProvision(ctx, request)
 }
 
 // showProvision prints the verdict and the notes as comments, so that the whole is still YAML.
-func showProvision(out io.Writer, preview fleet.Preview) error {
+func showProvision(out io.Writer, preview adminapi.Preview) error {
 	manifest := struct { // a Shoot would print an empty status too
 		metav1.TypeMeta
 		Metadata metav1.ObjectMeta  `json:"metadata"`
@@ -83,14 +82,14 @@ func showProvision(out io.Writer, preview fleet.Preview) error {
 	return nil
 }
 
-func verdict(preview fleet.Preview) string {
+func verdict(preview adminapi.Preview) string {
 	if preview.Accepted {
 		return "accepts this."
 	}
 	return "refuses this: " + preview.Refusal
 }
 
-func drawUpdate(t table, preview fleet.Preview) {
+func drawUpdate(t table, preview adminapi.Preview) {
 	if len(preview.Changes) == 0 {
 		t.row("The Shoot would not change.")
 	}

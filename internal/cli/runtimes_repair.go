@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 )
 
 func repairCommand() *cobra.Command {
@@ -39,7 +38,7 @@ func repairCommand() *cobra.Command {
 	return command
 }
 
-func drawRepair(t table, repair fleet.Repair, renewal string) {
+func drawRepair(t table, repair adminapi.Repair, renewal string) {
 	if len(repair.Findings) == 0 {
 		t.row("Nothing has drifted, so nothing was changed.")
 		return

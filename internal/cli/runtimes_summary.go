@@ -12,14 +12,13 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/accountpool"
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
 func summaryCommand() *cobra.Command {
 	var watching, check bool
 	command := adminCommand("summary", "Count the runtimes, and show what needs attention", 0, func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
-		summary, err := view[fleet.Fleet]{fetch: client.Fleet, draw: drawFleet}.show(command, format, watching)
+		summary, err := view[adminapi.FleetSummary]{fetch: client.Fleet, draw: drawFleet}.show(command, format, watching)
 		if err == nil && check && needsAttention(summary) {
 			return badAnswer("the fleet needs attention")
 		}
@@ -31,13 +30,13 @@ func summaryCommand() *cobra.Command {
 	return command
 }
 
-func needsAttention(summary fleet.Fleet) bool {
+func needsAttention(summary adminapi.FleetSummary) bool {
 	return summary.Troubled > 0 || len(summary.Attention) > 0 || summary.GardenOutage != "" || summary.Work.Paused ||
 		summary.Work.DeletionStoppedAt != nil || summary.Rollouts[model.RolloutHalted] > 0 ||
 		slices.ContainsFunc(summary.Pools, func(p accountpool.Summary) bool { return p.Waiting > 0 })
 }
 
-func drawFleet(t table, summary fleet.Fleet) {
+func drawFleet(t table, summary adminapi.FleetSummary) {
 	t.field("Runtimes", strconv.Itoa(summary.Runtimes))
 	t.field("Troubled", strconv.Itoa(summary.Troubled)+when(summary.Troubled > 0, "; see `trellis runtimes list --troubled -o wide`"))
 	t.field("Work", describeWork(summary.Work))
@@ -48,12 +47,12 @@ func drawFleet(t table, summary fleet.Fleet) {
 	t.field("Plans", tallied(summary.Plans))
 	t.field("Regions", tallied(summary.Regions))
 	t.field("Versions", tallied(summary.Versions))
-	t.grid([]string{"NEEDS ATTENTION", "PLAN", "STATE", "AGE", "REASON"}, rowsOf(summary.Attention, func(c fleet.Concern) []string {
+	t.grid([]string{"NEEDS ATTENTION", "PLAN", "STATE", "AGE", "REASON"}, rowsOf(summary.Attention, func(c adminapi.AttentionItem) []string {
 		return []string{c.Runtime.InstanceID, c.Runtime.Plan, stateOf(c.Runtime), age(c.Runtime.CreatedAt), c.Reason}
 	}))
 }
 
-func drawRolloutsAndPools(t table, summary fleet.Fleet) {
+func drawRolloutsAndPools(t table, summary adminapi.FleetSummary) {
 	var open []string
 	for _, state := range slices.Sorted(maps.Keys(summary.Rollouts)) {
 		open = append(open, some(summary.Rollouts[state], string(state)))
@@ -68,7 +67,7 @@ func drawRolloutsAndPools(t table, summary fleet.Fleet) {
 	}
 }
 
-func tallied(counts []fleet.Count) string {
+func tallied(counts []adminapi.Count) string {
 	parts := make([]string, len(counts))
 	for i, count := range counts {
 		parts[i] = fmt.Sprintf("%s (%d)", cmp.Or(count.Name, "not known"), count.Runtimes)

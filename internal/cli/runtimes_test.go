@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/trellis-broker/trellis/internal/accountpool"
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
 	"github.com/trellis-broker/trellis/internal/testenv"
@@ -60,7 +60,7 @@ func TestAKubeconfigIsIssuedAndTheSecretRenewed(t *testing.T) {
 	d := newDesk(t)
 	before := d.Provision("demo", "aws", "")
 	assert.NotEmpty(t, harness.Open(t, []byte(d.run("runtimes", "kubeconfig", "demo"))).Host)
-	issued := decoded[fleet.Kubeconfig](t, d.run("runtimes", "kubeconfig", "demo", "--lifetime", "2h", "-o", "json"))
+	issued := decoded[adminapi.Kubeconfig](t, d.run("runtimes", "kubeconfig", "demo", "--lifetime", "2h", "-o", "json"))
 	assert.WithinDuration(t, time.Now().Add(2*time.Hour), issued.ExpiresAt, time.Minute)
 	assert.Contains(t, d.refused("runtimes", "kubeconfig", "demo", "--lifetime", "1s"), "from 10m to 8h")
 
@@ -90,7 +90,7 @@ func TestDriftIsShownAndRepaired(t *testing.T) {
 	assert.Contains(t, report, "trellis runtimes repair demo")
 
 	assert.Regexp(t, `State: +succeeded`, d.run("runtimes", "repair", "demo", "--wait"))
-	assert.Empty(t, decoded[fleet.DriftReport](t, d.run("drift", "-o", "json")).Findings)
+	assert.Empty(t, decoded[adminapi.DriftReport](t, d.run("drift", "-o", "json")).Findings)
 }
 
 func TestAMissingSecretIsRepairedOnceWorkGoesOn(t *testing.T) {
@@ -142,7 +142,7 @@ func TestVariablesMeantForOtherCommandsChangeNothing(t *testing.T) {
 	assert.Contains(t, d.run("runtimes", "preview", "demo"), "The Shoot would not change.")
 	assert.Contains(t, d.run("runtimes", "list", "--help"), "never read from a TRELLIS_ variable")
 	t.Setenv("TRELLIS_OUTPUT", "json")
-	assert.Len(t, decoded[fleet.RuntimeList](t, d.run("runtimes", "list")).Runtimes, 1)
+	assert.Len(t, decoded[adminapi.RuntimeList](t, d.run("runtimes", "list")).Runtimes, 1)
 }
 
 func TestAViewersTokenReadsAndNoMore(t *testing.T) {
@@ -180,8 +180,8 @@ func TestADeviationOutsideTheShootIsNamed(t *testing.T) {
 
 func TestEachOfTheseAloneNeedsAttention(t *testing.T) {
 	t.Parallel()
-	assert.True(t, needsAttention(fleet.Fleet{Work: fleet.Work{DeletionStoppedAt: new(time.Now())}}))
-	assert.True(t, needsAttention(fleet.Fleet{Rollouts: map[model.RolloutState]int{model.RolloutHalted: 1}}))
-	assert.True(t, needsAttention(fleet.Fleet{Pools: []accountpool.Summary{{Waiting: 1}}}))
-	assert.False(t, needsAttention(fleet.Fleet{Pools: []accountpool.Summary{{Dirty: 1}}, Rollouts: map[model.RolloutState]int{model.RolloutPaused: 1}}))
+	assert.True(t, needsAttention(adminapi.FleetSummary{Work: adminapi.PauseStatus{DeletionStoppedAt: new(time.Now())}}))
+	assert.True(t, needsAttention(adminapi.FleetSummary{Rollouts: map[model.RolloutState]int{model.RolloutHalted: 1}}))
+	assert.True(t, needsAttention(adminapi.FleetSummary{Pools: []accountpool.Summary{{Waiting: 1}}}))
+	assert.False(t, needsAttention(adminapi.FleetSummary{Pools: []accountpool.Summary{{Dirty: 1}}, Rollouts: map[model.RolloutState]int{model.RolloutPaused: 1}}))
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 )
 
 func tenantsCommand() *cobra.Command {
@@ -24,9 +23,9 @@ func tenantsCommand() *cobra.Command {
 	return group("tenants", "Look at what a global account or organisation has, and may have", get)
 }
 
-func drawTenant(t table, tenant fleet.Tenant) {
+func drawTenant(t table, tenant adminapi.Tenant) {
 	t.field("Tenant", tenant.Tenant)
-	t.grid([]string{"PLAN", "USED", "QUOTA", "QUOTA FROM", "NEW INSTANCES"}, rowsOf(tenant.Plans, func(use fleet.PlanUse) []string {
+	t.grid([]string{"PLAN", "USED", "QUOTA", "QUOTA FROM", "NEW INSTANCES"}, rowsOf(tenant.Plans, func(use adminapi.PlanUsage) []string {
 		quota, source, verdict := "unlimited", "", "allowed"
 		if use.Quota != nil {
 			quota, source = strconv.Itoa(*use.Quota), cmp.Or(when(use.Overridden, "operator"), "plan")
@@ -38,5 +37,5 @@ func drawTenant(t table, tenant fleet.Tenant) {
 		}
 		return []string{use.Plan, strconv.Itoa(use.Used), quota, source, verdict}
 	}))
-	t.section("Who and why", when(slices.ContainsFunc(tenant.Plans, func(use fleet.PlanUse) bool { return use.Blocked || use.Overridden }), "trellis limits list"))
+	t.section("Who and why", when(slices.ContainsFunc(tenant.Plans, func(use adminapi.PlanUsage) bool { return use.Blocked || use.Overridden }), "trellis limits list"))
 }

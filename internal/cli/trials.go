@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -18,21 +17,21 @@ func trialsCommand() *cobra.Command {
 	return group("trials", "Look after trials and their expiry", listTrialsCommand(), extendCommand(), resumeDeletionCommand())
 }
 
-var trialColumns = []column[fleet.Runtime]{
-	{header: "INSTANCE", cell: func(r fleet.Runtime) string { return r.InstanceID }},
-	{header: "TENANT", cell: func(r fleet.Runtime) string { return r.Tenant.Account }},
-	{header: "PLAN", cell: func(r fleet.Runtime) string { return r.Plan }, wide: true},
-	{header: "STATE", cell: func(r fleet.Runtime) string { return string(r.State) }, room: len(model.PhaseDeprovisioning)},
+var trialColumns = []column[adminapi.Runtime]{
+	{header: "INSTANCE", cell: func(r adminapi.Runtime) string { return r.InstanceID }},
+	{header: "TENANT", cell: func(r adminapi.Runtime) string { return r.Tenant.Account }},
+	{header: "PLAN", cell: func(r adminapi.Runtime) string { return r.Plan }, wide: true},
+	{header: "STATE", cell: func(r adminapi.Runtime) string { return string(r.State) }, room: len(model.PhaseDeprovisioning)},
 	{header: "HOLD", cell: holdOf, room: len("suspended")},
-	{header: "EXPIRES", cell: func(r fleet.Runtime) string { return stampOf(r.ExpiresAt) }, room: len("2006-01-02T15:04:05Z")},
-	{header: "DELETES", cell: func(r fleet.Runtime) string { return stampOf(r.DeletesAt) }, room: len("2006-01-02T15:04:05Z")},
+	{header: "EXPIRES", cell: func(r adminapi.Runtime) string { return stampOf(r.ExpiresAt) }, room: len("2006-01-02T15:04:05Z")},
+	{header: "DELETES", cell: func(r adminapi.Runtime) string { return stampOf(r.DeletesAt) }, room: len("2006-01-02T15:04:05Z")},
 	{header: "NEXT", cell: nextFor, ticks: true},
-	{header: "RUNTIME", cell: func(r fleet.Runtime) string { return r.RuntimeID }, wide: true},
+	{header: "RUNTIME", cell: func(r adminapi.Runtime) string { return r.RuntimeID }, wide: true},
 	{header: "TROUBLE", cell: troubleOf, wide: true},
 }
 
 // nextFor says what the broker will do to a trial unasked, and how soon.
-func nextFor(r fleet.Runtime) string {
+func nextFor(r adminapi.Runtime) string {
 	deed, at := "expiry", r.ExpiresAt
 	if r.Hold == "expired" {
 		deed, at = "deletion", r.DeletesAt
@@ -44,18 +43,18 @@ func nextFor(r fleet.Runtime) string {
 }
 
 func listTrialsCommand() *cobra.Command {
-	query := fleet.RuntimeQuery{Filter: model.Filter{Trial: true}}
-	command := list[fleet.Runtime, fleet.RuntimeList]{
+	query := adminapi.RuntimesParams{Trial: true}
+	command := list[adminapi.Runtime, adminapi.RuntimeList]{
 		noun: "trials", columns: trialColumns, document: runtimeList, refetch: refetchRuntime,
-		key:  func(r fleet.Runtime) string { return r.RuntimeID },
+		key:  func(r adminapi.Runtime) string { return r.RuntimeID },
 		name: nameOf,
-		fetch: func(ctx context.Context, client adminapi.Client, _ int) ([]fleet.Runtime, error) {
+		fetch: func(ctx context.Context, client adminapi.Client, _ int) ([]adminapi.Runtime, error) {
 			trials, err := client.AllRuntimes(ctx, query)
-			slices.SortStableFunc(trials, func(a, b fleet.Runtime) int { return cmp.Compare(stampOf(a.ExpiresAt), stampOf(b.ExpiresAt)) })
+			slices.SortStableFunc(trials, func(a, b adminapi.Runtime) int { return cmp.Compare(stampOf(a.ExpiresAt), stampOf(b.ExpiresAt)) })
 			return trials, err
 		},
 		notice: func(ctx context.Context, client adminapi.Client) (string, error) {
-			work, err := client.Work(ctx)
+			work, err := client.PauseStatus(ctx)
 			return stoppedDeletion(work), err
 		},
 	}.command("list", "List the trials, the first to expire first")
@@ -64,13 +63,13 @@ func listTrialsCommand() *cobra.Command {
 }
 
 // stoppedDeletion is empty while expired trials are being deleted.
-func stoppedDeletion(work fleet.Work) string {
+func stoppedDeletion(work adminapi.PauseStatus) string {
 	return when(work.DeletionStoppedAt != nil, "automatic deletion stopped at "+stampOf(work.DeletionStoppedAt)+
 		", as too many were due in an hour; if they should go, run `trellis trials resume-deletion`")
 }
 
 func extendCommand() *cobra.Command {
-	var extension fleet.TrialExtension
+	var extension adminapi.ExtendRequest
 	command := adminCommand("extend ID --by LENGTH", "Give a trial more time, and wake it if it has expired", 1,
 		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
 			if extension.By == "" {
@@ -105,7 +104,7 @@ func resumeDeletionCommand() *cobra.Command {
 }
 
 var trialIDs = asking(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
-	trials, _ := client.AllRuntimes(ctx, fleet.RuntimeQuery{Filter: model.Filter{Trial: true}})
+	trials, _ := client.AllRuntimes(ctx, adminapi.RuntimesParams{Trial: true})
 	for _, trial := range trials {
 		candidates = append(candidates, candidate{nameOf(trial), nextFor(trial)})
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -63,7 +62,7 @@ func (w *waiter) until(command *cobra.Command, what, description string, look fu
 }
 
 // operation returns op as it has ended, or as it is if there is no --wait.
-func (w *waiter) operation(command *cobra.Command, client adminapi.Client, op fleet.Operation) (fleet.Operation, error) {
+func (w *waiter) operation(command *cobra.Command, client adminapi.Client, op adminapi.Operation) (adminapi.Operation, error) {
 	if !w.wanted || op.State != model.InProgress {
 		return op, nil
 	}
@@ -76,7 +75,7 @@ func (w *waiter) operation(command *cobra.Command, client adminapi.Client, op fl
 }
 
 // showOperation prints an operation that has just begun, or with --wait its end.
-func (w *waiter) showOperation(command *cobra.Command, client adminapi.Client, format string, op fleet.Operation) error {
+func (w *waiter) showOperation(command *cobra.Command, client adminapi.Client, format string, op adminapi.Operation) error {
 	op, err := w.operation(command, client, op)
 	if err == nil {
 		err = show(command.OutOrStdout(), format, op, func(t table) { drawOperation(t, op) })
@@ -85,7 +84,7 @@ func (w *waiter) showOperation(command *cobra.Command, client adminapi.Client, f
 }
 
 // failureOf is nil for an operation that is running or has succeeded.
-func failureOf(op fleet.Operation) error {
+func failureOf(op adminapi.Operation) error {
 	if op.State == model.InProgress || op.State == model.Succeeded {
 		return nil
 	}

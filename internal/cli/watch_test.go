@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 )
 
 func TestAWatchPrintsChangesAcrossARestart(t *testing.T) {
@@ -50,7 +50,7 @@ func TestAWatchPrintsChangesAcrossARestart(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(runtimes.stdout.String(), "still"), "to grow older is no change")
 	var actions []string
 	for stream := json.NewDecoder(strings.NewReader(events.stdout.String())); stream.More(); {
-		var event fleet.Event
+		var event adminapi.Event
 		require.NoError(t, stream.Decode(&event))
 		actions = append(actions, string(event.Action))
 	}
@@ -62,12 +62,12 @@ func TestAWatchPrintsChangesAcrossARestart(t *testing.T) {
 
 func TestPagesAreFollowedUpToTheLimit(t *testing.T) {
 	t.Parallel()
-	const stored = 2*fleet.MaxPageSize + 5
-	for limit, want := range map[int]int{0: stored, 1: 1, fleet.MaxPageSize + 1: fleet.MaxPageSize + 1, stored + 1: stored} {
-		items, err := newest(limit, func(paging fleet.Paging) (page []int, next string, _ error) {
-			assert.LessOrEqual(t, paging.Limit, fleet.MaxPageSize)
-			at, _ := strconv.Atoi(paging.Cursor)
-			for ; at < stored && len(page) < paging.Limit; at++ {
+	const stored = 2*adminapi.MaxPageSize + 5
+	for limit, want := range map[int]int{0: stored, 1: 1, adminapi.MaxPageSize + 1: adminapi.MaxPageSize + 1, stored + 1: stored} {
+		items, err := adminapi.CollectPages(limit, func(cursor string, size int) (page []int, next string, _ error) {
+			assert.LessOrEqual(t, size, adminapi.MaxPageSize)
+			at, _ := strconv.Atoi(cursor)
+			for ; at < stored && len(page) < size; at++ {
 				page = append(page, at)
 			}
 			return page, when(at < stored, strconv.Itoa(at)), nil

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
@@ -190,7 +191,7 @@ func TestBannersTellOfAPauseAndAnOutage(t *testing.T) {
 	v, path := admin(w), "/runtimes/"+w.Provision(w.ID, "aws", "").RuntimeID
 	assert.NotRegexp(t, "paused|wait for the garden|garden is simulated\\.</strong>", v.page(path))
 
-	_, err := w.Admin().Pause(t.Context(), "upgrading the garden")
+	_, err := w.Admin().Pause(t.Context(), adminapi.ReasonRequest{Reason: "upgrading the garden"})
 	require.NoError(t, err)
 	w.GardenProxy.Down()
 	harness.Until(t, "the outage shows", func() bool { return strings.Contains(v.page("/"), "Operations wait for the garden") })

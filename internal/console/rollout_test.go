@@ -11,14 +11,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
 // rollOut begins a rollout over new instances, one at a time, whose upgrades Gardener leaves unfinished.
-func rollOut(w *harness.World, ids ...string) fleet.RolloutStatus {
+func rollOut(w *harness.World, ids ...string) adminapi.RolloutStatus {
 	for _, id := range ids {
 		w.Accepted(w.Put(id, "aws", `{"kubernetesVersion":"1.34"}`))
 	}
@@ -31,7 +31,7 @@ func rollOut(w *harness.World, ids ...string) fleet.RolloutStatus {
 	return status
 }
 
-func failUpgrade(w *harness.World, target fleet.Target, cause string) {
+func failUpgrade(w *harness.World, target adminapi.RolloutTarget, cause string) {
 	harness.Until(w.T, "it is being upgraded", func() bool { return w.Step(target.RuntimeID, "Wait_For_Shoot_Upgrade").State == model.StepWaiting })
 	w.Garden.SetStatus(w.Runtime(target.RuntimeID).Shoot.Name, gardentest.Status{State: gardener.LastOperationStateFailed, Description: cause})
 }
@@ -67,7 +67,7 @@ func TestOnlyAnAdminSteersARollout(t *testing.T) {
 	assert.Equal(t, http.StatusConflict, boss.post(page+"/resume", boss.form()).Status, "the form of a paused rollout accepts no failures")
 	assert.Regexp(t, `(?s)Resuming accepts 1 failure\..*2 more runtimes`, boss.page(page))
 	steer("resume", url.Values{"accept": {"true"}}, model.RolloutRunning)
-	w.RolloutWhen(rollout.ID, "the next has begun", func(r fleet.RolloutStatus) bool { return r.Progress.Running == 1 })
+	w.RolloutWhen(rollout.ID, "the next has begun", func(r adminapi.RolloutStatus) bool { return r.Progress.Running == 1 })
 	steer("retry", url.Values{}, model.RolloutRunning)
 	assert.Contains(t, boss.page(page), "<b>0</b> failed")
 	steer("cancel", url.Values{"reason": {"wrong version"}}, model.RolloutCancelled)
@@ -77,7 +77,7 @@ func TestOnlyAnAdminSteersARollout(t *testing.T) {
 
 	assert.Contains(t, boss.page(page), "live.js", "an upgrade is still running")
 	w.Garden.ReleaseProject()
-	w.RolloutWhen(rollout.ID, "it has ended", func(r fleet.RolloutStatus) bool { return r.FinishedAt != nil })
+	w.RolloutWhen(rollout.ID, "it has ended", func(r adminapi.RolloutStatus) bool { return r.FinishedAt != nil })
 	assert.NotContains(t, boss.page(page), "live.js")
 	assert.NotContains(t, boss.page("/"), page)
 

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
@@ -78,7 +78,7 @@ func TestATrialThatIsExtendedAfterItsDeletionFailedShowsItsNewDates(t *testing.T
 	harness.Until(t, "the deletion has failed", func() bool { return w.Runtime(w.ID).Operations[0].Retryable })
 	assert.Contains(t, v.page(link), "deletion has begun")
 
-	extended, err := w.Admin().Extend(t.Context(), w.ID, fleet.TrialExtension{By: "7d"})
+	extended, err := w.Admin().Extend(t.Context(), w.ID, adminapi.ExtendRequest{By: "7d"})
 	require.NoError(t, err)
 	assert.NotContains(t, v.page(link), "deletion has begun")
 	assert.Contains(t, v.page(link), moment(extended.ExpiresAt))
@@ -95,7 +95,7 @@ func TestThePageOfAHalfDeletedClusterPromisesNothing(t *testing.T) {
 	w.Garden.HoldShoot(w.Garden.ShootOf(w.ID).Name)
 	deletion := w.Accepted(w.Delete(w.ID))
 	w.Says(w.ID, "Wait_For_Shoot_Deletion")
-	_, err := w.Admin().Cancel(t.Context(), deletion, "")
+	_, err := w.Admin().Cancel(t.Context(), deletion, adminapi.ReasonRequest{})
 	require.NoError(t, err)
 	assert.NotContains(t, v.page(link), promise)
 }

@@ -13,7 +13,7 @@ import (
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
 	"github.com/trellis-broker/trellis/test/harness"
@@ -25,7 +25,7 @@ func newWorld(t *testing.T) *harness.World {
 }
 
 // running asks for an instance that Gardener leaves unbuilt.
-func running(w *harness.World, id, parameters string) fleet.RuntimeStatus {
+func running(w *harness.World, id, parameters string) adminapi.RuntimeStatus {
 	w.Garden.HoldProject()
 	w.Accepted(w.Put(id, "aws", parameters))
 	w.Says(id, "Wait_For_Shoot")
@@ -33,7 +33,7 @@ func running(w *harness.World, id, parameters string) fleet.RuntimeStatus {
 }
 
 // failed asks for an instance that Gardener gives up on.
-func failed(w *harness.World, id, parameters, cause string) fleet.RuntimeStatus {
+func failed(w *harness.World, id, parameters, cause string) adminapi.RuntimeStatus {
 	w.Garden.SetStatus(running(w, id, parameters).Shoot.Name, gardentest.Status{State: gardener.LastOperationStateFailed, Description: cause})
 	w.Ends(id, "failed")
 	return w.Runtime(id)

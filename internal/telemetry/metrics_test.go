@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/telemetry"
@@ -122,7 +123,7 @@ func TestTheGaugesFollowTheFleet(t *testing.T) {
 	w := newWorld(t).Start()
 	assert.NotContains(t, scrape(t, w), "trellis_kubeconfig_soonest")
 	expiry := w.Provision("first", "aws", "").Secret.ExpiresAt
-	_, err := w.Admin().Pause(t.Context(), "")
+	_, err := w.Admin().Pause(t.Context(), adminapi.ReasonRequest{})
 	require.NoError(t, err)
 	w.Accepted(w.Put("second", "gcp", ""))
 	shows(t, w, `trellis_database_up 1`, `trellis_garden_up 1`, `trellis_paused 1`,

@@ -12,7 +12,7 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
@@ -80,7 +80,7 @@ func TestACancelledStepEndsItsSpan(t *testing.T) {
 	w.Start().Garden.HoldProject()
 	id := w.Accepted(w.Send(put(w, "mine", "nonsense"))) // which begins a new trace
 	w.Says("mine", "Wait_For_Shoot")
-	cancelled, err := w.Admin().Cancel(t.Context(), id, "")
+	cancelled, err := w.Admin().Cancel(t.Context(), id, adminapi.ReasonRequest{})
 	require.NoError(t, err)
 	shows(t, w, `trellis_operations_total{cause="none",kind="provision",plan="aws",result="cancelled"} 1`)
 	w.Stop()
@@ -103,7 +103,7 @@ func TestNoSecretIsInMetricsOrSpans(t *testing.T) {
 	request := w.Start().NewRequest(http.MethodPut, harness.InstancePath("mine")+harness.Async, body)
 	w.Accepted(w.Send(request))
 	w.Ends("mine", "succeeded")
-	issued, err := w.Admin().Kubeconfig(t.Context(), "mine", fleet.KubeconfigRequest{})
+	issued, err := w.Admin().Kubeconfig(t.Context(), "mine", adminapi.KubeconfigRequest{})
 	require.NoError(t, err)
 
 	_, key, _ := strings.Cut(harness.Secrets.EncryptionKeys, ":")

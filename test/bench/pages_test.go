@@ -14,7 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/simulator"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -64,7 +64,7 @@ func (r *rig) timePage(path string) time.Duration {
 		require.NoError(r.b, err)
 		body, err := io.ReadAll(response.Body)
 		times[i] = time.Since(start)
-		var page fleet.RuntimeList
+		var page adminapi.RuntimeList
 		require.NoError(r.b, errors.Join(err, response.Body.Close(), json.Unmarshal(body, &page)))
 		require.Len(r.b, page.Runtimes, 100, path)
 	}

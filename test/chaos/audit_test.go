@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/test/harness"
@@ -38,7 +38,7 @@ func (a *auditor) find(format string, args ...any) {
 // audit returns every way in which the world is not what the customers were told.
 func (f *replicaSet) audit(customers []*customer) ([]string, tally) {
 	a := &auditor{replicaSet: f, broker: f.replica(0)}
-	runtimes, err := a.broker.Admin().AllRuntimes(f.t.Context(), fleet.RuntimeQuery{Deleted: true})
+	runtimes, err := a.broker.Admin().AllRuntimes(f.t.Context(), adminapi.RuntimesParams{Deleted: true})
 	if err != nil {
 		return []string{err.Error()}, a.tally
 	}
@@ -120,7 +120,7 @@ func (a *auditor) instance(c *customer, id string, live bool) {
 }
 
 // bindings compares the platform's view with the cluster's, which it reaches through the Secret.
-func (a *auditor) bindings(c *customer, runtime fleet.RuntimeStatus, kubeconfig []byte) {
+func (a *auditor) bindings(c *customer, runtime adminapi.RuntimeStatus, kubeconfig []byte) {
 	known := 0
 	for binding := range 3 {
 		path := harness.BindingPath(runtime.InstanceID, fmt.Sprint(binding))

@@ -11,7 +11,6 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/accountpool"
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/model"
 )
@@ -66,7 +65,7 @@ func (f *replicaSet) sharedAccounts(ctx context.Context) (findings []string) {
 }
 
 // accounts compares the claims with the runtimes that are alive.
-func (a *auditor) accounts(runtimes []fleet.Runtime) {
+func (a *auditor) accounts(runtimes []adminapi.Runtime) {
 	a.findings = append(a.findings, a.sharedAccounts(a.t.Context())...)
 	listed, err := a.broker.Admin().Accounts(a.t.Context())
 	if err != nil {
@@ -89,7 +88,7 @@ func (a *auditor) accounts(runtimes []fleet.Runtime) {
 
 // rollouts must all have finished with no failure, and have upgraded whatever they say that they have.
 func (a *auditor) rollouts() {
-	list, err := a.broker.Admin().Rollouts(a.t.Context(), fleet.Paging{Limit: fleet.MaxPageSize})
+	list, err := a.broker.Admin().Rollouts(a.t.Context(), adminapi.RolloutsParams{Limit: adminapi.MaxPageSize})
 	if err != nil {
 		a.find("the rollouts: %v", err)
 	}

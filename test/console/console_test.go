@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
 	"github.com/trellis-broker/trellis/test/browser"
@@ -36,7 +36,7 @@ func newWorld(t *testing.T, garden harness.Access) *harness.World {
 }
 
 // waiting has Gardener leave a new instance unbuilt, and returns it and its dashboard_url.
-func waiting(w *harness.World, id string, put func() harness.Reply) (fleet.RuntimeStatus, string) {
+func waiting(w *harness.World, id string, put func() harness.Reply) (adminapi.RuntimeStatus, string) {
 	w.Garden.HoldProject()
 	dashboard := dashboardOf(w, put())
 	w.Says(id, "Wait_For_Shoot")
@@ -51,20 +51,20 @@ func dashboardOf(w *harness.World, reply harness.Reply) string {
 	return body.URL
 }
 
-func running(w *harness.World, id, name string) (fleet.RuntimeStatus, string) {
+func running(w *harness.World, id, name string) (adminapi.RuntimeStatus, string) {
 	return waiting(w, id, func() harness.Reply { return w.Put(id, "aws", fmt.Sprintf(`{"name":%q}`, name)) })
 }
 
-func report(w *harness.World, runtime fleet.RuntimeStatus, percent int32, description string) {
+func report(w *harness.World, runtime adminapi.RuntimeStatus, percent int32, description string) {
 	w.Garden.SetStatus(runtime.Shoot.Name, gardentest.Status{State: gardener.LastOperationStateProcessing, Progress: percent, Description: description})
 }
 
-func fail(w *harness.World, runtime fleet.RuntimeStatus, cause string, codes ...gardener.ErrorCode) {
+func fail(w *harness.World, runtime adminapi.RuntimeStatus, cause string, codes ...gardener.ErrorCode) {
 	w.Garden.SetStatus(runtime.Shoot.Name, gardentest.Status{State: gardener.LastOperationStateFailed, Description: cause, Codes: codes})
 	w.Ends(runtime.InstanceID, "failed")
 }
 
-func pageOf(w *harness.World, runtime fleet.RuntimeStatus) string {
+func pageOf(w *harness.World, runtime adminapi.RuntimeStatus) string {
 	return w.AdminURL + "/runtimes/" + runtime.RuntimeID
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/simulator"
 	"github.com/trellis-broker/trellis/internal/testenv"
@@ -41,7 +41,7 @@ func (o order) put(w *harness.World) harness.Reply {
 		harness.ServiceID(), harness.PlanID(o.plan), o.tenant, o.name))
 }
 
-func (o order) waiting(w *harness.World) (fleet.RuntimeStatus, string) {
+func (o order) waiting(w *harness.World) (adminapi.RuntimeStatus, string) {
 	return waiting(w, o.id(), func() harness.Reply { return o.put(w) })
 }
 
@@ -86,7 +86,7 @@ func TestEveryPageFitsInEveryLook(t *testing.T) {
 		browser.Evaluate[bool](b, `[...document.querySelectorAll("details")].every((details) => details.open = true)`)
 		look(t, b, name)
 	}
-	_, err := w.Admin().Pause(t.Context(), "upgrading the garden")
+	_, err := w.Admin().Pause(t.Context(), adminapi.ReasonRequest{Reason: "upgrading the garden"})
 	require.NoError(t, err)
 	w.GardenProxy.Down()
 	b.Open(pageOf(w, building))
@@ -111,7 +111,7 @@ func TestThePictureOfARollout(t *testing.T) {
 	}
 	rollout := rollOut(w, model.RolloutPlan{Selector: model.Filter{Plan: "aws"}, Canaries: 3, WaveSize: 40, FailureBudget: 2})
 	failUpgrade(w, rollout.Targets[broken], disruption)
-	w.RolloutWhen(rollout.ID, "it has come to the held Shoots", func(r fleet.RolloutStatus) bool {
+	w.RolloutWhen(rollout.ID, "it has come to the held Shoots", func(r adminapi.RolloutStatus) bool {
 		return r.Progress.Succeeded == front-1 && r.Progress.Running == r.Plan.Parallel
 	})
 	b := browser.New(t)

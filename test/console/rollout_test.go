@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
@@ -34,7 +34,7 @@ func outdated(w *harness.World, ids ...string) (shoots []string) {
 	return shoots
 }
 
-func rollOut(w *harness.World, plan model.RolloutPlan) fleet.RolloutStatus {
+func rollOut(w *harness.World, plan model.RolloutPlan) adminapi.RolloutStatus {
 	plan.KubernetesVersion = "1.35"
 	status, err := w.Admin().CreateRollout(w.T.Context(), plan)
 	require.NoError(w.T, err)
@@ -42,7 +42,7 @@ func rollOut(w *harness.World, plan model.RolloutPlan) fleet.RolloutStatus {
 }
 
 // failUpgrade takes a runtime whose Shoot is held.
-func failUpgrade(w *harness.World, target fleet.Target, cause string) {
+func failUpgrade(w *harness.World, target adminapi.RolloutTarget, cause string) {
 	harness.Until(w.T, "it is being upgraded", func() bool { return w.Step(target.RuntimeID, "Wait_For_Shoot_Upgrade").State == model.StepWaiting })
 	w.Garden.SetStatus(w.Runtime(target.RuntimeID).Shoot.Name, gardentest.Status{State: gardener.LastOperationStateFailed, Description: cause})
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
@@ -84,7 +84,7 @@ func TestARolloutStopsAtAFailedCanaryAndSurvivesAKill(t *testing.T) {
 	s.HoldShoot(before[3].Name)
 	_, err = broker.Admin().RetryRollout(t.Context(), created.ID)
 	require.NoError(t, err)
-	midway := broker.RolloutWhen(created.ID, "two are under way", func(fleet.RolloutStatus) bool {
+	midway := broker.RolloutWhen(created.ID, "two are under way", func(adminapi.RolloutStatus) bool {
 		return broker.Step("2", "Wait_For_Shoot_Upgrade").State == model.StepWaiting && broker.Step("3", "Wait_For_Shoot_Upgrade").State == model.StepWaiting
 	})
 	require.NotZero(t, midway.Progress.Pending)

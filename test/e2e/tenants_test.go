@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -27,7 +27,7 @@ func TestFiftyRequestsOverTwoReplicasFillAQuotaOfFiveExactly(t *testing.T) {
 		}
 	}
 	assert.Equal(t, map[int]int{http.StatusAccepted: 5, http.StatusBadRequest: 45}, statuses)
-	runtimes, err := replicas[0].Admin().AllRuntimes(t.Context(), fleet.RuntimeQuery{Deleted: true})
+	runtimes, err := replicas[0].Admin().AllRuntimes(t.Context(), adminapi.RuntimesParams{Deleted: true})
 	require.NoError(t, err)
 	assert.Len(t, runtimes, 5)
 }
@@ -91,7 +91,7 @@ func TestATrialIsSuspendedAndWokenWithItsDataAndExpires(t *testing.T) {
 	becomes(true)
 	assert.NotContains(t, processes(t), name)
 	assert.Equal(t, "expired", broker.Get(id).Metadata.Labels["hold"])
-	_, err := broker.Admin().Extend(t.Context(), id, fleet.TrialExtension{By: "1d"})
+	_, err := broker.Admin().Extend(t.Context(), id, adminapi.ExtendRequest{By: "1d"})
 	require.NoError(t, err)
 	becomes(false)
 	awakeWithItsData()

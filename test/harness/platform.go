@@ -20,7 +20,6 @@ import (
 	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/app"
 	"github.com/trellis-broker/trellis/internal/catalog"
-	"github.com/trellis-broker/trellis/internal/fleet"
 )
 
 // Patience allows for the local garden's starting an API server on a busy machine.
@@ -248,7 +247,7 @@ func (p *Platform) Ends(id, state string) Reply {
 }
 
 // Provision creates an instance, and returns its status once that has succeeded and the watch knows it.
-func (p *Platform) Provision(id, plan, parameters string) (status fleet.RuntimeStatus) {
+func (p *Platform) Provision(id, plan, parameters string) (status adminapi.RuntimeStatus) {
 	p.T.Helper()
 	p.Accepted(p.Put(id, plan, parameters))
 	p.Ends(id, "succeeded")
@@ -273,7 +272,7 @@ func (p *Platform) Admin() adminapi.Client {
 }
 
 // Runtime returns an instance's status from the admin API.
-func (p *Platform) Runtime(id string) fleet.RuntimeStatus {
+func (p *Platform) Runtime(id string) adminapi.RuntimeStatus {
 	p.T.Helper()
 	status, err := p.Admin().Runtime(p.T.Context(), id)
 	require.NoError(p.T, err)
@@ -281,14 +280,14 @@ func (p *Platform) Runtime(id string) fleet.RuntimeStatus {
 }
 
 // Step returns a step of an instance's latest operation, which is empty until it has begun.
-func (p *Platform) Step(id, name string) fleet.Step {
+func (p *Platform) Step(id, name string) adminapi.Step {
 	p.T.Helper()
 	for _, step := range p.Runtime(id).Operations[0].Steps {
 		if step.Name == name {
 			return step
 		}
 	}
-	return fleet.Step{}
+	return adminapi.Step{}
 }
 
 // BindingPath returns a binding's route.
@@ -322,7 +321,7 @@ func (p *Platform) Unbind(instanceID, id string) Reply {
 }
 
 // Awaited returns an operation of any origin once it has ended.
-func (p *Platform) Awaited(id string) (op fleet.Operation) {
+func (p *Platform) Awaited(id string) (op adminapi.Operation) {
 	p.T.Helper()
 	Until(p.T, "the operation has ended", func() bool {
 		var err error

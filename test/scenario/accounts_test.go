@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trellis-broker/trellis/internal/accountpool"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/doctor"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
@@ -104,7 +104,7 @@ func TestAnEmptyPoolWaitsSaysSoAndGoesOnWhenAnAccountComes(t *testing.T) {
 	stockUp(w, "dirty", ",dirty=true")
 	theirs := stockUp(w, "theirs", ",tenantName=them")
 	harness.Until(t, "the watch has all three", func() bool { return standing(t, w, theirs).Name != "" })
-	assert.Equal(t, first, *must(w.Admin().PreviewProvision(t.Context(), fleet.PreviewRequest{Plan: "aws"}))(t).Shoot.Spec.CredentialsBindingName)
+	assert.Equal(t, first, *must(w.Admin().PreviewProvision(t.Context(), adminapi.PreviewRequest{Plan: "aws"}))(t).Shoot.Spec.CredentialsBindingName)
 	require.Equal(t, first, placed(w, "us", w.ID+"-first"))
 	assert.Contains(t, w.Put(w.ID, "aws", `{"credentialsBinding":"`+first+`"}`).Description, "credentialsBinding", "no parameter chooses one")
 
@@ -140,7 +140,7 @@ func TestASharedPoolSpreadsClustersAndLetsThemMove(t *testing.T) {
 	w.Ends(w.ID, "succeeded")
 	assert.Equal(t, model.Tenant{Account: "four", Subaccount: "s"}, w.Runtime(w.ID).Tenant)
 	assert.Equal(t, "four", w.Garden.ShootOf(w.ID).Labels[label.Prefix+"tenant"])
-	event := must(w.Admin().Events(t.Context(), fleet.EventQuery{Runtime: w.ID}))(t).Events[0]
+	event := must(w.Admin().Events(t.Context(), adminapi.EventsParams{Runtime: w.ID}))(t).Events[0]
 	assert.Equal(t, "move from three / space to four / s, by operation "+operation, string(event.Action)+" "+event.Detail)
 }
 

@@ -15,7 +15,7 @@ import (
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	rbacclient "k8s.io/client-go/kubernetes/typed/rbac/v1"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
@@ -29,7 +29,7 @@ type inside struct {
 	ours metav1.ListOptions
 }
 
-func enter(t *testing.T, w *harness.World, runtime fleet.RuntimeStatus) inside {
+func enter(t *testing.T, w *harness.World, runtime adminapi.RuntimeStatus) inside {
 	config := w.Garden.RuntimeConfig(runtime.Shoot.Name)
 	return inside{t, coreclient.NewForConfigOrDie(config), rbacclient.NewForConfigOrDie(config),
 		metav1.ListOptions{LabelSelector: label.RuntimeID + "=" + runtime.RuntimeID}}

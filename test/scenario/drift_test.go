@@ -11,8 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/catalog"
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/drift"
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
@@ -28,8 +29,8 @@ const richParameters = `{"name":"rich","maintenanceWindow":{"begin":"22:00+01:00
 	"additionalWorkerNodePools":[{"name":"p1","labels":{"a":"b"},"taints":[{"key":"k","effect":"NoSchedule"}]},{"name":"p2","haZones":false}]}`
 
 // driftOf returns the findings about some runtimes; on a shared garden the others' Shoots are all unknown.
-func driftOf(t *testing.T, w *harness.World, runtimeIDs ...string) []fleet.Finding {
-	return slices.DeleteFunc(must(w.Admin().Drift(t.Context()))(t).Findings, func(f fleet.Finding) bool { return !slices.Contains(runtimeIDs, f.RuntimeID) })
+func driftOf(t *testing.T, w *harness.World, runtimeIDs ...string) []adminapi.DriftFinding {
+	return slices.DeleteFunc(must(w.Admin().Drift(t.Context()))(t).Findings, func(f adminapi.DriftFinding) bool { return !slices.Contains(runtimeIDs, f.RuntimeID) })
 }
 
 func TestAnUntouchedFleetHasNoDrift(t *testing.T) {
@@ -45,10 +46,10 @@ func TestAnUntouchedFleetHasNoDrift(t *testing.T) {
 	}
 	w.Garden.Patch(w.Garden.ShootOf(w.ID+"aws").Name, `{"spec":{"hibernation":{"enabled":true}}}`) // as its schedule would
 	harness.Until(t, "the watch has seen the Secrets", func() bool {
-		return !slices.ContainsFunc(driftOf(t, w, runtimeIDs...), func(f fleet.Finding) bool { return f.Kind == fleet.MissingSecret })
+		return !slices.ContainsFunc(driftOf(t, w, runtimeIDs...), func(f adminapi.DriftFinding) bool { return f.Kind == drift.MissingSecret })
 	})
 	assert.Empty(t, driftOf(t, w, runtimeIDs...))
-	assert.Equal(t, fleet.Repair{Findings: []fleet.Finding{}}, must(w.Admin().Repair(t.Context(), w.ID+"aws"))(t))
+	assert.Equal(t, adminapi.Repair{Findings: []adminapi.DriftFinding{}}, must(w.Admin().Repair(t.Context(), w.ID+"aws"))(t))
 }
 
 func TestDriftIsReportedAndRepairedOnlyWhenAskedFor(t *testing.T) {
@@ -79,7 +80,7 @@ func TestDriftTellsOfWhatIsMissingOrUnknown(t *testing.T) {
 	stranger := gardentest.NewShoot()
 	stranger.Labels = map[string]string{label.RuntimeID: w.ID}
 	w.Garden.Create(stranger)
-	must(w.Admin().Pause(t.Context(), "or upkeep would mend the Secrets"))(t)
+	must(w.Admin().Pause(t.Context(), adminapi.ReasonRequest{Reason: "or upkeep would mend the Secrets"}))(t)
 	w.Garden.Delete(lost.Shoot.Name)
 	w.Garden.WaitUntilGone(lost.Shoot.Name)
 	require.NoError(t, w.Garden.Secrets.Delete(t.Context(), bare.Secret.Name, metav1.DeleteOptions{}))
@@ -88,17 +89,17 @@ func TestDriftTellsOfWhatIsMissingOrUnknown(t *testing.T) {
 	must(db.ExecContext(t.Context(), "UPDATE instances SET notes = $1 WHERE runtime_id = $2",
 		edited(notes, `"kubeconfig_renew_at":"2`, `"kubeconfig_renew_at":"1`), stale.RuntimeID))(t)
 
-	kinds := func() map[string]fleet.DriftKind {
-		kinds := map[string]fleet.DriftKind{}
+	kinds := func() map[string]adminapi.DriftKind {
+		kinds := map[string]adminapi.DriftKind{}
 		for _, finding := range driftOf(t, w, lost.RuntimeID, bare.RuntimeID, stale.RuntimeID, w.ID) {
 			kinds[finding.Object] = finding.Kind
 		}
 		return kinds
 	}
 	harness.Until(t, "the watch has seen the Secret go", func() bool { return kinds()[bare.Secret.Name] != "" })
-	assert.Equal(t, map[string]fleet.DriftKind{
-		stranger.Name: fleet.UnknownShoot, lost.Shoot.Name: fleet.MissingShoot,
-		bare.Secret.Name: fleet.MissingSecret, stale.Secret.Name: fleet.StaleSecret,
+	assert.Equal(t, map[string]adminapi.DriftKind{
+		stranger.Name: drift.UnknownShoot, lost.Shoot.Name: drift.MissingShoot,
+		bare.Secret.Name: drift.MissingSecret, stale.Secret.Name: drift.StaleSecret,
 	}, kinds())
 	assert.Regexp(t, "^422 .* no empty cluster is made", refusal(w.Admin().Repair(t.Context(), w.ID)))
 	assert.NotNil(t, must(w.Admin().Repair(t.Context(), stale.InstanceID))(t).Renewal)
@@ -110,25 +111,25 @@ func TestDriftTellsOfWhatIsMissingOrUnknown(t *testing.T) {
 
 func TestAPreviewIsCheckedByTheGardenAndChangesNothing(t *testing.T) {
 	w := newWorld(t).UseCatalog(strings.Replace(edited(catalog.Builtin, "# egressRanges", "egressRanges"), "pd-balanced", "pd-none", 1)).Start()
-	created := must(w.Admin().PreviewProvision(t.Context(), fleet.PreviewRequest{InstanceID: w.ID, Plan: "aws", Parameters: json.RawMessage(richParameters)}))(t)
+	created := must(w.Admin().PreviewProvision(t.Context(), adminapi.PreviewRequest{InstanceID: w.ID, Plan: "aws", Parameters: json.RawMessage(richParameters)}))(t)
 	require.True(t, created.Accepted, created.Refusal)
 	assert.Empty(t, w.Garden.ShootsOf(w.ID))
 	assert.Zero(t, w.GardenProxy.Count(http.MethodPost, "/configmaps"))
-	assert.Empty(t, must(w.Admin().AllRuntimes(t.Context(), fleet.RuntimeQuery{}))(t))
-	refused := must(w.Admin().PreviewProvision(t.Context(), fleet.PreviewRequest{Plan: "gcp"}))(t)
+	assert.Empty(t, must(w.Admin().AllRuntimes(t.Context(), adminapi.RuntimesParams{}))(t))
+	refused := must(w.Admin().PreviewProvision(t.Context(), adminapi.PreviewRequest{Plan: "gcp"}))(t)
 	assert.False(t, refused.Accepted)
 	assert.Contains(t, refused.Refusal, "volume")
-	assert.Regexp(t, `^400 .* did you mean "aws"`, refusal(w.Admin().PreviewProvision(t.Context(), fleet.PreviewRequest{Plan: "awz"})))
+	assert.Regexp(t, `^400 .* did you mean "aws"`, refusal(w.Admin().PreviewProvision(t.Context(), adminapi.PreviewRequest{Plan: "awz"})))
 
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusInternalServerError, Times: 1})
-	assert.Contains(t, refusal(w.Admin().PreviewProvision(t.Context(), fleet.PreviewRequest{Plan: "aws"})), "503 the garden has given no verdict")
+	assert.Contains(t, refusal(w.Admin().PreviewProvision(t.Context(), adminapi.PreviewRequest{Plan: "aws"})), "503 the garden has given no verdict")
 
 	w.Provision(w.ID, "aws", richParameters)
 	live := w.Garden.ShootOf(w.ID)
 	assert.Equal(t, live.Spec.Provider.Workers, created.Shoot.Spec.Provider.Workers)
 
-	preview := func(parameters string) fleet.Preview {
-		preview := must(w.Admin().PreviewUpdate(t.Context(), w.ID, fleet.PreviewRequest{Parameters: json.RawMessage(parameters)}))(t)
+	preview := func(parameters string) adminapi.Preview {
+		preview := must(w.Admin().PreviewUpdate(t.Context(), w.ID, adminapi.PreviewRequest{Parameters: json.RawMessage(parameters)}))(t)
 		require.True(t, preview.Accepted, preview.Refusal)
 		return preview
 	}
@@ -140,7 +141,7 @@ func TestAPreviewIsCheckedByTheGardenAndChangesNothing(t *testing.T) {
 	assert.Equal(t, []shoot.Replacement{
 		{Pool: "cpu-worker-0", Reason: "the machine type changes"}, {Pool: "p1", Reason: "the pool is removed"}, {Pool: "p2", Reason: "the pool is removed"},
 	}, rebuilt.Replacements)
-	assert.Regexp(t, "^422 .*cannot move", refusal(w.Admin().PreviewUpdate(t.Context(), w.ID, fleet.PreviewRequest{Parameters: json.RawMessage(`{"region":"us-east-1"}`)})))
+	assert.Regexp(t, "^422 .*cannot move", refusal(w.Admin().PreviewUpdate(t.Context(), w.ID, adminapi.PreviewRequest{Parameters: json.RawMessage(`{"region":"us-east-1"}`)})))
 	assert.Equal(t, live.Generation, w.Garden.Get(live.Name).Generation)
 	assert.Len(t, w.Runtime(w.ID).Operations, 1)
 

@@ -14,7 +14,6 @@ import (
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -101,7 +100,7 @@ func latest(w *harness.World) string { return w.Runtime(w.ID).Operations[0].ID }
 
 // actions returns what is on record for a runtime, or for all, the oldest first, as "action by whom".
 func actions(t *testing.T, w *harness.World, runtime string) (told []string) {
-	for _, event := range slices.Backward(must(w.Admin().Events(t.Context(), fleet.EventQuery{Runtime: runtime}))(t).Events) {
+	for _, event := range slices.Backward(must(w.Admin().Events(t.Context(), adminapi.EventsParams{Runtime: runtime}))(t).Events) {
 		told = append(told, string(event.Action)+" by "+event.RequestedBy)
 	}
 	return told

@@ -8,17 +8,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
 // migrating provisions the world's instance, and begins a migration that the gardenlet ignores.
-func migrating(w *harness.World) (shoot string, op fleet.Operation) {
+func migrating(w *harness.World) (shoot string, op adminapi.Operation) {
 	shoot = w.Provision(w.ID, "aws", `{"name":"mine"}`).Shoot.Name
 	w.Garden.HoldShoot(shoot)
-	op, err := w.Admin().Migrate(w.T.Context(), w.ID, w.Garden.OtherSeed(shoot))
+	op, err := w.Admin().Migrate(w.T.Context(), w.ID, adminapi.MigrateRequest{Seed: w.Garden.OtherSeed(shoot)})
 	require.NoError(w.T, err)
 	harness.Until(w.T, "the broker waits", func() bool { return w.Step(w.ID, "Wait_For_Migration").State == model.StepWaiting })
 	return shoot, op
@@ -30,7 +30,7 @@ func TestAMigrationEndsOnTheTargetAndStaysOutOfThePlatformsSight(t *testing.T) {
 	target := *w.Garden.Get(shoot).Spec.SeedName
 	assert.Equal(t, "provision succeeded", w.Poll(w.ID, op.ID).Description)
 	assert.Equal(t, http.StatusOK, w.Put(w.ID, "aws", `{"name":"mine"}`).Status)
-	again, err := w.Admin().Migrate(t.Context(), w.ID, target)
+	again, err := w.Admin().Migrate(t.Context(), w.ID, adminapi.MigrateRequest{Seed: target})
 	require.NoError(t, err)
 	assert.Equal(t, op.ID, again.ID)
 
@@ -47,11 +47,11 @@ func TestAMigrationThatCannotBeIsRefusedWithTheReason(t *testing.T) {
 	w := newWorld(t).Start()
 	runtime := w.Provision(w.ID, "aws", "")
 	for seed, want := range map[string]string{"nowhere": `"nowhere" not found`, runtime.Shoot.Seed: "already", "Not A Name": "name of a seed"} {
-		_, err := w.Admin().Migrate(t.Context(), w.ID, seed)
+		_, err := w.Admin().Migrate(t.Context(), w.ID, adminapi.MigrateRequest{Seed: seed})
 		assert.ErrorContains(t, err, want)
 	}
 	w.GardenProxy.Inject(testenv.Fault{Path: "/binding", Status: http.StatusForbidden, Message: "the seed has no backup"})
-	_, err := w.Admin().Migrate(t.Context(), w.ID, w.Garden.OtherSeed(runtime.Shoot.Name))
+	_, err := w.Admin().Migrate(t.Context(), w.ID, adminapi.MigrateRequest{Seed: w.Garden.OtherSeed(runtime.Shoot.Name)})
 	assert.ErrorContains(t, err, "the migration is refused: the seed has no backup")
 	assert.Len(t, w.Runtime(w.ID).Operations, 1)
 	assert.Equal(t, runtime.Shoot.Seed, *w.Garden.Get(runtime.Shoot.Name).Spec.SeedName)
@@ -83,7 +83,7 @@ func TestAMigrationThatGardenerGaveUpOnIsResumedByAskingAgain(t *testing.T) {
 	assert.Equal(t, "succeeded", w.Poll(w.ID, "").State)
 
 	w.Garden.ReleaseShoot(shoot)
-	op, err := w.Admin().Migrate(t.Context(), w.ID, *w.Garden.Get(shoot).Spec.SeedName)
+	op, err := w.Admin().Migrate(t.Context(), w.ID, adminapi.MigrateRequest{Seed: *w.Garden.Get(shoot).Spec.SeedName})
 	require.NoError(t, err)
 	assert.Equal(t, model.Succeeded, w.Awaited(op.ID).State)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
@@ -116,8 +116,8 @@ func TestAnOutageStopsTheClockOfAStepThatSleeps(t *testing.T) {
 			held(w)
 			w.GardenProxy.Down()
 			lift()
-			var step fleet.Step
-			look := func() fleet.Step { step = w.Step(w.ID, "Wait_For_Shoot"); return step }
+			var step adminapi.Step
+			look := func() adminapi.Step { step = w.Step(w.ID, "Wait_For_Shoot"); return step }
 			harness.Until(t, "the step is past its limit", func() bool { return time.Since(look().StartedAt) > limit })
 			require.Equal(t, model.StepBlocked, step.State)
 			w.GardenProxy.Up()

@@ -1,20 +1,21 @@
 package scenario
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
 // setQuota overrides a tenant's quota in the plan aws.
 func setQuota(t *testing.T, w *harness.World, tenant string, quota int) {
-	must(w.Admin().SetLimit(t.Context(), fleet.LimitOn{Tenant: tenant, Plan: "aws"}, fleet.LimitRequest{Quota: &quota}))(t)
+	must(w.Admin().SetQuota(t.Context(), tenant, "aws", adminapi.QuotaRequest{Quota: &quota}))(t)
 }
 
 func TestAQuotaGivesLimitAndUseAndNeverCountsARepeat(t *testing.T) {
@@ -32,8 +33,8 @@ func TestAQuotaGivesLimitAndUseAndNeverCountsARepeat(t *testing.T) {
 
 	setQuota(t, w, "org", 3)
 	w.Accepted(w.Put(w.ID+"-3", "aws", ""))
-	must(w.Admin().RemoveLimit(t.Context(), fleet.LimitOn{Tenant: "org", Plan: "aws"}))(t)
-	assert.Equal(t, fleet.PlanUse{Plan: "aws", PlanID: harness.PlanID("aws"), Used: 3, Quota: new(2)}, must(w.Admin().Tenant(t.Context(), "org"))(t).Plans[0])
+	must(w.Admin().RemoveQuota(t.Context(), "org", "aws"))(t)
+	assert.Equal(t, adminapi.PlanUsage{Plan: "aws", PlanID: harness.PlanID("aws"), Used: 3, Quota: new(2)}, must(w.Admin().Tenant(t.Context(), "org"))(t).Plans[0])
 	assert.Equal(t, http.StatusOK, w.Put(w.ID+"-1", "aws", "").Status, "a repeat is answered, though the tenant is over its quota")
 	w.Deprovision(w.ID + "-3")
 	w.Deprovision(w.ID + "-1")
@@ -54,7 +55,7 @@ func TestAChangeOfPlanOrTenantNeedsRoomFromItsAcceptanceOn(t *testing.T) {
 	assert.Equal(t, operation, w.Accepted(upgrade()))
 	assert.Equal(t, http.StatusBadRequest, w.Put(w.ID+"-2", "aws", "").Status)
 
-	must(w.Admin().Cancel(t.Context(), operation, ""))(t)
+	must(w.Admin().Cancel(t.Context(), operation, adminapi.ReasonRequest{}))(t)
 	w.Provision(w.ID+"-2", "aws", "")
 	assert.Regexp(t, "^400 the quota", refusal(w.Admin().Retry(t.Context(), operation)))
 
@@ -66,20 +67,27 @@ func TestAChangeOfPlanOrTenantNeedsRoomFromItsAcceptanceOn(t *testing.T) {
 func TestABlockStopsNewInstancesAndNothingElse(t *testing.T) {
 	w := newWorld(t).Start()
 	w.Provision(w.ID, "aws", "")
-	for i, on := range []fleet.LimitOn{{Tenant: "org"}, {Plan: "aws"}} {
+	for i, on := range []struct {
+		name    string
+		block   func(adminapi.Client, context.Context, string, adminapi.BlockRequest) (adminapi.LimitList, error)
+		unblock func(adminapi.Client, context.Context, string) (adminapi.LimitList, error)
+	}{
+		{"org", adminapi.Client.BlockTenant, adminapi.Client.UnblockTenant},
+		{"aws", adminapi.Client.BlockPlan, adminapi.Client.UnblockPlan},
+	} {
 		id := fmt.Sprint(w.ID, "-", i)
-		must(w.Admin().SetLimit(t.Context(), on, fleet.LimitRequest{Reason: "unpaid"}))(t)
+		must(on.block(w.Admin(), t.Context(), on.name, adminapi.BlockRequest{Reason: "unpaid"}))(t)
 		reply := w.Put(id, "aws", "")
 		assert.Equal(t, http.StatusBadRequest, reply.Status)
 		assert.Regexp(t, `blocked new instances of (tenant "org"|plan aws) \(unpaid\)`, reply.Description)
 		w.Accepted(w.PutFor("another", id+"-other", "gcp"))
 		w.Update(w.ID, fmt.Sprintf(`{"autoScalerMax":%d}`, 5+i))
 		assert.Equal(t, http.StatusOK, w.Put(w.ID, "aws", fmt.Sprintf(`{"autoScalerMax":%d}`, 5+i)).Status)
-		assert.Empty(t, must(w.Admin().RemoveLimit(t.Context(), on))(t).Limits)
+		assert.Empty(t, must(on.unblock(w.Admin(), t.Context(), on.name))(t).Limits)
 		w.Accepted(w.Put(id, "aws", ""))
 	}
-	assert.Contains(t, refusal(w.Admin().RemoveLimit(t.Context(), fleet.LimitOn{Plan: "aws"})), "404")
-	assert.Contains(t, refusal(w.Admin().SetLimit(t.Context(), fleet.LimitOn{Tenant: "org", Plan: "aws"}, fleet.LimitRequest{})), "400 quota must")
+	assert.Contains(t, refusal(w.Admin().UnblockPlan(t.Context(), "aws")), "404")
+	assert.Contains(t, refusal(w.Admin().SetQuota(t.Context(), "org", "aws", adminapi.QuotaRequest{})), "400 quota must")
 }
 
 func TestTheTenantIsWhatThePlatformGives(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/catalog"
-	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
 	"github.com/trellis-broker/trellis/internal/testenv"
@@ -79,11 +79,11 @@ func TestARetriedStepHasANewLimit(t *testing.T) {
 func TestACancelledOperationSaysWhatGardenerStillDoesAndCanBeRetried(t *testing.T) {
 	w := newWorld(t).Start()
 	shoot := held(w)
-	cancelled := must(w.Admin().Cancel(t.Context(), latest(w), "wrong account"))(t)
+	cancelled := must(w.Admin().Cancel(t.Context(), latest(w), adminapi.ReasonRequest{Reason: "wrong account"}))(t)
 	assert.Contains(t, cancelled.Consequence, "goes on building")
 	assert.Equal(t, model.Cancelled, cancelled.Operation.State)
 	assert.Equal(t, "cancelled by the operator: wrong account", w.Ends(w.ID, "failed").Description)
-	assert.Regexp(t, "^422 .* not running", refusal(w.Admin().Cancel(t.Context(), latest(w), "")))
+	assert.Regexp(t, "^422 .* not running", refusal(w.Admin().Cancel(t.Context(), latest(w), adminapi.ReasonRequest{})))
 
 	build(w, shoot)
 	w.Garden.WaitUntilSucceeded(shoot)
@@ -95,7 +95,7 @@ func TestACancelledOperationSaysWhatGardenerStillDoesAndCanBeRetried(t *testing.
 	w.Garden.HoldProject()
 	w.Accepted(w.Patch(w.ID, `{"autoScalerMax":9}`))
 	w.Says(w.ID, "Wait_For_Shoot_Upgrade")
-	assert.Contains(t, must(w.Admin().Cancel(t.Context(), latest(w), ""))(t).Consequence, "nothing is rolled back")
+	assert.Contains(t, must(w.Admin().Cancel(t.Context(), latest(w), adminapi.ReasonRequest{}))(t).Consequence, "nothing is rolled back")
 	assert.True(t, *w.Ends(w.ID, "failed").InstanceUsable)
 	assert.JSONEq(t, `{}`, string(w.Get(w.ID).Parameters))
 }
@@ -107,7 +107,7 @@ func TestADeletionCancelledTooLateDoesNotLeaveTheInstanceReady(t *testing.T) {
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Block: release, Times: 1})
 	id := w.Accepted(w.Delete(w.ID))
 	harness.Until(t, "the call is on its way", func() bool { return w.Garden.ShootOf(w.ID).Annotations["confirmation.gardener.cloud/deletion"] != "" })
-	assert.Contains(t, must(w.Admin().Cancel(t.Context(), id, ""))(t).Consequence, "cannot be stopped")
+	assert.Contains(t, must(w.Admin().Cancel(t.Context(), id, adminapi.ReasonRequest{}))(t).Consequence, "cannot be stopped")
 	close(release)
 	harness.Until(t, "the instance has failed", func() bool { return w.Runtime(w.ID).State == model.PhaseFailed })
 	assert.False(t, *w.Poll(w.ID, id).InstanceUsable)
@@ -121,8 +121,8 @@ func TestAPauseStopsAllWorkAndTripsNoLimit(t *testing.T) {
 	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusForbidden})
 	w.Accepted(w.Put(w.ID, "aws", ""))
 	w.Says(w.ID, "trying again")
-	work := must(w.Admin().Pause(t.Context(), "the garden is being moved"))(t)
-	assert.Equal(t, fleet.Work{Paused: true, Since: work.Since, PausedBy: "admin token", Reason: "the garden is being moved"}, work)
+	work := must(w.Admin().Pause(t.Context(), adminapi.ReasonRequest{Reason: "the garden is being moved"}))(t)
+	assert.Equal(t, adminapi.PauseStatus{Paused: true, Since: work.Since, PausedBy: "admin token", Reason: "the garden is being moved"}, work)
 
 	w.Start() // a pause outlasts the process
 	w.Accepted(w.Put(w.ID+"-2", "aws", ""))
@@ -145,10 +145,10 @@ func TestAnOperatorGetsAKubeconfigAndRenewsTheSecret(t *testing.T) {
 	w := newWorld(t).Start()
 	runtime := w.Provision(w.ID, "aws", "")
 	before := w.Garden.SecretOf(runtime.RuntimeID).Data["config"]
-	issued := must(w.Admin().Kubeconfig(t.Context(), w.ID, fleet.KubeconfigRequest{}))(t)
+	issued := must(w.Admin().Kubeconfig(t.Context(), w.ID, adminapi.KubeconfigRequest{}))(t)
 	assert.WithinDuration(t, time.Now().Add(10*time.Minute), issued.ExpiresAt, time.Minute)
 	assert.Equal(t, harness.Open(t, before).Host, harness.Open(t, []byte(issued.Kubeconfig)).Host)
-	assert.Contains(t, refusal(w.Admin().Kubeconfig(t.Context(), w.ID, fleet.KubeconfigRequest{ExpirationSeconds: 1 << 30})), "400")
+	assert.Contains(t, refusal(w.Admin().Kubeconfig(t.Context(), w.ID, adminapi.KubeconfigRequest{ExpirationSeconds: 1 << 30})), "400")
 
 	renewal := must(w.Admin().Renew(t.Context(), w.ID))(t)
 	harness.Until(t, "it is renewed", func() bool { return !w.Runtime(w.ID).Secret.WrittenAt.Before(renewal.AskedAt) })
@@ -168,7 +168,7 @@ func TestARuntimesStatusAnswersWithoutItsShootOrTheGarden(t *testing.T) {
 	w.GardenProxy.Down()
 	harness.Until(t, "the status says that it is stale", func() bool { return w.Runtime(w.ID).Shoot.Stale != "" })
 	assert.Equal(t, "gardenlinux", w.Runtime(w.ID).Shoot.Pools[0].Image)
-	assert.Contains(t, refusal(w.Admin().Kubeconfig(t.Context(), w.ID, fleet.KubeconfigRequest{})), "503 the garden cannot be reached")
+	assert.Contains(t, refusal(w.Admin().Kubeconfig(t.Context(), w.ID, adminapi.KubeconfigRequest{})), "503 the garden cannot be reached")
 	assert.Contains(t, refusal(w.Admin().Drift(t.Context())), "503", "an outage is not a missing Shoot")
 	w.GardenProxy.Up()
 	w.Garden.Delete(name)
@@ -179,7 +179,7 @@ func TestRuntimesAreFoundByTheVersionThatMaintenanceHasGivenThem(t *testing.T) {
 	w := newWorld(t).Start()
 	name := w.Provision(w.ID, "aws", `{"kubernetesVersion":"1.34"}`).Shoot.Name
 	at := func(version string) int {
-		return len(must(w.Admin().AllRuntimes(t.Context(), fleet.RuntimeQuery{Filter: model.Filter{Version: version}}))(t))
+		return len(must(w.Admin().AllRuntimes(t.Context(), adminapi.RuntimesParams{Version: version}))(t))
 	}
 	require.Equal(t, 1, at("1.34"))
 	w.Garden.Patch(name, `{"spec":{"kubernetes":{"version":"1.35"}}}`)
@@ -201,7 +201,7 @@ func TestARetriedUpdateWritesItsValuesAgain(t *testing.T) {
 	w.Garden.HoldShoot(name)
 	id := w.Accepted(w.Patch(w.ID, `{"autoScalerMax":12}`))
 	w.Says(w.ID, "Wait_For_Shoot_Upgrade")
-	must(w.Admin().Cancel(t.Context(), id, ""))(t)
+	must(w.Admin().Cancel(t.Context(), id, adminapi.ReasonRequest{}))(t)
 	w.Garden.Patch(name, `{"spec":{"provider":{"workers":`+original+`}}}`)
 	w.Garden.ReleaseShoot(name)
 	must(w.Admin().Retry(t.Context(), id))(t)

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -32,7 +32,7 @@ func fleetOf(w *harness.World, n int) map[string]string {
 	return shoots
 }
 
-func rollOut(t *testing.T, w *harness.World, plan model.RolloutPlan) fleet.RolloutStatus {
+func rollOut(t *testing.T, w *harness.World, plan model.RolloutPlan) adminapi.RolloutStatus {
 	plan.KubernetesVersion = "1.35"
 	return must(w.Admin().CreateRollout(t.Context(), plan))(t)
 }
@@ -66,7 +66,7 @@ func TestADryRunListsWhoIsAffectedAndARolloutLeavesTheCustomersParametersAlone(t
 	assert.Equal(t, model.Upgrade{FromKubernetes: "1.34.7", ToKubernetes: "1.36.5", FromImage: "1877.6.0", ToImage: "1877.8.0"}, preview.Targets[0].Upgrade)
 	require.Len(t, preview.Excluded, 1)
 	assert.Equal(t, "it has the version already", preview.Excluded[0].Reason)
-	assert.Empty(t, must(w.Admin().Rollouts(t.Context(), fleet.Paging{}))(t).Rollouts)
+	assert.Empty(t, must(w.Admin().Rollouts(t.Context(), adminapi.RolloutsParams{}))(t).Rollouts)
 
 	finished := w.RolloutIs(must(w.Admin().CreateRollout(t.Context(), plan))(t).ID, model.RolloutFinished)
 	assert.Equal(t, model.Tally{Succeeded: 3}, finished.Progress)
@@ -116,8 +116,8 @@ func TestFailuresBeyondTheBudgetHaltARolloutAndResumingAcceptsThem(t *testing.T)
 	failUpgrade(w, w.ID+"-1", shoots[w.ID+"-1"])
 	failUpgrade(w, w.ID+"-2", shoots[w.ID+"-2"])
 	assert.Equal(t, model.Tally{Succeeded: 1, Failed: 2, Pending: 2}, w.RolloutIs(id, model.RolloutHalted).Progress)
-	assert.Regexp(t, "^409 .* has halted", refusal(w.Admin().ResumeRollout(t.Context(), id, fleet.Resumption{IfPaused: true})))
-	must(w.Admin().ResumeRollout(t.Context(), id, fleet.Resumption{}))(t)
+	assert.Regexp(t, "^409 .* has halted", refusal(w.Admin().ResumeRollout(t.Context(), id, adminapi.ResumeRolloutRequest{IfPaused: true})))
+	must(w.Admin().ResumeRollout(t.Context(), id, adminapi.ResumeRolloutRequest{}))(t)
 	failUpgrade(w, w.ID+"-3", shoots[w.ID+"-3"])
 	assert.Equal(t, model.Tally{Succeeded: 2, Failed: 3}, w.RolloutIs(id, model.RolloutFinished).Progress)
 }
@@ -152,18 +152,18 @@ func TestAPausedOrCancelledRolloutBeginsNothingAndSeesThroughWhatItHas(t *testin
 	w.Garden.HoldShoot(shoots[w.ID+"-1"])
 	id := rollOut(t, w, model.RolloutPlan{Parallel: 1}).ID
 	upgrading(w, w.ID+"-0")
-	must(w.Admin().PauseRollout(t.Context(), id, "lunch"))(t)
+	must(w.Admin().PauseRollout(t.Context(), id, adminapi.ReasonRequest{Reason: "lunch"}))(t)
 	w.Garden.ReleaseShoot(shoots[w.ID+"-0"])
 	assert.Equal(t, model.Tally{Succeeded: 1, Pending: 2}, w.RolloutIs(id, model.RolloutPaused).Progress)
 
-	must(w.Admin().ResumeRollout(t.Context(), id, fleet.Resumption{}))(t)
+	must(w.Admin().ResumeRollout(t.Context(), id, adminapi.ResumeRolloutRequest{}))(t)
 	upgrading(w, w.ID+"-1")
-	assert.Nil(t, must(w.Admin().CancelRollout(t.Context(), id, ""))(t).FinishedAt)
+	assert.Nil(t, must(w.Admin().CancelRollout(t.Context(), id, adminapi.ReasonRequest{}))(t).FinishedAt)
 	w.Garden.ReleaseShoot(shoots[w.ID+"-1"])
-	ended := w.RolloutWhen(id, "it has ended", func(r fleet.RolloutStatus) bool { return r.FinishedAt != nil })
+	ended := w.RolloutWhen(id, "it has ended", func(r adminapi.RolloutStatus) bool { return r.FinishedAt != nil })
 	assert.Equal(t, model.Tally{Succeeded: 2, Skipped: 1}, ended.Progress)
 	assert.Equal(t, "1.34.7", w.Garden.Get(shoots[w.ID+"-2"]).Spec.Kubernetes.Version)
-	assert.Regexp(t, "^422 .* is cancelled", refusal(w.Admin().ResumeRollout(t.Context(), id, fleet.Resumption{})))
+	assert.Regexp(t, "^422 .* is cancelled", refusal(w.Admin().ResumeRollout(t.Context(), id, adminapi.ResumeRolloutRequest{})))
 }
 
 func TestARolloutWaitsForEachMaintenanceWindow(t *testing.T) {
@@ -175,7 +175,7 @@ func TestARolloutWaitsForEachMaintenanceWindow(t *testing.T) {
 	w.Provision(w.ID, "aws", window(6*time.Hour))
 	w.Provision(w.ID+"-open", "aws", window(-time.Hour))
 	id := rollOut(t, w, model.RolloutPlan{InMaintenanceWindow: true}).ID
-	waiting := w.RolloutWhen(id, "one waits", func(r fleet.RolloutStatus) bool {
+	waiting := w.RolloutWhen(id, "one waits", func(r adminapi.RolloutStatus) bool {
 		return r.Targets[1].Detail == "it waits for its maintenance window"
 	})
 	assert.Equal(t, model.Tally{Succeeded: 1, Pending: 1}, waiting.Progress)

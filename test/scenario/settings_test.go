@@ -32,7 +32,7 @@ func TestKeysAreRotatedWhileTheBrokerServes(t *testing.T) {
 	w.Start()
 	var readers sync.WaitGroup
 	readers.Go(unchanged)
-	rotation, err := w.Admin().RotateKeys(t.Context())
+	rotation, err := w.Admin().RotateAllKeys(t.Context())
 	readers.Wait()
 	require.NoError(t, err)
 	assert.Equal(t, "new 5", fmt.Sprint(rotation.Key, " ", rotation.Rotated))

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
 	"github.com/trellis-broker/trellis/internal/testenv"
@@ -70,10 +70,10 @@ func TestAnExpiredTrialStaysAsleepUntilItIsExtended(t *testing.T) {
 	untilAsleep(w, w.ID, true)
 	assert.Empty(t, driftOf(t, w, w.Runtime(w.ID).RuntimeID))
 
-	extended := must(w.Admin().Extend(t.Context(), w.ID, fleet.TrialExtension{By: "3d"}))(t)
+	extended := must(w.Admin().Extend(t.Context(), w.ID, adminapi.ExtendRequest{By: "3d"}))(t)
 	assert.WithinDuration(t, time.Now().Add(3*day), *extended.ExpiresAt, time.Minute)
 	assert.Equal(t, "0 7 29 2 *", *untilAsleep(w, w.ID, false).Spec.Hibernation.Schedules[0].End)
-	assert.Contains(t, refusal(w.Admin().Extend(t.Context(), w.ID, fleet.TrialExtension{By: "-1d"})), "400")
+	assert.Contains(t, refusal(w.Admin().Extend(t.Context(), w.ID, adminapi.ExtendRequest{By: "-1d"})), "400")
 }
 
 func TestAnExtensionNeverBringsTheDeletionForward(t *testing.T) {
@@ -81,7 +81,7 @@ func TestAnExtensionNeverBringsTheDeletionForward(t *testing.T) {
 	w.Provision(w.ID, "trial", "")
 	before := w.Runtime(w.ID)
 	w.UseCatalog(harness.TrialCatalog("14d", "1d")).Start()
-	after := must(w.Admin().Extend(t.Context(), w.ID, fleet.TrialExtension{By: "1d"}))(t)
+	after := must(w.Admin().Extend(t.Context(), w.ID, adminapi.ExtendRequest{By: "1d"}))(t)
 	assert.Equal(t, day, after.ExpiresAt.Sub(*before.ExpiresAt))
 	assert.Equal(t, before.DeletesAt, after.DeletesAt)
 }
@@ -92,7 +92,7 @@ func TestAnUpgradeEndsTheExpiryFromItsAcceptance(t *testing.T) {
 	expire(t, w, w.ID)
 	untilAsleep(w, w.ID, true)
 
-	must(w.Admin().Pause(t.Context(), ""))(t)
+	must(w.Admin().Pause(t.Context(), adminapi.ReasonRequest{}))(t)
 	w.Backdate(w.Config.DatabaseURL, w.ID, 8*day) // its deletion is due, and a worker is on its way
 	upgrade := fmt.Sprintf(`"plan_id":%q`, harness.PlanID("aws"))
 	accepted := w.PatchWith(w.ID, upgrade)
@@ -102,7 +102,7 @@ func TestAnUpgradeEndsTheExpiryFromItsAcceptance(t *testing.T) {
 	w.Ends(w.ID, "succeeded")
 	assert.False(t, w.Garden.ShootOf(w.ID).Status.IsHibernated)
 	assert.Equal(t, model.PhaseReady, w.Runtime(w.ID).State)
-	assert.Regexp(t, "^422 .*no trial", refusal(w.Admin().Extend(t.Context(), w.ID, fleet.TrialExtension{By: "1d"})))
+	assert.Regexp(t, "^422 .*no trial", refusal(w.Admin().Extend(t.Context(), w.ID, adminapi.ExtendRequest{By: "1d"})))
 }
 
 func TestATrialWhosePlanHasCeasedToBeOneIsNotDeleted(t *testing.T) {
@@ -120,7 +120,7 @@ func TestAnInstanceFromBeforeItsPlanWasATrialIsGivenNoExpiry(t *testing.T) {
 	w := newWorld(t).UseCatalog(harness.CatalogWith("trial: {duration: 14d, gracePeriod: 7d}", "")).Start()
 	w.Provision(w.ID, "trial", "")
 	w.UseCatalog(harness.CatalogWith()).Start()
-	assert.Regexp(t, "^422 .*never expires", refusal(w.Admin().Extend(t.Context(), w.ID, fleet.TrialExtension{By: "1d"})))
+	assert.Regexp(t, "^422 .*never expires", refusal(w.Admin().Extend(t.Context(), w.ID, adminapi.ExtendRequest{By: "1d"})))
 	assert.Nil(t, w.Runtime(w.ID).ExpiresAt)
 }
 
@@ -131,16 +131,18 @@ func TestAutomaticDeletionStopsAtItsLimitUntilAnOperatorResumesIt(t *testing.T) 
 	for i := range 4 {
 		w.Accepted(w.PutFor(fmt.Sprint("tenant", i), fmt.Sprint(w.ID, i), "trial"))
 	}
-	left := func() []fleet.Runtime { return must(w.Admin().AllRuntimes(t.Context(), fleet.RuntimeQuery{}))(t) }
+	left := func() []adminapi.Runtime {
+		return must(w.Admin().AllRuntimes(t.Context(), adminapi.RuntimesParams{}))(t)
+	}
 	harness.Until(t, "two are deleted, and two are owed that", func() bool {
 		runtimes := left()
 		return len(runtimes) == 2 && len(runtimes[0].SkippedSteps) > 0 && len(runtimes[1].SkippedSteps) > 0
 	})
-	assert.NotNil(t, must(w.Admin().Work(t.Context()))(t).DeletionStoppedAt)
+	assert.NotNil(t, must(w.Admin().PauseStatus(t.Context()))(t).DeletionStoppedAt)
 	harness.Until(t, "the metrics say so", func() bool { return strings.Contains(w.Metrics(), "trellis_deletion_stopped 1") })
 
 	spared := left()[0].InstanceID
-	must(w.Admin().Extend(t.Context(), spared, fleet.TrialExtension{By: "1d"}))(t)
+	must(w.Admin().Extend(t.Context(), spared, adminapi.ExtendRequest{By: "1d"}))(t)
 	assert.Nil(t, must(w.Admin().ResumeDeletion(t.Context()))(t).DeletionStoppedAt)
 	harness.Until(t, "only the extended one is left", func() bool { runtimes := left(); return len(runtimes) == 1 && len(runtimes[0].SkippedSteps) == 0 })
 	assert.Equal(t, spared, left()[0].InstanceID)
@@ -200,7 +202,7 @@ func TestAFailedUpgradeStaysInSightAndItsRetryEndsTheExpiryAgain(t *testing.T) {
 		return operation
 	}
 	inSight := func() int {
-		return len(must(w.Admin().AllRuntimes(t.Context(), fleet.RuntimeQuery{Filter: model.Filter{Trial: true, Troubled: true}}))(t))
+		return len(must(w.Admin().AllRuntimes(t.Context(), adminapi.RuntimesParams{Trial: true, Troubled: true}))(t))
 	}
 	upgrade()
 	w.Update(w.ID, `{"name":"renamed"}`)
@@ -208,7 +210,7 @@ func TestAFailedUpgradeStaysInSightAndItsRetryEndsTheExpiryAgain(t *testing.T) {
 	assert.Contains(t, w.Runtime(w.ID).SkippedSteps[0].Error, "no expiry")
 
 	operation := upgrade()
-	must(w.Admin().Extend(t.Context(), w.ID, fleet.TrialExtension{By: "1d"}))(t)
+	must(w.Admin().Extend(t.Context(), w.ID, adminapi.ExtendRequest{By: "1d"}))(t)
 	expire(t, w, w.ID)
 	untilAsleep(w, w.ID, true)
 	must(w.Admin().Retry(t.Context(), operation))(t)
@@ -216,7 +218,7 @@ func TestAFailedUpgradeStaysInSightAndItsRetryEndsTheExpiryAgain(t *testing.T) {
 	w.Ends(w.ID, "succeeded")
 	untilAsleep(w, w.ID, false)
 	harness.Until(t, "it is no trial", func() bool {
-		return len(must(w.Admin().AllRuntimes(t.Context(), fleet.RuntimeQuery{Filter: model.Filter{Trial: true}}))(t)) == 0
+		return len(must(w.Admin().AllRuntimes(t.Context(), adminapi.RuntimesParams{Trial: true}))(t)) == 0
 	})
 }
 
@@ -242,7 +244,7 @@ func TestTheFailedDeletionOfATrialCannotBeRetriedOnceItsPlanIsNone(t *testing.T)
 
 func TestTheFailedDeletionOfATrialCannotBeRetriedOnceItIsExtended(t *testing.T) {
 	w := afterAFailedDeletion(t)
-	assert.Empty(t, must(w.Admin().Extend(t.Context(), w.ID, fleet.TrialExtension{By: "7d"}))(t).Trouble)
+	assert.Empty(t, must(w.Admin().Extend(t.Context(), w.ID, adminapi.ExtendRequest{By: "7d"}))(t).Trouble)
 	assert.Regexp(t, "^422 .*has been extended", refusal(w.Admin().Retry(t.Context(), latest(w))))
 	w.Backdate(w.Config.DatabaseURL, w.ID, 7*day)
 	harness.Until(t, "it has expired again", func() bool { return w.Runtime(w.ID).Hold == "expired" })
@@ -254,7 +256,7 @@ func TestAnExpiredTrialThatNeverSucceededIsHibernatedAndAFailureOfThatIsReported
 	w.Garden.HoldProject()
 	w.Accepted(w.Put(w.ID, "trial", ""))
 	w.Says(w.ID, "Wait_For_Shoot")
-	must(w.Admin().Cancel(t.Context(), latest(w), ""))(t)
+	must(w.Admin().Cancel(t.Context(), latest(w), adminapi.ReasonRequest{}))(t)
 	w.Garden.ReleaseProject()
 	name := w.Garden.WaitUntilSucceeded(w.Garden.ShootOf(w.ID).Name).Name
 

@@ -130,7 +130,7 @@ func installEverything(t *testing.T, c cluster) {
 	}
 	for _, token := range []string{harness.Secrets.ViewerToken, issuer.Token(harness.Claims{Audience: "console", Scope: []byte(`"support"`)})} {
 		viewer := adminapi.Client{URL: broker.AdminURL, Token: token}
-		_, err := viewer.Work(t.Context())
+		_, err := viewer.PauseStatus(t.Context())
 		assert.NoError(t, err)
 		_, err = viewer.Resume(t.Context())
 		assert.ErrorContains(t, err, "needs the role admin")

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
@@ -44,7 +44,7 @@ func leaveInFlight(w *harness.World) {
 	w.Provision("suspended", "trial", "")
 	w.Accepted(w.SetActive("suspended", false))
 	w.Ends("suspended", "succeeded")
-	_, err := w.Admin().SetLimit(w.T.Context(), fleet.LimitOn{Tenant: "blocked"}, fleet.LimitRequest{})
+	_, err := w.Admin().BlockTenant(w.T.Context(), "blocked", adminapi.BlockRequest{})
 	require.NoError(w.T, err)
 	w.Garden.HoldProject()
 	_, err = w.Admin().CreateRollout(w.T.Context(), model.RolloutPlan{Selector: model.Filter{ID: "upgrading"}, KubernetesVersion: "1.35"})

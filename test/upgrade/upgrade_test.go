@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trellis-broker/trellis/internal/accountpool"
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
@@ -91,7 +91,7 @@ func finish(t *testing.T, w *harness.World) {
 			harness.Until(t, id+" has its Secret", func() bool { return w.Garden.SecretOf(runtime.RuntimeID) != nil })
 		}
 	}
-	listed, err := w.Admin().AllRuntimes(t.Context(), fleet.RuntimeQuery{Filter: model.Filter{Region: "eu-central-1", Plan: "aws"}, Deleted: true})
+	listed, err := w.Admin().AllRuntimes(t.Context(), adminapi.RuntimesParams{Region: "eu-central-1", Plan: "aws", Deleted: true})
 	require.NoError(t, err)
 	assert.Len(t, listed, 4, "what was stored before there were filters is found by them")
 	assert.JSONEq(t, `{"autoScalerMax":9}`, string(w.Get("updating").Parameters))
@@ -107,7 +107,7 @@ func finish(t *testing.T, w *harness.World) {
 
 // finishTenancy checks what the first schema version could not store.
 func finishTenancy(t *testing.T, w *harness.World) {
-	rollouts, err := w.Admin().Rollouts(t.Context(), fleet.Paging{})
+	rollouts, err := w.Admin().Rollouts(t.Context(), adminapi.RolloutsParams{})
 	require.NoError(t, err)
 	assert.Equal(t, model.Tally{Succeeded: 1}, w.RolloutIs(rollouts.Rollouts[0].ID, model.RolloutFinished).Progress)
 	assert.Equal(t, "suspended", w.Get("suspended").Metadata.Labels["hold"])
