@@ -45,11 +45,11 @@ func (p *page) String() string {
 var cellEscaper = strings.NewReplacer("|", `\|`, "\n", " ")
 
 func tableRow(cells []string) string {
-	row := "|"
-	for _, cell := range cells {
-		row += " " + cellEscaper.Replace(cell) + " |"
+	escaped := make([]string, len(cells))
+	for i, cell := range cells {
+		escaped[i] = cellEscaper.Replace(cell)
 	}
-	return row
+	return "| " + strings.Join(escaped, " | ") + " |"
 }
 
 // code formats each text as inline code, separated by commas. Empty texts are left out.
