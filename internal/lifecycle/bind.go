@@ -14,12 +14,12 @@ import (
 
 const (
 	maxBindings = 10
-	// clusterTime is what a request may spend on the cluster, and still answer within ten seconds.
-	clusterTime = 7 * time.Second
-	// recordTime is what storing the outcome may take, beyond what is left of that.
-	recordTime = 2 * time.Second
-	// pendingTime is how long after a request its objects are taken to have arrived, or never to.
-	pendingTime = 15 * time.Second
+	// clusterTimeout is what a request may spend on the cluster, and still answer within ten seconds.
+	clusterTimeout = 7 * time.Second
+	// storeTimeout is what storing the outcome may take, beyond what is left of that.
+	storeTimeout = 2 * time.Second
+	// reservationTTL is how long after a request its objects are taken to have arrived, or never to.
+	reservationTTL = 15 * time.Second
 )
 
 // Access makes and removes bindings in clusters.
@@ -49,9 +49,9 @@ type Bound struct {
 func (s *Service) Bind(ctx context.Context, request BindRequest) (Bound, error) {
 	var instance *model.Instance
 	var binding *model.Binding
-	err := s.decide(ctx, func(tx *storage.Tx) (err error) {
+	err := s.transact(ctx, func(tx *storage.Tx) (err error) {
 		instance, err = tx.LockInstance(request.InstanceID)
-		if err = exists(request.InstanceID, instance, err, model.RefusedInstanceNotFound); err == nil {
+		if err = checkExists(request.InstanceID, instance, err, model.RefusedInstanceNotFound); err == nil {
 			binding, err = s.reserve(ctx, tx, instance, request)
 		}
 		return err
@@ -60,20 +60,20 @@ func (s *Service) Bind(ctx context.Context, request BindRequest) (Bound, error) 
 		return Bound{}, err
 	}
 	if binding.State == model.Active {
-		return s.open(binding, false)
+		return s.decrypt(binding, false)
 	}
 
-	deadline := time.Now().Add(clusterTime)
+	deadline := time.Now().Add(clusterTimeout)
 	bounded, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	credentials, failure := s.access.Grant(bounded, instance, binding)
 
 	// The outcome is recorded even if the platform has hung up.
-	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), max(time.Until(deadline), 0)+recordTime)
+	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), max(time.Until(deadline), 0)+storeTimeout)
 	defer cancel()
 	var created bool
-	err = s.decide(ctx, func(tx *storage.Tx) (err error) {
-		binding, created, err = s.settle(ctx, tx, binding, credentials, failure == nil)
+	err = s.transact(ctx, func(tx *storage.Tx) (err error) {
+		binding, created, err = s.completeReservation(ctx, tx, binding, credentials, failure == nil)
 		if err != nil || !created {
 			return err
 		}
@@ -83,7 +83,7 @@ func (s *Service) Bind(ctx context.Context, request BindRequest) (Bound, error) 
 	case err != nil:
 		return Bound{}, err
 	case binding.State == model.Active:
-		return s.open(binding, created)
+		return s.decrypt(binding, created)
 	case errors.Is(failure, model.ErrHibernated):
 		return Bound{}, model.Refuse(model.RefusedClusterHibernated, `the cluster is hibernated; wake it with the parameter "hibernated": false, then bind again`)
 	case failure != nil:
@@ -112,9 +112,9 @@ func (s *Service) reserve(ctx context.Context, tx *storage.Tx, instance *model.I
 	case binding != nil && binding.State == model.Active:
 		return binding, nil
 	case !instance.InService():
-		return nil, busy(instance)
+		return nil, refuseUnavailable(instance)
 	case instance.OnHold():
-		return nil, held(instance)
+		return nil, refuseOnHold(instance)
 	case binding == nil:
 		live := slices.DeleteFunc(bindings, func(b *model.Binding) bool { return !b.Live(tx.Now) })
 		if binding, err = s.newBinding(instance, live, request, tx.Now); err != nil {
@@ -122,7 +122,7 @@ func (s *Service) reserve(ctx context.Context, tx *storage.Tx, instance *model.I
 		}
 	}
 	binding.Requests++
-	binding.EndsAt = tx.Now.Add(pendingTime)
+	binding.EndsAt = tx.Now.Add(reservationTTL)
 	if err := tx.SaveBinding(instance, binding); err != nil {
 		return nil, err
 	}
@@ -140,7 +140,7 @@ func (s *Service) newBinding(instance *model.Instance, live []*model.Binding, re
 			request.Parameters = predecessor.Parameters
 		}
 	}
-	plan, err := s.plan(instance.ServiceID, instance.PlanID)
+	plan, err := s.findPlan(instance.ServiceID, instance.PlanID)
 	if err != nil {
 		return nil, err
 	}
@@ -162,8 +162,8 @@ func sameBinding(binding *model.Binding, request BindRequest) bool {
 	return binding.Predecessor == request.Predecessor && (inherits || catalog.SameParameters(binding.Parameters, request.Parameters))
 }
 
-// settle ends one request's work on a reservation, and returns the binding as it then stands.
-func (s *Service) settle(
+// completeReservation ends one request's work on a reservation, and returns the binding as it then stands.
+func (s *Service) completeReservation(
 	ctx context.Context, tx *storage.Tx, reserved *model.Binding, credentials model.Credentials, granted bool,
 ) (binding *model.Binding, created bool, err error) {
 	instance, err := tx.LockRuntime(reserved.RuntimeID)

@@ -9,9 +9,9 @@ import (
 
 // Deprovision starts the deletion of a runtime, whatever else is happening to it.
 func (s *Service) Deprovision(ctx context.Context, instanceID string, caller model.Caller) (accepted Accepted, err error) {
-	err = s.decide(ctx, func(tx *storage.Tx) error {
+	err = s.transact(ctx, func(tx *storage.Tx) error {
 		instance, err := tx.LockInstance(instanceID)
-		if err := exists(instanceID, instance, err, model.RefusedInstanceGone); err != nil {
+		if err := checkExists(instanceID, instance, err, model.RefusedInstanceGone); err != nil {
 			return err
 		}
 		if instance.Status.Phase == model.PhaseDeprovisioning {

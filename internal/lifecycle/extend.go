@@ -22,27 +22,27 @@ func (s *Service) Extend(ctx context.Context, id, by string, caller model.Caller
 		return "", err
 	}
 	runtimeID = found.RuntimeID
-	return runtimeID, s.decide(ctx, func(tx *storage.Tx) error {
+	return runtimeID, s.transact(ctx, func(tx *storage.Tx) error {
 		instance, err := tx.LockRuntime(runtimeID)
-		if err := exists(runtimeID, instance, err, model.RefusedInstanceNotFound); err != nil {
+		if err := checkExists(runtimeID, instance, err, model.RefusedInstanceNotFound); err != nil {
 			return err
 		}
 		trial := s.trialOf(instance)
 		switch {
 		case trial == nil:
-			return noTrial(instance)
+			return refuseNotTrial(instance)
 		case instance.Status.Phase == model.PhaseDeprovisioning || instance.ClusterLost() || instance.NextQuota.PlanID != "":
-			return busy(instance)
+			return refuseUnavailable(instance)
 		case !instance.Trial.Active:
 			return model.Refuse(model.RefusedNotATrial, "instance %q is from before plan %s became a trial, so it never expires", instance.ID, instance.PlanName)
 		}
-		reprieve(instance)
+		clearDeletionError(instance)
 		from := tx.Now
 		if expiry := instance.Trial.ExpiresAt; expiry != nil && expiry.After(from) {
 			from = *expiry
 		}
 		_, grace := trial.Spans()
 		instance.Trial.RunUntil(from.Add(span), grace)
-		return s.changed(ctx, tx, instance, caller, model.ActionExtend, "until "+instance.Trial.ExpiresAt.Format(time.RFC3339))
+		return s.saveAndEnqueue(ctx, tx, instance, caller, model.ActionExtend, "until "+instance.Trial.ExpiresAt.Format(time.RFC3339))
 	})
 }

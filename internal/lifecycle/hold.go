@@ -7,9 +7,9 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// changeHold applies what an update says of suspension, and ends the expiry of a trial that it takes
+// applyHoldChange applies what an update says of suspension, and ends the expiry of a trial that it takes
 // to a paid plan. If the cluster must then fall asleep or wake, the operation sees to that.
-func changeHold(instance *model.Instance, op *model.Operation, request Request, paid bool) error {
+func applyHoldChange(instance *model.Instance, op *model.Operation, request Request, paid bool) error {
 	after := *instance
 	if request.Active != nil {
 		after.Suspended, op.Desired.Context.Suspended = !*request.Active, !*request.Active
@@ -19,7 +19,7 @@ func changeHold(instance *model.Instance, op *model.Operation, request Request, 
 	}
 	// A platform that suspends may send all parameters again, and must not be refused for that.
 	if suspends := request.Active != nil && !*request.Active; after.OnHold() && !suspends && asksToWake(request.Parameters) {
-		return held(&after)
+		return refuseOnHold(&after)
 	}
 	// Platforms say active: true with every context, which must not wake a cluster that a schedule has
 	// put to sleep. But a repeat must name the same as its original, whatever that has done so far.
@@ -32,8 +32,8 @@ func changeHold(instance *model.Instance, op *model.Operation, request Request, 
 	return nil
 }
 
-// toPaid reports whether an update changes an instance's plan to one that is no trial.
-func (s *Service) toPaid(instance *model.Instance, op *model.Operation) bool {
+// changesToPaidPlan reports whether an update changes an instance's plan to one that is no trial.
+func (s *Service) changesToPaidPlan(instance *model.Instance, op *model.Operation) bool {
 	to := s.plans.Current().ByID(op.Desired.PlanID)
 	return op.Kind == model.Update && to != nil && to.ID != instance.PlanID && to.Trial == nil
 }
@@ -43,12 +43,4 @@ func asksToWake(parameters json.RawMessage) bool {
 		Hibernated *bool `json:"hibernated"`
 	}
 	return json.Unmarshal(parameters, &asked) == nil && asked.Hibernated != nil && !*asked.Hibernated
-}
-
-// held is the refusal of what needs a suspended or expired cluster awake.
-func held(instance *model.Instance) error {
-	if instance.Trial.Expired {
-		return model.Refuse(model.RefusedTrialExpired, "the trial of instance %q has expired, and its cluster stays asleep; change to a paid plan", instance.ID)
-	}
-	return model.Refuse(model.RefusedInstanceSuspended, "instance %q is suspended, and its cluster stays asleep until the platform reactivates it", instance.ID)
 }

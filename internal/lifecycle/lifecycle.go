@@ -4,8 +4,6 @@
 package lifecycle
 
 import (
-	"context"
-	"errors"
 	"log/slog"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
@@ -98,51 +96,4 @@ type Accepted struct {
 	OperationID string
 	// Instance is as a provision or an update has left it.
 	Instance *model.Instance
-}
-
-// decide runs a use case's transaction. Two requests can both find that an id is free; the
-// database then lets only one insert it, and the other decides again in the light of the first.
-func (s *Service) decide(ctx context.Context, decision func(*storage.Tx) error) error {
-	err := s.store.Transact(ctx, decision)
-	for try := 0; try < 2 && errors.Is(err, storage.ErrDuplicate); try++ {
-		err = s.store.Transact(ctx, decision)
-	}
-	return err
-}
-
-// begin stores a new operation for a locked instance, in place of any that is running, and has a worker look.
-func (s *Service) begin(ctx context.Context, tx *storage.Tx, instance *model.Instance, op model.Operation) (Accepted, error) {
-	accepted, err := s.storeOperation(ctx, tx, instance, op)
-	if err != nil {
-		return Accepted{}, err
-	}
-	return accepted, s.engine.EnqueueTx(ctx, tx, instance.RuntimeID)
-}
-
-func (s *Service) storeOperation(ctx context.Context, tx *storage.Tx, instance *model.Instance, op model.Operation) (Accepted, error) {
-	if instance.Busy() {
-		running, err := tx.Operation(ctx, instance.LatestOperationID)
-		if err != nil {
-			return Accepted{}, err
-		}
-		if err := s.end(tx, instance, running, model.Superseded, "superseded by a request to "+string(op.Kind)+" the instance"); err != nil {
-			return Accepted{}, err
-		}
-	}
-	instance.Begin(&op, tx.Now)
-	save := tx.SaveState
-	if op.Kind == model.Provision {
-		save = tx.SaveInstance
-	}
-	if err := save(instance); err != nil {
-		return Accepted{}, err
-	}
-	return Accepted{OperationID: op.ID}, tx.CreateOperation(&op)
-}
-
-// end stores that a running operation has been ended from outside. The caller saves the instance.
-func (s *Service) end(tx *storage.Tx, instance *model.Instance, op *model.Operation, state model.OperationState, cause string) error {
-	instance.Finish(op, state, cause, tx.Now)
-	tx.AfterCommit(func() { s.observer.OperationEnded(instance, op) })
-	return tx.SaveOperation(op)
 }

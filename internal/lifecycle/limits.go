@@ -47,8 +47,8 @@ func (s *Service) SetLimit(ctx context.Context, request LimitRequest, caller mod
 	if request.Quota != nil {
 		detail = fmt.Sprintf("quota of %d for ", *request.Quota)
 	}
-	detail += s.describeQuotaKey(key) + because(request.Reason)
-	return s.decide(ctx, func(tx *storage.Tx) error {
+	detail += s.describeQuotaKey(key) + inParentheses(request.Reason)
+	return s.transact(ctx, func(tx *storage.Tx) error {
 		limit := model.Limit{QuotaKey: key, Quota: request.Quota, Reason: request.Reason, SetBy: caller.User, SetAt: tx.Now}
 		if err := tx.SetLimit(limit); err != nil {
 			return err
@@ -70,7 +70,7 @@ func (s *Service) RemoveLimit(ctx context.Context, tenant, plan string, caller m
 			return refusal
 		}
 	}
-	return s.decide(ctx, func(tx *storage.Tx) error {
+	return s.transact(ctx, func(tx *storage.Tx) error {
 		removed, err := tx.RemoveLimit(key)
 		if err != nil {
 			return err

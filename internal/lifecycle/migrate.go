@@ -52,9 +52,9 @@ func (s *Service) dryRunMigration(ctx context.Context, instance *model.Instance,
 func (s *Service) beginMigration(
 	ctx context.Context, runtimeID, seed string, caller model.Caller,
 ) (accepted Accepted, err error) {
-	err = s.decide(ctx, func(tx *storage.Tx) error {
+	err = s.transact(ctx, func(tx *storage.Tx) error {
 		instance, err := tx.LockRuntime(runtimeID)
-		if err := exists(runtimeID, instance, err, model.RefusedInstanceNotFound); err != nil {
+		if err := checkExists(runtimeID, instance, err, model.RefusedInstanceNotFound); err != nil {
 			return err
 		}
 		if instance.Status.Phase == model.PhaseMigrating {
@@ -65,7 +65,7 @@ func (s *Service) beginMigration(
 			}
 		}
 		if instance.Status.Phase != model.PhaseReady {
-			return busy(instance)
+			return refuseUnavailable(instance)
 		}
 		accepted, err = s.begin(ctx, tx, instance, model.Operation{Kind: model.Migrate, Caller: caller, Desired: instance.Config, Seed: seed})
 		if err != nil {

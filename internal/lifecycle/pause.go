@@ -12,17 +12,17 @@ func (s *Service) Pause(ctx context.Context, reason string, caller model.Caller)
 	if err := model.CheckNote(reason); err != nil {
 		return err
 	}
-	return s.switchWork(ctx, caller, model.ActionPause, reason, func(tx *storage.Tx) (bool, error) { return tx.BeginPause(caller.User, reason) })
+	return s.setPaused(ctx, caller, model.ActionPause, reason, func(tx *storage.Tx) (bool, error) { return tx.BeginPause(caller.User, reason) })
 }
 
 // Resume ends a pause.
 func (s *Service) Resume(ctx context.Context, caller model.Caller) error {
-	return s.switchWork(ctx, caller, model.ActionResume, "", (*storage.Tx).EndPause)
+	return s.setPaused(ctx, caller, model.ActionResume, "", (*storage.Tx).EndPause)
 }
 
-func (s *Service) switchWork(ctx context.Context, caller model.Caller, action model.Action, reason string, flip func(*storage.Tx) (bool, error)) error {
+func (s *Service) setPaused(ctx context.Context, caller model.Caller, action model.Action, reason string, flip func(*storage.Tx) (bool, error)) error {
 	defer s.engine.CheckPause(ctx)
-	return s.decide(ctx, func(tx *storage.Tx) error {
+	return s.transact(ctx, func(tx *storage.Tx) error {
 		if flipped, err := flip(tx); err != nil || !flipped {
 			return err
 		}

@@ -24,7 +24,7 @@ type Request struct {
 
 // Provision starts the creation of a runtime, or recognises a request that it has seen before.
 func (s *Service) Provision(ctx context.Context, request Request) (accepted Accepted, err error) {
-	plan, err := s.plan(request.ServiceID, request.PlanID)
+	plan, err := s.findPlan(request.ServiceID, request.PlanID)
 	if err != nil {
 		return Accepted{}, err
 	}
@@ -39,7 +39,7 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 	desired.Context.Suspended = request.Active != nil && !*request.Active
 	op := model.Operation{Kind: model.Provision, Caller: request.Caller, Desired: desired}
 
-	err = s.decide(ctx, func(tx *storage.Tx) error {
+	err = s.transact(ctx, func(tx *storage.Tx) error {
 		var instance *model.Instance
 		used, limited, err := tx.Prospect(ctx, request.InstanceID, desired.Tenant.Account)
 		if used {
@@ -57,7 +57,7 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 		case invalid != nil:
 			return invalid
 		case limited || plan.Quota > 0:
-			if err := s.admit(ctx, tx, request.InstanceID, desired.QuotaKey()); err != nil {
+			if err := s.checkQuota(ctx, tx, request.InstanceID, desired.QuotaKey()); err != nil {
 				return err
 			}
 		}
@@ -87,10 +87,10 @@ func (s *Service) create(ctx context.Context, tx *storage.Tx, id string, tombsto
 func (s *Service) provisionAgain(
 	ctx context.Context, tx *storage.Tx, instance *model.Instance, request Request, op model.Operation, invalid error,
 ) (Accepted, error) {
-	difference := differs(instance, request)
+	difference := describeDifference(instance, request)
 	switch {
 	case instance.Status.Phase == model.PhaseDeprovisioning || instance.ClusterLost():
-		return Accepted{}, busy(instance)
+		return Accepted{}, refuseUnavailable(instance)
 	case difference != "" && invalid != nil:
 		return Accepted{}, invalid
 	case difference != "":
@@ -98,7 +98,7 @@ func (s *Service) provisionAgain(
 	case instance.Status.Phase == model.PhaseProvisioning:
 		return Accepted{OperationID: instance.LatestOperationID}, nil
 	case instance.BusyForPlatform():
-		return Accepted{}, busy(instance)
+		return Accepted{}, refuseUnavailable(instance)
 	case instance.Status.Provisioned:
 		return Accepted{}, nil
 	}
@@ -115,12 +115,12 @@ func (s *Service) provisionAgain(
 	return s.begin(ctx, tx, instance, op)
 }
 
-// differs names what a request has that the instance has not, or returns "".
-func differs(instance *model.Instance, request Request) string {
+// describeDifference names what a request has that the instance has not, or returns "".
+func describeDifference(instance *model.Instance, request Request) string {
 	switch {
 	case instance.PlanID != request.PlanID:
 		return "another plan"
-	case instance.Tenant != request.Context.Tenant() && !namelessStill(instance, request.Context):
+	case instance.Tenant != request.Context.Tenant() && !lacksOnlyTenantID(instance, request.Context):
 		return "another tenant"
 	case !catalog.SameParameters(instance.Parameters, request.Parameters):
 		return "other parameters"
@@ -128,24 +128,8 @@ func differs(instance *model.Instance, request Request) string {
 	return ""
 }
 
-// namelessStill is true of an instance that was stored without the tenant id that its platform sends.
-func namelessStill(instance *model.Instance, sent model.Context) bool {
+// lacksOnlyTenantID is true of an instance that was stored without the tenant id that its platform sends.
+func lacksOnlyTenantID(instance *model.Instance, sent model.Context) bool {
 	sent.TenantID = ""
 	return instance.Context.TenantID == "" && instance.Tenant == sent.Tenant()
-}
-
-func (s *Service) plan(serviceID, planID string) (*catalog.ResolvedPlan, error) {
-	plan, err := s.plans.Current().Plan(serviceID, planID)
-	if err != nil {
-		return nil, model.Refuse(model.RefusedPlanNotFound, "%v", err)
-	}
-	return plan, nil
-}
-
-func checkMaintenance(plan *catalog.ResolvedPlan, version string) error {
-	if version == "" || version == plan.MaintenanceInfo.Version {
-		return nil
-	}
-	return model.Refuse(model.RefusedMaintenanceInfoConflict, "maintenance_info.version is %q, but plan %s is at %q; have the platform fetch the catalog again",
-		version, plan.Name, plan.MaintenanceInfo.Version)
 }

@@ -18,3 +18,14 @@ func (s *Service) recordTx(tx *storage.Tx, instance *model.Instance, caller mode
 func (s *Service) record(ctx context.Context, instance *model.Instance, caller model.Caller, action model.Action, detail string) error {
 	return s.store.Transact(ctx, func(tx *storage.Tx) error { return s.recordTx(tx, instance, caller, action, detail) })
 }
+
+// saveAndEnqueue stores an instance's new state, records who changed it, and has a worker look.
+func (s *Service) saveAndEnqueue(ctx context.Context, tx *storage.Tx, instance *model.Instance, caller model.Caller, action model.Action, detail string) error {
+	if err := tx.SaveState(instance); err != nil {
+		return err
+	}
+	if err := s.recordTx(tx, instance, caller, action, detail); err != nil {
+		return err
+	}
+	return s.engine.EnqueueTx(ctx, tx, instance.RuntimeID)
+}

@@ -7,15 +7,15 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// exists turns the absence of an instance, or its tombstone, into a refusal.
-func exists(instanceID string, instance *model.Instance, err error, absent model.Reason) error {
+// checkExists turns the absence of an instance, or its tombstone, into a refusal.
+func checkExists(instanceID string, instance *model.Instance, err error, absent model.Reason) error {
 	if errors.Is(err, storage.ErrNotFound) || err == nil && instance.Status.Phase == model.PhaseDeleted {
 		return model.Refuse(absent, "there is no instance %q; check the id, or create the instance", instanceID)
 	}
 	return err
 }
 
-func busy(instance *model.Instance) error {
+func refuseUnavailable(instance *model.Instance) error {
 	if instance.ClusterLost() && !instance.Busy() {
 		return model.Refuse(model.RefusedClusterLost, "the cluster of instance %q is gone or half deleted; delete the instance", instance.ID)
 	}
@@ -23,4 +23,16 @@ func busy(instance *model.Instance) error {
 		return model.Refuse(model.RefusedProvisioningFailed, "the provisioning of instance %q failed; repeat that request, or delete the instance", instance.ID)
 	}
 	return model.Refuse(model.RefusedOperationInProgress, "instance %q is %s; wait until that has ended, then repeat the request", instance.ID, instance.Status.Phase)
+}
+
+func refuseNotTrial(instance *model.Instance) error {
+	return model.Refuse(model.RefusedNotATrial, "instance %q is of plan %s, which is no trial", instance.ID, instance.PlanName)
+}
+
+// refuseOnHold is the refusal of what needs a suspended or expired cluster awake.
+func refuseOnHold(instance *model.Instance) error {
+	if instance.Trial.Expired {
+		return model.Refuse(model.RefusedTrialExpired, "the trial of instance %q has expired, and its cluster stays asleep; change to a paid plan", instance.ID)
+	}
+	return model.Refuse(model.RefusedInstanceSuspended, "instance %q is suspended, and its cluster stays asleep until the platform reactivates it", instance.ID)
 }

@@ -23,17 +23,17 @@ func (s *Service) Renew(ctx context.Context, id string, caller model.Caller) (Re
 		return Renewal{}, err
 	}
 	renewal := Renewal{RuntimeID: found.RuntimeID}
-	err = s.decide(ctx, func(tx *storage.Tx) error {
+	err = s.transact(ctx, func(tx *storage.Tx) error {
 		instance, err := tx.LockRuntime(found.RuntimeID)
-		if err := exists(found.RuntimeID, instance, err, model.RefusedInstanceNotFound); err != nil {
+		if err := checkExists(found.RuntimeID, instance, err, model.RefusedInstanceNotFound); err != nil {
 			return err
 		}
 		if !instance.InService() {
-			return busy(instance)
+			return refuseUnavailable(instance)
 		}
 		renewal.AskedAt = tx.Now
 		instance.RenewalAskedAt = &tx.Now
-		return s.changed(ctx, tx, instance, caller, model.ActionRenew, "")
+		return s.saveAndEnqueue(ctx, tx, instance, caller, model.ActionRenew, "")
 	})
 	return renewal, err
 }

@@ -58,13 +58,13 @@ func (s *Service) Repair(ctx context.Context, id string, caller model.Caller) (R
 func (s *Service) repairShoot(
 	ctx context.Context, checked *model.Instance, fields []model.Field, caller model.Caller,
 ) (operationID string, err error) {
-	err = s.decide(ctx, func(tx *storage.Tx) error {
+	err = s.transact(ctx, func(tx *storage.Tx) error {
 		instance, err := tx.LockRuntime(checked.RuntimeID)
-		if err := exists(checked.ID, instance, err, model.RefusedInstanceNotFound); err != nil {
+		if err := checkExists(checked.ID, instance, err, model.RefusedInstanceNotFound); err != nil {
 			return err
 		}
 		if instance.Status.Phase != model.PhaseReady {
-			return busy(instance)
+			return refuseUnavailable(instance)
 		}
 		if instance.LatestOperationID != checked.LatestOperationID {
 			return model.Refuse(model.RefusedConcurrentChange,

@@ -10,7 +10,7 @@ import (
 
 // ResumeDeletion lets automatic deletion go on, for as many trials as an hour allows.
 func (s *Service) ResumeDeletion(ctx context.Context, caller model.Caller) error {
-	return s.decide(ctx, func(tx *storage.Tx) error {
+	return s.transact(ctx, func(tx *storage.Tx) error {
 		resumed, due, err := tx.ResumeDeletion()
 		if err != nil || !resumed {
 			return err

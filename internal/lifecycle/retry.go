@@ -2,9 +2,7 @@ package lifecycle
 
 import (
 	"context"
-	"errors"
 
-	"github.com/trellis-broker/trellis/internal/lookup"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"
 )
@@ -12,14 +10,14 @@ import (
 // Retry takes up a failed or cancelled operation at the step where it ended. Only an instance's
 // latest will do: an older one would undo what has been asked for since.
 func (s *Service) Retry(ctx context.Context, operationID string, caller model.Caller) error {
-	return s.onOperation(ctx, operationID, func(tx *storage.Tx, instance *model.Instance, op *model.Operation) error {
+	return s.withOperation(ctx, operationID, func(tx *storage.Tx, instance *model.Instance, op *model.Operation) error {
 		if err := s.CheckRetry(instance, op); err != nil {
 			return err
 		}
-		if err := s.admitUpdate(ctx, tx, instance, op); err != nil {
+		if err := s.checkQuotaOfUpdate(ctx, tx, instance, op); err != nil {
 			return err
 		}
-		if s.toPaid(instance, op) {
+		if s.changesToPaidPlan(instance, op) {
 			instance.Trial.EndExpiry() // which an operator may have set again since the change was accepted
 		}
 		detail := string(op.Kind) + " " + op.ID + ", after: " + op.Error
@@ -27,7 +25,7 @@ func (s *Service) Retry(ctx context.Context, operationID string, caller model.Ca
 		if err := tx.SaveOperation(op); err != nil {
 			return err
 		}
-		return s.changed(ctx, tx, instance, caller, model.ActionRetry, detail)
+		return s.saveAndEnqueue(ctx, tx, instance, caller, model.ActionRetry, detail)
 	})
 }
 
@@ -45,67 +43,9 @@ func (s *Service) CheckRetry(instance *model.Instance, op *model.Operation) erro
 	case op.Caller.Origin != model.Broker || instance.ClusterLost():
 		return nil
 	case s.trialOf(instance) == nil:
-		return noTrial(instance)
+		return refuseNotTrial(instance)
 	case !instance.Trial.DeletionBegun():
 		return model.Refuse(model.RefusedTrialExtended, "the trial of instance %q has been extended since its deletion began", instance.ID)
 	}
 	return nil
-}
-
-// Cancel ends a running operation, and returns it and its instance as they then stand. It undoes nothing.
-func (s *Service) Cancel(ctx context.Context, operationID, reason string, caller model.Caller) (of *model.Instance, cancelled *model.Operation, err error) {
-	if err := model.CheckNote(reason); err != nil {
-		return nil, nil, err
-	}
-	cause := "cancelled by the operator"
-	if reason != "" {
-		cause += ": " + reason
-	}
-	err = s.onOperation(ctx, operationID, func(tx *storage.Tx, instance *model.Instance, op *model.Operation) error {
-		if op.State != model.InProgress {
-			return model.Refuse(model.RefusedOperationNotRunning, "operation %s is not running; its state is %s", op.ID, op.State)
-		}
-		if err := s.end(tx, instance, op, model.Cancelled, cause); err != nil {
-			return err
-		}
-		of, cancelled = instance, op
-		return s.changed(ctx, tx, instance, caller, model.ActionCancel, string(op.Kind)+" "+op.ID+", "+cause)
-	})
-	return of, cancelled, err
-}
-
-// onOperation runs a use case on an operation as it stands once its instance is locked.
-func (s *Service) onOperation(ctx context.Context, id string, use func(*storage.Tx, *model.Instance, *model.Operation) error) error {
-	if !model.Storable(id) {
-		return lookup.OperationNotFound(id)
-	}
-	err := s.decide(ctx, func(tx *storage.Tx) error {
-		op, err := tx.Operation(ctx, id)
-		if err != nil {
-			return err
-		}
-		instance, err := tx.LockRuntime(op.RuntimeID)
-		if err != nil {
-			return err
-		}
-		if op, err = tx.Operation(ctx, id); err != nil {
-			return err
-		}
-		return use(tx, instance, op)
-	})
-	if errors.Is(err, storage.ErrNotFound) {
-		return lookup.OperationNotFound(id)
-	}
-	return err
-}
-
-// changed stores an instance's new state, records who changed it, and has a worker look.
-func (s *Service) changed(ctx context.Context, tx *storage.Tx, instance *model.Instance, caller model.Caller, action model.Action, detail string) error {
-	if err := tx.SaveState(instance); err != nil {
-		return err
-	}
-	if err := s.recordTx(tx, instance, caller, action, detail); err != nil {
-		return err
-	}
-	return s.engine.EnqueueTx(ctx, tx, instance.RuntimeID)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"
@@ -61,29 +60,17 @@ func (s *Service) onTrial(instance *model.Instance) (bool, error) {
 		return false, fmt.Errorf("this replica's catalog lacks the plan %s", instance.PlanName)
 	}
 	if plan.Trial == nil {
-		reprieve(instance)
+		clearDeletionError(instance)
 		instance.Trial = model.TrialExpiry{}
 	}
 	return plan.Trial != nil, nil
 }
 
-// reprieve forgets the failure of an automatic deletion that is no longer wanted.
-func reprieve(instance *model.Instance) {
+// clearDeletionError forgets the failure of an automatic deletion that is no longer wanted.
+func clearDeletionError(instance *model.Instance) {
 	if instance.Trial.DeletionBegun() {
 		instance.Status.Trouble = ""
 	}
-}
-
-// trialOf returns the terms of an instance's plan, or nil if the catalog does not make that a trial.
-func (s *Service) trialOf(instance *model.Instance) *catalog.Trial {
-	if plan := s.plans.Current().ByID(instance.PlanID); plan != nil {
-		return plan.Trial
-	}
-	return nil
-}
-
-func noTrial(instance *model.Instance) error {
-	return model.Refuse(model.RefusedNotATrial, "instance %q is of plan %s, which is no trial", instance.ID, instance.PlanName)
 }
 
 func passed(deadline *time.Time, now time.Time) bool { return deadline != nil && !deadline.After(now) }

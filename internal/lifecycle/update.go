@@ -16,9 +16,9 @@ import (
 
 // Update starts a change to a runtime. A request without a plan keeps the instance's.
 func (s *Service) Update(ctx context.Context, request Request) (accepted Accepted, err error) {
-	err = s.decide(ctx, func(tx *storage.Tx) error {
+	err = s.transact(ctx, func(tx *storage.Tx) error {
 		instance, err := tx.LockInstance(request.InstanceID)
-		if err := exists(request.InstanceID, instance, err, model.RefusedInstanceNotFound); err != nil {
+		if err := checkExists(request.InstanceID, instance, err, model.RefusedInstanceNotFound); err != nil {
 			return err
 		}
 		before := *instance
@@ -32,9 +32,9 @@ func (s *Service) Update(ctx context.Context, request Request) (accepted Accepte
 		case instance.BusyForPlatform() && sameConfig(op.Desired, last.Desired) && slices.Equal(op.UpdateMask, last.UpdateMask):
 			accepted = Accepted{OperationID: last.ID}
 		case instance.BusyForPlatform():
-			err = busy(instance)
-		case before.Suspended == instance.Suspended && before.Trial == instance.Trial && s.settled(instance, op, last):
-		case onlyProtection(instance, op):
+			err = refuseUnavailable(instance)
+		case before.Suspended == instance.Suspended && before.Trial == instance.Trial && s.alreadyApplied(instance, op, last):
+		case changesOnlyProtection(instance, op):
 			accepted, err = s.applyAtOnce(tx, instance, op)
 		default:
 			accepted, err = s.beginUpdate(ctx, tx, instance, before.Suspended, op)
@@ -47,7 +47,7 @@ func (s *Service) Update(ctx context.Context, request Request) (accepted Accepte
 
 // beginUpdate also records what an update changes about whose the cluster is, and whether it may run.
 func (s *Service) beginUpdate(ctx context.Context, tx *storage.Tx, instance *model.Instance, wasSuspended bool, op model.Operation) (Accepted, error) {
-	if err := s.admitUpdate(ctx, tx, instance, &op); err != nil {
+	if err := s.checkQuotaOfUpdate(ctx, tx, instance, &op); err != nil {
 		return Accepted{}, err
 	}
 	accepted, err := s.begin(ctx, tx, instance, op)
@@ -69,13 +69,13 @@ func (s *Service) beginUpdate(ctx context.Context, tx *storage.Tx, instance *mod
 func (s *Service) PlanUpdate(instance *model.Instance, request Request) (model.Operation, error) {
 	op := model.Operation{Kind: model.Update, Caller: request.Caller}
 	if !instance.InService() {
-		return op, busy(instance)
+		return op, refuseUnavailable(instance)
 	}
-	from, err := s.plan(instance.ServiceID, instance.PlanID)
+	from, err := s.findPlan(instance.ServiceID, instance.PlanID)
 	if err != nil {
 		return op, err
 	}
-	to, err := s.plan(request.ServiceID, cmp.Or(request.PlanID, instance.PlanID))
+	to, err := s.findPlan(request.ServiceID, cmp.Or(request.PlanID, instance.PlanID))
 	if err != nil {
 		return op, err
 	}
@@ -96,12 +96,12 @@ func (s *Service) PlanUpdate(instance *model.Instance, request Request) (model.O
 		return op, model.Refuse(model.RefusedAccountDedicated, "the cluster runs in a cloud account that is dedicated to tenant %q, so it cannot move to another; create a new instance there",
 			instance.Tenant.Account)
 	}
-	return op, changeHold(instance, &op, request, s.toPaid(instance, &op))
+	return op, applyHoldChange(instance, &op, request, s.changesToPaidPlan(instance, &op))
 }
 
-// settled reports whether the cluster is known to be as a request wants it. After an update that
+// alreadyApplied reports whether the cluster is known to be as a request wants it. After an update that
 // failed, Gardener may hold values that the instance does not show.
-func (s *Service) settled(instance *model.Instance, op model.Operation, last *model.Operation) bool {
+func (s *Service) alreadyApplied(instance *model.Instance, op model.Operation, last *model.Operation) bool {
 	doubtful := func(field model.Field) bool {
 		return slices.Contains(instance.Status.Details.DirtyFields, field) || s.watch.Strays(instance, op.Desired.Spec, field)
 	}
@@ -119,9 +119,9 @@ func sameConfig(a, b model.Config) bool {
 	return errA == nil && errB == nil && bytes.Equal(first, second)
 }
 
-// onlyProtection is true of an update that Gardener has no part in. It must work whatever state
+// changesOnlyProtection is true of an update that Gardener has no part in. It must work whatever state
 // the cluster is in, or a broken one could never be deleted.
-func onlyProtection(instance *model.Instance, op model.Operation) bool {
+func changesOnlyProtection(instance *model.Instance, op model.Operation) bool {
 	return slices.Equal(op.UpdateMask, []model.Field{model.FieldDeletionProtection}) && op.Desired.MaintenanceVersion == instance.MaintenanceVersion
 }
 

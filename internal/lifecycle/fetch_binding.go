@@ -13,7 +13,7 @@ import (
 func (s *Service) Binding(ctx context.Context, instanceID, bindingID string) (bound Bound, err error) {
 	err = s.store.Transact(ctx, func(tx *storage.Tx) error {
 		instance, err := tx.Instance(ctx, instanceID)
-		if err := exists(instanceID, instance, err, model.RefusedInstanceNotFound); err != nil {
+		if err := checkExists(instanceID, instance, err, model.RefusedInstanceNotFound); err != nil {
 			return err
 		}
 		bindings, err := tx.Bindings(ctx, instance.RuntimeID)
@@ -25,44 +25,7 @@ func (s *Service) Binding(ctx context.Context, instanceID, bindingID string) (bo
 	if err != nil || bound.State == model.Pending {
 		return bound, err
 	}
-	return s.open(bound.Binding, false)
-}
-
-// Unbind ends a binding. It succeeds even if the cluster is out of reach: upkeep then finishes the
-// revocation, and the runtime's status shows it as owed until then.
-func (s *Service) Unbind(ctx context.Context, instanceID, bindingID string, caller model.Caller) error {
-	var instance *model.Instance
-	var binding *model.Binding
-	err := s.decide(ctx, func(tx *storage.Tx) (err error) {
-		instance, err = tx.LockInstance(instanceID)
-		if err := exists(instanceID, instance, err, model.RefusedInstanceGone); err != nil {
-			return err
-		}
-		bindings, err := tx.Bindings(ctx, instance.RuntimeID)
-		if err != nil {
-			return err
-		}
-		if binding = findBinding(bindings, bindingID); binding == nil {
-			return model.Refuse(model.RefusedBindingGone, "instance %q has no binding %q", instanceID, bindingID)
-		}
-		binding.Revoke(tx.Now)
-		if err := tx.SaveBinding(instance, binding); err != nil {
-			return err
-		}
-		if err := s.recordTx(tx, instance, caller, model.ActionUnbind, bindingID); err != nil {
-			return err
-		}
-		return s.engine.EnqueueTx(ctx, tx, instance.RuntimeID)
-	})
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, clusterTime)
-	defer cancel()
-	if err := s.access.Revoke(ctx, instance, binding); err != nil {
-		s.logger.Warn("a binding will be revoked when its cluster can be reached", "instance", instanceID, "binding", bindingID, "error", err)
-	}
-	return nil
+	return s.decrypt(bound.Binding, false)
 }
 
 // findBinding returns the binding that has an id, expired or not. Revoked ones have given theirs up.
@@ -75,7 +38,7 @@ func findBinding(bindings []*model.Binding, id string) *model.Binding {
 	return nil
 }
 
-func (s *Service) open(binding *model.Binding, created bool) (Bound, error) {
+func (s *Service) decrypt(binding *model.Binding, created bool) (Bound, error) {
 	bound := Bound{Binding: binding, Created: created}
 	secret, err := s.keys.Open(binding.KeyName, binding.Sealed, binding.Name)
 	if err != nil {

@@ -19,7 +19,7 @@ func (s *Service) CleanAccount(ctx context.Context, name string, caller model.Ca
 		return before, model.Refuse(model.RefusedAccountInUse,
 			"the account %q still has Shoots (%d); it is not clean until they are gone", name, before.Clusters)
 	}
-	return before, s.decide(ctx, func(tx *storage.Tx) error {
+	return before, s.transact(ctx, func(tx *storage.Tx) error {
 		ledger, err := tx.LockLedger(ctx)
 		if err != nil {
 			return err

@@ -36,8 +36,8 @@ func AllowanceOf(plan *catalog.ResolvedPlan, limits []model.Limit) (allowance Al
 	return allowance
 }
 
-// admit lets an instance into a seat that it is not in yet. The transaction must go on to store it.
-func (s *Service) admit(ctx context.Context, tx *storage.Tx, instanceID string, key model.QuotaKey) error {
+// checkQuota lets an instance into a seat that it is not in yet. The transaction must go on to store it.
+func (s *Service) checkQuota(ctx context.Context, tx *storage.Tx, instanceID string, key model.QuotaKey) error {
 	plan := s.plans.Current().ByID(key.PlanID)
 	if plan == nil {
 		return model.Refuse(model.RefusedPlanRemoved, "the plan %q is no longer in the catalog", key.PlanID)
@@ -52,7 +52,7 @@ func (s *Service) admit(ctx context.Context, tx *storage.Tx, instanceID string, 
 		if block.Tenant == "" {
 			reason = model.RefusedPlanBlocked
 		}
-		return model.Refuse(reason, "the operator has blocked new instances of %s%s", s.describeQuotaKey(block.QuotaKey), because(block.Reason))
+		return model.Refuse(reason, "the operator has blocked new instances of %s%s", s.describeQuotaKey(block.QuotaKey), inParentheses(block.Reason))
 	}
 	if allowance.Quota == nil {
 		return nil
@@ -65,15 +65,15 @@ func (s *Service) admit(ctx context.Context, tx *storage.Tx, instanceID string, 
 	return err
 }
 
-// admitUpdate is admit for an update, which may leave the instance where it is.
-func (s *Service) admitUpdate(ctx context.Context, tx *storage.Tx, instance *model.Instance, op *model.Operation) error {
+// checkQuotaOfUpdate is admit for an update, which may leave the instance where it is.
+func (s *Service) checkQuotaOfUpdate(ctx context.Context, tx *storage.Tx, instance *model.Instance, op *model.Operation) error {
 	key := op.Desired.QuotaKey()
 	// To learn whose an instance has been all along is no move.
-	named := key.PlanID == instance.PlanID && instance.Tenant.Account == model.NoOrganization && namelessStill(instance, op.Desired.Context)
+	named := key.PlanID == instance.PlanID && instance.Tenant.Account == model.NoOrganization && lacksOnlyTenantID(instance, op.Desired.Context)
 	if op.Kind != model.Update || key == instance.QuotaKey() || named {
 		return nil
 	}
-	return s.admit(ctx, tx, instance.ID, key)
+	return s.checkQuota(ctx, tx, instance.ID, key)
 }
 
 func (s *Service) describeQuotaKey(key model.QuotaKey) string {
@@ -89,7 +89,7 @@ func (s *Service) describeQuotaKey(key model.QuotaKey) string {
 	return strings.Join(parts, " in ")
 }
 
-func because(reason string) string {
+func inParentheses(reason string) string {
 	if reason == "" {
 		return ""
 	}

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// addresses matches the parts of Go's network errors that say where a call went.
-var addresses = regexp.MustCompile(`\b((Get|Post|Put|Patch|Delete) "https?://[^"]*"|(proxyconnect|dial|read|write) (tcp|udp)( \S+:\d+)?(: lookup \S+( on \S+)?)?): `)
+// callAddress matches the parts of Go's network errors that say where a call went.
+var callAddress = regexp.MustCompile(`\b((Get|Post|Put|Patch|Delete) "https?://[^"]*"|(proxyconnect|dial|read|write) (tcp|udp)( \S+:\d+)?(: lookup \S+( on \S+)?)?): `)
 
 // wrongHost matches the errors of package x509 that name the host and those that its certificate is for,
 // also if they were cut short.
@@ -19,5 +19,5 @@ func ForCustomer(text string) string {
 	if !strings.Contains(text, `"http`) && !strings.Contains(text, " tcp") && !strings.Contains(text, "x509") { // which spares nearly every poll the search
 		return text
 	}
-	return wrongHost.ReplaceAllString(addresses.ReplaceAllString(text, ""), "it is for another host")
+	return wrongHost.ReplaceAllString(callAddress.ReplaceAllString(text, ""), "it is for another host")
 }

@@ -23,25 +23,13 @@ type Status struct {
 func (s *Service) Poll(ctx context.Context, instanceID, operationID string) (Status, error) {
 	instance, op, err := s.store.Poll(ctx, instanceID, operationID)
 	if errors.Is(err, storage.ErrNotFound) {
-		return Status{}, exists(instanceID, nil, err, model.RefusedInstanceNotFound)
+		return Status{}, checkExists(instanceID, nil, err, model.RefusedInstanceNotFound)
 	}
 	if err != nil {
 		return Status{}, err
 	}
 	usable := instance.Usable() && op.State != model.Superseded
 	return Status{Kind: op.Kind, State: op.State, Description: ForCustomer(s.Describe(instance, op)), Usable: usable}, nil
-}
-
-// Fetch returns an instance whose provisioning has succeeded.
-func (s *Service) Fetch(ctx context.Context, instanceID string) (*model.Instance, error) {
-	instance, err := s.store.Fetch(ctx, instanceID)
-	if err := exists(instanceID, instance, err, model.RefusedInstanceNotFound); err != nil {
-		return nil, err
-	}
-	if !instance.Status.Provisioned {
-		return nil, model.Refuse(model.RefusedInstanceNotProvisioned, "instance %q has not been provisioned yet; its last_operation says why", instanceID)
-	}
-	return instance, nil
 }
 
 var errPaused = errors.New("the operator has paused all work")

@@ -1,0 +1,30 @@
+package lifecycle
+
+import (
+	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+func (s *Service) findPlan(serviceID, planID string) (*catalog.ResolvedPlan, error) {
+	plan, err := s.plans.Current().Plan(serviceID, planID)
+	if err != nil {
+		return nil, model.Refuse(model.RefusedPlanNotFound, "%v", err)
+	}
+	return plan, nil
+}
+
+func checkMaintenance(plan *catalog.ResolvedPlan, version string) error {
+	if version == "" || version == plan.MaintenanceInfo.Version {
+		return nil
+	}
+	return model.Refuse(model.RefusedMaintenanceInfoConflict, "maintenance_info.version is %q, but plan %s is at %q; have the platform fetch the catalog again",
+		version, plan.Name, plan.MaintenanceInfo.Version)
+}
+
+// trialOf returns the terms of an instance's plan, or nil if the catalog does not make that a trial.
+func (s *Service) trialOf(instance *model.Instance) *catalog.Trial {
+	if plan := s.plans.Current().ByID(instance.PlanID); plan != nil {
+		return plan.Trial
+	}
+	return nil
+}

@@ -1,0 +1,45 @@
+package lifecycle
+
+import (
+	"context"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// Unbind ends a binding. It succeeds even if the cluster is out of reach: upkeep then finishes the
+// revocation, and the runtime's status shows it as owed until then.
+func (s *Service) Unbind(ctx context.Context, instanceID, bindingID string, caller model.Caller) error {
+	var instance *model.Instance
+	var binding *model.Binding
+	err := s.transact(ctx, func(tx *storage.Tx) (err error) {
+		instance, err = tx.LockInstance(instanceID)
+		if err := checkExists(instanceID, instance, err, model.RefusedInstanceGone); err != nil {
+			return err
+		}
+		bindings, err := tx.Bindings(ctx, instance.RuntimeID)
+		if err != nil {
+			return err
+		}
+		if binding = findBinding(bindings, bindingID); binding == nil {
+			return model.Refuse(model.RefusedBindingGone, "instance %q has no binding %q", instanceID, bindingID)
+		}
+		binding.Revoke(tx.Now)
+		if err := tx.SaveBinding(instance, binding); err != nil {
+			return err
+		}
+		if err := s.recordTx(tx, instance, caller, model.ActionUnbind, bindingID); err != nil {
+			return err
+		}
+		return s.engine.EnqueueTx(ctx, tx, instance.RuntimeID)
+	})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, clusterTimeout)
+	defer cancel()
+	if err := s.access.Revoke(ctx, instance, binding); err != nil {
+		s.logger.Warn("a binding will be revoked when its cluster can be reached", "instance", instanceID, "binding", bindingID, "error", err)
+	}
+	return nil
+}
