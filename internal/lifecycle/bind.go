@@ -14,11 +14,12 @@ import (
 
 const (
 	maxBindings = 10
-	// clusterTimeout is what a request may spend on the cluster, and still answer within ten seconds.
+	// clusterTimeout bounds a request's calls to the cluster, so that it is answered within ten seconds.
 	clusterTimeout = 7 * time.Second
-	// storeTimeout is what storing the outcome may take, beyond what is left of that.
+	// storeTimeout is the time for storing the outcome, on top of what is left of clusterTimeout.
 	storeTimeout = 2 * time.Second
-	// reservationTTL is how long after a request its objects are taken to have arrived, or never to.
+	// reservationTTL is how long a binding stays pending. After that, no call of its request can still
+	// reach the cluster, so it is safe to clean up.
 	reservationTTL = 15 * time.Second
 )
 
@@ -28,7 +29,7 @@ type Access interface {
 	Revoke(context.Context, *model.Instance, *model.Binding) error
 }
 
-// BindRequest asks for a binding. One with a predecessor and no parameters inherits that one's.
+// BindRequest asks for a binding. With a predecessor and no parameters, it inherits the predecessor's parameters.
 type BindRequest struct {
 	InstanceID, BindingID string
 	Predecessor           string
@@ -36,24 +37,25 @@ type BindRequest struct {
 	Caller                model.Caller
 }
 
-// Bound is a binding with its credentials in the clear.
+// Bound is a binding with its decrypted credentials.
 type Bound struct {
 	*model.Binding
 	Credentials model.Credentials
-	// Created is false if an earlier or a quicker request made it.
+	// Created is false if an earlier or a concurrent request created it.
 	Created bool
 }
 
-// Bind reserves a binding, makes it in the cluster, and then stores its credentials. Identical
-// requests work on the same reservation, and all get the credentials of the first to finish.
+// Bind reserves a binding, creates it in the cluster, and then stores its credentials. Identical requests
+// share one reservation, and all of them get the credentials of the first to finish.
 func (s *Service) Bind(ctx context.Context, request BindRequest) (Bound, error) {
 	var instance *model.Instance
 	var binding *model.Binding
 	err := s.transact(ctx, func(tx *storage.Tx) (err error) {
-		instance, err = tx.LockInstance(request.InstanceID)
-		if err = checkExists(request.InstanceID, instance, err, model.RefusedInstanceNotFound); err == nil {
-			binding, err = s.reserve(ctx, tx, instance, request)
+		instance, err = lockInstance(tx, request.InstanceID, model.RefusedInstanceNotFound)
+		if err != nil {
+			return err
 		}
+		binding, err = s.reserve(ctx, tx, instance, request)
 		return err
 	})
 	if err != nil {
@@ -62,22 +64,29 @@ func (s *Service) Bind(ctx context.Context, request BindRequest) (Bound, error) 
 	if binding.State == model.Active {
 		return s.decrypt(binding, false)
 	}
+	return s.grant(ctx, instance, binding, request.Caller)
+}
 
+// grant creates a reserved binding in the cluster, and stores the outcome.
+func (s *Service) grant(
+	ctx context.Context, instance *model.Instance, reserved *model.Binding, caller model.Caller,
+) (Bound, error) {
 	deadline := time.Now().Add(clusterTimeout)
-	bounded, cancel := context.WithDeadline(ctx, deadline)
+	clusterCtx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	credentials, failure := s.access.Grant(bounded, instance, binding)
+	credentials, failure := s.access.Grant(clusterCtx, instance, reserved)
 
-	// The outcome is recorded even if the platform has hung up.
+	// Store the outcome even if the platform has hung up.
 	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), max(time.Until(deadline), 0)+storeTimeout)
 	defer cancel()
+	var binding *model.Binding
 	var created bool
-	err = s.transact(ctx, func(tx *storage.Tx) (err error) {
-		binding, created, err = s.completeReservation(ctx, tx, binding, credentials, failure == nil)
+	err := s.transact(ctx, func(tx *storage.Tx) (err error) {
+		binding, created, err = s.completeReservation(ctx, tx, reserved, credentials, failure == nil)
 		if err != nil || !created {
 			return err
 		}
-		return s.recordTx(tx, instance, request.Caller, model.ActionBind, binding.ID+", as "+binding.Grant.Role)
+		return s.recordTx(tx, instance, caller, model.ActionBind, binding.ID+", as "+binding.Grant.Role)
 	})
 	switch {
 	case err != nil:
@@ -85,22 +94,29 @@ func (s *Service) Bind(ctx context.Context, request BindRequest) (Bound, error) 
 	case binding.State == model.Active:
 		return s.decrypt(binding, created)
 	case errors.Is(failure, model.ErrHibernated):
-		return Bound{}, model.Refuse(model.RefusedClusterHibernated, `the cluster is hibernated; wake it with the parameter "hibernated": false, then bind again`)
+		return Bound{}, model.Refuse(model.RefusedClusterHibernated,
+			`the cluster is hibernated; wake it with the parameter "hibernated": false, then bind again`)
 	case failure != nil:
-		return Bound{}, model.Refuse(model.RefusedClusterUnreachable, "the binding could not be made in the cluster; repeat the request later. The cause: %s", ForCustomer(failure.Error()))
+		return Bound{}, model.Refuse(model.RefusedClusterUnreachable,
+			"the binding could not be made in the cluster; repeat the request later. The cause: %s",
+			ForCustomer(failure.Error()))
 	default:
-		return Bound{}, model.Refuse(model.RefusedConcurrentChange, "binding %q was deleted while it was being made; repeat the request", request.BindingID)
+		return Bound{}, model.Refuse(model.RefusedConcurrentChange,
+			"binding %q was deleted while it was being made; repeat the request", reserved.ID)
 	}
 }
 
-func (s *Service) reserve(ctx context.Context, tx *storage.Tx, instance *model.Instance, request BindRequest) (*model.Binding, error) {
+// reserve returns the active binding that the request repeats, or stores a pending one for it.
+func (s *Service) reserve(
+	ctx context.Context, tx *storage.Tx, instance *model.Instance, request BindRequest,
+) (*model.Binding, error) {
 	bindings, err := tx.Bindings(ctx, instance.RuntimeID)
 	if err != nil {
 		return nil, err
 	}
 	binding := findBinding(bindings, request.BindingID)
 	if binding != nil && !binding.Live(tx.Now) {
-		binding.Revoke(tx.Now) // which frees its id
+		binding.Revoke(tx.Now) // revoking frees the id
 		if err := tx.SaveBinding(instance, binding); err != nil {
 			return nil, err
 		}
@@ -108,7 +124,8 @@ func (s *Service) reserve(ctx context.Context, tx *storage.Tx, instance *model.I
 	}
 	switch {
 	case binding != nil && !sameBinding(binding, request):
-		return nil, model.Refuse(model.RefusedBindingExists, "binding %q exists with other parameters; choose another id, or delete that binding", request.BindingID)
+		return nil, model.Refuse(model.RefusedBindingExists,
+			"binding %q exists with other parameters; choose another id, or delete that binding", request.BindingID)
 	case binding != nil && binding.State == model.Active:
 		return binding, nil
 	case !instance.InService():
@@ -117,7 +134,8 @@ func (s *Service) reserve(ctx context.Context, tx *storage.Tx, instance *model.I
 		return nil, refuseOnHold(instance)
 	case binding == nil:
 		live := slices.DeleteFunc(bindings, func(b *model.Binding) bool { return !b.Live(tx.Now) })
-		if binding, err = s.newBinding(instance, live, request, tx.Now); err != nil {
+		binding, err = s.newBinding(instance, live, request, tx.Now)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -126,15 +144,18 @@ func (s *Service) reserve(ctx context.Context, tx *storage.Tx, instance *model.I
 	if err := tx.SaveBinding(instance, binding); err != nil {
 		return nil, err
 	}
-	// Upkeep sets its timer by the reservation, and so cleans up if this process dies.
+	// The reconcile sets a timer for the end of the reservation, so it is cleaned up even if this process dies.
 	return binding, s.engine.EnqueueTx(ctx, tx, instance.RuntimeID)
 }
 
-func (s *Service) newBinding(instance *model.Instance, live []*model.Binding, request BindRequest, now time.Time) (*model.Binding, error) {
+func (s *Service) newBinding(
+	instance *model.Instance, live []*model.Binding, request BindRequest, now time.Time,
+) (*model.Binding, error) {
 	if request.Predecessor != "" {
 		predecessor := findBinding(live, request.Predecessor)
 		if predecessor == nil {
-			return nil, model.Refuse(model.RefusedPredecessorNotFound, "predecessor_binding_id %q is unknown or has expired; create a binding without it", request.Predecessor)
+			return nil, model.Refuse(model.RefusedPredecessorNotFound,
+				"predecessor_binding_id %q is unknown or has expired; create a binding without it", request.Predecessor)
 		}
 		if catalog.SameParameters(request.Parameters, nil) {
 			request.Parameters = predecessor.Parameters
@@ -149,7 +170,9 @@ func (s *Service) newBinding(instance *model.Instance, live []*model.Binding, re
 		return nil, model.Refuse(model.RefusedInvalidParameters, "%v", err)
 	}
 	if len(live) >= maxBindings {
-		return nil, model.Refuse(model.RefusedTooManyBindings, "instance %q has %d bindings, which is the limit; delete one, or wait until one expires", instance.ID, len(live))
+		return nil, model.Refuse(model.RefusedTooManyBindings,
+			"instance %q has %d bindings, which is the limit; delete one, or wait until one expires",
+			instance.ID, len(live))
 	}
 	return &model.Binding{
 		Name: model.NewBindingName(), RuntimeID: instance.RuntimeID, ID: request.BindingID, State: model.Pending,
@@ -159,10 +182,12 @@ func (s *Service) newBinding(instance *model.Instance, live []*model.Binding, re
 
 func sameBinding(binding *model.Binding, request BindRequest) bool {
 	inherits := request.Predecessor != "" && catalog.SameParameters(request.Parameters, nil)
-	return binding.Predecessor == request.Predecessor && (inherits || catalog.SameParameters(binding.Parameters, request.Parameters))
+	return binding.Predecessor == request.Predecessor &&
+		(inherits || catalog.SameParameters(binding.Parameters, request.Parameters))
 }
 
-// completeReservation ends one request's work on a reservation, and returns the binding as it then stands.
+// completeReservation stores the outcome of one request for a reserved binding, and returns the binding.
+// The first request that was granted activates it. If all have failed, the last one revokes it.
 func (s *Service) completeReservation(
 	ctx context.Context, tx *storage.Tx, reserved *model.Binding, credentials model.Credentials, granted bool,
 ) (binding *model.Binding, created bool, err error) {
@@ -171,19 +196,25 @@ func (s *Service) completeReservation(
 		return nil, false, err
 	}
 	bindings, err := tx.Bindings(ctx, reserved.RuntimeID)
-	if binding = findBinding(bindings, reserved.ID); binding == nil || binding.Name != reserved.Name || !binding.Live(tx.Now) {
-		return reserved, false, err
+	if err != nil {
+		return nil, false, err
+	}
+	binding = findBinding(bindings, reserved.ID)
+	if binding == nil || binding.Name != reserved.Name || !binding.Live(tx.Now) {
+		return reserved, false, nil // the reservation was deleted, or has expired
 	}
 	if binding.State == model.Active {
 		return binding, false, nil
 	}
-	if binding.Requests--; granted {
+	binding.Requests--
+	if granted {
 		secret, err := json.Marshal(credentials)
 		if err != nil {
 			return nil, false, err
 		}
 		binding.KeyName, binding.Sealed = s.keys.Seal(secret, binding.Name)
-		binding.State, binding.EndsAt = model.Active, credentials.ExpiresAt
+		binding.State = model.Active
+		binding.EndsAt = credentials.ExpiresAt
 	} else if binding.Requests == 0 {
 		binding.Revoke(tx.Now)
 	}

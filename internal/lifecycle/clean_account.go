@@ -24,11 +24,15 @@ func (s *Service) CleanAccount(ctx context.Context, name string, caller model.Ca
 		if err != nil {
 			return err
 		}
-		switch account, recorded := ledger.Accounts[name]; {
+		account, recorded := ledger.Accounts[name]
+		switch {
 		case !recorded:
-			return model.Refuse(model.RefusedAccountNotReleased, "the broker has not released the account %q; if it has the label dirty, take that off in the garden", name)
+			return model.Refuse(model.RefusedAccountNotReleased,
+				"the broker has not released the account %q; if it has the label dirty, take that off in the garden",
+				name)
 		case !account.Dirty:
-			return model.Refuse(model.RefusedAccountInUse, "the account %q is still in use by tenant %q", name, account.Tenant)
+			return model.Refuse(model.RefusedAccountInUse,
+				"the account %q is still in use by tenant %q", name, account.Tenant)
 		}
 		waiting, err := tx.AwaitingAccounts()
 		if err != nil {
@@ -38,6 +42,6 @@ func (s *Service) CleanAccount(ctx context.Context, name string, caller model.Ca
 		if err := tx.FreeAccount(name); err != nil {
 			return err
 		}
-		return s.recordTx(tx, nil, caller, model.ActionCleanAccount, name+", last of tenant "+ledger.Accounts[name].Tenant)
+		return s.recordTx(tx, nil, caller, model.ActionCleanAccount, name+", last of tenant "+account.Tenant)
 	})
 }

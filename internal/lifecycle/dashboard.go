@@ -7,11 +7,11 @@ import (
 	"strings"
 )
 
-// DashboardPath begins the route of an instance's progress page on the broker port.
+// DashboardPath is the path prefix of the instances' progress pages on the broker port.
 const DashboardPath = "/dashboard/"
 
-// Dashboards makes and checks the links to instances' progress pages. A link names a runtime and
-// proves that the broker gave it out, so nothing is stored for it.
+// Dashboards makes and checks the links to instances' progress pages. A link holds a runtime id and
+// the broker's signature of it, so nothing needs to be stored.
 type Dashboards struct {
 	// PublicURL is where customers reach the broker port; without it there are no links.
 	PublicURL string
@@ -26,7 +26,7 @@ func (d Dashboards) Link(runtimeID string) string {
 	return strings.TrimSuffix(d.PublicURL, "/") + DashboardPath + d.token(runtimeID)
 }
 
-// Open returns the runtime that the last part of a link stands for.
+// Open checks the token at the end of a link, and returns the runtime id in it.
 func (d Dashboards) Open(token string) (runtimeID string, valid bool) {
 	runtimeID, _, _ = strings.Cut(token, "_")
 	return runtimeID, d.PublicURL != "" && hmac.Equal([]byte(token), []byte(d.token(runtimeID)))

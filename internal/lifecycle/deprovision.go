@@ -8,10 +8,12 @@ import (
 )
 
 // Deprovision starts the deletion of a runtime, whatever else is happening to it.
-func (s *Service) Deprovision(ctx context.Context, instanceID string, caller model.Caller) (accepted Accepted, err error) {
+func (s *Service) Deprovision(
+	ctx context.Context, instanceID string, caller model.Caller,
+) (accepted Accepted, err error) {
 	err = s.transact(ctx, func(tx *storage.Tx) error {
-		instance, err := tx.LockInstance(instanceID)
-		if err := checkExists(instanceID, instance, err, model.RefusedInstanceGone); err != nil {
+		instance, err := lockInstance(tx, instanceID, model.RefusedInstanceGone)
+		if err != nil {
 			return err
 		}
 		if instance.Status.Phase == model.PhaseDeprovisioning {
@@ -21,9 +23,11 @@ func (s *Service) Deprovision(ctx context.Context, instanceID string, caller mod
 		if instance.Spec.DeletionProtection && instance.Usable() && !instance.OnHold() {
 			off := "false"
 			if s.trialOf(instance) != nil {
-				off = "null" // its plan has become a trial since, and takes no value
+				off = "null" // the plan has since become a trial, and a trial accepts no value for this parameter
 			}
-			return model.Refuse(model.RefusedDeletionProtected, `instance %q is protected from deletion; update it with {"deletionProtection": %s}, then delete it`, instanceID, off)
+			return model.Refuse(model.RefusedDeletionProtected,
+				`instance %q is protected from deletion; update it with {"deletionProtection": %s}, then delete it`,
+				instanceID, off)
 		}
 		accepted, err = s.begin(ctx, tx, instance, model.Operation{Kind: model.Deprovision, Caller: caller})
 		return err

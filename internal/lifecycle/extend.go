@@ -10,7 +10,7 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// Extend adds to a trial, counted from its expiry or from now, whichever is later. An expired one wakes.
+// Extend lengthens a trial, counted from its expiry or from now, whichever is later. An expired trial wakes up.
 // By is a length of time such as 7d or 36h. Extend returns the runtime's id.
 func (s *Service) Extend(ctx context.Context, id, by string, caller model.Caller) (runtimeID string, err error) {
 	span, err := schema.ParseSpan(by)
@@ -23,18 +23,21 @@ func (s *Service) Extend(ctx context.Context, id, by string, caller model.Caller
 	}
 	runtimeID = found.RuntimeID
 	return runtimeID, s.transact(ctx, func(tx *storage.Tx) error {
-		instance, err := tx.LockRuntime(runtimeID)
-		if err := checkExists(runtimeID, instance, err, model.RefusedInstanceNotFound); err != nil {
+		instance, err := lockRuntime(tx, runtimeID)
+		if err != nil {
 			return err
 		}
 		trial := s.trialOf(instance)
+		changingPlanOrTenant := instance.NextQuota.PlanID != ""
 		switch {
 		case trial == nil:
 			return refuseNotTrial(instance)
-		case instance.Status.Phase == model.PhaseDeprovisioning || instance.ClusterLost() || instance.NextQuota.PlanID != "":
+		case instance.Status.Phase == model.PhaseDeprovisioning || instance.ClusterLost() || changingPlanOrTenant:
 			return refuseUnavailable(instance)
 		case !instance.Trial.Active:
-			return model.Refuse(model.RefusedNotATrial, "instance %q is from before plan %s became a trial, so it never expires", instance.ID, instance.PlanName)
+			return model.Refuse(model.RefusedNotATrial,
+				"instance %q is from before plan %s became a trial, so it never expires",
+				instance.ID, instance.PlanName)
 		}
 		clearDeletionError(instance)
 		from := tx.Now
@@ -43,6 +46,7 @@ func (s *Service) Extend(ctx context.Context, id, by string, caller model.Caller
 		}
 		_, grace := trial.Spans()
 		instance.Trial.RunUntil(from.Add(span), grace)
-		return s.saveAndEnqueue(ctx, tx, instance, caller, model.ActionExtend, "until "+instance.Trial.ExpiresAt.Format(time.RFC3339))
+		detail := "until " + instance.Trial.ExpiresAt.Format(time.RFC3339)
+		return s.saveAndEnqueue(ctx, tx, instance, caller, model.ActionExtend, detail)
 	})
 }

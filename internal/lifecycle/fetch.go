@@ -13,7 +13,8 @@ func (s *Service) Fetch(ctx context.Context, instanceID string) (*model.Instance
 		return nil, err
 	}
 	if !instance.Status.Provisioned {
-		return nil, model.Refuse(model.RefusedInstanceNotProvisioned, "instance %q has not been provisioned yet; its last_operation says why", instanceID)
+		return nil, model.Refuse(model.RefusedInstanceNotProvisioned,
+			"instance %q has not been provisioned yet; its last_operation says why", instanceID)
 	}
 	return instance, nil
 }

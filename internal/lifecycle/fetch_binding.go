@@ -17,10 +17,15 @@ func (s *Service) Binding(ctx context.Context, instanceID, bindingID string) (bo
 			return err
 		}
 		bindings, err := tx.Bindings(ctx, instance.RuntimeID)
-		if bound.Binding = findBinding(bindings, bindingID); err == nil && (bound.Binding == nil || !bound.Live(tx.Now)) {
-			return model.Refuse(model.RefusedBindingNotFound, "instance %q has no binding %q, or it has expired; create a new one", instanceID, bindingID)
+		if err != nil {
+			return err
 		}
-		return err
+		bound.Binding = findBinding(bindings, bindingID)
+		if bound.Binding == nil || !bound.Live(tx.Now) {
+			return model.Refuse(model.RefusedBindingNotFound,
+				"instance %q has no binding %q, or it has expired; create a new one", instanceID, bindingID)
+		}
+		return nil
 	})
 	if err != nil || bound.State == model.Pending {
 		return bound, err
@@ -28,7 +33,7 @@ func (s *Service) Binding(ctx context.Context, instanceID, bindingID string) (bo
 	return s.decrypt(bound.Binding, false)
 }
 
-// findBinding returns the binding that has an id, expired or not. Revoked ones have given theirs up.
+// findBinding returns the binding with an id, even if it has expired. It ignores revoked ones, whose ids are free.
 func findBinding(bindings []*model.Binding, id string) *model.Binding {
 	for _, binding := range bindings {
 		if binding.ID == id && binding.State != model.Revoked {
@@ -42,8 +47,10 @@ func (s *Service) decrypt(binding *model.Binding, created bool) (Bound, error) {
 	bound := Bound{Binding: binding, Created: created}
 	secret, err := s.keys.Open(binding.KeyName, binding.Sealed, binding.Name)
 	if err != nil {
-		s.logger.Error("a binding cannot be decrypted", "runtime", binding.RuntimeID, "binding", binding.ID, "error", err)
-		return Bound{}, model.Refuse(model.RefusedBindingUnreadable, "the broker cannot decrypt binding %q; create a new one", binding.ID)
+		s.logger.Error("a binding cannot be decrypted",
+			"runtime", binding.RuntimeID, "binding", binding.ID, "error", err)
+		return Bound{}, model.Refuse(model.RefusedBindingUnreadable,
+			"the broker cannot decrypt binding %q; create a new one", binding.ID)
 	}
 	if json.Unmarshal(secret, &bound.Credentials) != nil {
 		return Bound{}, fmt.Errorf("the credentials of binding %q are damaged", binding.ID)

@@ -7,32 +7,39 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// applyHoldChange applies what an update says of suspension, and ends the expiry of a trial that it takes
-// to a paid plan. If the cluster must then fall asleep or wake, the operation sees to that.
-func applyHoldChange(instance *model.Instance, op *model.Operation, request Request, paid bool) error {
+// applyHoldChange applies an update's context.active to the instance, and clears the expiry of a trial that
+// changes to a paid plan. If the cluster must then hibernate or wake up, it adds those fields to the update mask.
+func applyHoldChange(instance *model.Instance, op *model.Operation, request Request, toPaidPlan bool) error {
 	after := *instance
 	if request.Active != nil {
-		after.Suspended, op.Desired.Context.Suspended = !*request.Active, !*request.Active
+		after.Suspended = request.suspends()
+		op.Desired.Context.Suspended = request.suspends()
 	}
-	if paid {
+	if toPaidPlan {
 		after.Trial.EndExpiry()
 	}
-	// A platform that suspends may send all parameters again, and must not be refused for that.
-	if suspends := request.Active != nil && !*request.Active; after.OnHold() && !suspends && asksToWake(request.Parameters) {
+	// A platform may send all parameters again when it suspends an instance, "hibernated": false among them.
+	if after.OnHold() && !request.suspends() && asksToWake(request.Parameters) {
 		return refuseOnHold(&after)
 	}
-	// Platforms say active: true with every context, which must not wake a cluster that a schedule has
-	// put to sleep. But a repeat must name the same as its original, whatever that has done so far.
-	outstanding := after.OnHold() != instance.OnHold() || after.OnHold() != instance.Status.Details.Held ||
-		op.Desired.Context.Suspended != instance.Context.Suspended || slices.Contains(instance.Status.Details.DirtyFields, model.FieldHibernated)
-	if (request.Active != nil || paid) && outstanding {
-		op.UpdateMask = slices.Compact(slices.Sorted(slices.Values(append(op.UpdateMask, model.HibernationFields()...))))
+	// Platforms send active=true with every context. That must not wake a cluster that a schedule has hibernated,
+	// so the mask grows only while a change of the hold is pending. It counts as pending until its update has
+	// succeeded, so that a repeat of the request gets the same mask as the original.
+	pending := after.OnHold() != instance.OnHold() ||
+		after.OnHold() != instance.Status.Details.Held ||
+		op.Desired.Context.Suspended != instance.Context.Suspended ||
+		slices.Contains(instance.Status.Details.DirtyFields, model.FieldHibernated)
+	if pending && (request.Active != nil || toPaidPlan) {
+		op.UpdateMask = append(op.UpdateMask, model.HibernationFields()...)
+		slices.Sort(op.UpdateMask)
+		op.UpdateMask = slices.Compact(op.UpdateMask)
 	}
-	instance.Suspended, instance.Trial = after.Suspended, after.Trial
+	instance.Suspended = after.Suspended
+	instance.Trial = after.Trial
 	return nil
 }
 
-// changesToPaidPlan reports whether an update changes an instance's plan to one that is no trial.
+// changesToPaidPlan reports whether an update changes an instance's plan to one that is not a trial.
 func (s *Service) changesToPaidPlan(instance *model.Instance, op *model.Operation) bool {
 	to := s.plans.Current().ByID(op.Desired.PlanID)
 	return op.Kind == model.Update && to != nil && to.ID != instance.PlanID && to.Trial == nil

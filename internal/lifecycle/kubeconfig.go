@@ -18,7 +18,9 @@ const (
 
 // Kubeconfig has the garden issue an admin kubeconfig, and returns it only after that has been recorded.
 // Zero seconds means ten minutes.
-func (s *Service) Kubeconfig(ctx context.Context, id string, seconds int, caller model.Caller) (garden.Kubeconfig, error) {
+func (s *Service) Kubeconfig(
+	ctx context.Context, id string, seconds int, caller model.Caller,
+) (garden.Kubeconfig, error) {
 	seconds = cmp.Or(seconds, minKubeconfigSeconds)
 	if seconds < minKubeconfigSeconds || seconds > maxKubeconfigSeconds {
 		return garden.Kubeconfig{}, model.Refuse(model.RefusedInvalidRequest,

@@ -82,18 +82,18 @@ type Observer interface {
 	OperationEnded(*model.Instance, *model.Operation)
 }
 
-// Watch answers from what is known of the Shoots, without waiting on anything.
+// Watch answers from the cache of watched Shoots, without calling the garden.
 type Watch interface {
 	// Progress describes Gardener's work on a generation, or fails while the garden is unreachable.
 	Progress(instance *model.Instance, generation int64) (string, error)
-	// Strays reports whether a field that is changed behind the parameters' back may not be as in spec.
+	// Strays reports whether the Shoot may differ from spec in a field that others change too, such as hibernation.
 	Strays(instance *model.Instance, spec model.Spec, field model.Field) bool
 }
 
 // Accepted is the answer to a request for a change.
 type Accepted struct {
-	// OperationID is empty when there was nothing left to do.
+	// OperationID is empty if the request changes nothing.
 	OperationID string
-	// Instance is as a provision or an update has left it.
+	// Instance is the instance after the request. Only Provision and Update set it.
 	Instance *model.Instance
 }

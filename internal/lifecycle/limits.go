@@ -48,8 +48,9 @@ func (s *Service) SetLimit(ctx context.Context, request LimitRequest, caller mod
 		detail = fmt.Sprintf("quota of %d for ", *request.Quota)
 	}
 	detail += s.describeQuotaKey(key) + inParentheses(request.Reason)
+	limit := model.Limit{QuotaKey: key, Quota: request.Quota, Reason: request.Reason, SetBy: caller.User}
 	return s.transact(ctx, func(tx *storage.Tx) error {
-		limit := model.Limit{QuotaKey: key, Quota: request.Quota, Reason: request.Reason, SetBy: caller.User, SetAt: tx.Now}
+		limit.SetAt = tx.Now
 		if err := tx.SetLimit(limit); err != nil {
 			return err
 		}
@@ -77,7 +78,8 @@ func (s *Service) RemoveLimit(ctx context.Context, tenant, plan string, caller m
 		}
 		if !removed {
 			return model.Refuse(model.RefusedLimitNotFound,
-				"no operator has set such a limit on %s; `trellis limits list` shows those that are set", s.describeQuotaKey(key))
+				"no operator has set such a limit on %s; `trellis limits list` shows those that are set",
+				s.describeQuotaKey(key))
 		}
 		return s.recordTx(tx, nil, caller, model.ActionRemoveLimit, s.describeQuotaKey(key))
 	})

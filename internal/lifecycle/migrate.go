@@ -13,8 +13,8 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// Migrate starts an operator's operation that moves a runtime's control plane to another seed.
-// The platform never sees it, and any request of the platform's takes over from it.
+// Migrate starts an operation that moves a runtime's control plane to another seed.
+// The platform does not see this operation, and any update or deletion that it sends supersedes it.
 func (s *Service) Migrate(ctx context.Context, id, seed string, caller model.Caller) (Accepted, error) {
 	if len(validation.IsDNS1123Subdomain(seed)) > 0 {
 		return Accepted{}, model.Refuse(model.RefusedInvalidRequest,
@@ -53,21 +53,25 @@ func (s *Service) beginMigration(
 	ctx context.Context, runtimeID, seed string, caller model.Caller,
 ) (accepted Accepted, err error) {
 	err = s.transact(ctx, func(tx *storage.Tx) error {
-		instance, err := tx.LockRuntime(runtimeID)
-		if err := checkExists(runtimeID, instance, err, model.RefusedInstanceNotFound); err != nil {
+		instance, err := lockRuntime(tx, runtimeID)
+		if err != nil {
 			return err
 		}
 		if instance.Status.Phase == model.PhaseMigrating {
 			running, err := tx.Operation(ctx, instance.LatestOperationID)
-			if err != nil || running.Seed == seed {
-				accepted = Accepted{OperationID: instance.LatestOperationID}
+			if err != nil {
 				return err
+			}
+			if running.Seed == seed {
+				accepted = Accepted{OperationID: running.ID}
+				return nil
 			}
 		}
 		if instance.Status.Phase != model.PhaseReady {
 			return refuseUnavailable(instance)
 		}
-		accepted, err = s.begin(ctx, tx, instance, model.Operation{Kind: model.Migrate, Caller: caller, Desired: instance.Config, Seed: seed})
+		op := model.Operation{Kind: model.Migrate, Caller: caller, Desired: instance.Config, Seed: seed}
+		accepted, err = s.begin(ctx, tx, instance, op)
 		if err != nil {
 			return err
 		}

@@ -9,18 +9,32 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// transact runs a use case's transaction. Two requests can both find that an id is free; the
-// database then lets only one insert it, and the other decides again in the light of the first.
-func (s *Service) transact(ctx context.Context, decision func(*storage.Tx) error) error {
-	err := s.store.Transact(ctx, decision)
+// transact runs a use case in a transaction. Two requests can both find that an id is free, and the database
+// then lets only one of them insert it. The other one runs again, and sees what the first has stored.
+func (s *Service) transact(ctx context.Context, useCase func(*storage.Tx) error) error {
+	err := s.store.Transact(ctx, useCase)
 	for try := 0; try < 2 && errors.Is(err, storage.ErrDuplicate); try++ {
-		err = s.store.Transact(ctx, decision)
+		err = s.store.Transact(ctx, useCase)
 	}
 	return err
 }
 
-// begin stores a new operation for a locked instance, in place of any that is running, and has a worker look.
-func (s *Service) begin(ctx context.Context, tx *storage.Tx, instance *model.Instance, op model.Operation) (Accepted, error) {
+// lockInstance locks an instance by its instance id. If it is unknown or deleted, the refusal has the given reason.
+func lockInstance(tx *storage.Tx, instanceID string, absent model.Reason) (*model.Instance, error) {
+	instance, err := tx.LockInstance(instanceID)
+	return instance, checkExists(instanceID, instance, err, absent)
+}
+
+// lockRuntime locks an instance by its runtime id, and refuses one that is unknown or deleted.
+func lockRuntime(tx *storage.Tx, runtimeID string) (*model.Instance, error) {
+	instance, err := tx.LockRuntime(runtimeID)
+	return instance, checkExists(runtimeID, instance, err, model.RefusedInstanceNotFound)
+}
+
+// begin stores a new operation for a locked instance, and enqueues the runtime.
+func (s *Service) begin(
+	ctx context.Context, tx *storage.Tx, instance *model.Instance, op model.Operation,
+) (Accepted, error) {
 	accepted, err := s.storeOperation(ctx, tx, instance, op)
 	if err != nil {
 		return Accepted{}, err
@@ -28,13 +42,17 @@ func (s *Service) begin(ctx context.Context, tx *storage.Tx, instance *model.Ins
 	return accepted, s.engine.EnqueueTx(ctx, tx, instance.RuntimeID)
 }
 
-func (s *Service) storeOperation(ctx context.Context, tx *storage.Tx, instance *model.Instance, op model.Operation) (Accepted, error) {
+// storeOperation stores a new operation for a locked instance. It supersedes the one that is running, if any.
+func (s *Service) storeOperation(
+	ctx context.Context, tx *storage.Tx, instance *model.Instance, op model.Operation,
+) (Accepted, error) {
 	if instance.Busy() {
 		running, err := tx.Operation(ctx, instance.LatestOperationID)
 		if err != nil {
 			return Accepted{}, err
 		}
-		if err := s.endOperation(tx, instance, running, model.Superseded, "superseded by a request to "+string(op.Kind)+" the instance"); err != nil {
+		cause := "superseded by a request to " + string(op.Kind) + " the instance"
+		if err := s.endOperation(tx, instance, running, model.Superseded, cause); err != nil {
 			return Accepted{}, err
 		}
 	}
@@ -49,15 +67,19 @@ func (s *Service) storeOperation(ctx context.Context, tx *storage.Tx, instance *
 	return Accepted{OperationID: op.ID}, tx.CreateOperation(&op)
 }
 
-// endOperation stores that a running operation has been ended from outside. The caller saves the instance.
-func (s *Service) endOperation(tx *storage.Tx, instance *model.Instance, op *model.Operation, state model.OperationState, cause string) error {
+// endOperation stores a running operation as cancelled or superseded. The caller must save the instance.
+func (s *Service) endOperation(
+	tx *storage.Tx, instance *model.Instance, op *model.Operation, state model.OperationState, cause string,
+) error {
 	instance.Finish(op, state, cause, tx.Now)
 	tx.AfterCommit(func() { s.observer.OperationEnded(instance, op) })
 	return tx.SaveOperation(op)
 }
 
-// withOperation runs a use case on an operation as it stands once its instance is locked.
-func (s *Service) withOperation(ctx context.Context, id string, use func(*storage.Tx, *model.Instance, *model.Operation) error) error {
+// withOperation locks an operation's instance, and runs a use case on both in one transaction.
+func (s *Service) withOperation(
+	ctx context.Context, id string, useCase func(*storage.Tx, *model.Instance, *model.Operation) error,
+) error {
 	if !model.Storable(id) {
 		return lookup.OperationNotFound(id)
 	}
@@ -70,10 +92,12 @@ func (s *Service) withOperation(ctx context.Context, id string, use func(*storag
 		if err != nil {
 			return err
 		}
-		if op, err = tx.Operation(ctx, id); err != nil {
+		// Read it again, because it may have changed before the lock was taken.
+		op, err = tx.Operation(ctx, id)
+		if err != nil {
 			return err
 		}
-		return use(tx, instance, op)
+		return useCase(tx, instance, op)
 	})
 	if errors.Is(err, storage.ErrNotFound) {
 		return lookup.OperationNotFound(id)

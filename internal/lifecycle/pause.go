@@ -7,12 +7,15 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// Pause keeps every replica's workers from beginning a step. Requests are still accepted.
+// Pause stops the workers of every replica from starting steps. Requests are still accepted.
+// Pausing twice is not an error.
 func (s *Service) Pause(ctx context.Context, reason string, caller model.Caller) error {
 	if err := model.CheckNote(reason); err != nil {
 		return err
 	}
-	return s.setPaused(ctx, caller, model.ActionPause, reason, func(tx *storage.Tx) (bool, error) { return tx.BeginPause(caller.User, reason) })
+	return s.setPaused(ctx, caller, model.ActionPause, reason, func(tx *storage.Tx) (bool, error) {
+		return tx.BeginPause(caller.User, reason)
+	})
 }
 
 // Resume ends a pause.
@@ -20,10 +23,14 @@ func (s *Service) Resume(ctx context.Context, caller model.Caller) error {
 	return s.setPaused(ctx, caller, model.ActionResume, "", (*storage.Tx).EndPause)
 }
 
-func (s *Service) setPaused(ctx context.Context, caller model.Caller, action model.Action, reason string, flip func(*storage.Tx) (bool, error)) error {
+// setPaused applies a change to the pause, and records an event if anything changed.
+func (s *Service) setPaused(
+	ctx context.Context, caller model.Caller, action model.Action, reason string, apply func(*storage.Tx) (bool, error),
+) error {
 	defer s.engine.CheckPause(ctx)
 	return s.transact(ctx, func(tx *storage.Tx) error {
-		if flipped, err := flip(tx); err != nil || !flipped {
+		changed, err := apply(tx)
+		if err != nil || !changed {
 			return err
 		}
 		return s.recordTx(tx, nil, caller, action, reason)

@@ -13,15 +13,17 @@ func (s *Service) findPlan(serviceID, planID string) (*catalog.ResolvedPlan, err
 	return plan, nil
 }
 
+// checkMaintenance refuses a maintenance_info version other than the plan's. A request need not send one.
 func checkMaintenance(plan *catalog.ResolvedPlan, version string) error {
 	if version == "" || version == plan.MaintenanceInfo.Version {
 		return nil
 	}
-	return model.Refuse(model.RefusedMaintenanceInfoConflict, "maintenance_info.version is %q, but plan %s is at %q; have the platform fetch the catalog again",
+	return model.Refuse(model.RefusedMaintenanceInfoConflict,
+		"maintenance_info.version is %q, but plan %s is at %q; have the platform fetch the catalog again",
 		version, plan.Name, plan.MaintenanceInfo.Version)
 }
 
-// trialOf returns the terms of an instance's plan, or nil if the catalog does not make that a trial.
+// trialOf returns the trial settings of an instance's plan, or nil if that plan is not a trial.
 func (s *Service) trialOf(instance *model.Instance) *catalog.Trial {
 	if plan := s.plans.Current().ByID(instance.PlanID); plan != nil {
 		return plan.Trial

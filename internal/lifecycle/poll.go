@@ -10,16 +10,16 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// Status is what a platform's poll learns.
+// Status is the answer to a platform's poll.
 type Status struct {
 	Kind        model.Kind
 	State       model.OperationState
 	Description string
-	// Usable is whether the cluster still works after a failure.
+	// Usable is true if the cluster still works after a failure.
 	Usable bool
 }
 
-// Poll reports on one of the platform's operations, or on its latest if operationID is not one.
+// Poll reports on an operation of the platform's. If operationID names none, it reports on the platform's latest.
 func (s *Service) Poll(ctx context.Context, instanceID, operationID string) (Status, error) {
 	instance, op, err := s.store.Poll(ctx, instanceID, operationID)
 	if errors.Is(err, storage.ErrNotFound) {
@@ -28,20 +28,23 @@ func (s *Service) Poll(ctx context.Context, instanceID, operationID string) (Sta
 	if err != nil {
 		return Status{}, err
 	}
-	usable := instance.Usable() && op.State != model.Superseded
-	return Status{Kind: op.Kind, State: op.State, Description: ForCustomer(s.Describe(instance, op)), Usable: usable}, nil
+	return Status{
+		Kind:        op.Kind,
+		State:       op.State,
+		Description: ForCustomer(s.Describe(instance, op)),
+		Usable:      instance.Usable() && op.State != model.Superseded,
+	}, nil
 }
 
 var errPaused = errors.New("the operator has paused all work")
 
-// Describe says in a sentence how an operation stands. Gardener's progress comes from the watch,
+// Describe says in a sentence how far an operation has come. Gardener's progress comes from the watch,
 // so it is current without ever being stored.
 func (s *Service) Describe(instance *model.Instance, op *model.Operation) string {
-	switch op.State {
-	case model.Succeeded:
+	if op.State == model.Succeeded {
 		return string(op.Kind) + " succeeded"
-	case model.InProgress:
-	default:
+	}
+	if op.State != model.InProgress {
 		return op.Error
 	}
 	progress, outage := s.watch.Progress(instance, op.Generation)
@@ -66,6 +69,6 @@ func (s *Service) Describe(instance *model.Instance, op *model.Operation) string
 	case step.State == model.StepWaiting:
 		detail = cmp.Or(progress, step.Reason)
 	}
-	place, of := s.engine.Position(op.Kind, step.Name)
-	return fmt.Sprintf("%s (step %d of %d): %s", step.Name, place, of, detail)
+	number, total := s.engine.Position(op.Kind, step.Name)
+	return fmt.Sprintf("%s (step %d of %d): %s", step.Name, number, total, detail)
 }

@@ -17,12 +17,15 @@ type Request struct {
 	MaintenanceVersion string
 	Parameters         json.RawMessage
 	Context            model.Context
-	// Active is the context's word on suspension, if it has one.
+	// Active is the value of context.active, or nil if the platform did not send it. False suspends the instance.
 	Active *bool
 	Caller model.Caller
 }
 
-// Provision starts the creation of a runtime, or recognises a request that it has seen before.
+// suspends reports whether the request has context.active=false.
+func (r Request) suspends() bool { return r.Active != nil && !*r.Active }
+
+// Provision starts the creation of a runtime, or answers a repeat of an earlier request.
 func (s *Service) Provision(ctx context.Context, request Request) (accepted Accepted, err error) {
 	plan, err := s.findPlan(request.ServiceID, request.PlanID)
 	if err != nil {
@@ -31,12 +34,12 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 	if err := checkMaintenance(plan, request.MaintenanceVersion); err != nil {
 		return Accepted{}, err
 	}
-	// A repeat is answered as such even if the catalog no longer allows what it asks for.
+	// Invalid parameters are not refused yet: a repeat must succeed even if the catalog has since forbidden them.
 	desired, invalid := plan.Create(request.InstanceID, request.Parameters, request.Context)
 	if invalid != nil {
 		invalid = model.Refuse(model.RefusedInvalidParameters, "%v", invalid)
 	}
-	desired.Context.Suspended = request.Active != nil && !*request.Active
+	desired.Context.Suspended = request.suspends()
 	op := model.Operation{Kind: model.Provision, Caller: request.Caller, Desired: desired}
 
 	err = s.transact(ctx, func(tx *storage.Tx) error {
@@ -47,7 +50,8 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 		}
 		switch {
 		case errors.Is(err, storage.ErrNotFound):
-			return storage.ErrDuplicate // a twin has just replaced the tombstone, so decide again
+			// An identical request has just replaced the tombstone. This error makes transact try again.
+			return storage.ErrDuplicate
 		case err != nil:
 			return err
 		case used && instance.Status.Phase != model.PhaseDeleted:
@@ -67,7 +71,11 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 	return accepted, err
 }
 
-func (s *Service) create(ctx context.Context, tx *storage.Tx, id string, tombstone *model.Instance, plan *catalog.ResolvedPlan, op model.Operation) (Accepted, error) {
+// create stores a new instance with its provision operation. Tombstone is the deleted instance of that id, or nil.
+func (s *Service) create(
+	ctx context.Context, tx *storage.Tx, id string,
+	tombstone *model.Instance, plan *catalog.ResolvedPlan, op model.Operation,
+) (Accepted, error) {
 	if tombstone != nil {
 		tombstone.Replaced = true
 		if err := tx.SaveState(tombstone); err != nil {
@@ -84,6 +92,8 @@ func (s *Service) create(ctx context.Context, tx *storage.Tx, id string, tombsto
 	return Accepted{OperationID: op.ID, Instance: instance}, s.engine.Accept(ctx, tx, instance, &op)
 }
 
+// provisionAgain answers a provision of an instance that exists. If the last attempt failed, it starts another.
+// Invalid is the refusal of the request's parameters, or nil.
 func (s *Service) provisionAgain(
 	ctx context.Context, tx *storage.Tx, instance *model.Instance, request Request, op model.Operation, invalid error,
 ) (Accepted, error) {
@@ -94,7 +104,8 @@ func (s *Service) provisionAgain(
 	case difference != "" && invalid != nil:
 		return Accepted{}, invalid
 	case difference != "":
-		return Accepted{}, model.Refuse(model.RefusedInstanceExists, "instance %q exists with %s; choose another id, or update that instance", instance.ID, difference)
+		return Accepted{}, model.Refuse(model.RefusedInstanceExists,
+			"instance %q exists with %s; choose another id, or update that instance", instance.ID, difference)
 	case instance.Status.Phase == model.PhaseProvisioning:
 		return Accepted{OperationID: instance.LatestOperationID}, nil
 	case instance.BusyForPlatform():
@@ -103,19 +114,22 @@ func (s *Service) provisionAgain(
 		return Accepted{}, nil
 	}
 	if instance.Status.Details.ShootUID != "" || invalid != nil {
-		// A new attempt goes on with the Shoot as it was made. Without one it gains from a mended catalog.
+		// Keep the stored configuration if a Shoot exists, or if the catalog has since forbidden the parameters.
+		// Otherwise the new attempt picks up any fix to the catalog.
 		op.Desired = instance.Config
 	} else if instance.AccountClaim.Account != "" {
-		op.Desired.Spec.Account, op.Desired.Spec.AccountPool = instance.Spec.Account, instance.Spec.AccountPool
+		op.Desired.Spec.Account = instance.Spec.Account
+		op.Desired.Spec.AccountPool = instance.Spec.AccountPool
 	}
 	if request.Active != nil {
 		instance.Suspended = !*request.Active
 	}
-	op.Desired.Tenant, op.Desired.Context.Suspended = instance.Tenant, instance.Suspended
+	op.Desired.Tenant = instance.Tenant
+	op.Desired.Context.Suspended = instance.Suspended
 	return s.begin(ctx, tx, instance, op)
 }
 
-// describeDifference names what a request has that the instance has not, or returns "".
+// describeDifference says how a request differs from the instance, or returns "" if it is a repeat.
 func describeDifference(instance *model.Instance, request Request) string {
 	switch {
 	case instance.PlanID != request.PlanID:
@@ -128,7 +142,8 @@ func describeDifference(instance *model.Instance, request Request) string {
 	return ""
 }
 
-// lacksOnlyTenantID is true of an instance that was stored without the tenant id that its platform sends.
+// lacksOnlyTenantID reports whether the instance was stored without a tenant id,
+// and has the same tenant as the sent context apart from that.
 func lacksOnlyTenantID(instance *model.Instance, sent model.Context) bool {
 	sent.TenantID = ""
 	return instance.Context.TenantID == "" && instance.Tenant == sent.Tenant()

@@ -10,33 +10,37 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// Allowance is what a tenant may have of a plan.
+// Allowance says how many instances of a plan a tenant may have.
 type Allowance struct {
-	// Quota is nil for any number. Overridden means that it is an operator's, and not the plan's.
-	Quota      *int
+	// Quota is nil if there is no limit.
+	Quota *int
+	// Overridden is true if an operator has set the quota, and false if it is the plan's.
 	Overridden bool
-	// Block is the one on the tenant or the plan, if there is any.
+	// Block is the block on the tenant or on the plan, or nil.
 	Block *model.Limit
 }
 
-// AllowanceOf applies the limits that bear on a tenant to a plan.
+// AllowanceOf combines a plan's quota with the limits that operators have set for a tenant.
 func AllowanceOf(plan *catalog.ResolvedPlan, limits []model.Limit) (allowance Allowance) {
 	if plan.Quota > 0 {
 		allowance.Quota = &plan.Quota
 	}
 	for _, limit := range limits {
-		switch {
-		case limit.PlanID != plan.ID && limit.PlanID != "":
-		case limit.Quota == nil:
+		if limit.PlanID != "" && limit.PlanID != plan.ID {
+			continue
+		}
+		if limit.Quota == nil {
 			allowance.Block = &limit
-		default:
-			allowance.Quota, allowance.Overridden = limit.Quota, true
+		} else {
+			allowance.Quota = limit.Quota
+			allowance.Overridden = true
 		}
 	}
 	return allowance
 }
 
-// checkQuota lets an instance into a seat that it is not in yet. The transaction must go on to store it.
+// checkQuota refuses one more instance of a tenant in a plan, if either is blocked or the quota is used up.
+// Otherwise it reserves a place under the quota, and the same transaction must store the instance.
 func (s *Service) checkQuota(ctx context.Context, tx *storage.Tx, instanceID string, key model.QuotaKey) error {
 	plan := s.plans.Current().ByID(key.PlanID)
 	if plan == nil {
@@ -52,25 +56,33 @@ func (s *Service) checkQuota(ctx context.Context, tx *storage.Tx, instanceID str
 		if block.Tenant == "" {
 			reason = model.RefusedPlanBlocked
 		}
-		return model.Refuse(reason, "the operator has blocked new instances of %s%s", s.describeQuotaKey(block.QuotaKey), inParentheses(block.Reason))
+		return model.Refuse(reason,
+			"the operator has blocked new instances of %s%s",
+			s.describeQuotaKey(block.QuotaKey), inParentheses(block.Reason))
 	}
 	if allowance.Quota == nil {
 		return nil
 	}
 	used, admitted, err := tx.Admit(ctx, key, *allowance.Quota, instanceID)
 	if err == nil && !admitted {
-		return model.Refuse(model.RefusedQuotaExceeded, "the quota for %s is used up: the limit is %d, and %d are in use; delete an instance",
+		return model.Refuse(model.RefusedQuotaExceeded,
+			"the quota for %s is used up: the limit is %d, and %d are in use; delete an instance",
 			s.describeQuotaKey(key), *allowance.Quota, used)
 	}
 	return err
 }
 
-// checkQuotaOfUpdate is admit for an update, which may leave the instance where it is.
-func (s *Service) checkQuotaOfUpdate(ctx context.Context, tx *storage.Tx, instance *model.Instance, op *model.Operation) error {
+// checkQuotaOfUpdate is checkQuota for an update that moves an instance to another plan or tenant.
+func (s *Service) checkQuotaOfUpdate(
+	ctx context.Context, tx *storage.Tx, instance *model.Instance, op *model.Operation,
+) error {
 	key := op.Desired.QuotaKey()
-	// To learn whose an instance has been all along is no move.
-	named := key.PlanID == instance.PlanID && instance.Tenant.Account == model.NoOrganization && lacksOnlyTenantID(instance, op.Desired.Context)
-	if op.Kind != model.Update || key == instance.QuotaKey() || named {
+	if op.Kind != model.Update || key == instance.QuotaKey() {
+		return nil
+	}
+	// Filling in a missing tenant id is not a tenant change, so skip the quota check.
+	hadNoTenant := instance.Tenant.Account == model.NoOrganization && lacksOnlyTenantID(instance, op.Desired.Context)
+	if hadNoTenant && key.PlanID == instance.PlanID {
 		return nil
 	}
 	return s.checkQuota(ctx, tx, instance.ID, key)

@@ -8,19 +8,28 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// recordTx stores who made a change, in the transaction that makes it. Instance is nil for a change
-// to the broker as a whole.
-func (s *Service) recordTx(tx *storage.Tx, instance *model.Instance, caller model.Caller, action model.Action, detail string) error {
+// recordTx stores an event that says who made a change, in the transaction that makes it.
+// Instance is nil for a change to the broker as a whole.
+func (s *Service) recordTx(
+	tx *storage.Tx, instance *model.Instance, caller model.Caller, action model.Action, detail string,
+) error {
 	return engine.Record(tx, s.logger, instance, model.Event{Caller: caller, Action: action, Detail: detail})
 }
 
 // record is recordTx for an action that has no transaction of its own.
-func (s *Service) record(ctx context.Context, instance *model.Instance, caller model.Caller, action model.Action, detail string) error {
-	return s.store.Transact(ctx, func(tx *storage.Tx) error { return s.recordTx(tx, instance, caller, action, detail) })
+func (s *Service) record(
+	ctx context.Context, instance *model.Instance, caller model.Caller, action model.Action, detail string,
+) error {
+	return s.store.Transact(ctx, func(tx *storage.Tx) error {
+		return s.recordTx(tx, instance, caller, action, detail)
+	})
 }
 
-// saveAndEnqueue stores an instance's new state, records who changed it, and has a worker look.
-func (s *Service) saveAndEnqueue(ctx context.Context, tx *storage.Tx, instance *model.Instance, caller model.Caller, action model.Action, detail string) error {
+// saveAndEnqueue stores an instance's new state, records who changed it, and enqueues the runtime.
+func (s *Service) saveAndEnqueue(
+	ctx context.Context, tx *storage.Tx, instance *model.Instance,
+	caller model.Caller, action model.Action, detail string,
+) error {
 	if err := tx.SaveState(instance); err != nil {
 		return err
 	}

@@ -24,8 +24,8 @@ func (s *Service) Renew(ctx context.Context, id string, caller model.Caller) (Re
 	}
 	renewal := Renewal{RuntimeID: found.RuntimeID}
 	err = s.transact(ctx, func(tx *storage.Tx) error {
-		instance, err := tx.LockRuntime(found.RuntimeID)
-		if err := checkExists(found.RuntimeID, instance, err, model.RefusedInstanceNotFound); err != nil {
+		instance, err := lockRuntime(tx, found.RuntimeID)
+		if err != nil {
 			return err
 		}
 		if !instance.InService() {

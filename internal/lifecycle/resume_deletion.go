@@ -8,7 +8,8 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// ResumeDeletion lets automatic deletion go on, for as many trials as an hour allows.
+// ResumeDeletion restarts the automatic deletion of trials after it has stopped at its hourly limit.
+// The limit still applies afterwards.
 func (s *Service) ResumeDeletion(ctx context.Context, caller model.Caller) error {
 	return s.transact(ctx, func(tx *storage.Tx) error {
 		resumed, due, err := tx.ResumeDeletion()

@@ -7,8 +7,8 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// Retry takes up a failed or cancelled operation at the step where it ended. Only an instance's
-// latest will do: an older one would undo what has been asked for since.
+// Retry restarts a failed or cancelled operation at the step where it ended. Only an instance's latest
+// operation can be retried, because an older one would undo what has been asked for since.
 func (s *Service) Retry(ctx context.Context, operationID string, caller model.Caller) error {
 	return s.withOperation(ctx, operationID, func(tx *storage.Tx, instance *model.Instance, op *model.Operation) error {
 		if err := s.CheckRetry(instance, op); err != nil {
@@ -18,7 +18,8 @@ func (s *Service) Retry(ctx context.Context, operationID string, caller model.Ca
 			return err
 		}
 		if s.changesToPaidPlan(instance, op) {
-			instance.Trial.EndExpiry() // which an operator may have set again since the change was accepted
+			// An operator may have given the trial a new expiry since the change was accepted.
+			instance.Trial.EndExpiry()
 		}
 		detail := string(op.Kind) + " " + op.ID + ", after: " + op.Error
 		instance.Retry(op)
@@ -33,19 +34,28 @@ func (s *Service) Retry(ctx context.Context, operationID string, caller model.Ca
 func (s *Service) CheckRetry(instance *model.Instance, op *model.Operation) error {
 	switch {
 	case op.State == model.InProgress:
-		return model.Refuse(model.RefusedOperationInProgress, "operation %s is running; only one that has failed or was cancelled can be retried", op.ID)
+		return model.Refuse(model.RefusedOperationInProgress,
+			"operation %s is running; only one that has failed or was cancelled can be retried", op.ID)
 	case op.State == model.Succeeded:
-		return model.Refuse(model.RefusedNothingToRetry, "operation %s has succeeded, so there is nothing to retry", op.ID)
+		return model.Refuse(model.RefusedNothingToRetry,
+			"operation %s has succeeded, so there is nothing to retry", op.ID)
 	case op.ID != instance.LatestOperationID:
-		return model.Refuse(model.RefusedOperationNotLatest, "operation %s is not its instance's latest, which is %s; only that can be retried", op.ID, instance.LatestOperationID)
+		return model.Refuse(model.RefusedOperationNotLatest,
+			"operation %s is not its instance's latest, which is %s; only that can be retried",
+			op.ID, instance.LatestOperationID)
 	case op.Kind != model.Deprovision && instance.ClusterLost():
-		return model.Refuse(model.RefusedOperationNotRetryable, "the cluster of instance %q is gone or half deleted; delete the instance", instance.ID)
+		return model.Refuse(model.RefusedOperationNotRetryable,
+			"the cluster of instance %q is gone or half deleted; delete the instance", instance.ID)
 	case op.Caller.Origin != model.Broker || instance.ClusterLost():
 		return nil
+	}
+	// What is left is the automatic deletion of a trial. Check that it is still due.
+	switch {
 	case s.trialOf(instance) == nil:
 		return refuseNotTrial(instance)
 	case !instance.Trial.DeletionBegun():
-		return model.Refuse(model.RefusedTrialExtended, "the trial of instance %q has been extended since its deletion began", instance.ID)
+		return model.Refuse(model.RefusedTrialExtended,
+			"the trial of instance %q has been extended since its deletion began", instance.ID)
 	}
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// rotationBatch keeps one call short.
+// rotationBatch is how many bindings one call of RotateKeys re-encrypts.
 const rotationBatch = 500
 
 // Rotation is the result of one call of RotateKeys.

@@ -7,21 +7,22 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// Unbind ends a binding. It succeeds even if the cluster is out of reach: upkeep then finishes the
-// revocation, and the runtime's status shows it as owed until then.
+// Unbind revokes a binding. It succeeds even if the cluster cannot be reached. A background task then finishes
+// the revocation, and the runtime's status shows a pending retry until it has.
 func (s *Service) Unbind(ctx context.Context, instanceID, bindingID string, caller model.Caller) error {
 	var instance *model.Instance
 	var binding *model.Binding
 	err := s.transact(ctx, func(tx *storage.Tx) (err error) {
-		instance, err = tx.LockInstance(instanceID)
-		if err := checkExists(instanceID, instance, err, model.RefusedInstanceGone); err != nil {
+		instance, err = lockInstance(tx, instanceID, model.RefusedInstanceGone)
+		if err != nil {
 			return err
 		}
 		bindings, err := tx.Bindings(ctx, instance.RuntimeID)
 		if err != nil {
 			return err
 		}
-		if binding = findBinding(bindings, bindingID); binding == nil {
+		binding = findBinding(bindings, bindingID)
+		if binding == nil {
 			return model.Refuse(model.RefusedBindingGone, "instance %q has no binding %q", instanceID, bindingID)
 		}
 		binding.Revoke(tx.Now)
@@ -39,7 +40,8 @@ func (s *Service) Unbind(ctx context.Context, instanceID, bindingID string, call
 	ctx, cancel := context.WithTimeout(ctx, clusterTimeout)
 	defer cancel()
 	if err := s.access.Revoke(ctx, instance, binding); err != nil {
-		s.logger.Warn("a binding will be revoked when its cluster can be reached", "instance", instanceID, "binding", bindingID, "error", err)
+		s.logger.Warn("a binding will be revoked when its cluster can be reached",
+			"instance", instanceID, "binding", bindingID, "error", err)
 	}
 	return nil
 }

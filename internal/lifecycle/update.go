@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -14,58 +13,78 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// Update starts a change to a runtime. A request without a plan keeps the instance's.
+// Update starts a change to a runtime. A request without a plan keeps the instance's plan.
 func (s *Service) Update(ctx context.Context, request Request) (accepted Accepted, err error) {
 	err = s.transact(ctx, func(tx *storage.Tx) error {
-		instance, err := tx.LockInstance(request.InstanceID)
-		if err := checkExists(request.InstanceID, instance, err, model.RefusedInstanceNotFound); err != nil {
-			return err
-		}
-		before := *instance
-		op, err := s.PlanUpdate(instance, request)
+		instance, err := lockInstance(tx, request.InstanceID, model.RefusedInstanceNotFound)
 		if err != nil {
 			return err
 		}
-		last, err := tx.Operation(ctx, instance.PlatformOperationID)
-		switch {
-		case err != nil:
-		case instance.BusyForPlatform() && sameConfig(op.Desired, last.Desired) && slices.Equal(op.UpdateMask, last.UpdateMask):
-			accepted = Accepted{OperationID: last.ID}
-		case instance.BusyForPlatform():
-			err = refuseUnavailable(instance)
-		case before.Suspended == instance.Suspended && before.Trial == instance.Trial && s.alreadyApplied(instance, op, last):
-		case changesOnlyProtection(instance, op):
-			accepted, err = s.applyAtOnce(tx, instance, op)
-		default:
-			accepted, err = s.beginUpdate(ctx, tx, instance, before.Suspended, op)
-		}
+		accepted, err = s.update(ctx, tx, instance, request)
 		accepted.Instance = instance
 		return err
 	})
 	return accepted, err
 }
 
-// beginUpdate also records what an update changes about whose the cluster is, and whether it may run.
-func (s *Service) beginUpdate(ctx context.Context, tx *storage.Tx, instance *model.Instance, wasSuspended bool, op model.Operation) (Accepted, error) {
+func (s *Service) update(
+	ctx context.Context, tx *storage.Tx, instance *model.Instance, request Request,
+) (Accepted, error) {
+	before := *instance
+	op, err := s.PlanUpdate(instance, request)
+	if err != nil {
+		return Accepted{}, err
+	}
+	last, err := tx.Operation(ctx, instance.PlatformOperationID)
+	if err != nil {
+		return Accepted{}, err
+	}
+	if instance.BusyForPlatform() {
+		isRepeat := sameConfig(op.Desired, last.Desired) && slices.Equal(op.UpdateMask, last.UpdateMask)
+		if isRepeat {
+			return Accepted{OperationID: last.ID}, nil
+		}
+		return Accepted{}, refuseUnavailable(instance)
+	}
+	sameHold := before.Suspended == instance.Suspended && before.Trial == instance.Trial
+	if sameHold && s.alreadyApplied(instance, op, last) {
+		return Accepted{}, nil
+	}
+	if changesOnlyProtection(instance, op) {
+		return s.applyAtOnce(tx, instance, op)
+	}
+	return s.beginUpdate(ctx, tx, instance, before.Suspended, op)
+}
+
+// beginUpdate checks the quota, starts the operation, and records a change of tenant or of suspension as an event.
+func (s *Service) beginUpdate(
+	ctx context.Context, tx *storage.Tx, instance *model.Instance, wasSuspended bool, op model.Operation,
+) (Accepted, error) {
 	if err := s.checkQuotaOfUpdate(ctx, tx, instance, &op); err != nil {
 		return Accepted{}, err
 	}
 	accepted, err := s.begin(ctx, tx, instance, op)
-	if from, to := instance.Tenant, op.Desired.Tenant; err == nil && from != to {
-		err = s.recordTx(tx, instance, op.Caller, model.ActionMove, fmt.Sprintf("from %s to %s, by operation %s", from, to, accepted.OperationID))
+	if err != nil {
+		return Accepted{}, err
 	}
-	switch {
-	case err != nil || wasSuspended == instance.Suspended:
-	case instance.Suspended:
-		err = s.recordTx(tx, instance, op.Caller, model.ActionSuspend, "")
-	default:
-		err = s.recordTx(tx, instance, op.Caller, model.ActionReactivate, "")
+	if instance.Tenant != op.Desired.Tenant {
+		detail := fmt.Sprintf("from %s to %s, by operation %s", instance.Tenant, op.Desired.Tenant, accepted.OperationID)
+		if err := s.recordTx(tx, instance, op.Caller, model.ActionMove, detail); err != nil {
+			return Accepted{}, err
+		}
 	}
-	return accepted, err
+	if wasSuspended == instance.Suspended {
+		return accepted, nil
+	}
+	action := model.ActionReactivate
+	if instance.Suspended {
+		action = model.ActionSuspend
+	}
+	return accepted, s.recordTx(tx, instance, op.Caller, action, "")
 }
 
-// PlanUpdate returns the operation that would carry a request out, and gives the instance the term
-// that it would have from then on. It stores nothing.
+// PlanUpdate returns the operation that would carry out a request. It also sets the suspension and
+// the trial expiry that the instance would have from then on, in memory only. It stores nothing.
 func (s *Service) PlanUpdate(instance *model.Instance, request Request) (model.Operation, error) {
 	op := model.Operation{Kind: model.Update, Caller: request.Caller}
 	if !instance.InService() {
@@ -83,30 +102,37 @@ func (s *Service) PlanUpdate(instance *model.Instance, request Request) (model.O
 		return op, err
 	}
 	op.Desired, op.UpdateMask, err = to.Update(catalog.Change{
-		InstanceID: instance.ID, From: from, Current: instance.Config, DirtyFields: instance.Status.Details.DirtyFields,
-		Patch: request.Parameters, Context: request.Context, StatesPlan: request.PlanID != "",
-		Maintain: request.MaintenanceVersion != "" && request.MaintenanceVersion != instance.MaintenanceVersion,
+		InstanceID:  instance.ID,
+		From:        from,
+		Current:     instance.Config,
+		DirtyFields: instance.Status.Details.DirtyFields,
+		Patch:       request.Parameters,
+		Context:     request.Context,
+		StatesPlan:  request.PlanID != "",
+		Maintain:    request.MaintenanceVersion != "" && request.MaintenanceVersion != instance.MaintenanceVersion,
 	})
-	if rejection, is := errors.AsType[*catalog.ParameterError](err); is && rejection.Impossible {
-		return op, model.Refuse(model.RefusedChangeNotAllowed, "%v", err)
-	} else if err != nil {
-		return op, model.Refuse(model.RefusedInvalidParameters, "%v", err)
+	if err != nil {
+		return op, refuseParameters(err)
 	}
 	if instance.AccountClaim.Dedicated && op.Desired.Tenant.Account != instance.Tenant.Account {
-		return op, model.Refuse(model.RefusedAccountDedicated, "the cluster runs in a cloud account that is dedicated to tenant %q, so it cannot move to another; create a new instance there",
-			instance.Tenant.Account)
+		return op, model.Refuse(model.RefusedAccountDedicated,
+			"the cluster runs in a cloud account that is dedicated to tenant %q, so it cannot move to another; "+
+				"create a new instance there", instance.Tenant.Account)
 	}
 	return op, applyHoldChange(instance, &op, request, s.changesToPaidPlan(instance, &op))
 }
 
-// alreadyApplied reports whether the cluster is known to be as a request wants it. After an update that
-// failed, Gardener may hold values that the instance does not show.
+// alreadyApplied reports whether the cluster is known to match what an update asks for. That is not known
+// after a failed update, because the Shoot may then have values that the instance does not show.
 func (s *Service) alreadyApplied(instance *model.Instance, op model.Operation, last *model.Operation) bool {
-	doubtful := func(field model.Field) bool {
-		return slices.Contains(instance.Status.Details.DirtyFields, field) || s.watch.Strays(instance, op.Desired.Spec, field)
+	if last.Kind == model.Update && last.State != model.Succeeded {
+		return false
 	}
-	return sameConfig(op.Desired, instance.Config) && !slices.ContainsFunc(op.UpdateMask, doubtful) &&
-		(last.Kind != model.Update || last.State == model.Succeeded)
+	mayDiffer := func(field model.Field) bool {
+		return slices.Contains(instance.Status.Details.DirtyFields, field) ||
+			s.watch.Strays(instance, op.Desired.Spec, field)
+	}
+	return sameConfig(op.Desired, instance.Config) && !slices.ContainsFunc(op.UpdateMask, mayDiffer)
 }
 
 func sameConfig(a, b model.Config) bool {
@@ -119,10 +145,11 @@ func sameConfig(a, b model.Config) bool {
 	return errA == nil && errB == nil && bytes.Equal(first, second)
 }
 
-// changesOnlyProtection is true of an update that Gardener has no part in. It must work whatever state
-// the cluster is in, or a broken one could never be deleted.
+// changesOnlyProtection reports whether an update changes deletion protection and nothing else. Such an update
+// does not involve Gardener. It must work in any state, or a broken cluster could never be deleted.
 func changesOnlyProtection(instance *model.Instance, op model.Operation) bool {
-	return slices.Equal(op.UpdateMask, []model.Field{model.FieldDeletionProtection}) && op.Desired.MaintenanceVersion == instance.MaintenanceVersion
+	return slices.Equal(op.UpdateMask, []model.Field{model.FieldDeletionProtection}) &&
+		op.Desired.MaintenanceVersion == instance.MaintenanceVersion
 }
 
 // applyAtOnce stores an update as an operation that has succeeded already.

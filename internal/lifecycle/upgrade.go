@@ -8,16 +8,20 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// Upgrade starts an operator's update of a locked, ready instance that raises its versions, and names
-// nothing else. The caller wakes all its runtimes together, which takes their leases' locks in order.
-func (s *Service) Upgrade(ctx context.Context, tx *storage.Tx, instance *model.Instance, upgrade model.Upgrade, caller model.Caller) (operationID string, err error) {
+// Upgrade stores an operator's update that raises the versions of a locked, ready instance and changes nothing else.
+// It does not enqueue the runtime. The caller enqueues all its runtimes in one call, which locks their leases in order.
+func (s *Service) Upgrade(
+	ctx context.Context, tx *storage.Tx, instance *model.Instance, upgrade model.Upgrade, caller model.Caller,
+) (operationID string, err error) {
 	op := model.Operation{Kind: model.Update, Caller: caller, Desired: instance.Config}
 	spec := &op.Desired.Spec
 	if upgrade.ToKubernetes != "" {
-		spec.KubernetesVersion, op.UpdateMask = shoot.Later(spec.KubernetesVersion, upgrade.ToKubernetes), append(op.UpdateMask, model.FieldKubernetesVersion)
+		spec.KubernetesVersion = shoot.Later(spec.KubernetesVersion, upgrade.ToKubernetes)
+		op.UpdateMask = append(op.UpdateMask, model.FieldKubernetesVersion)
 	}
 	if upgrade.ToImage != "" {
-		spec.Image.Version, op.UpdateMask = shoot.Later(spec.Image.Version, upgrade.ToImage), append(op.UpdateMask, model.FieldImageVersion)
+		spec.Image.Version = shoot.Later(spec.Image.Version, upgrade.ToImage)
+		op.UpdateMask = append(op.UpdateMask, model.FieldImageVersion)
 	}
 	accepted, err := s.storeOperation(ctx, tx, instance, op)
 	return accepted.OperationID, err
