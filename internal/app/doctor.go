@@ -19,17 +19,11 @@ func Examine(ctx context.Context, c Config) doctor.Report {
 			return storage.Inspect(ctx, cmp.Or(c.DatabaseURL, DefaultDatabaseURL))
 		},
 		Project: c.Project, ProjectNamespace: c.projectNamespace(), SecretNamespace: c.SecretNamespace,
+		Standalone: true,
 	}
-	if checker.Garden, checker.GardenErr = c.gardenClient(c.loadGarden, quiet); c.Project == "" {
+	checker.Garden, checker.GardenErr = c.gardenClient(c.loadGarden, quiet)
+	if c.Project == "" {
 		checker.GardenErr = errors.New("--project is not set")
-	}
-	if checker.GardenErr == nil {
-		// Whether it is the database's garden is one of the checks, and must not stand in the way of the others.
-		bounded, cancel := context.WithTimeout(ctx, startupPatience)
-		defer cancel()
-		var identity string
-		identity, checker.GardenErr = checker.Garden.Identify(bounded)
-		checker.Garden.Expect(identity)
 	}
 	checker.Management, checker.ManagementErr = c.managementClient(c.loadManagement, quiet)
 	checker.Catalog, checker.CatalogErr = catalog.Load(c.Catalog)

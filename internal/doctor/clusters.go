@@ -24,6 +24,10 @@ func (c Checker) garden(ctx context.Context) (identity string, checks []Check) {
 			skipped(project, "the garden"), skipped("garden rights", "the garden"), skipped("cloud profiles", "the garden"),
 		}
 	}
+	if c.Standalone {
+		// Accept any garden, so that the other checks can run. databaseGarden reports a wrong one.
+		c.Garden.Expect(identity)
+	}
 	checks = []Check{passed(access, "%s is garden %q", c.Garden.Server(), identity), passed(project, "%s, in namespace %s", c.Project, c.ProjectNamespace)}
 	if err := c.Garden.CheckProject(ctx); err != nil {
 		checks[1] = failed(project, err, "set --project, and --project-namespace unless it is garden-PROJECT, to a project that this kubeconfig works in")

@@ -58,6 +58,8 @@ type Checker struct {
 	Project, ProjectNamespace, SecretNamespace string
 	// Simulated gardens grant everything, and have no way to ask.
 	Simulated bool
+	// Standalone is true when no broker is running, so Garden has not been told which garden to expect.
+	Standalone bool
 }
 
 // Run makes every check. It changes nothing.
