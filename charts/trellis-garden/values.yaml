@@ -2,7 +2,8 @@
 
 serviceAccount:
   create: true
-  # Who gets the rights, whether or not this release creates it. Empty leaves them to `subjects`.
+  # The service account that gets the roles, whether or not this release creates it. If it is empty, only
+  # `subjects` get them.
   name: trellis
 # Further holders of the rights, such as {kind: User, name: trellis}.
 subjects: []
@@ -10,7 +11,7 @@ subjects: []
 # A switch for each file in rights/.
 rights:
   project: true
-  # Gardener gives these two to whoever is signed in, and a project member cannot create them.
+  # Gardener grants these two to every authenticated user, and a project member cannot create them.
   landscape: false
   identity: false
   # Only the landscape's administrator can grant this.

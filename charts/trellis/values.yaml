@@ -12,7 +12,7 @@ credentials:
   existingSecret: ""
   # Also accept username-2 and password-2, while platforms move to them.
   secondPair: false
-  # Also read viewer-token, which may look at the admin port and change nothing.
+  # Also read viewer-token, which gives read-only access to the admin port.
   viewerToken: false
   # Also read admin-oidc-client-secret, with which the console signs operators in.
   adminOIDCClientSecret: false
@@ -81,7 +81,7 @@ image:
 imagePullSecrets: []
 
 replicas: 2
-# No limit on CPU: throttling would delay polls for nothing.
+# There is no CPU limit, because throttling would only delay the platforms' polls.
 resources:
   requests: {cpu: 100m, memory: 256Mi}
   limits: {memory: 1Gi}
@@ -135,6 +135,6 @@ grafanaDashboard:
   # What the sidecar looks for, if that is not grafana_dashboard: "1".
   labels: {}
 
-# The label matchers by which alerts and dashboard find this release's series, such as job="trellis",
-# if something other than the ServiceMonitor scrapes it.
+# The label matchers that the alerts and the dashboard use for this release's series, such as job="trellis".
+# Set it if something other than the ServiceMonitor scrapes the broker.
 metricsSelector: ""

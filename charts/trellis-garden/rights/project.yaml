@@ -19,7 +19,8 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get, create, update, delete]
-  # In a Role this covers the project's own namespace alone. It lets a wrong --project be named at start.
+  # In a Role this covers only the project's own namespace. The broker reads it to report a wrong --project at
+  # start.
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get]

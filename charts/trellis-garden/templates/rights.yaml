@@ -17,7 +17,7 @@
 {{- $_ := set $metadata "namespace" ($role.metadata.namespace | default $.Release.Namespace) }}
 {{- end }}
 
-{{- /* A member may read the project's namespace by name alone, and can grant no more than that. */}}
+{{- /* A project member may read only the project's own namespace, and cannot grant more than that. */}}
 {{- range $role.rules }}
 {{- if has "namespaces" .resources }}
 {{- $_ := set . "resourceNames" (list $.Release.Namespace) }}

@@ -1,6 +1,6 @@
-# The chart fills in $SCOPE, the labels of this release's series, and $MARGIN and $RUNBOOK.
-# Gauges of the fleet are the same on every replica, so they take max. Whether the database and the
-# garden answer is each replica's own experience, so those take min.
+# The chart replaces $SCOPE with the label matchers of this release's series, and also fills in $MARGIN and
+# $RUNBOOK. Fleet gauges are the same on every replica, so the rules use max. Each replica reports its own
+# connection to the database and the garden, so those rules use min.
 # Each description is the alert's runbook, from which docs/reference/alerts.md is generated.
 groups:
   - name: trellis
@@ -61,9 +61,9 @@ groups:
             `--garden-qps`.
           runbook_url: $RUNBOOK#trellisqueuestalled
 
-      # A series first appears at 1, which increase() does not see, so a new one counts whole. It is
-      # new only if its replica was scraped before without it, or has just started: a gap in the
-      # scrapes must not bring old failures back.
+      # A new series starts at 1, which increase() misses, so its whole value is counted. A series counts as
+      # new only if its replica was scraped earlier without it, or has just started. Otherwise a gap in the
+      # scrapes would report old failures again.
       - alert: TrellisOperationsFailing
         expr: |
           sum by (namespace, job, kind, cause) (
@@ -109,7 +109,7 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: The kubeconfig in a runtime's Secret has not been renewed, and is about to expire or has.
+          summary: The kubeconfig in a runtime's Secret has not been renewed, and has expired or is about to.
           description: |
             The renewal of a Secret's kubeconfig is failing, and its users are about to lose the cluster.
             `trellis drift` lists it as `stale-secret`, and `trellis runtimes get ID` shows the error. Fix that, then
@@ -176,7 +176,7 @@ groups:
         expr: max by (namespace, job) (trellis_deletion_stopped{$SCOPE}) == 1
         labels: {severity: warning}
         annotations:
-          summary: More trials were due for deletion within an hour than the limit allows, so none is deleted until an operator resumes it.
+          summary: More trials were due for deletion within an hour than the limit allows. Automatic deletion has stopped until an operator resumes it.
           description: |
             More expired trials were due within an hour than `--max-deletions-per-hour` allows. They stay hibernated,
             and none is deleted until you resume.
@@ -190,7 +190,7 @@ groups:
         expr: max by (namespace, job) (trellis_rollouts{$SCOPE, state="halted"}) > 0
         labels: {severity: warning}
         annotations:
-          summary: A rollout has halted, because a canary has failed or more upgrades than its budget allows.
+          summary: A rollout has halted, because a canary has failed or the failed upgrades exceed its budget.
           description: |
             A canary has failed, or more upgrades than the rollout's budget allows. No further upgrade starts.
             `trellis rollouts list` finds the rollout, and `trellis rollouts get ID` shows each failure's cause.

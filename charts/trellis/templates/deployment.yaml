@@ -30,7 +30,7 @@ spec:
         {{- end }}
     spec:
       serviceAccountName: {{ include "trellis.name" . }}
-      # A Service named trellis would put variables among the broker's own TRELLIS_ settings.
+      # A Service named trellis would inject TRELLIS_ variables, which the broker would read as settings.
       enableServiceLinks: false
       # The shutdown delay, 10 seconds for each port's requests, 5 for running steps, and a margin.
       terminationGracePeriodSeconds: 45
@@ -153,8 +153,8 @@ spec:
           livenessProbe:
             httpGet: {path: /healthz, port: admin}
             timeoutSeconds: 5
-          # A platform polls on through a 503 but fails the operation on a refused connection, so an
-          # outage of the database must not empty the Service.
+          # A platform keeps polling after a 503, but fails the operation if its connection is refused. So the
+          # pods must stay ready while the database is down.
           readinessProbe:
             httpGet: {path: "/readyz?exclude=database", port: admin}
             periodSeconds: 5

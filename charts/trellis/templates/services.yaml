@@ -15,7 +15,7 @@ spec:
       targetPort: broker
       appProtocol: {{ if .Values.tls.existingSecret }}https{{ else }}http{{ end }}
 ---
-# Apart from the broker's Service, so that a load balancer for that never exposes this.
+# The admin port has its own Service, so that a load balancer for the broker port never exposes it.
 apiVersion: v1
 kind: Service
 metadata:
