@@ -24,7 +24,7 @@ type bindingResponse struct {
 	Parameters json.RawMessage `json:"parameters,omitempty"`
 }
 
-// bind serves PUT on a binding, and always synchronously.
+// bind serves PUT on a binding. It is always synchronous.
 func (b *broker) bind(w http.ResponseWriter, r *http.Request) error {
 	path, err := pathOf(r.Context())
 	if err != nil {
@@ -37,15 +37,18 @@ func (b *broker) bind(w http.ResponseWriter, r *http.Request) error {
 	if err := checkID("predecessor_binding_id", body.PredecessorID); err != nil {
 		return err
 	}
-	// A rotation may name nothing but its predecessor.
+	// A rotation may leave out service_id and plan_id.
 	if body.PredecessorID == "" || body.ServiceID != "" || body.PlanID != "" {
 		if _, err := b.service.Catalog().Plan(body.ServiceID, body.PlanID); err != nil {
 			return model.Refuse(model.RefusedPlanNotFound, "%v", err)
 		}
 	}
 	bound, err := b.service.Bind(r.Context(), lifecycle.BindRequest{
-		InstanceID: path.instanceID, BindingID: path.bindingID, Predecessor: body.PredecessorID, Parameters: body.RawParameters,
-		Caller: callerFrom(r.Context()),
+		InstanceID:  path.instanceID,
+		BindingID:   path.bindingID,
+		Predecessor: body.PredecessorID,
+		Parameters:  body.RawParameters,
+		Caller:      callerFrom(r.Context()),
 	})
 	if err != nil {
 		return err
@@ -57,10 +60,11 @@ func (b *broker) bind(w http.ResponseWriter, r *http.Request) error {
 	return writeJSON(w, status, responseFor(bound))
 }
 
-// responseFor asks for renewal once four fifths of the lifetime have passed.
+// responseFor builds a binding's response. It sets renew_before to four fifths of the lifetime.
 func responseFor(bound lifecycle.Bound) (response bindingResponse) {
 	expiry := bound.Credentials.ExpiresAt.UTC()
-	response.Credentials.Kubeconfig, response.Credentials.Server = bound.Credentials.Kubeconfig, bound.Credentials.Server
+	response.Credentials.Kubeconfig = bound.Credentials.Kubeconfig
+	response.Credentials.Server = bound.Credentials.Server
 	response.Credentials.ExpiresAt = expiry.Format(timeLayout)
 	response.Metadata.ExpiresAt = response.Credentials.ExpiresAt
 	response.Metadata.RenewBefore = expiry.Add(-expiry.Sub(bound.CreatedAt) / 5).Format(timeLayout)

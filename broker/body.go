@@ -20,10 +20,11 @@ const (
 	maxDepth = 32
 )
 
-var errTooLarge = model.Refuse(model.RefusedBodyTooLarge, "the body is larger than 256 KiB; send fewer or shorter parameters")
+var errTooLarge = model.Refuse(model.RefusedBodyTooLarge,
+	"the body is larger than 256 KiB; send fewer or shorter parameters")
 
-// requestBody is every field of a request body that brokerapi or Trellis reads. A body that decodes
-// into it cannot draw one of brokerapi's own errors.
+// requestBody has every field that brokerapi or Trellis reads. If a body decodes into it, brokerapi can decode
+// it too, and so never sends its own error response.
 type requestBody struct {
 	domain.BindDetails
 	OrganizationGUID string                  `json:"organization_guid"`
@@ -33,7 +34,8 @@ type requestBody struct {
 	PredecessorID    string                  `json:"predecessor_binding_id"`
 }
 
-// validated refuses what one of brokerapi's handlers would let through or answer wrongly.
+// validated wraps one of brokerapi's handlers. It rejects the bad requests that the handler would accept, or
+// answer with the wrong status.
 func (b *broker) validated(next http.HandlerFunc) http.HandlerFunc {
 	return b.answer(func(w http.ResponseWriter, r *http.Request) error {
 		if _, err := pathOf(r.Context()); err != nil {
@@ -51,8 +53,9 @@ func (b *broker) validated(next http.HandlerFunc) http.HandlerFunc {
 
 func (b *broker) checkPlan(r *http.Request) error {
 	if r.Method == http.MethodDelete {
-		// Any plan will do: a deletion must work whatever has become of the catalog.
-		if query := r.URL.Query(); query.Get("service_id") == "" || query.Get("plan_id") == "" {
+		// Accept any plan id: a deletion must work even if the plan has left the catalog.
+		query := r.URL.Query()
+		if query.Get("service_id") == "" || query.Get("plan_id") == "" {
 			return badRequest("the query lacks service_id or plan_id; send both")
 		}
 		return nil
@@ -73,7 +76,7 @@ func (b *broker) checkPlan(r *http.Request) error {
 	return nil
 }
 
-// readBody checks and decodes a request's body, and leaves it to be read again.
+// readBody checks and decodes a request's body. It resets r.Body, so that brokerapi can read it again.
 func readBody(r *http.Request) (requestBody, error) {
 	if r.ContentLength > maxBody {
 		return requestBody{}, errTooLarge
@@ -115,10 +118,11 @@ func parseBody(raw []byte) (body requestBody, err error) {
 	return body, nil
 }
 
-// describeTypeError names the field that did not decode, and never its value.
+// describeTypeError names the field that has the wrong type. It never quotes the value, which may be a secret.
 func describeTypeError(within string, err error) error {
 	if mismatch, is := errors.AsType[*json.UnmarshalTypeError](err); is {
-		return fmt.Errorf("%s%s has the wrong JSON type; send what the Open Service Broker API specifies", within, mismatch.Field)
+		return fmt.Errorf("%s%s has the wrong JSON type; send what the Open Service Broker API specifies",
+			within, mismatch.Field)
 	}
 	return err
 }

@@ -26,7 +26,7 @@ func FuzzBody(f *testing.F) {
 			assert.NotEmpty(t, err.Error())
 			return
 		}
-		// Whatever passes must not draw brokerapi's own 422, and must be fit for PostgreSQL.
+		// A body that passes must not cause brokerapi's own 422, and PostgreSQL must be able to store it.
 		require.NoError(t, json.Unmarshal(raw, &domain.ProvisionDetails{}))
 		require.NoError(t, json.Unmarshal(raw, &domain.UpdateDetails{}))
 		if context, _, err := contextOf(body.RawContext, "", body.OrganizationGUID, body.SpaceGUID); err == nil {

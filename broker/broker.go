@@ -1,7 +1,7 @@
-// Package broker serves the Open Service Broker API, one file a verb.
+// Package broker serves the Open Service Broker API, with one file for each verb.
 //
-// brokerapi's handlers serve the verbs whose answers it can express. The others, which need
-// Retry-After, an ETag or fields of OSB 2.15 to 2.17, have handlers here that use its types.
+// A verb uses brokerapi's handler if that can express the whole response. Verbs that need Retry-After, an ETag
+// or fields of OSB 2.15 to 2.17 have their own handlers here, which use brokerapi's types.
 package broker
 
 import (
@@ -20,7 +20,8 @@ import (
 )
 
 type broker struct {
-	// ServiceBroker stands in for the methods of the brokerapi handlers that are not routed to.
+	// ServiceBroker is nil. It is embedded to satisfy brokerapi's interface; no route calls the methods it
+	// supplies.
 	domain.ServiceBroker
 
 	service      *lifecycle.Service
@@ -40,7 +41,7 @@ func NewMeasured(
 	service *lifecycle.Service, authenticate auth.Check, meter *telemetry.Telemetry, logger *slog.Logger,
 ) http.Handler {
 	b := &broker{service: service, authenticate: authenticate, telemetry: meter, logger: logger}
-	// A logger with no sink: brokerapi would log whole requests, secrets and all.
+	// Give brokerapi a logger that writes nowhere, because it would log whole requests, including secrets.
 	library := handlers.NewApiHandler(b, lager.NewLogger(""))
 
 	router := chi.NewRouter()

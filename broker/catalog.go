@@ -14,12 +14,12 @@ import (
 	"github.com/trellis-broker/trellis/internal/catalog"
 )
 
-// encodedCatalog is one state of the catalog, encoded ahead of any request.
+// encodedCatalog holds the responses for one snapshot of the catalog, so that requests need not encode them.
 type encodedCatalog struct {
 	snapshot *catalog.Snapshot
 	// documents has an entry for each platform region that a plan names, and "" for all others.
 	documents map[string]document
-	// ids is all that brokerapi needs to check a provision.
+	// ids has only the service and plan ids, which is all that brokerapi needs to check a provision.
 	ids []domain.Service
 }
 
@@ -51,11 +51,12 @@ func (b *broker) catalog(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(document.body)
 }
 
-// Services is asked by brokerapi before each provision.
+// Services is called by brokerapi before each provision.
 func (b *broker) Services(context.Context) ([]domain.Service, error) {
 	return b.currentCatalog().ids, nil
 }
 
+// currentCatalog returns the encoded catalog, and encodes it again if the snapshot has changed.
 func (b *broker) currentCatalog() *encodedCatalog {
 	snapshot := b.service.Catalog()
 	if current := b.encoded.Load(); current != nil && current.snapshot == snapshot {
@@ -140,7 +141,7 @@ func serviceFor(service *catalog.Service) serviceEntry {
 	}}
 }
 
-// planFor declares no maximum_polling_duration, because a platform deletes the instance when that passes.
+// planFor sets no maximum_polling_duration, because a platform deletes the instance when that time has passed.
 func planFor(plan *catalog.ResolvedPlan) planEntry {
 	entry := planEntry{BindingRotatable: true, ServicePlan: domain.ServicePlan{
 		ID:            plan.ID,

@@ -7,7 +7,9 @@ import (
 )
 
 // Deprovision serves DELETE on an instance.
-func (b *broker) Deprovision(ctx context.Context, _ string, _ domain.DeprovisionDetails, async bool) (domain.DeprovisionServiceSpec, error) {
+func (b *broker) Deprovision(
+	ctx context.Context, _ string, _ domain.DeprovisionDetails, async bool,
+) (domain.DeprovisionServiceSpec, error) {
 	none := domain.DeprovisionServiceSpec{}
 	if !async {
 		return none, b.libraryError(ctx, errAsyncRequired)

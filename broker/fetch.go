@@ -19,7 +19,8 @@ type instanceResponse struct {
 	Metadata        domain.InstanceMetadata `json:"metadata"`
 }
 
-// metadataOf returns what a customer needs to name the cluster to its operator, and to know how long it runs.
+// metadataOf returns the labels that identify the cluster to an operator, and that show its expiry and any
+// hold.
 func metadataOf(instance *model.Instance) domain.InstanceMetadata {
 	labels := map[string]string{"runtime_id": instance.RuntimeID, "shoot_name": instance.ShootName}
 	trial := instance.Trial
@@ -45,8 +46,12 @@ func (b *broker) fetch(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	response := instanceResponse{ServiceID: instance.ServiceID, PlanID: instance.PlanID, Parameters: instance.Parameters}
-	response.MaintenanceInfo.Version, response.DashboardURL = instance.MaintenanceVersion, b.service.DashboardURL(instance.RuntimeID)
-	response.Metadata = metadataOf(instance)
-	return writeJSON(w, http.StatusOK, response)
+	return writeJSON(w, http.StatusOK, instanceResponse{
+		ServiceID:       instance.ServiceID,
+		PlanID:          instance.PlanID,
+		DashboardURL:    b.service.DashboardURL(instance.RuntimeID),
+		Parameters:      instance.Parameters,
+		MaintenanceInfo: domain.MaintenanceInfo{Version: instance.MaintenanceVersion},
+		Metadata:        metadataOf(instance),
+	})
 }

@@ -23,7 +23,8 @@ func (b *broker) fetchBinding(w http.ResponseWriter, r *http.Request) error {
 	return writeJSON(w, http.StatusOK, response)
 }
 
-// lastBindingOperation serves a poll, which a platform makes if it missed the answer to its bind.
+// lastBindingOperation serves last_operation on a binding. A platform polls it if it missed the response to
+// its bind.
 func (b *broker) lastBindingOperation(w http.ResponseWriter, r *http.Request) error {
 	bound, err := b.bindingOf(r)
 	if err != nil {
@@ -31,7 +32,10 @@ func (b *broker) lastBindingOperation(w http.ResponseWriter, r *http.Request) er
 	}
 	if bound.State == model.Pending {
 		w.Header().Set("Retry-After", retryAfter)
-		return writeJSON(w, http.StatusOK, domain.LastOperation{State: domain.InProgress, Description: "making the binding in the cluster"})
+		return writeJSON(w, http.StatusOK, domain.LastOperation{
+			State:       domain.InProgress,
+			Description: "making the binding in the cluster",
+		})
 	}
 	return writeJSON(w, http.StatusOK, domain.LastOperation{State: domain.Succeeded, Description: "bind succeeded"})
 }

@@ -26,7 +26,8 @@ func TestAHugeBodyIsRefusedBeforeItIsSent(t *testing.T) {
 		connection, err := net.Dial("tcp", strings.TrimPrefix(w.BrokerURL, "http://"))
 		require.NoError(t, err)
 		defer connection.Close()
-		// The rest of the ten megabytes never comes, so only a broker that does not want it can answer.
+		// The rest of the ten megabytes is never sent, so the broker can only answer if it does not wait for
+		// it.
 		_, err = fmt.Fprintf(connection, "PUT %s HTTP/1.1\r\nHost: broker\r\nAuthorization: %s\r\nX-Broker-API-Version: 2.17\r\n%s\r\n\r\n%s",
 			harness.InstancePath("x"), w.NewRequest(http.MethodGet, "", "").Header.Get("Authorization"), framing, sent)
 		require.NoError(t, err)

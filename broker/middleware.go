@@ -20,16 +20,18 @@ import (
 
 const (
 	requestIdentityHeader = "X-Broker-Api-Request-Identity"
-	// requestTimeout is below the ten seconds that Service Manager waits for the headers.
+	// requestTimeout is below the ten seconds that Service Manager waits for the response headers.
 	requestTimeout = 9 * time.Second
-	// oldestMinor is the version that Service Manager sends. It is served like any later one.
+	// oldestMinor is the oldest 2.x version accepted, the one that Service Manager sends. All versions get the
+	// same responses.
 	oldestMinor = 13
 )
 
-// middleware does what every request needs: authentication, the version check, a deadline and a log line.
+// middleware gives every request authentication, the version check, a timeout, metrics and a log line.
 func (b *broker) middleware(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		reply, start := &statusRecorder{ResponseWriter: w}, time.Now()
+		reply := &statusRecorder{ResponseWriter: w}
+		start := time.Now()
 		identity := r.Header.Get(requestIdentityHeader)
 		if identity != "" {
 			w.Header().Set(requestIdentityHeader, identity)
@@ -46,7 +48,8 @@ func (b *broker) middleware(next http.Handler) http.Handler {
 			b.fail(reply, err)
 			return
 		}
-		// Routing on the escaped path lets an id hold a slash, and leaves every id escaped once.
+		// Route on the escaped path, so that an id may contain a slash and pathOf unescapes every id exactly
+		// once.
 		chi.RouteContext(r.Context()).RoutePath = r.URL.EscapedPath()
 
 		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
@@ -62,7 +65,7 @@ func (b *broker) middleware(next http.Handler) http.Handler {
 	})
 }
 
-// routeOf returns the pattern that a request matched, less any prefix, or "".
+// routeOf returns the route pattern that a request matched, without the /oauth prefix, or "" if none did.
 func routeOf(r *http.Request) string {
 	patterns := chi.RouteContext(r.Context()).RoutePatterns
 	if len(patterns) == 0 {
@@ -75,40 +78,57 @@ type callerKey struct{}
 
 func callerFrom(ctx context.Context) model.Caller { return ctx.Value(callerKey{}).(model.Caller) }
 
+// checkAccess checks a request's credentials and its API version.
 func (b *broker) checkAccess(r *http.Request) error {
-	if err := b.authenticate(r); err != nil && !errors.Is(err, auth.ErrRefused) {
+	err := b.authenticate(r)
+	if errors.Is(err, auth.ErrRefused) {
+		return model.Refuse(model.RefusedUnauthenticated,
+			"the credentials are missing or wrong; register the broker with those that its operator gave you")
+	}
+	if err != nil {
 		b.logger.Error("credentials could not be checked", "error", err)
-		return model.Refuse(model.RefusedIssuerUnreachable, "the broker cannot check tokens just now; repeat the request in a moment")
-	} else if err != nil {
-		return model.Refuse(model.RefusedUnauthenticated, "the credentials are missing or wrong; register the broker with those that its operator gave you")
+		return model.Refuse(model.RefusedIssuerUnreachable,
+			"the broker cannot check tokens just now; repeat the request in a moment")
 	}
 	version := r.Header.Get("X-Broker-Api-Version")
-	text, isTwo := strings.CutPrefix(version, "2.")
-	if minor, err := strconv.Atoi(text); !isTwo || err != nil || minor < oldestMinor {
+	if !supportedVersion(version) {
 		return model.Refuse(model.RefusedUnsupportedAPIVersion,
 			"the header X-Broker-API-Version is %.20q; send 2.%d or a later 2.x", version, oldestMinor)
 	}
 	return nil
 }
 
-// log leaves out reads that went well, since platforms poll without pause.
+func supportedVersion(version string) bool {
+	text, isTwo := strings.CutPrefix(version, "2.")
+	minor, err := strconv.Atoi(text)
+	return isTwo && err == nil && minor >= oldestMinor
+}
+
+// log writes one line for a request. Successful reads are logged at debug level, because platforms poll
+// constantly.
 func (b *broker) log(r *http.Request, status int, took time.Duration) {
 	level := slog.LevelInfo
 	if r.Method == http.MethodGet && status < http.StatusBadRequest {
 		level = slog.LevelDebug
 	}
 	if b.logger.Enabled(r.Context(), level) {
-		b.logger.Log(r.Context(), level, "OSB request", "method", r.Method, "path", model.Clip(r.URL.EscapedPath(), 1000),
-			"instance", instanceOf(r), "status", status, "seconds", took.Seconds(), "request", model.Clip(r.Header.Get(requestIdentityHeader), maxID))
+		b.logger.Log(r.Context(), level, "OSB request",
+			"method", r.Method,
+			"path", model.Clip(r.URL.EscapedPath(), 1000),
+			"instance", instanceOf(r),
+			"status", status,
+			"seconds", took.Seconds(),
+			"request", model.Clip(r.Header.Get(requestIdentityHeader), maxID))
 	}
 }
 
 func instanceOf(r *http.Request) string {
-	path, _ := pathOf(r.Context()) // one that is refused is in the log's path
+	path, _ := pathOf(r.Context()) // an invalid id still shows in the logged path
 	return path.instanceID
 }
 
-// statusRecorder notes the status, and adds the headers that go with it whoever wrote it.
+// statusRecorder records the response status, and adds the headers that a status needs. Doing that here covers
+// brokerapi's handlers too.
 type statusRecorder struct {
 	http.ResponseWriter
 	status int

@@ -13,12 +13,13 @@ import (
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
-// platform is how one of the two real platforms words its requests.
+// platform describes the requests of one of the two real platforms.
 type platform struct {
 	name, version, prefix string
 	organization, space   string
 	context               string
-	// otherTenant is the same context for another customer; renamed, for the same with a new instance name.
+	// otherTenant is the same context for another customer. renamed is the same context with a new instance
+	// name.
 	otherTenant, renamed string
 	identity             string
 	// noParameters is what an update carries when the user gave none.
@@ -73,7 +74,7 @@ func plan(name string) fields { return fields{"plan_id": quoted(harness.PlanID(n
 
 func parameters(object string) fields { return fields{"parameters": object} }
 
-// call is one platform's dealings with one instance.
+// call sends one platform's requests for one instance.
 type call struct {
 	platform
 	*harness.Platform
@@ -90,7 +91,7 @@ func (c call) request(method, path, body string) *http.Request {
 	return request
 }
 
-// send also checks what holds of every answer.
+// send also checks the rules that apply to every response.
 func (c call) send(request *http.Request) harness.Reply {
 	reply := c.Send(request)
 	assert.Equal(c.t, "application/json", reply.Header.Get("Content-Type"))
@@ -162,7 +163,7 @@ func (c call) ready(changes ...fields) {
 	c.Ends(c.id, "succeeded")
 }
 
-// held begins an operation on a ready instance that Gardener then ignores, and returns it.
+// held starts an operation on a ready instance whose Shoot Gardener ignores, and returns the operation's id.
 func (c call) held(begin func() harness.Reply) string {
 	c.garden.HoldShoot(c.garden.ShootOf(c.id).Name)
 	operation := c.Accepted(begin())

@@ -57,7 +57,7 @@ func (c call) everyRoute() (requests []*http.Request) {
 	return requests
 }
 
-// refusedEverywhere sends a bad body to each route that takes one, and sees that nothing is stored.
+// refusedEverywhere sends a bad body to each route that takes one, and checks that nothing is stored.
 func (c call) refusedEverywhere(status int, says, body string) {
 	c.t.Helper()
 	for _, r := range [][2]string{

@@ -10,7 +10,9 @@ import (
 )
 
 // Provision serves PUT on an instance.
-func (b *broker) Provision(ctx context.Context, _ string, details domain.ProvisionDetails, async bool) (domain.ProvisionedServiceSpec, error) {
+func (b *broker) Provision(
+	ctx context.Context, _ string, details domain.ProvisionDetails, async bool,
+) (domain.ProvisionedServiceSpec, error) {
 	none := domain.ProvisionedServiceSpec{}
 	if !async {
 		return none, b.libraryError(ctx, errAsyncRequired)
@@ -23,7 +25,9 @@ func (b *broker) Provision(ctx context.Context, _ string, details domain.Provisi
 	if err != nil {
 		return none, b.libraryError(ctx, err)
 	}
-	request.ServiceID, request.PlanID, request.Parameters = details.ServiceID, details.PlanID, details.RawParameters
+	request.ServiceID = details.ServiceID
+	request.PlanID = details.PlanID
+	request.Parameters = details.RawParameters
 
 	accepted, err := b.service.Provision(ctx, request)
 	if err != nil {
@@ -31,13 +35,18 @@ func (b *broker) Provision(ctx context.Context, _ string, details domain.Provisi
 	}
 	running := accepted.OperationID != ""
 	return domain.ProvisionedServiceSpec{
-		IsAsync: running, AlreadyExists: !running, OperationData: accepted.OperationID,
-		DashboardURL: b.service.DashboardURL(accepted.Instance.RuntimeID), Metadata: metadataOf(accepted.Instance),
+		IsAsync:       running,
+		AlreadyExists: !running,
+		OperationData: accepted.OperationID,
+		DashboardURL:  b.service.DashboardURL(accepted.Instance.RuntimeID),
+		Metadata:      metadataOf(accepted.Instance),
 	}, nil
 }
 
 // requestOf reads what a provision and an update have in common.
-func requestOf(ctx context.Context, raw json.RawMessage, maintenance *domain.MaintenanceInfo, organization, space string) (lifecycle.Request, error) {
+func requestOf(
+	ctx context.Context, raw json.RawMessage, maintenance *domain.MaintenanceInfo, organization, space string,
+) (lifecycle.Request, error) {
 	path, err := pathOf(ctx)
 	if err != nil {
 		return lifecycle.Request{}, err

@@ -17,7 +17,7 @@ import (
 
 const maxID = 255
 
-// pathParams is the variable parts of a request's pathParams, unescaped.
+// pathParams holds the variable parts of a request's path, unescaped.
 type pathParams struct{ region, instanceID, bindingID string }
 
 func pathOf(ctx context.Context) (pathParams, error) {
@@ -38,7 +38,7 @@ func pathOf(ctx context.Context) (pathParams, error) {
 	return p, nil
 }
 
-// checkID refuses only what a database cannot store or index. An id may otherwise be anything.
+// checkID rejects only ids that a database cannot store or index. OSB allows any other string.
 func checkID(name, id string) error {
 	if len(id) > maxID {
 		return badRequest(fmt.Sprintf("%s is %d bytes long; the limit is %d", name, len(id), maxID))
@@ -57,18 +57,19 @@ type platformContext struct {
 	SpaceGUID        string `json:"space_guid"`
 	SubaccountID     string `json:"subaccount_id"`
 	UserID           string `json:"user_id"`
-	// Service Manager names a tenant in one of these two ways, and Kubernetes in the third.
+	// Service Manager sends the tenant as tenant or tenant_id. Kubernetes sends clusterid.
 	Tenant    lenientString   `json:"tenant"`
 	TenantID  lenientString   `json:"tenant_id"`
 	ClusterID lenientString   `json:"clusterid"`
 	Namespace lenientString   `json:"namespace"`
 	Active    json.RawMessage `json:"active"`
-	// BTP spells it both ways.
+	// BTP uses both spellings.
 	GlobalAccountID  string `json:"global_account_id"`
 	GlobalAccountID2 string `json:"globalaccount_id"`
 }
 
-// lenientString is text under a key that no specification reserves, where anything else counts as none.
+// lenientString is a context field that no specification defines, so a platform may use the key for something
+// else. Any value that is not a valid id is read as empty.
 type lenientString string
 
 func (l *lenientString) UnmarshalJSON(encoded []byte) error {
@@ -78,7 +79,7 @@ func (l *lenientString) UnmarshalJSON(encoded []byte) error {
 	return nil
 }
 
-// active returns the context's word on suspension, if it has one.
+// active returns context.active, or nil if the platform did not send it.
 func (c platformContext) active() *bool {
 	switch string(c.Active) {
 	case "true", `"true"`:
@@ -89,15 +90,16 @@ func (c platformContext) active() *bool {
 	return nil
 }
 
-// contextOf reads a request's context. The organisation and space beside it stand in for its own.
-func contextOf(raw json.RawMessage, region, organization, space string) (kept model.Context, active *bool, err error) {
+// contextOf parses a request's context. The body's top-level organization and space are used if the context
+// has none.
+func contextOf(raw json.RawMessage, region, organization, space string) (parsed model.Context, active *bool, err error) {
 	var sent platformContext
 	if len(raw) > 0 {
 		if err := json.Unmarshal(raw, &sent); err != nil {
 			return model.Context{}, nil, badRequest(describeTypeError("context.", err).Error())
 		}
 	}
-	kept = model.Context{
+	parsed = model.Context{
 		Platform:         model.Clip(sent.Platform, maxID),
 		PlatformRegion:   region,
 		InstanceName:     model.Clip(sent.InstanceName, maxID),
@@ -109,16 +111,17 @@ func contextOf(raw json.RawMessage, region, organization, space string) (kept mo
 		Namespace:        string(sent.Namespace),
 		UserID:           sent.UserID,
 	}
-	return kept, sent.active(), cmp.Or(
-		checkID("context.global_account_id", kept.GlobalAccountID),
-		checkID("context.subaccount_id", kept.SubaccountID),
-		checkID("organization_guid", kept.OrganizationGUID),
-		checkID("space_guid", kept.SpaceGUID),
-		checkID("context.user_id", kept.UserID),
+	return parsed, sent.active(), cmp.Or(
+		checkID("context.global_account_id", parsed.GlobalAccountID),
+		checkID("context.subaccount_id", parsed.SubaccountID),
+		checkID("organization_guid", parsed.OrganizationGUID),
+		checkID("space_guid", parsed.SpaceGUID),
+		checkID("context.user_id", parsed.UserID),
 	)
 }
 
-// callerOf reads who is behind a request. The headers are optional, so a malformed one is ignored.
+// callerOf returns the user and request id from a request's headers. They are optional, so a malformed one is
+// ignored.
 func callerOf(r *http.Request) model.Caller {
 	caller := model.Caller{Origin: model.Platform, RequestID: model.Clip(r.Header.Get(requestIdentityHeader), maxID)}
 	platform, encoded, _ := strings.Cut(r.Header.Get("X-Broker-Api-Originating-Identity"), " ")
@@ -126,10 +129,12 @@ func callerOf(r *http.Request) model.Caller {
 		UserID   string `json:"user_id"`
 		Username string `json:"username"`
 	}
-	if decoded, err := base64.StdEncoding.DecodeString(encoded); err == nil && json.Unmarshal(decoded, &identity) == nil {
-		if user := cmp.Or(identity.Username, identity.UserID); user != "" {
-			caller.User = model.Clip(platform+"/"+user, maxID)
-		}
+	decoded, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil || json.Unmarshal(decoded, &identity) != nil {
+		return caller
+	}
+	if user := cmp.Or(identity.Username, identity.UserID); user != "" {
+		caller.User = model.Clip(platform+"/"+user, maxID)
 	}
 	return caller
 }

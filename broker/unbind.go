@@ -6,7 +6,7 @@ import (
 	"github.com/pivotal-cf/brokerapi/v10/domain"
 )
 
-// Unbind serves DELETE on a binding, and always synchronously.
+// Unbind serves DELETE on a binding. It is always synchronous.
 func (b *broker) Unbind(ctx context.Context, _, _ string, _ domain.UnbindDetails, _ bool) (domain.UnbindSpec, error) {
 	path, err := pathOf(ctx)
 	if err == nil {

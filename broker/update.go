@@ -7,7 +7,9 @@ import (
 )
 
 // Update serves PATCH on an instance.
-func (b *broker) Update(ctx context.Context, _ string, details domain.UpdateDetails, async bool) (domain.UpdateServiceSpec, error) {
+func (b *broker) Update(
+	ctx context.Context, _ string, details domain.UpdateDetails, async bool,
+) (domain.UpdateServiceSpec, error) {
 	none := domain.UpdateServiceSpec{}
 	if !async {
 		return none, b.libraryError(ctx, errAsyncRequired)
@@ -16,11 +18,17 @@ func (b *broker) Update(ctx context.Context, _ string, details domain.UpdateDeta
 	if err != nil {
 		return none, b.libraryError(ctx, err)
 	}
-	request.ServiceID, request.PlanID, request.Parameters = details.ServiceID, details.PlanID, details.RawParameters
+	request.ServiceID = details.ServiceID
+	request.PlanID = details.PlanID
+	request.Parameters = details.RawParameters
 
 	accepted, err := b.service.Update(ctx, request)
 	if err != nil {
 		return none, b.libraryError(ctx, err)
 	}
-	return domain.UpdateServiceSpec{IsAsync: accepted.OperationID != "", OperationData: accepted.OperationID, Metadata: metadataOf(accepted.Instance)}, nil
+	return domain.UpdateServiceSpec{
+		IsAsync:       accepted.OperationID != "",
+		OperationData: accepted.OperationID,
+		Metadata:      metadataOf(accepted.Instance),
+	}, nil
 }

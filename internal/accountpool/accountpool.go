@@ -9,7 +9,8 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// Binding is a CredentialsBinding that belongs to a pool, by the labels that Kyma Environment Broker's users know.
+// Binding is a CredentialsBinding in a pool. Its fields come from the same labels that Kyma Environment Broker
+// uses.
 type Binding struct {
 	Name string
 	// Type is its label hyperscalerType, and Tenant its label tenantName.
@@ -17,9 +18,15 @@ type Binding struct {
 	Shared, Dirty bool
 }
 
-// BindingOf reads those labels.
+// BindingOf reads a CredentialsBinding's labels.
 func BindingOf(name string, labels map[string]string) Binding {
-	return Binding{Name: name, Type: labels[TypeLabel], Tenant: labels["tenantName"], Shared: labels["shared"] == "true", Dirty: labels["dirty"] == "true"}
+	return Binding{
+		Name:   name,
+		Type:   labels[TypeLabel],
+		Tenant: labels["tenantName"],
+		Shared: labels["shared"] == "true",
+		Dirty:  labels["dirty"] == "true",
+	}
 }
 
 // TypeLabel puts a CredentialsBinding in a pool.
@@ -35,25 +42,25 @@ const (
 	Claimed State = "claimed"
 	// Dirty accounts wait to be cleaned.
 	Dirty State = "dirty"
-	// Reserved accounts go to nobody: a plan names them, they hold clusters of no known tenant, or
-	// their labels contradict the database.
+	// Reserved accounts are never chosen. Either a plan names the account, or it holds clusters of an unknown
+	// tenant, or its labels contradict the database.
 	Reserved State = "reserved"
 )
 
-// Stock is all that is known of the accounts at one moment.
+// Stock is a snapshot of the accounts, from the garden, the database and the catalog.
 type Stock struct {
 	Bindings []Binding
 	model.Ledger
-	// Shoots counts the garden's by their account, whoever made them.
+	// Shoots counts the Shoots in each account, including those that Trellis did not create.
 	Shoots map[string]int
 	// Named are the accounts that a plan names for all its clusters.
 	Named []string
 }
 
-// Account is one account's standing.
+// Account is the current state of one account.
 type Account struct {
 	Name string `json:"name"`
-	// Pool is empty for one that the database knows, and the garden no longer has in a pool.
+	// Pool is empty if the database knows the account but the garden does not have it in any pool.
 	Pool     string `json:"pool,omitempty"`
 	State    State  `json:"state"`
 	Tenant   string `json:"tenant,omitempty"`
@@ -62,9 +69,11 @@ type Account struct {
 
 // List returns every account, by name.
 func (s Stock) List() []Account {
-	accounts, listed := []Account{}, map[string]bool{}
+	accounts := []Account{}
+	listed := map[string]bool{}
 	for _, binding := range s.Bindings {
-		accounts, listed[binding.Name] = append(accounts, s.describe(binding)), true
+		accounts = append(accounts, s.describe(binding))
+		listed[binding.Name] = true
 	}
 	for name := range s.Accounts {
 		if !listed[name] {
@@ -78,35 +87,47 @@ func (s Stock) List() []Account {
 }
 
 func (s Stock) describe(binding Binding) Account {
-	record, recorded := s.Accounts[binding.Name]
 	account := Account{
-		Name: binding.Name, Pool: model.AccountPool{Type: binding.Type, Dedicated: !binding.Shared}.Name(), State: Reserved,
-		Tenant: cmp.Or(record.Tenant, binding.Tenant), Clusters: max(s.Claims[binding.Name], s.Shoots[binding.Name]),
+		Name:     binding.Name,
+		Pool:     model.AccountPool{Type: binding.Type, Dedicated: !binding.Shared}.Name(),
+		Tenant:   cmp.Or(s.Accounts[binding.Name].Tenant, binding.Tenant),
+		Clusters: max(s.Claims[binding.Name], s.Shoots[binding.Name]),
 	}
-	switch {
-	case binding.Dirty || record.Dirty:
-		account.State = Dirty
-	case binding.Shared && account.Tenant == "":
-		account.State = Shared
-	case binding.Shared, slices.Contains(s.Named, binding.Name):
-	case recorded && binding.Tenant != "" && binding.Tenant != label.Value(record.Tenant):
-	case !recorded && s.Claims[binding.Name] > 0: // it was shared when those came
-	case account.Tenant != "":
-		account.State = Claimed
-	case account.Clusters == 0:
-		account.State = Free
-	}
+	account.State = s.stateOf(binding, account)
 	return account
 }
 
-// Choose returns the account for a tenant's next cluster, or "" if the pool has none. Of shared
-// accounts that is the least used. Of dedicated ones it is the tenant's fullest that has room, so
-// that the others can empty, or else a free one.
+func (s Stock) stateOf(binding Binding, account Account) State {
+	record, recorded := s.Accounts[binding.Name]
+	switch {
+	case binding.Dirty || record.Dirty:
+		return Dirty
+	case binding.Shared && account.Tenant == "":
+		return Shared
+	case binding.Shared:
+		return Reserved // it is labelled as shared, but belongs to a tenant
+	case slices.Contains(s.Named, binding.Name):
+		return Reserved
+	case recorded && binding.Tenant != "" && binding.Tenant != label.Value(record.Tenant):
+		return Reserved // its label and the database name different tenants
+	case !recorded && s.Claims[binding.Name] > 0:
+		return Reserved // it holds clusters from a time when it was shared
+	case account.Tenant != "":
+		return Claimed
+	case account.Clusters == 0:
+		return Free
+	default:
+		return Reserved // it holds clusters of an unknown tenant
+	}
+}
+
+// Choose returns the account for a tenant's next cluster, or "" if the pool has none. In a shared pool it
+// picks the least used account. In a dedicated pool it picks the tenant's fullest account that has room, so
+// that the tenant's other accounts can drain. If the tenant has none with room, it picks a free one.
 func (s Stock) Choose(pool model.AccountPool, tenant string) string {
 	fitting := slices.DeleteFunc(s.List(), func(a Account) bool {
-		_, recorded := s.Accounts[a.Name]
-		own := a.State == Claimed && (a.Tenant == tenant || !recorded && a.Tenant == label.Value(tenant))
-		return a.Pool != pool.Name() || !hasRoom(a, pool) || a.State != Shared && a.State != Free && !own
+		usable := a.State == Shared || a.State == Free || s.claimedBy(tenant, a)
+		return a.Pool != pool.Name() || !hasRoom(a, pool) || !usable
 	})
 	if len(fitting) == 0 {
 		return ""
@@ -119,29 +140,41 @@ func (s Stock) Choose(pool model.AccountPool, tenant string) string {
 	}).Name
 }
 
+// claimedBy reports whether an account is the tenant's. If the database has no record of the account,
+// its tenant comes from a label, and so may be in the form of a label value.
+func (s Stock) claimedBy(tenant string, account Account) bool {
+	if account.State != Claimed {
+		return false
+	}
+	_, recorded := s.Accounts[account.Name]
+	return account.Tenant == tenant || (!recorded && account.Tenant == label.Value(tenant))
+}
+
 func hasRoom(account Account, pool model.AccountPool) bool {
 	return pool.Capacity == 0 || account.Clusters < pool.Capacity
 }
 
-// Summary is how one pool stands.
+// Summary counts the accounts of one pool.
 type Summary struct {
 	Pool     string `json:"pool"`
 	Accounts int    `json:"accounts"`
 	// Available counts the accounts that could take a new tenant's cluster.
 	Available int `json:"available"`
 	Dirty     int `json:"dirty"`
-	// Waiting counts the provisionings that have found none.
+	// Waiting counts the provisionings that wait for an account.
 	Waiting int `json:"waiting"`
-	// Retired is set if no plan on sale draws on the pool.
+	// Retired is true if no plan on sale uses the pool.
 	Retired bool `json:"retired,omitempty"`
 }
 
-// Exhausted reports whether the pool lacks an account that someone needs, or may come to need.
+// Exhausted reports whether the pool has no available account although a plan on sale or a waiting
+// provisioning needs it.
 func (s Summary) Exhausted() bool { return s.Available == 0 && (!s.Retired || s.Waiting > 0) }
 
-// Summarise returns how each of the given pools stands.
+// Summarise returns a Summary for each of the given pools, in the same order.
 func (s Stock) Summarise(pools []model.AccountPool) []Summary {
-	accounts, summaries := s.List(), make([]Summary, len(pools))
+	accounts := s.List()
+	summaries := make([]Summary, len(pools))
 	for i, pool := range pools {
 		summary := Summary{Pool: pool.Name(), Waiting: s.Waiting[pool.Name()], Retired: pool.Retired}
 		for _, account := range accounts {
@@ -151,7 +184,7 @@ func (s Stock) Summarise(pools []model.AccountPool) []Summary {
 			summary.Accounts++
 			if account.State == Dirty {
 				summary.Dirty++
-			} else if account.State == Free || account.State == Shared && hasRoom(account, pool) {
+			} else if account.State == Free || (account.State == Shared && hasRoom(account, pool)) {
 				summary.Available++
 			}
 		}

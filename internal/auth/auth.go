@@ -1,4 +1,4 @@
-// Package auth decides whether a request comes from whom it should.
+// Package auth authenticates platforms and operators, and gives operators their role.
 package auth
 
 import (
@@ -12,8 +12,8 @@ import (
 // ErrRefused means that credentials are missing or wrong.
 var ErrRefused = errors.New("the credentials are missing or wrong")
 
-// Check returns nil for a request with valid credentials of one kind, ErrRefused for one without,
-// and another error if it cannot tell.
+// Check is one way to authenticate a request. It returns nil for valid credentials and ErrRefused for missing
+// or wrong ones. Any other error means that the credentials could not be checked.
 type Check func(*http.Request) error
 
 func refuseUnless(valid bool) error {
@@ -27,7 +27,8 @@ func refuseUnless(valid bool) error {
 func Any(checks ...Check) Check {
 	return func(r *http.Request) error {
 		for _, check := range checks {
-			if err := check(r); !errors.Is(err, ErrRefused) {
+			err := check(r)
+			if !errors.Is(err, ErrRefused) {
 				return err
 			}
 		}
@@ -44,7 +45,8 @@ func Basic(username, password string) Check {
 	}
 }
 
-// matchSecret compares digests, so that the time taken tells neither content nor length.
+// matchSecret returns a constant-time comparison with a secret. It compares digests, so the timing reveals
+// neither the secret's content nor its length.
 func matchSecret(right string) func(string) bool {
 	wanted := sha256.Sum256([]byte(right))
 	return func(sent string) bool {

@@ -52,11 +52,12 @@ func (i *Issuer) Discover(ctx context.Context) (*oidc.IDTokenVerifier, error) {
 	}
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.verifier, i.endpoint = provider.Verifier(&oidc.Config{ClientID: i.Audience}), provider.Endpoint()
+	i.verifier = provider.Verifier(&oidc.Config{ClientID: i.Audience})
+	i.endpoint = provider.Endpoint()
 	return i.verifier, nil
 }
 
-// verify returns a token that the issuer signed, that is in date, and that has the audience.
+// verify checks a token's signature, issuer, expiry and audience.
 func (i *Issuer) verify(ctx context.Context, raw string) (*oidc.IDToken, error) {
 	if raw == "" {
 		return nil, ErrRefused
@@ -88,7 +89,7 @@ func (i *Issuer) Check(r *http.Request) error {
 	return refuseUnless(token.Claims(&claims) == nil && slices.Contains(slices.Concat(claims.Scope, claims.SCP), i.Scope))
 }
 
-// scopes is a claim that some issuers write as a list, and others as words in a string.
+// scopes is a claim that some issuers write as a list, and others as a space-separated string.
 type scopes []string
 
 func (s *scopes) UnmarshalJSON(encoded []byte) error {
@@ -102,32 +103,34 @@ func (s *scopes) UnmarshalJSON(encoded []byte) error {
 
 // CodeFlow gets a person's ID token through their browser, by the authorization-code flow with PKCE.
 type CodeFlow struct {
-	// Issuer's audience is the client's id.
+	// Issuer.Audience is used as the client id.
 	Issuer *Issuer
 	// ClientSecret is empty for a public client.
 	ClientSecret, RedirectURL string
 	Scopes                    []string
 }
 
-// Attempt is what must be kept secret, and tied to one browser, from a flow's beginning to its end.
+// Attempt holds the secrets of one sign-in. The caller must keep it private and tied to one browser from Begin
+// to Finish.
 type Attempt struct {
 	State    string `json:"state"`
 	Nonce    string `json:"nonce"`
 	Verifier string `json:"verifier"`
 }
 
-// Begin returns where to send the browser.
+// Begin starts a sign-in, and returns the issuer's URL to redirect the browser to.
 func (f *CodeFlow) Begin(ctx context.Context) (string, Attempt, error) {
 	config, err := f.config(ctx)
 	if err != nil {
 		return "", Attempt{}, err
 	}
 	attempt := Attempt{State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}
-	return config.AuthCodeURL(attempt.State, oidc.Nonce(attempt.Nonce), oauth2.S256ChallengeOption(attempt.Verifier)), attempt, nil
+	address := config.AuthCodeURL(attempt.State, oidc.Nonce(attempt.Nonce), oauth2.S256ChallengeOption(attempt.Verifier))
+	return address, attempt, nil
 }
 
-// Finish trades what the browser came back with for an ID token. The error is ErrRefused, perhaps
-// wrapped, if that does not belong to the attempt or the issuer will not have it.
+// Finish exchanges the authorization code for an ID token. The error wraps ErrRefused if the state or nonce
+// does not match the attempt, or if the issuer rejects the code.
 func (f *CodeFlow) Finish(ctx context.Context, attempt Attempt, state, code string) (string, error) {
 	if !matchSecret(attempt.State)(state) {
 		return "", fmt.Errorf("the state is not this browser's: %w", ErrRefused)
@@ -137,13 +140,8 @@ func (f *CodeFlow) Finish(ctx context.Context, attempt Attempt, state, code stri
 		return "", err
 	}
 	tokens, err := config.Exchange(f.Issuer.withClient(ctx), code, oauth2.VerifierOption(attempt.Verifier))
-	if answer, answered := errors.AsType[*oauth2.RetrieveError](err); answered { // its own text may quote the request
-		if answer.Response.StatusCode >= http.StatusInternalServerError {
-			return "", fmt.Errorf("the token issuer answers %d", answer.Response.StatusCode)
-		}
-		return "", fmt.Errorf("the token issuer answers %q: %w", answer.ErrorCode, ErrRefused)
-	} else if err != nil {
-		return "", fmt.Errorf("the token issuer cannot be reached: %w", err)
+	if err != nil {
+		return "", exchangeError(err)
 	}
 	raw, _ := tokens.Extra("id_token").(string)
 	token, err := f.Issuer.verify(ctx, raw)
@@ -156,6 +154,20 @@ func (f *CodeFlow) Finish(ctx context.Context, attempt Attempt, state, code stri
 	return raw, nil
 }
 
+// exchangeError tells a rejected code from an outage. It leaves out the text of the issuer's response,
+// which may quote the request and its secrets.
+func exchangeError(err error) error {
+	answer, answered := errors.AsType[*oauth2.RetrieveError](err)
+	switch {
+	case !answered:
+		return fmt.Errorf("the token issuer cannot be reached: %w", err)
+	case answer.Response.StatusCode >= http.StatusInternalServerError:
+		return fmt.Errorf("the token issuer answers %d", answer.Response.StatusCode)
+	default:
+		return fmt.Errorf("the token issuer answers %q: %w", answer.ErrorCode, ErrRefused)
+	}
+}
+
 func (f *CodeFlow) config(ctx context.Context) (*oauth2.Config, error) {
 	if _, err := f.Issuer.Discover(ctx); err != nil {
 		return nil, fmt.Errorf("the token issuer cannot be reached: %w", err)
@@ -163,7 +175,11 @@ func (f *CodeFlow) config(ctx context.Context) (*oauth2.Config, error) {
 	f.Issuer.mu.Lock()
 	defer f.Issuer.mu.Unlock()
 	config := &oauth2.Config{
-		ClientID: f.Issuer.Audience, ClientSecret: f.ClientSecret, Endpoint: f.Issuer.endpoint, RedirectURL: f.RedirectURL, Scopes: f.Scopes,
+		ClientID:     f.Issuer.Audience,
+		ClientSecret: f.ClientSecret,
+		Endpoint:     f.Issuer.endpoint,
+		RedirectURL:  f.RedirectURL,
+		Scopes:       f.Scopes,
 	}
 	if f.ClientSecret == "" {
 		config.Endpoint.AuthStyle = oauth2.AuthStyleInParams

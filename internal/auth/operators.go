@@ -16,16 +16,16 @@ import (
 type Role string
 
 const (
-	// Viewer may look at everything but credentials, and change nothing.
+	// Viewer may read everything except credentials, and cannot change anything.
 	Viewer Role = "viewer"
 	Admin  Role = "admin"
 )
 
-// Operator is someone who has proved who they are on the admin port.
+// Operator is an authenticated user of the admin port.
 type Operator struct {
 	Name string `json:"name"`
 	Role Role   `json:"role"`
-	// Expires is when the proof ends, and zero for a token of the broker's own.
+	// Expires is when the operator's OIDC token expires. It is zero for a static token.
 	Expires time.Time `json:"expires,omitzero"`
 }
 
@@ -35,12 +35,12 @@ func (o Operator) May(role Role) bool { return o.Role == Admin || o.Role == role
 // Caller returns the operator as operations and events record them.
 func (o Operator) Caller() model.Caller { return model.Caller{Origin: model.Operator, User: o.Name} }
 
-// ErrNoRole means that a token is valid, and its holder in none of the groups that have a role.
+// ErrNoRole means that a token is valid, but its holder is in no group that has a role.
 var ErrNoRole = errors.New("the token is valid, but its holder is in neither the admins' nor the viewers' group")
 
-// Operators tells who holds a token.
+// Operators authenticates operators by their bearer token.
 type Operators struct {
-	// AdminToken and ViewerToken are the broker's own. The second may be empty.
+	// AdminToken and ViewerToken are static tokens. ViewerToken may be empty.
 	AdminToken, ViewerToken string
 	// Issuer may be nil. Its tokens get a role by the groups in their GroupsClaim.
 	Issuer                    *Issuer
@@ -48,7 +48,8 @@ type Operators struct {
 	AdminGroups, ViewerGroups []string
 }
 
-// Identify returns ErrRefused or ErrNoRole for a token that will not do, and another error if it cannot tell.
+// Identify returns the operator who holds a token. The error is ErrRefused for an invalid token and ErrNoRole
+// for a valid one without a role. Any other error means that the token could not be checked.
 func (o *Operators) Identify(ctx context.Context, token string) (Operator, error) {
 	switch {
 	case token == "":
@@ -69,7 +70,8 @@ func (o *Operators) Identify(ctx context.Context, token string) (Operator, error
 		return Operator{}, ErrRefused
 	}
 	operator := Operator{Name: nameOf(claims, verified.Subject), Expires: verified.Expiry}
-	switch groups := o.groupsOf(claims); {
+	groups := o.groupsOf(claims)
+	switch {
 	case slices.ContainsFunc(groups, func(group string) bool { return slices.Contains(o.AdminGroups, group) }):
 		operator.Role = Admin
 	case slices.ContainsFunc(groups, func(group string) bool { return slices.Contains(o.ViewerGroups, group) }):
@@ -80,7 +82,8 @@ func (o *Operators) Identify(ctx context.Context, token string) (Operator, error
 	return operator, nil
 }
 
-// groupsOf takes a string for one group, whose name may have spaces, unless the claim is of scopes.
+// groupsOf reads the groups claim. A string counts as one group, since a name may contain spaces. Only the
+// claims scope and scp are split at spaces.
 func (o *Operators) groupsOf(claims map[string]json.RawMessage) (groups []string) {
 	var one string
 	if json.Unmarshal(claims[o.GroupsClaim], &one) != nil {
@@ -93,7 +96,8 @@ func (o *Operators) groupsOf(claims map[string]json.RawMessage) (groups []string
 	return []string{one}
 }
 
-// nameOf always includes the subject, since some issuers let people choose the other claims.
+// nameOf returns the name to record for an operator. It always includes the subject, because some issuers let
+// users choose their own email and username.
 func nameOf(claims map[string]json.RawMessage, subject string) string {
 	var email, username string
 	_ = json.Unmarshal(claims["email"], &email) // both are optional

@@ -14,10 +14,10 @@ import (
 	"time"
 )
 
-// reloadInterval is how old the files' contents may be when a connection is made.
+// reloadInterval is how long the files are cached. The first connection after that reads them again.
 const reloadInterval = time.Second
 
-// TLS serves a certificate from files, and takes up changes to them without a restart.
+// TLS serves a certificate from files, and reloads them when they change.
 type TLS struct {
 	CertFile, KeyFile string
 	// ClientCAFile, if set, lets a client authenticate with a certificate from these authorities.
@@ -35,39 +35,46 @@ func (t *TLS) Config() (*tls.Config, error) {
 	if err := t.load(); err != nil {
 		return nil, err
 	}
-	return &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		if time.Since(t.readAt) >= reloadInterval {
-			if err := t.load(); err != nil {
-				t.Logger.Warn("keeping the TLS certificate that was read before", "error", err)
-			}
+	return &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: t.configForClient}, nil
+}
+
+func (t *TLS) configForClient(*tls.ClientHelloInfo) (*tls.Config, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if time.Since(t.readAt) >= reloadInterval {
+		if err := t.load(); err != nil {
+			t.Logger.Warn("keeping the TLS certificate that was read before", "error", err)
 		}
-		return t.current, nil
-	}}, nil
+	}
+	return t.current, nil
 }
 
 func (t *TLS) load() error {
 	t.readAt = time.Now()
 	var files [3][]byte
 	for i, path := range []string{t.CertFile, t.KeyFile, t.ClientCAFile} {
-		var err error
-		if files[i], err = os.ReadFile(path); err != nil && path != "" {
+		if path == "" {
+			continue
+		}
+		file, err := os.ReadFile(path)
+		if err != nil {
 			return err
 		}
+		files[i] = file
 	}
 	content := bytes.Join(files[:], nil)
 	if t.current != nil && bytes.Equal(content, t.content) {
 		return nil
 	}
-	t.content = content
+	t.content = content // even if it is invalid, so that the same mistake is logged only once
 	certificate, err := tls.X509KeyPair(files[0], files[1])
 	if err != nil {
 		return fmt.Errorf("%s and %s: %w", t.CertFile, t.KeyFile, err)
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{certificate}}
 	if t.ClientCAFile != "" {
-		config.ClientAuth, config.ClientCAs = tls.VerifyClientCertIfGiven, x509.NewCertPool()
+		config.ClientAuth = tls.VerifyClientCertIfGiven
+		config.ClientCAs = x509.NewCertPool()
 		if !config.ClientCAs.AppendCertsFromPEM(files[2]) {
 			return errors.New(t.ClientCAFile + " holds no PEM certificate")
 		}
@@ -76,14 +83,15 @@ func (t *TLS) load() error {
 	return nil
 }
 
-// Certificate accepts a client certificate that the handshake has verified and, if any subjects
-// are given, whose common name or whole subject is one of them.
+// Certificate accepts a client certificate that the TLS handshake has verified. If subjects is not empty, it
+// must contain the certificate's common name or whole subject.
 func Certificate(subjects []string) Check {
 	return func(r *http.Request) error {
 		if r.TLS == nil || len(r.TLS.VerifiedChains) == 0 {
 			return ErrRefused
 		}
 		subject := r.TLS.VerifiedChains[0][0].Subject
-		return refuseUnless(len(subjects) == 0 || slices.Contains(subjects, subject.CommonName) || slices.Contains(subjects, subject.String()))
+		listed := slices.Contains(subjects, subject.CommonName) || slices.Contains(subjects, subject.String())
+		return refuseUnless(len(subjects) == 0 || listed)
 	}
 }

@@ -11,49 +11,66 @@ import (
 	"github.com/trellis-broker/trellis/internal/clients/kube"
 )
 
-// garden also returns the garden's identity, if it answers.
+// garden checks access, project, rights and cloud profiles. The identity is "" if the garden cannot be read.
 func (c Checker) garden(ctx context.Context) (identity string, checks []Check) {
-	const access, project = "garden access", "garden project"
+	const access = "garden access"
 	err := c.GardenErr
 	if err == nil {
 		identity, err = c.Garden.Identify(ctx)
 	}
 	if err != nil {
 		return "", []Check{
-			failed(access, err, "give --garden-kubeconfig a kubeconfig of the garden whose credentials are in date, and that has the role trellis-identity"),
-			skipped(project, "the garden"), skipped("garden rights", "the garden"), skipped("cloud profiles", "the garden"),
+			failed(access, err, "give --garden-kubeconfig a kubeconfig of the garden whose credentials are in date, "+
+				"and that has the role trellis-identity"),
+			skipped("garden project", "the garden"),
+			skipped("garden rights", "the garden"),
+			skipped("cloud profiles", "the garden"),
 		}
 	}
 	if c.Standalone {
 		// Accept any garden, so that the other checks can run. databaseGarden reports a wrong one.
 		c.Garden.Expect(identity)
 	}
-	checks = []Check{passed(access, "%s is garden %q", c.Garden.Server(), identity), passed(project, "%s, in namespace %s", c.Project, c.ProjectNamespace)}
-	if err := c.Garden.CheckProject(ctx); err != nil {
-		checks[1] = failed(project, err, "set --project, and --project-namespace unless it is garden-PROJECT, to a project that this kubeconfig works in")
+	return identity, []Check{
+		passed(access, "%s is garden %q", c.Garden.Server(), identity),
+		c.project(ctx),
+		c.rights(ctx, "garden rights", gardenChart, c.ProjectNamespace, c.Garden.May),
+		c.profiles(ctx),
 	}
-	return identity, append(checks, c.rights(ctx, "garden rights", gardenChart, c.ProjectNamespace, c.Garden.May), c.profiles(ctx))
+}
+
+func (c Checker) project(ctx context.Context) Check {
+	const name = "garden project"
+	if err := c.Garden.CheckProject(ctx); err != nil {
+		return failed(name, err, "set --project, and --project-namespace unless it is garden-PROJECT, "+
+			"to a project that this kubeconfig works in")
+	}
+	return passed(name, "%s, in namespace %s", c.Project, c.ProjectNamespace)
 }
 
 func (c Checker) profiles(ctx context.Context) Check {
 	const name = "cloud profiles"
 	if c.CatalogErr != nil {
-		return failed(name, c.CatalogErr, "mend the file that --catalog names; `trellis catalog check` checks it")
+		return failed(name, c.CatalogErr, "fix the file that --catalog names; `trellis catalog check` checks it")
 	}
-	profiles, names := catalog.Profiles{}, c.Catalog.CloudProfiles()
+	profiles := catalog.Profiles{}
+	names := c.Catalog.CloudProfiles()
 	var missing []error
 	for _, profile := range names {
 		var err error
-		if profiles[profile], err = c.Garden.CloudProfile(ctx, profile); err != nil {
+		profiles[profile], err = c.Garden.CloudProfile(ctx, profile)
+		if err != nil {
 			missing = append(missing, fmt.Errorf("%s cannot be read: %w", profile, err))
 		}
 	}
 	registry, err := catalog.NewRegistry(c.Catalog, profiles)
 	if err := cmp.Or(errors.Join(missing...), err); err != nil {
-		return failed(name, err, "name profiles of this garden in the catalog (`kubectl get cloudprofiles` lists them), and grant the role trellis-landscape")
+		return failed(name, err, "name profiles of this garden in the catalog (`kubectl get cloudprofiles` lists them), "+
+			"and grant the role trellis-landscape")
 	}
 	if doubts := registry.Current().Doubts(); doubts != nil {
-		return Check{name, Warning, doubts.Error(), "change those plans' defaults to what their profiles offer; until then a customer must name the values"}
+		return warning(name, doubts.Error(),
+			"change those plans' defaults to what their profiles offer; until then a customer must name the values")
 	}
 	return passed(name, "every plan fits its profile: %s", strings.Join(names, ", "))
 }
@@ -61,12 +78,14 @@ func (c Checker) profiles(ctx context.Context) Check {
 func (c Checker) management(ctx context.Context) []Check {
 	const name, rights = "management cluster", "management rights"
 	if c.ManagementErr != nil {
-		return []Check{failed(name, c.ManagementErr, "give --management-kubeconfig a kubeconfig of that cluster, or run the broker in it"), skipped(rights, "that cluster")}
+		const remedy = "give --management-kubeconfig a kubeconfig of that cluster, or run the broker in it"
+		return []Check{failed(name, c.ManagementErr, remedy), skipped(rights, "that cluster")}
 	}
 	err := c.Management.Check(ctx)
 	check := passed(name, "%s takes Secrets in namespace %s", c.Management.Server(), c.SecretNamespace)
 	if err != nil {
-		check = failed(name, err, "check that the cluster is up, that --secret-namespace exists in it, and that the broker has the role trellis-secrets there")
+		check = failed(name, err, "check that the cluster is up, that --secret-namespace exists in it, "+
+			"and that the broker has the role trellis-secrets there")
 	}
 	if kube.Unavailable(err) {
 		return []Check{check, skipped(rights, "that cluster")}

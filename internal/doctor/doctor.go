@@ -1,4 +1,4 @@
-// Package doctor checks what a broker depends on, and says how to mend what is wrong.
+// Package doctor checks what a broker depends on, and says how to fix what is wrong.
 package doctor
 
 import (
@@ -43,9 +43,10 @@ type Check struct {
 	Remedy string `json:"remedy,omitempty"`
 }
 
-// Checker is a broker's surroundings. A part that could not even be set up is nil, beside the reason.
+// Checker holds the systems that a broker depends on. If a client or the catalog could not be set up, its
+// field is nil and the matching error field says why.
 type Checker struct {
-	// Database returns what the database knows, without changing it.
+	// Database inspects the database without changing it.
 	Database func(context.Context) (storage.Inspection, error)
 
 	Garden        *garden.Client
@@ -56,17 +57,18 @@ type Checker struct {
 	CatalogErr    error
 
 	Project, ProjectNamespace, SecretNamespace string
-	// Simulated gardens grant everything, and have no way to ask.
+	// Simulated skips the checks of rights, because the simulated garden allows everything and has no access
+	// reviews.
 	Simulated bool
 	// Standalone is true when no broker is running, so Garden has not been told which garden to expect.
 	Standalone bool
 }
 
-// Run makes every check. It changes nothing.
+// Run performs every check. It changes nothing.
 func (c Checker) Run(ctx context.Context) Report {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	// Side by side, so that one system's silence costs the others no time.
+	// Check the systems in parallel, so that one that does not answer cannot use up the others' time.
 	var inspection storage.Inspection
 	var ofDatabase, ofGarden, ofManagement []Check
 	var identity string
@@ -76,12 +78,23 @@ func (c Checker) Run(ctx context.Context) Report {
 	group.Go(func() { ofManagement = c.management(ctx) })
 	group.Wait()
 
-	checks := slices.Concat(ofDatabase, ofGarden, []Check{c.databaseGarden(inspection, identity)}, c.pools(ctx, inspection, identity), ofManagement)
-	return Report{Checks: checks, Healthy: !slices.ContainsFunc(checks, func(check Check) bool { return check.Status == Failed })}
+	checks := slices.Concat(
+		ofDatabase,
+		ofGarden,
+		[]Check{c.databaseGarden(inspection, identity)},
+		c.pools(ctx, inspection, identity),
+		ofManagement,
+	)
+	anyFailed := slices.ContainsFunc(checks, func(check Check) bool { return check.Status == Failed })
+	return Report{Checks: checks, Healthy: !anyFailed}
 }
 
 func passed(name, format string, args ...any) Check {
 	return Check{Name: name, Status: OK, Detail: fmt.Sprintf(format, args...)}
+}
+
+func warning(name, detail, remedy string) Check {
+	return Check{Name: name, Status: Warning, Detail: detail, Remedy: remedy}
 }
 
 func failed(name string, cause error, remedy string) Check {

@@ -3,7 +3,6 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -17,10 +16,10 @@ import (
 	"github.com/trellis-broker/trellis/charts"
 )
 
-// The charts' own roles say what the broker needs, so the two cannot disagree.
+// The required rights are read from these charts' roles, so the check cannot drift from what they grant.
 const gardenChart, brokerChart = "trellis-garden", "trellis"
 
-// optionalFeatures names what the broker does without, by role or by resource, and what is lost with it.
+// optionalFeatures maps a role or resource that the broker can run without to the feature that needs it.
 var optionalFeatures = map[string]string{
 	"trellis-migration":   "migrations",
 	"credentialsbindings": "account pools",
@@ -44,13 +43,15 @@ func (c Checker) rights(ctx context.Context, name, chart, namespace string, may 
 	status := Warning
 	for _, right := range needed {
 		var allowed bool
-		if allowed, err = may(ctx, right.ResourceAttributes); err != nil {
+		allowed, err = may(ctx, right.ResourceAttributes)
+		if err != nil {
 			break
 		}
 		if allowed {
 			continue
 		}
-		lacking, roles = append(lacking, right.Verb+" "+path.Join(right.Resource, right.Subresource)), append(roles, right.role)
+		lacking = append(lacking, right.Verb+" "+path.Join(right.Resource, right.Subresource))
+		roles = append(roles, right.role)
 		if feature := cmp.Or(optionalFeatures[right.role], optionalFeatures[right.Resource]); feature != "" {
 			lost = append(lost, feature)
 		} else {
@@ -59,7 +60,8 @@ func (c Checker) rights(ctx context.Context, name, chart, namespace string, may 
 	}
 	switch {
 	case err != nil:
-		return failed(name, errors.New("the cluster would not say what is allowed: "+err.Error()), "check that it is up, and repeat this")
+		return failed(name, fmt.Errorf("the cluster would not say what is allowed: %w", err),
+			"check that it is up, and repeat this")
 	case len(lacking) == 0:
 		return passed(name, "all %d are granted", len(needed))
 	}
@@ -67,7 +69,8 @@ func (c Checker) rights(ctx context.Context, name, chart, namespace string, may 
 	if status == Warning {
 		detail += ", which only " + strings.Join(slices.Compact(lost), " and ") + " need"
 	}
-	return Check{name, status, detail, fmt.Sprintf("grant it %s, from the chart %s", strings.Join(slices.Compact(roles), " and "), chart)}
+	remedy := fmt.Sprintf("grant it %s, from the chart %s", strings.Join(slices.Compact(roles), " and "), chart)
+	return Check{Name: name, Status: status, Detail: detail, Remedy: remedy}
 }
 
 func rightsOf(chart, namespace string) (rights []right, err error) {
@@ -75,7 +78,10 @@ func rightsOf(chart, namespace string) (rights []right, err error) {
 	for _, file := range files {
 		var role rbac.Role
 		text, err := charts.Rights.ReadFile(file)
-		if err := cmp.Or(err, yaml.Unmarshal(text, &role)); err != nil {
+		if err != nil {
+			return nil, err
+		}
+		if err := yaml.Unmarshal(text, &role); err != nil {
 			return nil, err
 		}
 		if role.Kind == "Role" {
@@ -88,7 +94,7 @@ func rightsOf(chart, namespace string) (rights []right, err error) {
 	return rights, err
 }
 
-// expandRule returns each verb of a rule on each of its resources.
+// expandRule returns one right for each verb and resource of a rule.
 func expandRule(role rbac.Role, rule rbac.PolicyRule) (rights []right) {
 	for _, resource := range rule.Resources {
 		one := authorization.ResourceAttributes{Namespace: role.Namespace, Group: rule.APIGroups[0]}
@@ -98,7 +104,8 @@ func expandRule(role rbac.Role, rule rbac.PolicyRule) (rights []right) {
 		} else if resource == "namespaces" {
 			one.Name = role.Namespace
 		}
-		for _, one.Verb = range rule.Verbs {
+		for _, verb := range rule.Verbs {
+			one.Verb = verb
 			rights = append(rights, right{one, role.Name})
 		}
 	}

@@ -27,7 +27,8 @@ func Parse(list string) (*Keyring, error) {
 	for i, entry := range strings.Split(list, ",") {
 		name, encoded, found := strings.Cut(strings.TrimSpace(entry), ":")
 		if !found || !validName.MatchString(name) {
-			return nil, fmt.Errorf("key %d must be written NAME:BASE64, with a name of up to 32 letters, digits, dots, dashes and underscores", i+1)
+			return nil, fmt.Errorf("key %d must be written NAME:BASE64, "+
+				"with a name of up to 32 letters, digits, dots, dashes and underscores", i+1)
 		}
 		key, err := base64.StdEncoding.DecodeString(encoded)
 		if err != nil || len(key) != keySize {
@@ -40,7 +41,8 @@ func Parse(list string) (*Keyring, error) {
 		if err != nil {
 			return nil, err
 		}
-		if ring.keys[name], err = cipher.NewGCMWithRandomNonce(block); err != nil {
+		ring.keys[name], err = cipher.NewGCMWithRandomNonce(block)
+		if err != nil {
 			return nil, err
 		}
 		if i == 0 {
@@ -63,10 +65,11 @@ func (r *Keyring) Current() string { return r.current }
 // Has reports whether the named key is on the ring.
 func (r *Keyring) Has(name string) bool { return r.keys[name] != nil }
 
-// Seal encrypts a secret under the current key. It opens only for the same owner, so a ciphertext
-// that is copied to another row is worthless.
+// Seal encrypts a secret with the current key. Open needs the same owner, so a ciphertext that is copied to
+// another row cannot be decrypted.
 func (r *Keyring) Seal(secret []byte, owner string) (keyName string, sealed []byte) {
-	return r.current, r.keys[r.current].Seal(nil, nil, secret, []byte(owner)) //nolint:gosec // this AEAD makes its own random nonce, and takes none
+	//nolint:gosec // this AEAD makes its own random nonce, and takes none
+	return r.current, r.keys[r.current].Seal(nil, nil, secret, []byte(owner))
 }
 
 // Open decrypts what Seal returned.

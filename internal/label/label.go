@@ -1,4 +1,5 @@
-// Package label says how the objects that Trellis makes are labelled, and whose an object is.
+// Package label defines the labels on the objects that Trellis creates, and checks which runtime owns an
+// object.
 package label
 
 import (
@@ -17,7 +18,7 @@ import (
 const Prefix = "trellis-broker.github.io/"
 
 const (
-	// RuntimeID is on everything that Trellis makes. Nothing is adopted or deleted without it.
+	// RuntimeID is on every object that Trellis creates. Trellis never adopts or deletes an object without it.
 	RuntimeID = Prefix + "runtime-id"
 	// InstanceID is a label, and also an annotation that holds the id unaltered.
 	InstanceID = Prefix + "instance-id"
@@ -25,7 +26,7 @@ const (
 	Name = Prefix + "name"
 )
 
-// Set is labels by key. An empty value stands for a label that must not be there.
+// Set holds labels by key. An empty value means that the label is removed.
 type Set map[string]string
 
 // Garden returns the labels of a runtime's objects in the garden.
@@ -60,7 +61,7 @@ func Management(instance *model.Instance, config model.Config) Set {
 	}
 }
 
-// Apply puts the labels on an object, and leaves everyone else's as they are.
+// Apply sets these labels on an object, and keeps its other labels.
 func (s Set) Apply(object metav1.Object) {
 	labels := object.GetLabels()
 	if labels == nil {
@@ -83,8 +84,8 @@ func Owns(runtimeID string, object metav1.Object) bool {
 
 var notAlphanumeric = regexp.MustCompile(`[^A-Za-z0-9]+`)
 
-// Value returns text if it is a valid label value. Otherwise it returns what can be kept of it,
-// and a digest that keeps different texts apart.
+// Value returns text if it is a valid label value. Otherwise it returns a sanitized prefix of text, followed
+// by a digest that keeps different texts distinct.
 func Value(text string) string {
 	if len(validation.IsValidLabelValue(text)) == 0 {
 		return text
@@ -93,7 +94,7 @@ func Value(text string) string {
 	return strings.TrimLeft(kept[:min(len(kept), 40)]+"-"+Digest(text), "-")
 }
 
-// Digest returns 20 hexadecimal digits that stand for text in a Kubernetes name.
+// Digest returns a hash of text as 20 hexadecimal digits, for use in a Kubernetes name.
 func Digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:10])

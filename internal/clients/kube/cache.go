@@ -31,9 +31,10 @@ type Object interface {
 type Cache[T Object] struct {
 	// What names the objects in the log.
 	What string
-	// Trim drops what nobody reads, to save memory. It must be repeatable.
+	// Trim drops the fields that nobody reads, to save memory. It must be idempotent.
 	Trim func(T) T
-	// Changed is called after each change but the first listing. A nil side did not exist.
+	// Changed is called for each change after the first list. before is nil for a creation, and after for a
+	// deletion.
 	Changed func(before, after T)
 	// Listed is called after the first listing.
 	Listed func()
@@ -48,18 +49,18 @@ type Cache[T Object] struct {
 	outage  error
 }
 
-// ErrNotListed means that a mirror knows nothing yet.
+// ErrNotListed means that a cache has not completed its first list.
 var ErrNotListed = errors.New("the watch has not started yet")
 
-// Get returns the named object, or nil. With an error, what it returns may be out of date.
-// The object is shared, and must not be changed.
+// Get returns the named object, or nil. If it also returns an error, the object may be stale. The object is
+// shared, and must not be changed.
 func (c *Cache[T]) Get(name string) (T, error) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	return c.objects[name], c.staleness()
 }
 
-// Each calls visit with every object, in no order. The mirror stands still meanwhile.
+// Each calls visit with every object, in no particular order. The cache is not updated meanwhile.
 func (c *Cache[T]) Each(visit func(T)) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
@@ -68,6 +69,7 @@ func (c *Cache[T]) Each(visit func(T)) {
 	}
 }
 
+// staleness returns why the cache may be out of date, or nil. The caller holds the lock.
 func (c *Cache[T]) staleness() error {
 	switch {
 	case c.objects != nil:
@@ -79,8 +81,8 @@ func (c *Cache[T]) staleness() error {
 	}
 }
 
-// Observe returns a copy of config for the mirror's own client. It takes the connection's health
-// from the transport, because client-go hides a watch's network errors from its caller.
+// Observe returns a copy of config for the cache's own client. Its transport tells the cache about outages,
+// because client-go hides a watch's network errors from its caller.
 func (c *Cache[T]) Observe(config *rest.Config) *rest.Config {
 	config = rest.CopyConfig(config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
@@ -102,7 +104,7 @@ func (c *Cache[T]) roundTrip(next http.RoundTripper, request *http.Request) (res
 		response, err = next.RoundTrip(request)
 	}
 	if broken, is := errors.AsType[*brokenConnectionError](err); is {
-		err = broken.cause // after which client-go resumes a watch, and need not list afresh
+		err = broken.cause // client-go recognizes the cause, and resumes the watch without a new list
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -110,7 +112,7 @@ func (c *Cache[T]) roundTrip(next http.RoundTripper, request *http.Request) (res
 		c.setOutage(err)
 	case response.StatusCode == http.StatusOK:
 		c.setOutage(nil)
-	case response.StatusCode != http.StatusGone: // an expired watch is listed afresh at once
+	case response.StatusCode != http.StatusGone: // after a 410, client-go lists again at once
 		c.setOutage(fmt.Errorf("watching %s is answered with %s", c.What, response.Status))
 	}
 	return response, err
@@ -134,9 +136,9 @@ func (c *Cache[T]) setOutage(err error) {
 	}
 }
 
-// Run mirrors source, whose client was made from Observe's config, until ctx ends.
+// Run keeps the cache up to date until ctx ends. The client of source must be made from Observe's config.
 func (c *Cache[T]) Run(ctx context.Context, source *cache.ListWatch, example T) {
-	// client-go would log each failed reconnection; the mirror reports an outage once.
+	// Silence client-go, which would log each failed reconnection. The cache logs an outage once.
 	ctx = klog.NewContext(ctx, logr.Discard())
 	cache.NewReflectorWithOptions(source, example, reflectorStore[T]{c}, cache.ReflectorOptions{
 		Name:    c.What,
@@ -144,7 +146,7 @@ func (c *Cache[T]) Run(ctx context.Context, source *cache.ListWatch, example T) 
 	}).RunWithContext(ctx)
 }
 
-// reflectorStore is the mirror as the reflector sees it.
+// reflectorStore adapts a Cache to the store interface of client-go's reflector.
 type reflectorStore[T Object] struct{ *Cache[T] }
 
 func (s reflectorStore[T]) Add(object any) error { return s.Update(object) }
@@ -168,7 +170,7 @@ func (s reflectorStore[T]) Delete(object any) error {
 	var none T
 	before := object.(T)
 	s.mu.Lock()
-	// One that has only left the selector may come without the labels that it had.
+	// Prefer the cached object: one that has only left the selector may arrive without its old labels.
 	before = cmp.Or(s.objects[before.GetName()], before)
 	delete(s.objects, before.GetName())
 	s.mu.Unlock()
@@ -176,8 +178,8 @@ func (s reflectorStore[T]) Delete(object any) error {
 	return nil
 }
 
-// Replace takes a fresh listing, and reports how it differs from what was known, so that a watch
-// that broke or expired loses no event.
+// Replace stores a new list, and calls Changed for each difference from the old one. A watch that broke or
+// expired therefore loses no change.
 func (s reflectorStore[T]) Replace(list []any, _ string) error {
 	var none T
 	fresh := make(map[string]T, len(list))
@@ -194,7 +196,8 @@ func (s reflectorStore[T]) Replace(list []any, _ string) error {
 		return nil
 	}
 	for name, after := range fresh {
-		if before := known[name]; before == none || before.GetResourceVersion() != after.GetResourceVersion() {
+		before := known[name]
+		if before == none || before.GetResourceVersion() != after.GetResourceVersion() {
 			s.Changed(before, after)
 		}
 	}
@@ -206,14 +209,15 @@ func (s reflectorStore[T]) Replace(list []any, _ string) error {
 	return nil
 }
 
-// Listener is told by a watch which runtimes need a look. Its methods return at once.
+// Listener is how a watch requests reconciles. Its methods do not block.
 type Listener interface {
-	// Enqueue names one runtime.
+	// Enqueue requests a reconcile of one runtime.
 	Enqueue(runtimeID string)
-	// EnqueueIfDeleting names one for which an object has been made, and nothing else has happened.
+	// EnqueueIfDeleting is called when one of a runtime's objects has been created. That needs a reconcile
+	// only if the runtime is being deleted or is already gone.
 	EnqueueIfDeleting(runtimeID string)
-	// EnqueueBusy names those that have an unfinished operation.
+	// EnqueueBusy requests a reconcile of every runtime that has an unfinished operation.
 	EnqueueBusy()
-	// Resync names all, after a time in which nobody was watching.
+	// Resync rechecks all runtimes, after a period in which changes were not watched.
 	Resync()
 }

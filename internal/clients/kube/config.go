@@ -1,5 +1,5 @@
-// Package kube holds what Trellis's clients of Kubernetes APIs share: loading a kubeconfig,
-// telling an outage from a refusal, and mirroring a watch in memory.
+// Package kube holds what Trellis's clients of Kubernetes APIs share: loading a kubeconfig, classifying
+// errors, and caching watched objects.
 package kube
 
 import (
@@ -36,23 +36,24 @@ func Load(path string) (*rest.Config, error) {
 	return config, nil
 }
 
-// Tuned returns a copy of config that makes at most qps requests a second, or any number if qps is
-// negative. client-go itself waits as long as a 429 asks; a broken connection is reported at once.
+// Tuned returns a copy of config that makes at most qps requests a second, or any number if qps is negative.
+// It reports a broken connection at once. After a 429, client-go still waits for Retry-After.
 func Tuned(config *rest.Config, qps float32) *rest.Config {
 	config = rest.CopyConfig(config)
 	config.QPS = qps
-	if qps > 0 { // one bucket, for all the clients that are made from this
+	if qps > 0 { // all clients made from this config share one limiter
 		config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(qps, max(1, int(2*qps)))
 	}
 	config.UserAgent = "trellis"
-	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
+	config.ContentType = runtime.ContentTypeJSON
+	config.AcceptContentTypes = runtime.ContentTypeJSON
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return failFastTransport{next} })
 	return config
 }
 
-// Unavailable reports whether err says that an API server cannot be used at all just now, and so
-// says nothing about the request that met it.
+// Unavailable reports whether err means that the API server cannot be used at the moment. Such an error says
+// nothing about the request itself.
 func Unavailable(err error) bool {
 	if err == nil {
 		return false
@@ -61,8 +62,8 @@ func Unavailable(err error) bool {
 	return !answered || unavailable(int(status.Status().Code))
 }
 
-// Down is Unavailable less what a wrong kubeconfig causes: refused credentials, or a certificate
-// that it does not trust.
+// Down is like Unavailable, but excludes the errors that a wrong kubeconfig causes: rejected credentials and
+// an untrusted certificate.
 func Down(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	return Unavailable(err) && !apierrors.IsUnauthorized(err) && !untrusted

@@ -19,35 +19,40 @@ type Resource[T Object] interface {
 	Delete(context.Context, string, metav1.DeleteOptions) error
 }
 
-// Put creates or updates an object of a runtime. Set is given the live object, or blank, which
-// has only its name; what set leaves alone stays. Someone else's object is never changed.
+// Put creates or updates an object that belongs to a runtime. It calls set with the live object or, if there
+// is none, with a copy of blank, which needs only a name. Fields that set does not touch are kept. Put refuses
+// to change an object that lacks the runtime's label.
 func Put[T Object](ctx context.Context, resource Resource[T], runtimeID string, blank T, set func(T)) error {
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	return retry.OnError(retry.DefaultRetry, raced, func() error {
 		object, err := resource.Get(ctx, blank.GetName(), metav1.GetOptions{})
-		switch {
-		case Gone(err):
+		if Gone(err) {
 			object = blank.DeepCopyObject().(T)
 			set(object)
 			label.Set{label.RuntimeID: runtimeID}.Apply(object)
 			_, err = resource.Create(ctx, object, metav1.CreateOptions{})
-		case err != nil:
-		case !label.Owns(runtimeID, object):
-			err = apierrors.NewBadRequest(fmt.Sprintf("%s exists without the label %s=%s, so it is someone else's",
-				blank.GetName(), label.RuntimeID, runtimeID))
-		default:
-			set(object)
-			_, err = resource.Update(ctx, object, metav1.UpdateOptions{})
+			return err
 		}
+		if err != nil {
+			return err
+		}
+		if !label.Owns(runtimeID, object) {
+			return apierrors.NewBadRequest(fmt.Sprintf("%s exists without the label %s=%s, so it is someone else's",
+				blank.GetName(), label.RuntimeID, runtimeID))
+		}
+		set(object)
+		_, err = resource.Update(ctx, object, metav1.UpdateOptions{})
 		return err
 	})
 }
 
-// Remove deletes an object of a runtime, if there is one. Someone else's stays.
+// Remove deletes an object that belongs to a runtime. It does nothing if the object is absent or lacks the
+// runtime's label.
 func Remove[T Object](ctx context.Context, resource Resource[T], runtimeID, name string) error {
 	object, err := resource.Get(ctx, name, metav1.GetOptions{})
 	if err == nil && label.Owns(runtimeID, object) {
-		err = resource.Delete(ctx, name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: new(object.GetUID())}})
+		sameObject := &metav1.Preconditions{UID: new(object.GetUID())}
+		err = resource.Delete(ctx, name, metav1.DeleteOptions{Preconditions: sameObject})
 	}
 	if Gone(err) {
 		return nil

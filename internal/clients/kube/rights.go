@@ -9,13 +9,15 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// May asks an API server whether config's user is allowed something.
+// May runs a SelfSubjectAccessReview for config's user.
 func May(ctx context.Context, config *rest.Config, what authorization.ResourceAttributes) (bool, error) {
 	client, err := authorizationclient.NewForConfig(config)
 	if err != nil {
 		return false, err
 	}
-	review := &authorization.SelfSubjectAccessReview{Spec: authorization.SelfSubjectAccessReviewSpec{ResourceAttributes: &what}}
+	review := &authorization.SelfSubjectAccessReview{
+		Spec: authorization.SelfSubjectAccessReviewSpec{ResourceAttributes: &what},
+	}
 	review, err = client.SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
 	return err == nil && review.Status.Allowed, err
 }

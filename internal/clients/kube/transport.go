@@ -6,14 +6,14 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 )
 
-// brokenConnectionError is a connection that broke. It neither quotes nor unwraps to its cause, since
-// client-go knows that by type and by text.
+// brokenConnectionError reports a broken connection. It hides its cause from both Error and Unwrap, because
+// client-go would recognize the cause by its type or text and retry.
 type brokenConnectionError struct{ cause error }
 
 func (*brokenConnectionError) Error() string { return "the connection broke before an answer came" }
 
-// failFastTransport keeps client-go from repeating a read in silence, for ten seconds, on a connection
-// that breaks. All that time a step's clock would run, and nobody would be told of the outage.
+// failFastTransport stops client-go from silently retrying a read for ten seconds when the connection breaks.
+// Those seconds would count against the step's time limit, and the outage would not be reported.
 type failFastTransport struct{ next http.RoundTripper }
 
 func (t failFastTransport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -24,5 +24,5 @@ func (t failFastTransport) RoundTrip(request *http.Request) (*http.Response, err
 	return response, err
 }
 
-// WrappedRoundTripper lets client-go reach the connections, to close them.
+// WrappedRoundTripper lets client-go find the underlying transport, to close its connections.
 func (t failFastTransport) WrappedRoundTripper() http.RoundTripper { return t.next }

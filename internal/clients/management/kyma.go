@@ -18,9 +18,11 @@ import (
 
 var kymaResource = schema.GroupVersionResource{Group: "operator.kyma-project.io", Version: "v1beta2", Resource: "kymas"}
 
-// WriteKyma creates a runtime's Kyma resource, or brings its labels up to date. Channel and
-// modules of one that exists are replaced only if asked to.
-func (c *Client) WriteKyma(ctx context.Context, instance *model.Instance, config model.Config, domain string, replace bool) error {
+// WriteKyma creates a runtime's Kyma resource, or updates its labels. It overwrites the channel and modules of
+// an existing resource only if replace is true.
+func (c *Client) WriteKyma(
+	ctx context.Context, instance *model.Instance, config model.Config, domain string, replace bool,
+) error {
 	wanted, err := runtime.DefaultUnstructuredConverter.ToUnstructured(config.Spec.Kyma)
 	if err != nil {
 		return err
@@ -32,11 +34,13 @@ func (c *Client) WriteKyma(ctx context.Context, instance *model.Instance, config
 	err = kube.Put(ctx, c.kymas, instance.RuntimeID, blank, func(kyma *unstructured.Unstructured) {
 		setMetadata(kyma, instance, config, domain)
 		deleting = kyma.GetDeletionTimestamp() != nil
-		switch spec, exists := kyma.Object["spec"].(map[string]any); {
+		spec, exists := kyma.Object["spec"].(map[string]any)
+		switch {
 		case !exists:
 			kyma.Object["spec"] = wanted
 		case replace:
-			spec["channel"], spec["modules"] = wanted["channel"], wanted["modules"]
+			spec["channel"] = wanted["channel"]
+			spec["modules"] = wanted["modules"]
 		}
 	})
 	if err == nil && deleting {
@@ -50,8 +54,9 @@ func (c *Client) DeleteKyma(ctx context.Context, runtimeID string) error {
 	if err := kube.Remove(ctx, c.kymas, runtimeID, runtimeID); err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
-	// Any 404 will do here: where the kind is not defined, there is no such object.
-	switch left, err := c.kymas.Get(ctx, runtimeID, metav1.GetOptions{}); {
+	// Accept any 404 here: if the CRD is not installed, there is no such object either.
+	left, err := c.kymas.Get(ctx, runtimeID, metav1.GetOptions{})
+	switch {
 	case apierrors.IsNotFound(err), err == nil && !label.Owns(runtimeID, left):
 		return nil
 	case err == nil:
@@ -68,11 +73,15 @@ func (k kymas) Get(ctx context.Context, name string, options metav1.GetOptions) 
 	return k.client.Get(ctx, name, options)
 }
 
-func (k kymas) Create(ctx context.Context, kyma *unstructured.Unstructured, options metav1.CreateOptions) (*unstructured.Unstructured, error) {
+func (k kymas) Create(
+	ctx context.Context, kyma *unstructured.Unstructured, options metav1.CreateOptions,
+) (*unstructured.Unstructured, error) {
 	return k.client.Create(ctx, kyma, options)
 }
 
-func (k kymas) Update(ctx context.Context, kyma *unstructured.Unstructured, options metav1.UpdateOptions) (*unstructured.Unstructured, error) {
+func (k kymas) Update(
+	ctx context.Context, kyma *unstructured.Unstructured, options metav1.UpdateOptions,
+) (*unstructured.Unstructured, error) {
 	return k.client.Update(ctx, kyma, options)
 }
 

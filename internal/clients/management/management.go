@@ -1,5 +1,5 @@
-// Package management writes to the management cluster, where whatever installs software on the
-// runtimes finds a kubeconfig Secret for each, and a Kyma resource for some.
+// Package management writes to the management cluster: a kubeconfig Secret for each runtime, and a Kyma
+// resource if the plan has one. The tools that install software on the runtimes read them.
 package management
 
 import (
@@ -22,7 +22,7 @@ import (
 // Settings says where Secrets go and what they look like.
 type Settings struct {
 	Namespace string
-	// Key holds the kubeconfig: config for Kyma, value for Flux.
+	// Key is the Secret's key for the kubeconfig. Kyma expects config, and Flux expects value.
 	Key string
 	// Labels are put on each Secret beside the usual ones.
 	Labels map[string]string
@@ -37,7 +37,7 @@ type Client struct {
 	watched  *kube.Cache[*corev1.Secret]
 }
 
-// New returns a client that knows nothing of the Secrets until WatchSecrets runs.
+// New returns a client. Its cache of Secrets is empty until WatchSecrets runs.
 func New(config *rest.Config, settings Settings, logger *slog.Logger) (*Client, error) {
 	core, err := coreclient.NewForConfig(config)
 	if err != nil {
@@ -48,8 +48,10 @@ func New(config *rest.Config, settings Settings, logger *slog.Logger) (*Client, 
 		return nil, err
 	}
 	c := &Client{
-		config: config, settings: settings, secrets: core.Secrets(settings.Namespace),
-		kymas: kymas{custom.Resource(kymaResource).Namespace(settings.Namespace)},
+		config:   config,
+		settings: settings,
+		secrets:  core.Secrets(settings.Namespace),
+		kymas:    kymas{custom.Resource(kymaResource).Namespace(settings.Namespace)},
 	}
 	c.watched = &kube.Cache[*corev1.Secret]{What: "Secrets", Trim: c.trimSecret, Logger: logger}
 	return c, nil
@@ -66,14 +68,15 @@ func (c *Client) May(ctx context.Context, what authorization.ResourceAttributes)
 // Check returns an error unless Secrets can be created and listed. It creates none.
 func (c *Client) Check(ctx context.Context) error {
 	probe := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: SecretName("probe")}}
-	if _, err := c.secrets.Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}); err != nil && !apierrors.IsAlreadyExists(err) {
+	_, err := c.secrets.Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return err
 	}
-	_, err := c.secrets.List(ctx, metav1.ListOptions{LabelSelector: label.RuntimeID, Limit: 1})
+	_, err = c.secrets.List(ctx, metav1.ListOptions{LabelSelector: label.RuntimeID, Limit: 1})
 	return err
 }
 
-// setMetadata puts on an object what Kyma's lifecycle manager expects, and leaves others' marks alone.
+// setMetadata sets the labels and annotation that Kyma's lifecycle manager expects, and keeps all others.
 func setMetadata(object metav1.Object, instance *model.Instance, config model.Config, domain string) {
 	label.Management(instance, config).Apply(object)
 	if domain != "" {

@@ -19,7 +19,9 @@ import (
 func SecretName(runtimeID string) string { return "kubeconfig-" + runtimeID }
 
 // WriteSecret creates or updates a runtime's Secret. Other people's labels and keys stay.
-func (c *Client) WriteSecret(ctx context.Context, instance *model.Instance, config model.Config, domain string, kubeconfig []byte) error {
+func (c *Client) WriteSecret(
+	ctx context.Context, instance *model.Instance, config model.Config, domain string, kubeconfig []byte,
+) error {
 	if len(kubeconfig) == 0 {
 		return errors.New("refusing to write an empty kubeconfig")
 	}
@@ -58,18 +60,19 @@ func (c *Client) WatchSecrets(ctx context.Context, listener kube.Listener) error
 		}
 	}
 	ours := func(options *metav1.ListOptions) { options.LabelSelector = label.RuntimeID }
-	c.watched.Run(ctx, cache.NewFilteredListWatchFromClient(client.RESTClient(), "secrets", c.settings.Namespace, ours), &corev1.Secret{})
+	source := cache.NewFilteredListWatchFromClient(client.RESTClient(), "secrets", c.settings.Namespace, ours)
+	c.watched.Run(ctx, source, &corev1.Secret{})
 	return nil
 }
 
-// SecretState is what the watch knows of a Secret. Before its first listing, neither is true.
+// SecretState is the cached state of a Secret. Both fields are false until the cache has listed the Secrets.
 type SecretState struct {
 	Exists bool
-	// Damaged means missing, emptied, or without the key or labels of the present settings.
+	// Damaged is true if the Secret is missing, or lacks the kubeconfig or a label that Settings asks for.
 	Damaged bool
 }
 
-// WatchedSecret costs the management cluster nothing.
+// WatchedSecret returns the state of a runtime's Secret from the cache, without a request.
 func (c *Client) WatchedSecret(runtimeID string) SecretState {
 	secret, err := c.watched.Get(SecretName(runtimeID))
 	if errors.Is(err, kube.ErrNotListed) {
@@ -84,16 +87,19 @@ func (c *Client) HasSecret(ctx context.Context, runtimeID string) bool {
 	return err == nil && label.Owns(runtimeID, secret) && c.intact(secret)
 }
 
-// WatchedRuntimes returns the runtimes that have a Secret, or an error unless the watch is current.
+// WatchedRuntimes returns the runtimes that have a Secret in the cache. It also returns an error if the cache
+// may be stale.
 func (c *Client) WatchedRuntimes() (runtimeIDs []string, err error) {
 	c.watched.Each(func(secret *corev1.Secret) { runtimeIDs = append(runtimeIDs, secret.Labels[label.RuntimeID]) })
 	_, err = c.watched.Get("")
 	return runtimeIDs, err
 }
 
+// intact reports whether a Secret has a kubeconfig and every label that Settings asks for.
 func (c *Client) intact(secret *corev1.Secret) bool {
 	for key, value := range c.settings.Labels {
-		if present, has := secret.Labels[key]; !has || present != value {
+		present, has := secret.Labels[key]
+		if !has || present != value {
 			return false
 		}
 	}
@@ -103,7 +109,9 @@ func (c *Client) intact(secret *corev1.Secret) bool {
 // trimSecret keeps one byte of the kubeconfig, which is enough to tell that there is one.
 func (c *Client) trimSecret(full *corev1.Secret) *corev1.Secret {
 	trimmed := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
-		Name: full.Name, ResourceVersion: full.ResourceVersion, Labels: map[string]string{label.RuntimeID: full.Labels[label.RuntimeID]},
+		Name:            full.Name,
+		ResourceVersion: full.ResourceVersion,
+		Labels:          map[string]string{label.RuntimeID: full.Labels[label.RuntimeID]},
 	}}
 	if c.intact(full) {
 		maps.Copy(trimmed.Labels, c.settings.Labels)
