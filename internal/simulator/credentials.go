@@ -25,11 +25,12 @@ const (
 	maxTokenLifetime      = 1 << 32
 )
 
-// kubeconfigIssuer issues admin kubeconfigs that last at most so many seconds.
+// kubeconfigIssuer issues admin kubeconfigs. Its value is their longest lifetime, in seconds.
 type kubeconfigIssuer int64
 
 func (limit kubeconfigIssuer) issue(object kubeapi.Object, body []byte) (runtime.Object, error) {
-	shoot, request := object.(*gardener.Shoot), &authentication.AdminKubeconfigRequest{}
+	shoot := object.(*gardener.Shoot)
+	request := &authentication.AdminKubeconfigRequest{}
 	if err := kubeapi.Decode(body, request); err != nil {
 		return nil, err
 	}
@@ -44,8 +45,9 @@ func (limit kubeconfigIssuer) issue(object kubeapi.Object, body []byte) (runtime
 	}
 	request.SetGroupVersionKind(authentication.SchemeGroupVersion.WithKind("AdminKubeconfigRequest"))
 	request.Spec.ExpirationSeconds = &seconds
+	name := shoot.Namespace + "--" + shoot.Name + "-" + addresses[0].Name
 	request.Status = authentication.AdminKubeconfigRequestStatus{
-		Kubeconfig:          kubeconfig(shoot.Namespace+"--"+shoot.Name+"-"+addresses[0].Name, addresses[0].URL, expiry.Time),
+		Kubeconfig:          kubeconfig(name, addresses[0].URL, expiry.Time),
 		ExpirationTimestamp: expiry,
 	}
 	return request, nil
@@ -72,7 +74,8 @@ func lifetime(owner kubeapi.Object, wanted *int64, limit int64) (seconds int64, 
 		seconds = *wanted
 	}
 	if seconds < minLifetime {
-		err = kubeapi.Invalid(owner, field.Invalid(field.NewPath("spec", "expirationSeconds"), seconds, "may not specify a duration less than 10 minutes"))
+		err = kubeapi.Invalid(owner, field.Invalid(field.NewPath("spec", "expirationSeconds"), seconds,
+			"may not specify a duration less than 10 minutes"))
 	}
 	seconds = min(seconds, limit)
 	return seconds, metav1.NewTime(time.Now().Add(time.Duration(seconds) * time.Second)), err
@@ -80,8 +83,8 @@ func lifetime(owner kubeapi.Object, wanted *int64, limit int64) (seconds int64, 
 
 func newToken() string { return "simulated-" + rand.Text() }
 
-// kubeconfig fills in a template, since clientcmd's encoder would cost more than all else that the
-// garden does for a Shoot.
+// kubeconfig fills in a template, because clientcmd's encoder would take longer than everything else that the
+// simulator does for a Shoot.
 func kubeconfig(name, server string, expiry time.Time) []byte {
 	return fmt.Appendf(nil, `apiVersion: v1
 kind: Config
@@ -100,7 +103,7 @@ users:
 
 const expiryMark = ".until."
 
-// KubeconfigExpiry reads from an admin kubeconfig what a real one's certificate would say.
+// KubeconfigExpiry returns when a simulated admin kubeconfig expires. A real one has that in its certificate.
 func KubeconfigExpiry(kubeconfig []byte) (time.Time, error) {
 	_, rest, _ := strings.Cut(string(kubeconfig), expiryMark)
 	digits, _, _ := strings.Cut(rest, `"`)

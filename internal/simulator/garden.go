@@ -1,10 +1,10 @@
-// Package simulator is a garden in memory: an HTTP server on loopback that speaks enough of the
-// Kubernetes and Gardener APIs for the broker's real clients, and a gardenlet that only reports.
-// It is the management cluster too, and stands in for the API server of each Shoot.
+// Package simulator is a garden in memory. It is an HTTP server on loopback that serves enough of the
+// Kubernetes and Gardener APIs for the broker's real clients, with a gardenlet that only writes statuses. It
+// also acts as the management cluster, and as the API server of each Shoot.
 //
-// It makes no clusters and enforces no authentication or authorization: any local process can do
-// anything, and the credentials it hands out mean nothing. It speaks only JSON, so clients must set
-// that content type. The test in test/contract holds it to what a real Gardener does.
+// It creates no clusters and has no authentication or authorization: any local process can do anything, and
+// the credentials that it issues are never checked. It speaks only JSON, so clients must set that content
+// type. The tests in test/contract check that it behaves like a real Gardener.
 package simulator
 
 import (
@@ -26,10 +26,10 @@ const Identity = "simulated"
 
 // Options configures a Garden.
 type Options struct {
-	// Pace is how long a creation, reconciliation or deletion takes, with a few progress reports on
-	// the way. The default, 0, is at once. A migration takes twice as long.
+	// Pace is how long a creation, reconciliation or deletion takes, with a few progress reports on the way.
+	// With the default, 0, it finishes at once. A migration takes twice as long.
 	Pace time.Duration
-	// MaxKubeconfigLifetime is the most that is granted, whatever is asked for. The default is a day.
+	// MaxKubeconfigLifetime caps the lifetime of an admin kubeconfig. The default is a day.
 	MaxKubeconfigLifetime time.Duration
 }
 
@@ -57,11 +57,13 @@ func Start(options Options) (*Garden, error) {
 	stores, err := bootstrap(api)
 	if err != nil {
 		g.gardenlet.stop()
-		return nil, errors.Join(fmt.Errorf("furnish the simulated garden: %w", err), listener.Close())
+		return nil, errors.Join(fmt.Errorf("bootstrap the simulated garden: %w", err), listener.Close())
 	}
-	shoots := api.Register(shootResource(stores, kubeconfigIssuer(cmp.Or(int64(options.MaxKubeconfigLifetime.Seconds()), maxKubeconfigLifetime)), g.gardenlet.enqueue))
+	maxSeconds := cmp.Or(int64(options.MaxKubeconfigLifetime.Seconds()), maxKubeconfigLifetime)
+	shoots := api.Register(shootResource(stores, kubeconfigIssuer(maxSeconds), g.gardenlet.enqueue))
 	runtimes.shoots = shoots
-	g.gardenlet.shoots, g.gardenlet.namespaces = shoots, api.Namespaces()
+	g.gardenlet.shoots = shoots
+	g.gardenlet.namespaces = api.Namespaces()
 
 	mux := http.NewServeMux()
 	mux.Handle("/", api)

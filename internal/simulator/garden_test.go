@@ -23,7 +23,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
 )
 
-// What the local garden does too is tested in test/contract.
+// Behaviour that the simulator shares with the local garden is tested in test/contract.
 
 func start(t testing.TB, pace time.Duration) (*simulator.Garden, *gardentest.Garden) {
 	t.Helper()
@@ -185,7 +185,8 @@ func TestConcurrentPatchesAreAllKeptAndAllWatched(t *testing.T) {
 	}
 }
 
-// BenchmarkCreation takes Shoots from the request to Succeeded, and reports what each then occupies.
+// BenchmarkCreation measures a Shoot from its creation to Succeeded, and reports the memory that each one
+// uses.
 func BenchmarkCreation(b *testing.B) {
 	_, g := start(b, 0)
 	var last string

@@ -14,8 +14,8 @@ import (
 // stages is how many steps an operation takes from 0 to 100 %, unless it is done at once.
 const stages = 4
 
-// gardenlet moves Shoots through their operations, one write at a time. A Shoot that waits is only
-// an entry in the queue's heap.
+// gardenlet moves Shoots through their operations, one write at a time. A waiting Shoot costs only an entry in
+// the delaying queue, and no goroutine.
 type gardenlet struct {
 	shoots, namespaces *kubeapi.Store
 	runtimes           *runtimes
@@ -36,14 +36,15 @@ func newGardenlet(pace time.Duration, runtimes *runtimes) *gardenlet {
 		due:          map[kubeapi.Key]time.Time{},
 	}
 	if pace > 0 {
-		g.interval, g.progressStep = pace/stages, 100/stages
+		g.interval = pace / stages
+		g.progressStep = 100 / stages
 	}
 	return g
 }
 
 func (g *gardenlet) enqueue(key kubeapi.Key) { g.queue.Add(key) }
 
-// namespaceWritten looks at every Shoot again, in case the project was released.
+// namespaceWritten enqueues every Shoot, in case the project's namespace has just lost its ignore mark.
 func (g *gardenlet) namespaceWritten(namespace kubeapi.Key) {
 	if namespace.Name == landscape.Namespace && !g.projectIgnored() {
 		for _, key := range g.shoots.Keys() {
@@ -65,28 +66,30 @@ func (g *gardenlet) run() {
 	}
 }
 
-// reconcile makes the write that a Shoot needs, if it is time, and arranges the next reconcile.
+// reconcile makes the next write that a Shoot needs, if it is due, and requeues the Shoot.
 func (g *gardenlet) reconcile(key kubeapi.Key) {
 	var next action
 	var due time.Time
 	err := g.shoots.Modify(key, func(object kubeapi.Object) error {
 		shoot := object.(*gardener.Shoot)
-		next, due = nextAction(shoot), g.due[key]
+		next = nextAction(shoot)
+		due = g.due[key]
 		if ignored(shoot) || g.projectIgnored() {
 			next = actionNone
 		}
-		if next == actionNone || next == actionProceed && time.Now().Before(due) {
+		if next == actionNone || (next == actionProceed && time.Now().Before(due)) {
 			return kubeapi.ErrUnchanged
 		}
 		g.perform(next, shoot)
-		if next != actionRemoveFinalizer { // after which one more visit finds the Shoot gone
-			next, due = nextAction(shoot), time.Now().Add(g.interval)
+		if next != actionRemoveFinalizer { // that one is requeued, to find the Shoot gone
+			next = nextAction(shoot)
+			due = time.Now().Add(g.interval)
 		}
 		return nil
 	})
 	delete(g.due, key)
 	switch {
-	case err != nil: // only a Shoot that is gone cannot be read
+	case err != nil: // Modify fails only if the Shoot is gone
 		g.runtimes.forget(key)
 	case next == actionProceed:
 		g.due[key] = due

@@ -32,8 +32,11 @@ func bootstrap(api *kubeapi.Server) (references, error) {
 	errs := []error{
 		addNamespaces(api, metav1.NamespaceDefault, metav1.NamespaceSystem, constants.GardenNamespace, landscape.SecretNamespace),
 		api.Namespaces().Add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
-			Name:   landscape.Namespace,
-			Labels: map[string]string{constants.GardenRole: constants.GardenRoleProject, constants.ProjectName: landscape.Project},
+			Name: landscape.Namespace,
+			Labels: map[string]string{
+				constants.GardenRole:  constants.GardenRoleProject,
+				constants.ProjectName: landscape.Project,
+			},
 		}}),
 		refs.configMaps.Add(&corev1.ConfigMap{
 			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: constants.ClusterIdentity},
@@ -55,9 +58,11 @@ func bootstrap(api *kubeapi.Server) (references, error) {
 			refs.profiles.Add(&profile),
 			secrets.Add(&corev1.Secret{ObjectMeta: account, Type: corev1.SecretTypeOpaque}),
 			refs.bindings.Add(&security.CredentialsBinding{
-				ObjectMeta:     account,
-				Provider:       security.CredentialsBindingProvider{Type: profile.Spec.Type},
-				CredentialsRef: corev1.ObjectReference{APIVersion: "v1", Kind: "Secret", Namespace: account.Namespace, Name: account.Name},
+				ObjectMeta: account,
+				Provider:   security.CredentialsBindingProvider{Type: profile.Spec.Type},
+				CredentialsRef: corev1.ObjectReference{
+					APIVersion: "v1", Kind: "Secret", Namespace: account.Namespace, Name: account.Name,
+				},
 			}))
 	}
 	return refs, errors.Join(errs...)

@@ -24,10 +24,12 @@ const (
 )
 
 func nextAction(shoot *gardener.Shoot) action {
-	op, deleting := shoot.Status.LastOperation, shoot.DeletionTimestamp != nil
+	op := shoot.Status.LastOperation
+	deleting := shoot.DeletionTimestamp != nil
 	observed := op != nil && shoot.Status.ObservedGeneration == shoot.Generation
+	failed := observed && op.State == gardener.LastOperationStateFailed
 	switch {
-	case observed && op.State == gardener.LastOperationStateFailed && (!deleting || op.Type == gardener.LastOperationTypeDelete):
+	case failed && (!deleting || op.Type == gardener.LastOperationTypeDelete):
 		return actionNone
 	case deleting && lastOperationIs(shoot, gardener.LastOperationTypeDelete, gardener.LastOperationStateSucceeded):
 		if slices.Contains(shoot.Finalizers, gardener.GardenerName) {
@@ -46,7 +48,8 @@ func nextAction(shoot *gardener.Shoot) action {
 
 // nextOperationType says which operation a Shoot is in, or needs next.
 func nextOperationType(shoot *gardener.Shoot) gardener.LastOperationType {
-	switch op := shoot.Status.LastOperation; {
+	op := shoot.Status.LastOperation
+	switch {
 	case shoot.DeletionTimestamp != nil:
 		return gardener.LastOperationTypeDelete
 	case lastOperationIs(shoot, gardener.LastOperationTypeMigrate, gardener.LastOperationStateSucceeded):
@@ -77,7 +80,7 @@ func begin(shoot *gardener.Shoot) {
 	report(shoot, kind, 0)
 }
 
-// proceed reports more progress, and at 100 % the outcome.
+// proceed advances the operation's progress. At 100 % it also writes the result.
 func proceed(shoot *gardener.Shoot, progressStep int32, address string) {
 	op := shoot.Status.LastOperation
 	progress := min(op.Progress+progressStep, 100)
@@ -89,13 +92,17 @@ func proceed(shoot *gardener.Shoot, progressStep int32, address string) {
 		shoot.Generation++
 	default:
 		shoot.Status.IsHibernated = helper.HibernationIsEnabled(shoot)
-		shoot.Status.AdvertisedAddresses = []gardener.ShootAdvertisedAddress{{Name: constants.AdvertisedAddressExternal, URL: address}}
+		shoot.Status.AdvertisedAddresses = []gardener.ShootAdvertisedAddress{
+			{Name: constants.AdvertisedAddressExternal, URL: address},
+		}
 		shoot.Status.Conditions = healthyConditions()
 	}
 }
 
 func removeFinalizer(shoot *gardener.Shoot) {
-	shoot.Finalizers = slices.DeleteFunc(shoot.Finalizers, func(name string) bool { return name == gardener.GardenerName })
+	shoot.Finalizers = slices.DeleteFunc(shoot.Finalizers, func(name string) bool {
+		return name == gardener.GardenerName
+	})
 }
 
 func report(shoot *gardener.Shoot, kind gardener.LastOperationType, progress int32) {
@@ -130,7 +137,10 @@ func healthyConditions() []gardener.Condition {
 	now := metav1.Now()
 	var conditions []gardener.Condition
 	for _, kind := range []gardener.ConditionType{
-		gardener.ShootAPIServerAvailable, gardener.ShootControlPlaneHealthy, gardener.ShootEveryNodeReady, gardener.ShootSystemComponentsHealthy,
+		gardener.ShootAPIServerAvailable,
+		gardener.ShootControlPlaneHealthy,
+		gardener.ShootEveryNodeReady,
+		gardener.ShootSystemComponentsHealthy,
 	} {
 		conditions = append(conditions, gardener.Condition{
 			Type: kind, Status: gardener.ConditionTrue, Reason: "Simulated", Message: "The garden is simulated.",

@@ -51,7 +51,8 @@ func admitSecret(change kubeapi.Change) error {
 	}
 	secret.StringData = nil
 	if old, ok := change.Old.(*corev1.Secret); ok {
-		return kubeapi.Invalid(secret, apivalidation.ValidateImmutableField(secret.Type, old.Type, field.NewPath("type"))...)
+		errs := apivalidation.ValidateImmutableField(secret.Type, old.Type, field.NewPath("type"))
+		return kubeapi.Invalid(secret, errs...)
 	}
 	return nil
 }
@@ -72,7 +73,8 @@ func seedResource() *kubeapi.Resource {
 
 func credentialsBindingResource() *kubeapi.Resource {
 	return &kubeapi.Resource{
-		Kind: security.SchemeGroupVersion.WithKind("CredentialsBinding"), Plural: "credentialsbindings", Namespaced: true, NeedsVersion: true,
+		Kind:   security.SchemeGroupVersion.WithKind("CredentialsBinding"),
+		Plural: "credentialsbindings", Namespaced: true, NeedsVersion: true,
 		New: func() kubeapi.Object { return &security.CredentialsBinding{} },
 	}
 }
@@ -133,7 +135,8 @@ func admitRoleBinding(change kubeapi.Change) error {
 		}
 	}
 	if change.Old != nil {
-		if old, _ := roleAndSubjects(change.Old); *old != *role {
+		old, _ := roleAndSubjects(change.Old)
+		if *old != *role {
 			return kubeapi.Invalid(change.New, field.Invalid(field.NewPath("roleRef"), *role, "cannot change roleRef"))
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 const runtimesPath = "/clusters/"
 
-// runtimes serves the API of each Shoot's cluster, which is made when it is first asked for.
+// runtimes serves the API of each Shoot's cluster. A cluster's server is created on its first request.
 type runtimes struct {
 	gardenURL string
 	shoots    *kubeapi.Store
@@ -47,7 +47,8 @@ func (r *runtimes) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 }
 
 func (r *runtimes) server(name string) (*kubeapi.Server, error) {
-	// The Shoot is read under the lock, so that forget cannot come between that and the making.
+	// Read the Shoot under the lock, so that forget cannot run between the read and the creation of the
+	// server.
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	object, err := r.shoots.Get(kubeapi.Key{Namespace: landscape.Namespace, Name: name})

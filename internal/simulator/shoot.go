@@ -47,7 +47,7 @@ func (r references) admitShoot(change kubeapi.Change) error {
 	case change.Subresource == subresourceStatus:
 		shoot.Spec = old.Spec
 		if lastOperationIs(shoot, gardener.LastOperationTypeMigrate, gardener.LastOperationStateSucceeded) {
-			shoot.Generation++ // which is what starts the restoration
+			shoot.Generation++ // the new generation starts the Restore
 		}
 		return nil
 	case change.Subresource == subresourceBinding:
@@ -58,7 +58,8 @@ func (r references) admitShoot(change kubeapi.Change) error {
 	if err := r.admitSpec(shoot, old); err != nil {
 		return err
 	}
-	// As in Gardener, a change of the spec leaves the annotation for the next write to act on.
+	// As in Gardener, a write that changes the spec does not consume the operation annotation. The next write
+	// does.
 	if rollsOut(shoot, old) || takeOperation(shoot) {
 		shoot.Generation++
 	}
@@ -114,8 +115,10 @@ func admitShootDeletion(object kubeapi.Object) error {
 	if !isTrue(shoot.Annotations[constants.ConfirmationDeletion]) {
 		return forbidden(shoot, fmt.Errorf("must have a %q annotation to delete", constants.ConfirmationDeletion))
 	}
-	if op := shoot.Status.LastOperation; migrating(shoot) {
-		return forbidden(shoot, fmt.Errorf("cannot mark shoot for deletion during %s operation that is in state %s", op.Type, op.State))
+	if migrating(shoot) {
+		op := shoot.Status.LastOperation
+		return forbidden(shoot, fmt.Errorf("cannot mark shoot for deletion during %s operation that is in state %s",
+			op.Type, op.State))
 	}
 	return nil
 }
@@ -124,7 +127,7 @@ func specChanged(shoot, old *gardener.Shoot) bool {
 	return !equality.Semantic.DeepEqual(shoot.Spec, old.Spec)
 }
 
-// rollsOut says whether a change of the spec is acted on now, and not in the maintenance window.
+// rollsOut reports whether a change of the spec is applied at once, instead of in the maintenance window.
 func rollsOut(shoot, old *gardener.Shoot) bool {
 	if helper.ShootConfinesSpecUpdateRollout(shoot.Spec.Maintenance) {
 		return helper.HibernationIsEnabled(shoot) != helper.HibernationIsEnabled(old)
@@ -132,8 +135,8 @@ func rollsOut(shoot, old *gardener.Shoot) bool {
 	return specChanged(shoot, old)
 }
 
-// takeOperation removes the operation annotation if it starts something: retry on a Failed Shoot,
-// reconcile on any other that has a last operation.
+// takeOperation removes the operation annotation, and returns true, if the annotation starts an operation. On
+// a Failed Shoot only retry does. On any other Shoot that has a last operation, only reconcile does.
 func takeOperation(shoot *gardener.Shoot) bool {
 	op := shoot.Status.LastOperation
 	if op == nil {
@@ -154,7 +157,7 @@ func takeOperation(shoot *gardener.Shoot) bool {
 func migrating(shoot *gardener.Shoot) bool {
 	op := shoot.Status.LastOperation
 	return op != nil && (op.Type == gardener.LastOperationTypeMigrate ||
-		op.Type == gardener.LastOperationTypeRestore && op.State != gardener.LastOperationStateSucceeded)
+		(op.Type == gardener.LastOperationTypeRestore && op.State != gardener.LastOperationStateSucceeded))
 }
 
 func rescheduled(shoot *gardener.Shoot) bool {

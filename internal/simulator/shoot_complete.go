@@ -37,7 +37,8 @@ func complete(shoot, old *gardener.Shoot, profile *gardener.CloudProfile) field.
 	return errs
 }
 
-// completeMachine keeps the image that a pool has, and gives a new pool the newest.
+// completeMachine defaults a pool's image: an existing pool keeps its own, and a new pool gets the newest. It
+// returns false if the profile has no such image.
 func completeMachine(machine *gardener.Machine, old *gardener.Worker, profile *gardener.CloudProfile) bool {
 	if machine.Architecture == nil {
 		machine.Architecture = new("amd64")
@@ -60,18 +61,20 @@ func completeMachine(machine *gardener.Machine, old *gardener.Worker, profile *g
 	return ok
 }
 
-// completeVersion turns "", "1" or "1.35" into the newest such version that is neither a preview
-// nor expired. A full version is left for validation to judge.
+// completeVersion turns "", "1" or "1.35" into the newest matching version that is neither a preview nor
+// expired. It returns a full version unchanged, for validation to check.
 func completeVersion(partial string, offered []gardener.ExpirableVersion) (string, bool) {
 	if strings.Count(partial, ".") >= 2 {
 		return partial, true
 	}
 	var newest *semver.Version
 	for _, offer := range offered {
-		if helper.VersionIsPreview(offer) || helper.VersionIsExpired(offer) || partial != "" && !strings.HasPrefix(offer.Version, partial+".") {
+		matches := partial == "" || strings.HasPrefix(offer.Version, partial+".")
+		if !matches || helper.VersionIsPreview(offer) || helper.VersionIsExpired(offer) {
 			continue
 		}
-		if version, err := semver.NewVersion(offer.Version); err == nil && (newest == nil || version.GreaterThan(newest)) {
+		version, err := semver.NewVersion(offer.Version)
+		if err == nil && (newest == nil || version.GreaterThan(newest)) {
 			newest = version
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 )
 
-// Gardener makes these checks in admission plugins, so what they find is a 403 or a 500, never a 422.
+// Gardener makes these checks in admission plugins, so a failure is a 403 or a 500, and never a 422.
 
 func (r references) profileOf(shoot *gardener.Shoot) (*gardener.CloudProfile, error) {
 	if shoot.Spec.CloudProfile == nil {
@@ -37,7 +37,8 @@ func (r references) checkSeedExists(shoot *gardener.Shoot) error {
 	return nil
 }
 
-// checkReferences looks only at what is newly named, so that a lost object does not block updates.
+// checkReferences checks only references that have changed, so that a deleted object does not block other
+// updates.
 func (r references) checkReferences(shoot, old *gardener.Shoot) error {
 	if old == nil {
 		old = &gardener.Shoot{}
@@ -53,7 +54,8 @@ func (r references) checkReferences(shoot, old *gardener.Shoot) error {
 		return helper.GetShootAuthenticationConfigurationConfigMapName(s.Spec.Kubernetes.KubeAPIServer)
 	}
 	return errors.Join(
-		exists(r.bindings, shoot.Namespace, stringValue(shoot.Spec.CredentialsBindingName), stringValue(old.Spec.CredentialsBindingName)),
+		exists(r.bindings, shoot.Namespace,
+			stringValue(shoot.Spec.CredentialsBindingName), stringValue(old.Spec.CredentialsBindingName)),
 		exists(r.configMaps, shoot.Namespace, authentication(shoot), authentication(old)),
 	)
 }
@@ -67,13 +69,15 @@ func checkExtensions(shoot *gardener.Shoot) error {
 	return nil
 }
 
-// checkSeedKept guards a Shoot's placement against an ordinary update.
+// checkSeedKept rejects an ordinary update that changes the seed, or that changes the spec during a migration.
 func checkSeedKept(shoot, old *gardener.Shoot) error {
-	switch op := shoot.Status.LastOperation; {
+	op := shoot.Status.LastOperation
+	switch {
 	case old == nil || !specChanged(shoot, old):
 		return nil
 	case stringValue(shoot.Spec.SeedName) != stringValue(old.Spec.SeedName):
-		return fmt.Errorf("spec.seedName '%s' cannot be changed to '%s' by patching the shoot, please use the shoots/binding subresource",
+		return fmt.Errorf("spec.seedName '%s' cannot be changed to '%s' by patching the shoot, "+
+			"please use the shoots/binding subresource",
 			stringValue(old.Spec.SeedName), stringValue(shoot.Spec.SeedName))
 	case rescheduled(shoot):
 		return errors.New("shoot spec cannot be changed because shoot has been rescheduled to a new seed")

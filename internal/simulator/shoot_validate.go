@@ -22,8 +22,8 @@ const (
 
 var specPath = field.NewPath("spec")
 
-// validateShoot makes those of Gardener's checks that a broker can run into. Gardener's own
-// validation package would bring k8s.io/apiserver into the program.
+// validateShoot repeats those of Gardener's checks that a broker can fail. Importing Gardener's own validation
+// package would link k8s.io/apiserver into the program.
 func validateShoot(shoot, old *gardener.Shoot, profile *gardener.CloudProfile) field.ErrorList {
 	var errs field.ErrorList
 	if old == nil {
@@ -31,7 +31,8 @@ func validateShoot(shoot, old *gardener.Shoot, profile *gardener.CloudProfile) f
 	} else {
 		errs = validateUpdate(shoot, old)
 	}
-	if version := shoot.Spec.Kubernetes.Version; old == nil || version != old.Spec.Kubernetes.Version {
+	version := shoot.Spec.Kubernetes.Version
+	if old == nil || version != old.Spec.Kubernetes.Version {
 		errs = append(errs, oneOf(versionPath, version, liveVersions(profile.Spec.Kubernetes.Versions))...)
 	}
 	errs = append(errs, oneOf(specPath.Child("provider", "type"), shoot.Spec.Provider.Type, []string{profile.Spec.Type})...)
@@ -65,7 +66,8 @@ func validateName(name string) field.ErrorList {
 			"the length of the shoot name and the project name must not exceed %d characters (project: %s; shoot: %s)",
 			maxProjectAndShootName, landscape.Project, name))}
 	case strings.Contains(name, "--"):
-		return field.ErrorList{field.Invalid(field.NewPath("metadata", "name"), name, "name may not contain two consecutive hyphens")}
+		return field.ErrorList{field.Invalid(field.NewPath("metadata", "name"), name,
+			"name may not contain two consecutive hyphens")}
 	}
 	return nil
 }
@@ -76,7 +78,8 @@ func validateUpdate(shoot, old *gardener.Shoot) field.ErrorList {
 	if shoot.DeletionTimestamp != nil && specChanged(shoot, old) {
 		errs = append(errs, field.Forbidden(specPath, "cannot update shoot spec when deletion timestamp is set"))
 	}
-	if tolerance := helper.GetFailureToleranceType(old); tolerance != nil && old.Spec.SeedName != nil {
+	tolerance := helper.GetFailureToleranceType(old)
+	if tolerance != nil && old.Spec.SeedName != nil {
 		errs = append(errs, apivalidation.ValidateImmutableField(helper.GetFailureToleranceType(shoot), tolerance,
 			specPath.Child("controlPlane", "highAvailability", "failureTolerance", "type"))...)
 	}
@@ -84,7 +87,7 @@ func validateUpdate(shoot, old *gardener.Shoot) field.ErrorList {
 	from, fromErr := semver.NewVersion(old.Spec.Kubernetes.Version)
 	to, toErr := semver.NewVersion(shoot.Spec.Kubernetes.Version)
 	switch {
-	case fromErr != nil || toErr != nil: // the profile does not offer it either, which is reported
+	case fromErr != nil || toErr != nil: // validateShoot reports that the profile does not offer it
 	case to.LessThan(from):
 		errs = append(errs, field.Forbidden(versionPath, "kubernetes version downgrade is not supported"))
 	case to.Minor() > from.Minor()+1:
@@ -100,7 +103,11 @@ func validateNetworksKept(networks, old *gardener.Networking) field.ErrorList {
 		}
 		return apivalidation.ValidateImmutableField(value, was, specPath.Child("networking", name))
 	}
-	return slices.Concat(kept("type", networks.Type, old.Type), kept("pods", networks.Pods, old.Pods), kept("services", networks.Services, old.Services))
+	return slices.Concat(
+		kept("type", networks.Type, old.Type),
+		kept("pods", networks.Pods, old.Pods),
+		kept("services", networks.Services, old.Services),
+	)
 }
 
 func validateWorker(worker gardener.Worker, path *field.Path) field.ErrorList {
@@ -119,14 +126,18 @@ func validateWorker(worker gardener.Worker, path *field.Path) field.ErrorList {
 }
 
 // validateAgainstProfile checks a pool against the profile. A pool may keep a machine that is no longer offered.
-func validateAgainstProfile(worker gardener.Worker, old *gardener.Worker, profile *gardener.CloudProfile, zones []string, path *field.Path) field.ErrorList {
+func validateAgainstProfile(
+	worker gardener.Worker, old *gardener.Worker, profile *gardener.CloudProfile, zones []string, path *field.Path,
+) field.ErrorList {
 	var errs field.ErrorList
 	if old == nil || old.Machine.Type != worker.Machine.Type {
 		errs = append(errs, oneOf(path.Child("machine", "type"), worker.Machine.Type,
 			names(profile.Spec.MachineTypes, func(m gardener.MachineType) string { return m.Name }))...)
 	}
-	if image := worker.Machine.Image; old == nil || old.Machine.Image.Name != image.Name || *old.Machine.Image.Version != *image.Version {
-		errs = append(errs, oneOf(path.Child("machine", "image"), *image.Version, liveVersions(imageVersions(profile, image.Name)))...)
+	image := worker.Machine.Image
+	if old == nil || old.Machine.Image.Name != image.Name || *old.Machine.Image.Version != *image.Version {
+		errs = append(errs, oneOf(path.Child("machine", "image"), *image.Version,
+			liveVersions(imageVersions(profile, image.Name)))...)
 	}
 	if worker.Volume != nil && worker.Volume.Type != nil {
 		errs = append(errs, oneOf(path.Child("volume", "type"), *worker.Volume.Type,
@@ -146,7 +157,8 @@ func oneOf(path *field.Path, value string, offered []string) field.ErrorList {
 }
 
 func liveVersions(versions []gardener.ExpirableVersion) []string {
-	return names(slices.DeleteFunc(slices.Clone(versions), helper.VersionIsExpired), func(v gardener.ExpirableVersion) string { return v.Version })
+	live := slices.DeleteFunc(slices.Clone(versions), helper.VersionIsExpired)
+	return names(live, func(v gardener.ExpirableVersion) string { return v.Version })
 }
 
 func names[T any](items []T, name func(T) string) []string {

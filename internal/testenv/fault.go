@@ -14,9 +14,10 @@ import (
 
 // Fault says which requests a Proxy disturbs, and how.
 type Fault struct {
-	// Method must equal the request's, and Path be a part of its path. Empty matches all.
+	// Method must equal the request's method, and Path must be a substring of its path. An empty one matches
+	// all.
 	Method, Path string
-	// Watch leaves out all requests but watches.
+	// Watch limits the fault to watches.
 	Watch bool
 	// Times is how many requests are disturbed; 0 means all until the fault is lifted.
 	Times int
@@ -27,8 +28,8 @@ type Fault struct {
 	Message string
 	// DropReply forwards the request, then cuts the connection instead of answering.
 	DropReply bool
-	// Block holds the request until it is closed. The request then goes on even if its client has
-	// left, like a write that was delayed in the network.
+	// Block holds the request until the channel is closed. The request is then forwarded even if its client
+	// has gone, like a write that was delayed in the network.
 	Block <-chan struct{}
 }
 
@@ -44,10 +45,10 @@ func (p *Proxy) Inject(fault Fault) (lift func()) {
 	}
 }
 
-// takeFault uses up one turn of the first fault that matches. The caller holds the lock.
+// takeFault returns the first fault that matches, and counts it against its Times. The caller holds the lock.
 func (p *Proxy) takeFault(request Request) Fault {
 	for i, f := range p.faults {
-		if f.Method != "" && f.Method != request.Method || !strings.Contains(request.Path, f.Path) || f.Watch && !request.Watch {
+		if !f.matches(request) {
 			continue
 		}
 		if f.Times == 1 {
@@ -60,13 +61,20 @@ func (p *Proxy) takeFault(request Request) Fault {
 	return Fault{}
 }
 
+func (f Fault) matches(request Request) bool {
+	return (f.Method == "" || f.Method == request.Method) &&
+		strings.Contains(request.Path, f.Path) &&
+		(!f.Watch || request.Watch)
+}
+
 func (f Fault) answer(w http.ResponseWriter) {
 	code := int32(f.Status) //nolint:gosec // an HTTP status has three digits
+	generic := apierrors.NewGenericServerResponse(f.Status, "", schema.GroupResource{}, "", "", 0, false)
 	status := metav1.Status{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
 		Status:   metav1.StatusFailure,
 		Code:     code,
-		Reason:   apierrors.NewGenericServerResponse(f.Status, "", schema.GroupResource{}, "", "", 0, false).Status().Reason,
+		Reason:   generic.Status().Reason,
 		Message:  cmp.Or(f.Message, http.StatusText(f.Status)),
 	}
 	if f.Status == http.StatusTooManyRequests {

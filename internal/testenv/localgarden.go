@@ -46,7 +46,7 @@ func LocalGarden(t testing.TB, flags ...string) *Garden {
 	return g
 }
 
-// SharedGarden is a local garden for all the tests of a package, which starts when the first asks for it.
+// SharedGarden is one local garden for all the tests of a package. It starts on the first call of Get.
 type SharedGarden struct {
 	Flags []string
 
@@ -111,15 +111,18 @@ func (g *Garden) Stop() error {
 }
 
 func (g *Garden) start(flags []string) (err error) {
-	if g.Process, err = Launch(exec.Command(g.Binary, append([]string{"up", "--dir", g.Dir}, flags...)...)); err != nil {
+	args := append([]string{"up", "--dir", g.Dir}, flags...)
+	g.Process, err = Launch(exec.Command(g.Binary, args...))
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	defer cancel()
-	if _, err = g.Process.WaitForStdoutLine(ctx, "ready"); err != nil {
+	if _, err := g.Process.WaitForStdoutLine(ctx, "ready"); err != nil {
 		return err
 	}
-	if g.Admin, err = loadKubeconfig(g.AdminKubeconfig); err != nil {
+	g.Admin, err = loadKubeconfig(g.AdminKubeconfig)
+	if err != nil {
 		return err
 	}
 	g.Broker, err = loadKubeconfig(g.BrokerKubeconfig)

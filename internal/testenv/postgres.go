@@ -30,7 +30,7 @@ type PostgresServer struct {
 	bin     string
 	dir     string
 	port    int
-	owner   *syscall.Credential // nil unless we are root, as whom PostgreSQL refuses to run
+	owner   *syscall.Credential // set only when running as root, because PostgreSQL refuses to run as root
 	process *Process
 }
 
@@ -46,7 +46,8 @@ func StartPostgres(options PostgresOptions) (*PostgresServer, error) {
 		return nil, err
 	}
 	s := &PostgresServer{options: options, bin: bin, dir: dir}
-	if err = s.initialize(); err == nil {
+	err = s.initialize()
+	if err == nil {
 		err = s.start()
 	}
 	if err != nil {
@@ -76,12 +77,14 @@ func (s *PostgresServer) Stop() error { return errors.Join(s.Halt(), os.RemoveAl
 
 func (s *PostgresServer) initialize() (err error) {
 	// Without a password, any user of the machine could run programs as the server's owner.
-	password, passwordFile := rand.Text(), filepath.Join(s.dir, "password")
+	password := rand.Text()
+	passwordFile := filepath.Join(s.dir, "password")
 	if err := os.WriteFile(passwordFile, []byte(password), 0o600); err != nil {
 		return err
 	}
 	if os.Geteuid() == 0 {
-		if s.owner, err = chownToUnprivilegedUser(s.dir, passwordFile); err != nil {
+		s.owner, err = chownToUnprivilegedUser(s.dir, passwordFile)
+		if err != nil {
 			return err
 		}
 	}
@@ -93,7 +96,8 @@ func (s *PostgresServer) initialize() (err error) {
 		}
 		return fmt.Errorf("%s: %w\n%s", initdb.Path, err, out)
 	}
-	if s.port, err = FreePort(); err != nil {
+	s.port, err = FreePort()
+	if err != nil {
 		return err
 	}
 	s.URL = fmt.Sprintf("postgres://trellis:%s@127.0.0.1:%d/postgres?sslmode=disable", password, s.port)
@@ -107,7 +111,8 @@ func (s *PostgresServer) start() (err error) {
 		args = append(args, "-c", "fsync=off", "-c", "full_page_writes=off")
 	}
 	// SIGINT is PostgreSQL's fast shutdown; on SIGTERM it would wait for every client to leave.
-	if s.process, err = launch(s.command("postgres", args...), syscall.SIGINT); err != nil {
+	s.process, err = launch(s.command("postgres", args...), syscall.SIGINT)
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
@@ -128,9 +133,10 @@ func (s *PostgresServer) command(program string, args ...string) *exec.Cmd {
 func chownToUnprivilegedUser(paths ...string) (*syscall.Credential, error) {
 	account, err := user.Lookup("postgres")
 	if err != nil {
-		if account, err = user.Lookup("nobody"); err != nil {
-			return nil, fmt.Errorf("find a user other than root to run PostgreSQL: %w", err)
-		}
+		account, err = user.Lookup("nobody")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("find a user other than root to run PostgreSQL: %w", err)
 	}
 	uid, uidErr := strconv.Atoi(account.Uid)
 	gid, gidErr := strconv.Atoi(account.Gid)

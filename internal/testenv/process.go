@@ -46,14 +46,21 @@ func StartProcess(t testing.TB, cmd *exec.Cmd) *Process {
 func Launch(cmd *exec.Cmd) (*Process, error) { return launch(cmd, syscall.SIGTERM) }
 
 func launch(cmd *exec.Cmd, stopSignal syscall.Signal) (*Process, error) {
-	p := &Process{name: filepath.Base(cmd.Path), cmd: cmd, stopSignal: stopSignal, output: newOutput(), done: make(chan struct{})}
-	stdout, stderr := &stream{output: p.output, stdout: true}, &stream{output: p.output}
+	p := &Process{
+		name:       filepath.Base(cmd.Path),
+		cmd:        cmd,
+		stopSignal: stopSignal,
+		output:     newOutput(),
+		done:       make(chan struct{}),
+	}
+	stdout := &stream{output: p.output, stdout: true}
+	stderr := &stream{output: p.output}
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	cmd.WaitDelay = 2 * time.Second // a grandchild may keep the pipes open
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
-	cmd.SysProcAttr.Setpgid = true // Ctrl-C is for the parent, which decides the order of stopping
+	cmd.SysProcAttr.Setpgid = true // only the parent gets Ctrl-C, and controls the order of shutdown
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start %s: %w", p.name, err)
 	}
@@ -71,8 +78,8 @@ func launch(cmd *exec.Cmd, stopSignal syscall.Signal) (*Process, error) {
 	return p, nil
 }
 
-// guard signals pid if this process dies first. A shell that waits on a pipe does so on macOS
-// too, which has no parent-death signal.
+// guard sends pid a signal if this process dies first. It uses a shell that waits on a pipe, because macOS has
+// no parent-death signal.
 func guard(pid int, signal syscall.Signal) (dismiss func(), err error) {
 	shell := exec.Command("sh", "-c", `read -r _ || kill "-$1" "$2"`, "guard", strconv.Itoa(int(signal)), strconv.Itoa(pid))
 	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -126,7 +133,8 @@ func (p *Process) waitFor(ctx context.Context, text string, stdoutOnly bool) (st
 		}
 		seen += len(lines)
 		if ended {
-			return "", fmt.Errorf("%s ended (%s) without printing %q:\n%s", p.name, p.cmd.ProcessState, text, p.output.tail(shownLines))
+			return "", fmt.Errorf("%s ended (%s) without printing %q:\n%s",
+				p.name, p.cmd.ProcessState, text, p.output.tail(shownLines))
 		}
 		select {
 		case <-more:
@@ -161,7 +169,7 @@ func (p *Process) Stop() error {
 		return fmt.Errorf("%s did not stop within %s and was killed", p.name, stopTimeout)
 	}
 	status, _ := p.cmd.ProcessState.Sys().(syscall.WaitStatus)
-	if p.err == nil || status.Signaled() && status.Signal() == p.stopSignal {
+	if p.err == nil || (status.Signaled() && status.Signal() == p.stopSignal) {
 		return nil
 	}
 	return fmt.Errorf("stop %s: %w", p.name, p.err)

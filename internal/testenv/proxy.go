@@ -158,7 +158,8 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	r.Body = io.NopCloser(bytes.NewReader(body))
 
 	watch, _ := strconv.ParseBool(r.URL.Query().Get("watch"))
-	fault := p.admit(Request{Method: r.Method, Path: r.URL.Path, Watch: watch}, r.Context().Value(connKey{}).(net.Conn))
+	conn := r.Context().Value(connKey{}).(net.Conn)
+	fault := p.admit(Request{Method: r.Method, Path: r.URL.Path, Watch: watch}, conn)
 	if fault.Block != nil {
 		select {
 		case <-fault.Block:
@@ -173,7 +174,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	case fault.Status != 0:
 		fault.answer(w)
 	case fault.DropReply:
-		if !watch { // which changes nothing upstream, and would never end
+		if !watch { // a watch changes nothing upstream, and would never end
 			p.forward.ServeHTTP(httptest.NewRecorder(), r)
 		}
 		panic(http.ErrAbortHandler)
@@ -191,7 +192,7 @@ func (p *Proxy) admit(request Request, conn net.Conn) Fault {
 	return p.takeFault(request)
 }
 
-// Count returns how many requests of a method, to a path that ends so, have come. Watches do not count.
+// Count returns the number of requests so far with this method and path suffix, not counting watches.
 func (p *Proxy) Count(method, suffix string) (n int) {
 	for _, request := range p.Requests() {
 		if request.Method == method && strings.HasSuffix(request.Path, suffix) && !request.Watch {

@@ -9,17 +9,18 @@ import (
 	"testing"
 )
 
-// The variables that steer the tests.
+// The environment variables that configure the tests.
 const (
 	// EnvPostgresURL names a PostgreSQL server on which tests may create and drop databases.
 	EnvPostgresURL = "TRELLIS_TEST_POSTGRES_URL"
 	// EnvLocalGarden names the localgarden binary; the default is bin/localgarden.
 	EnvLocalGarden = "TRELLIS_TEST_LOCALGARDEN"
-	// EnvNoSkip, when set, turns a skip for want of a program into a failure.
+	// EnvNoSkip, when set, makes a test fail instead of skip when a program that it needs is missing.
 	EnvNoSkip = "TRELLIS_TEST_NO_SKIP"
 )
 
-// Skip ends a test that lacks what it needs. In CI, where a skip would pass unnoticed, it fails.
+// Skip skips a test because something that it needs is missing. If EnvNoSkip is set, as in CI, it fails the
+// test.
 func Skip(t testing.TB, what string) {
 	t.Helper()
 	if os.Getenv(EnvNoSkip) != "" {
@@ -34,7 +35,7 @@ func RepoRoot() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// A go.mod would not do as the marker, since localgarden has its own.
+	// go.mod cannot be the marker, because localgarden has its own.
 	for !exists(filepath.Join(dir, "internal", "testenv")) {
 		parent := filepath.Dir(dir)
 		if parent == dir {

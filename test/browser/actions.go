@@ -12,7 +12,7 @@ import (
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
-// Size is a window's, in CSS pixels.
+// Size is a window size in CSS pixels.
 type Size struct{ Width, Height int64 }
 
 // The sizes that pages are checked at.
@@ -65,7 +65,7 @@ func (b *Browser) SignIn(address, token string) {
 	b.WaitForText("header", "Sign out")
 }
 
-// Click clicks an element once it is visible. For one that leads to a page, use Follow.
+// Click clicks an element once it is visible. If the click loads a page, use Follow instead.
 func (b *Browser) Click(selector string) {
 	b.t.Helper()
 	run(b, "clicking "+selector, chromedp.Click(chromedp.CSS(selector)))
@@ -102,7 +102,7 @@ func (b *Browser) Count(selector string) int {
 	return Evaluate[int](b, fmt.Sprintf(`document.querySelectorAll(%q).length`, selector))
 }
 
-// WaitForText waits, without reloading, until what a selector matches shows text.
+// WaitForText waits, without reloading, until the elements that match a selector show text.
 func (b *Browser) WaitForText(selector, text string) {
 	b.t.Helper()
 	var shown string
@@ -113,7 +113,7 @@ func (b *Browser) WaitForText(selector, text string) {
 		}
 	}()
 	harness.Until(b.t, selector+" shows "+text, func() bool {
-		shown, err = try(b, chromedp.Evaluate[string](textOf(selector))) // it fails between two pages
+		shown, err = try(b, chromedp.Evaluate[string](textOf(selector))) // this fails during a navigation
 		return strings.Contains(shown, text)
 	})
 }
@@ -124,7 +124,7 @@ func (b *Browser) Resize(size Size) {
 	run(b, "resizing", chromedp.EmulateViewport(size.Width, size.Height))
 }
 
-// Prefer sets the colour scheme that pages are told of.
+// Prefer sets the value of prefers-color-scheme.
 func (b *Browser) Prefer(scheme Scheme) {
 	b.t.Helper()
 	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{

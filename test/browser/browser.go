@@ -25,7 +25,7 @@ import (
 // EnvChromium names the browser's program; the default is chromium on the PATH.
 const EnvChromium = "TRELLIS_TEST_CHROMIUM"
 
-// Browser is one tab with a profile of its own. Its methods take CSS selectors, and end the test if they fail.
+// Browser is one tab with its own profile. Its methods take CSS selectors, and fail the test on any error.
 type Browser struct {
 	t   testing.TB
 	ctx context.Context
@@ -36,8 +36,8 @@ type Browser struct {
 	problems  []string
 }
 
-// New starts a browser that lasts as long as the test, at a desktop's width and in light colours.
-// Call it after starting the broker, so that it ends first and never finds the broker gone.
+// New starts a browser that lasts as long as the test, with a desktop window and the light colour scheme. Call
+// it after starting the broker, so that the browser stops before the broker does.
 func New(t testing.TB) *Browser {
 	t.Helper()
 	program, err := exec.LookPath(cmp.Or(os.Getenv(EnvChromium), "chromium"))
@@ -45,9 +45,12 @@ func New(t testing.TB) *Browser {
 		testenv.Skip(t, "chromium on the PATH, or "+EnvChromium)
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // as root it does not start with one
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"))
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("hide-scrollbars", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium does not start as root with its sandbox
+		chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"))
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeTab := chromedp.NewContext(allocator)
 	b := &Browser{t: t, ctx: ctx}
@@ -81,7 +84,7 @@ func New(t testing.TB) *Browser {
 	return b
 }
 
-// Tolerate lets errors pass from now on that contain text, such as "status of 404" for a page that is meant to be missing.
+// Tolerate ignores later errors that contain text, such as "status of 404" for a page that should be missing.
 func (b *Browser) Tolerate(text string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -108,7 +111,8 @@ func (b *Browser) noteMessage(message chromedp.ConsoleMessage) {
 func (b *Browser) noteRequest(address string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if parsed, err := url.Parse(address); err != nil || parsed.Host != "" && !slices.Contains(b.hosts, parsed.Host) {
+	parsed, err := url.Parse(address)
+	if err != nil || (parsed.Host != "" && !slices.Contains(b.hosts, parsed.Host)) {
 		b.problems = append(b.problems, "a request to another host: "+address)
 	}
 }

@@ -28,7 +28,7 @@ func main() {
 }
 
 func withPostgres(options testenv.PostgresOptions, command []string) int {
-	// Caught from the start, so that an early Ctrl-C too removes the server's data.
+	// Catch signals before starting the server, so that even an early Ctrl-C removes its data.
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 
@@ -54,7 +54,7 @@ func withPostgres(options testenv.PostgresOptions, command []string) int {
 	return code
 }
 
-// startOrInstall starts a server, installing one first if there is none and conda-forge is within reach.
+// startOrInstall starts a server. If none is installed, it first installs one with micromamba or conda.
 func startOrInstall(options testenv.PostgresOptions) (*testenv.PostgresServer, error) {
 	server, err := testenv.StartPostgres(options)
 	if !errors.Is(err, testenv.ErrNoPostgres) {
@@ -64,7 +64,8 @@ func startOrInstall(options testenv.PostgresOptions) (*testenv.PostgresServer, e
 		if _, missing := exec.LookPath(installer); missing != nil {
 			continue
 		}
-		if err = install(installer); err == nil {
+		err = install(installer)
+		if err == nil {
 			return testenv.StartPostgres(options)
 		}
 	}

@@ -2,11 +2,11 @@ package kubeapi
 
 import "k8s.io/apimachinery/pkg/watch"
 
-// HistoryLength is how many changes of a resource a watch can have missed and still resume.
+// HistoryLength is the number of changes kept for each resource. A watch that has missed more cannot resume.
 const HistoryLength = 1000
 
-// event is a link in the chain of a store's changes. Each watch follows the chain at its own pace,
-// so a slow one neither holds up writers nor loses events; links that nobody is on are collected.
+// event is a node in the linked list of a store's changes. Each watch follows the list at its own pace, so a
+// slow watch neither blocks writers nor loses events. Nodes that every watch has passed are garbage-collected.
 type event struct {
 	happened chan struct{} // closed once the other fields are set
 	old, new *entry
@@ -16,8 +16,8 @@ type event struct {
 
 func newEvent() *event { return &event{happened: make(chan struct{})} }
 
-// typeFor says what the event is to a watch, if anything: an object that enters or leaves the
-// selection is added or deleted.
+// typeFor returns the event's type for a watch with this selector, and false if the watch does not see it. An
+// object that starts to match is Added, and one that stops matching is Deleted.
 func (e *event) typeFor(selected selector) (watch.EventType, bool) {
 	was := e.old != nil && selected.matches(e.old)
 	is := !e.gone && selected.matches(e.new)
@@ -31,7 +31,7 @@ func (e *event) typeFor(selected selector) (watch.EventType, bool) {
 	}
 }
 
-// history keeps the end of the chain, under the store's lock.
+// history keeps the latest events. The store's lock protects it.
 type history struct {
 	oldest    *event
 	next      *event // has not happened yet
@@ -46,7 +46,9 @@ func newHistory() history {
 
 func (h *history) record(before, after *entry, gone bool) {
 	e := h.next
-	e.old, e.new, e.gone, e.next = before, after, gone, newEvent()
+	e.old, e.new = before, after
+	e.gone = gone
+	e.next = newEvent()
 	h.next = e.next
 	close(e.happened)
 
@@ -54,10 +56,11 @@ func (h *history) record(before, after *entry, gone bool) {
 		h.length++
 		return
 	}
-	h.compacted, h.oldest = h.oldest.new.version, h.oldest.next
+	h.compacted = h.oldest.new.version
+	h.oldest = h.oldest.next
 }
 
-// after returns the event that follows a version, or nil if that is forgotten.
+// after returns the event that follows a version, or nil if the history does not go back that far.
 func (h *history) after(version uint64) *event {
 	if version < h.compacted {
 		return nil

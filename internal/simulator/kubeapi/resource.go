@@ -35,7 +35,7 @@ type Resource struct {
 	New        func() Object
 	// ValidName checks a name. The default asks for a DNS subdomain.
 	ValidName apivalidation.ValidateNameFunc
-	// NeedsVersion refuses an update that names no resourceVersion, as all but built-in kinds do.
+	// NeedsVersion rejects an update without a resourceVersion. All kinds except the built-in ones do that.
 	NeedsVersion bool
 	// Subresources are other paths to the same object, which Admit tells apart.
 	Subresources []string
@@ -46,7 +46,7 @@ type Resource struct {
 	Admit func(Change) error
 	// AdmitDeletion may refuse a client's deletion.
 	AdmitDeletion func(Object) error
-	// Written is told of each object that a client has written or deleted.
+	// Written is called after a client has written or deleted an object.
 	Written func(Key)
 }
 
@@ -64,7 +64,7 @@ func (r *Resource) GroupResource() schema.GroupResource {
 	return schema.GroupResource{Group: r.Kind.Group, Resource: r.Plural}
 }
 
-// Decode reads a request's body as an API server does: case matters, unknown fields do not.
+// Decode parses a request's body as an API server does: it is case-sensitive, and ignores unknown fields.
 func Decode(data []byte, into runtime.Object) error {
 	if err := kubejson.Unmarshal(data, into); err != nil {
 		return apierrors.NewBadRequest(err.Error())
@@ -72,7 +72,7 @@ func Decode(data []byte, into runtime.Object) error {
 	return nil
 }
 
-// Invalid turns field errors into a 422, and none into nil.
+// Invalid turns field errors into a 422. It returns nil if there are none.
 func Invalid(object Object, errs ...*field.Error) error {
 	if len(errs) == 0 {
 		return nil
@@ -104,7 +104,8 @@ func (r *Resource) admit(change Change) error {
 			return err
 		}
 	}
-	validName, path := r.ValidName, field.NewPath("metadata")
+	path := field.NewPath("metadata")
+	validName := r.ValidName
 	if validName == nil {
 		validName = apivalidation.NameIsDNSSubdomain
 	}

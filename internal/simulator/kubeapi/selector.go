@@ -32,5 +32,8 @@ func newSelector(namespace string, options metav1.ListOptions) (selector, error)
 func (s selector) matches(e *entry) bool {
 	return (s.namespace == "" || s.namespace == e.key.Namespace) &&
 		s.labels.Matches(e.labels) &&
-		(s.fields.Empty() || s.fields.Matches(fields.Set{"metadata.name": e.key.Name, "metadata.namespace": e.key.Namespace}))
+		(s.fields.Empty() || s.fields.Matches(fields.Set{
+			"metadata.name":      e.key.Name,
+			"metadata.namespace": e.key.Namespace,
+		}))
 }

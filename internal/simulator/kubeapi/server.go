@@ -70,7 +70,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) error {
 		return store.listOrWatch(w, r, req.key.Namespace)
 	}
 	var err error
-	if req.body, err = readBody(w, r); err != nil {
+	req.body, err = readBody(w, r)
+	if err != nil {
 		return err
 	}
 	req.dryRun = r.URL.Query().Has("dryRun")
@@ -103,7 +104,7 @@ func (s *Server) route(path string) (*Store, *request) {
 		r.key.Namespace, parts = parts[1], parts[2:]
 	}
 	store := s.stores[gv.WithResource(parts[0])]
-	if store == nil || len(parts) > 3 || r.key.Namespace != "" && !store.resource.Namespaced {
+	if store == nil || len(parts) > 3 || (r.key.Namespace != "" && !store.resource.Namespaced) {
 		return nil, nil
 	}
 	parts = append(parts, "", "")
@@ -119,7 +120,8 @@ func (s *Store) handle(method string, r *request) ([]byte, error) {
 		return nil, errNoSuchPath
 	}
 	var write func(*request) ([]byte, error)
-	switch named := r.key.Name != ""; {
+	named := r.key.Name != ""
+	switch {
 	case method == http.MethodGet:
 		e, err := s.lookup(r.key)
 		if err != nil {
@@ -167,7 +169,8 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.Method == http.MethodPatch {
 		accepted = string(types.MergePatchType)
 	}
-	if sent, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); sent != "" && sent != accepted && len(body) > 0 {
+	sent, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	if sent != "" && sent != accepted && len(body) > 0 {
 		return nil, &apierrors.StatusError{ErrStatus: metav1.Status{
 			Status:  metav1.StatusFailure,
 			Code:    http.StatusUnsupportedMediaType,

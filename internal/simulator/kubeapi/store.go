@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 )
 
-// ErrUnchanged leaves the object as it is, when the function given to Modify returns it.
+// ErrUnchanged can be returned by the function given to Modify, to leave the object as it is.
 var ErrUnchanged = errors.New("unchanged")
 
 // errRaced says that another write came between reading an object and committing it.
@@ -65,7 +65,7 @@ func (s *Store) Add(object Object) error {
 	return err
 }
 
-// Modify changes an object. If another write comes first, change runs again on the result of that.
+// Modify changes an object. If another write gets in first, change is called again with the newer object.
 func (s *Store) Modify(key Key, change func(Object) error) error {
 	_, err := s.replace(key, false, func(current *entry) (Object, error) {
 		object, err := s.resource.decode(current.json)
@@ -123,7 +123,8 @@ func (s *Store) insert(object Object, dryRun bool) ([]byte, error) {
 	return data, err
 }
 
-// replace stores what next makes of an object's current version.
+// replace calls next with an object's current version, and stores the result. It retries if another write gets
+// in first.
 func (s *Store) replace(key Key, dryRun bool, next func(current *entry) (Object, error)) ([]byte, error) {
 	for {
 		current, err := s.lookup(key)
@@ -140,13 +141,14 @@ func (s *Store) replace(key Key, dryRun bool, next func(current *entry) (Object,
 		if err != nil || dryRun || bytes.Equal(data, current.json) {
 			return data, err
 		}
-		if data, err = s.commit(key, current, object); !errors.Is(err, errRaced) {
+		data, err = s.commit(key, current, object)
+		if !errors.Is(err, errRaced) {
 			return data, err
 		}
 	}
 }
 
-// commit puts object in the place of old. An object that is being deleted goes once it has no finalizer.
+// commit replaces old with object. An object with a deletion timestamp is removed once it has no finalizer.
 func (s *Store) commit(key Key, old *entry, object Object) ([]byte, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -12,12 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// writeTimeout drops a client that has stopped reading, for whom the chain of events would be kept
-// without end.
+// writeTimeout drops a client that has stopped reading. Otherwise its events would stay in memory for ever.
 const writeTimeout = time.Minute
 
 func (s *Store) watch(ctx context.Context, w http.ResponseWriter, selected selector, options metav1.ListOptions) error {
-	if seconds := options.TimeoutSeconds; seconds != nil && *seconds > 0 {
+	seconds := options.TimeoutSeconds
+	if seconds != nil && *seconds > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(*seconds)*time.Second)
 		defer cancel()
@@ -25,7 +25,8 @@ func (s *Store) watch(ctx context.Context, w http.ResponseWriter, selected selec
 	var version uint64
 	if options.ResourceVersion != "" {
 		var err error
-		if version, err = strconv.ParseUint(options.ResourceVersion, 10, 64); err != nil {
+		version, err = strconv.ParseUint(options.ResourceVersion, 10, 64)
+		if err != nil {
 			return apierrors.NewBadRequest(fmt.Sprintf("invalid resourceVersion %q", options.ResourceVersion))
 		}
 	}
@@ -45,8 +46,11 @@ func (s *Store) watch(ctx context.Context, w http.ResponseWriter, selected selec
 		if watchList {
 			out.bookmark(version, map[string]string{metav1.InitialEventsAnnotationKey: "true"})
 		}
-	} else if next = s.eventAfter(version); next == nil {
-		// As from a real server, the 410 is an event in a stream that began with 200.
+	} else {
+		next = s.eventAfter(version)
+	}
+	if next == nil {
+		// Like a real server, send the 410 as an event in a stream whose status is 200.
 		_, status := encodeStatus(apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d", version)))
 		out.send(watch.Error, status)
 		return nil
@@ -80,7 +84,7 @@ func (w *watcher) follow(ctx context.Context, e *event, version uint64) uint64 {
 		select {
 		case <-e.happened:
 		default:
-			w.flush() // only when caught up, so that a burst shares its system calls
+			w.flush() // flush only when caught up, so that a burst of events needs few system calls
 			select {
 			case <-e.happened:
 			case <-ctx.Done():

@@ -43,7 +43,7 @@ func (s *Store) update(r *request) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		// Only here is a UID a precondition. In a patch it is an attempt to change the UID.
+		// In an update, a UID is a precondition. In a patch, it is an attempt to change the UID.
 		if uid := object.GetUID(); uid != "" {
 			return object, s.checkPreconditions(&metav1.Preconditions{UID: &uid}, old)
 		}
@@ -61,7 +61,7 @@ func (s *Store) patch(r *request) ([]byte, error) {
 	})
 }
 
-// rewrite is what an update and a patch share once the object that the client wants is known.
+// rewrite is the part that update and patch share. wanted returns the object that the client asks for.
 func (s *Store) rewrite(r *request, wanted func(old Object, current []byte) (Object, error)) ([]byte, error) {
 	return s.replace(r.key, r.dryRun, func(current *entry) (Object, error) {
 		old, err := s.resource.decode(current.json)
@@ -72,9 +72,11 @@ func (s *Store) rewrite(r *request, wanted func(old Object, current []byte) (Obj
 		if err != nil {
 			return nil, err
 		}
-		switch version := object.GetResourceVersion(); {
+		version := object.GetResourceVersion()
+		switch {
 		case version == "" && s.resource.NeedsVersion:
-			return nil, Invalid(old, field.Invalid(field.NewPath("metadata", "resourceVersion"), 0, "must be specified for an update"))
+			return nil, Invalid(old, field.Invalid(field.NewPath("metadata", "resourceVersion"), 0,
+				"must be specified for an update"))
 		case version != "" && version != old.GetResourceVersion():
 			return nil, apierrors.NewConflict(s.resource.GroupResource(), r.key.Name, errStale)
 		}
@@ -135,7 +137,8 @@ func (s *Store) checkPreconditions(wanted *metav1.Preconditions, object Object) 
 	case wanted == nil:
 		return nil
 	case wanted.UID != nil && *wanted.UID != object.GetUID():
-		err = fmt.Errorf("precondition failed: UID in precondition: %s, UID in object meta: %s", *wanted.UID, object.GetUID())
+		err = fmt.Errorf("precondition failed: UID in precondition: %s, UID in object meta: %s",
+			*wanted.UID, object.GetUID())
 	case wanted.ResourceVersion != nil && *wanted.ResourceVersion != object.GetResourceVersion():
 		err = errStale
 	default:
@@ -144,17 +147,20 @@ func (s *Store) checkPreconditions(wanted *metav1.Preconditions, object Object) 
 	return apierrors.NewConflict(s.resource.GroupResource(), object.GetName(), err)
 }
 
-// decodeFor decodes an object that was sent to the URL of key, and must agree with it.
+// decodeFor decodes an object, and checks that its name and namespace match the key from the URL.
 func (s *Store) decodeFor(key Key, data []byte) (Object, error) {
 	object, err := s.resource.decode(data)
 	if err != nil {
 		return nil, err
 	}
 	if key.Name != "" && object.GetName() != key.Name {
-		return nil, apierrors.NewBadRequest(fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", object.GetName(), key.Name))
+		return nil, apierrors.NewBadRequest(fmt.Sprintf(
+			"the name of the object (%s) does not match the name on the URL (%s)", object.GetName(), key.Name))
 	}
-	if namespace := object.GetNamespace(); s.resource.Namespaced && namespace != "" && namespace != key.Namespace {
-		return nil, apierrors.NewBadRequest("the namespace of the provided object does not match the namespace sent on the request")
+	namespace := object.GetNamespace()
+	if s.resource.Namespaced && namespace != "" && namespace != key.Namespace {
+		return nil, apierrors.NewBadRequest(
+			"the namespace of the provided object does not match the namespace sent on the request")
 	}
 	object.SetNamespace(key.Namespace)
 	return object, nil

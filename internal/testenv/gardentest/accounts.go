@@ -14,14 +14,15 @@ import (
 	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 )
 
-// AddAccount makes a CredentialsBinding with labels such as "hyperscalerType=aws,shared=true". It is
-// for the provider that this label names, or else for AWS.
+// AddAccount creates a CredentialsBinding with labels such as "hyperscalerType=aws,shared=true". Its provider
+// is the hyperscalerType if the landscape has such a provider, and AWS otherwise.
 func (g *Garden) AddAccount(name, labelled string) {
 	g.t.Helper()
 	set, err := labels.ConvertSelectorToLabelsMap(labelled)
 	require.NoError(g.t, err)
 	provider := "aws"
-	if slices.ContainsFunc(landscape.CloudProfiles(), func(profile gardener.CloudProfile) bool { return profile.Name == set[accountpool.TypeLabel] }) {
+	named := func(profile gardener.CloudProfile) bool { return profile.Name == set[accountpool.TypeLabel] }
+	if slices.ContainsFunc(landscape.CloudProfiles(), named) {
 		provider = set[accountpool.TypeLabel]
 	}
 	_, err = g.Accounts.Create(g.ctx, &security.CredentialsBinding{

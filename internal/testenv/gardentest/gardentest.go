@@ -1,5 +1,5 @@
-// Package gardentest lets a test play Gardener's part on the simulated or the local garden: hold
-// the gardenlet, write a Shoot's status, and wait for a Shoot to get somewhere.
+// Package gardentest lets a test play Gardener's part on the simulated or the local garden: stop the gardenlet
+// from touching a Shoot, write the Shoot's status, and wait for it to reach a state.
 package gardentest
 
 import (
@@ -22,7 +22,7 @@ import (
 
 // Garden acts on the project of the sample landscape. Its methods fail the test on any error.
 type Garden struct {
-	// Shoots are the project's.
+	// Shoots and Accounts are clients for the project's namespace.
 	Shoots   gardenerclient.ShootInterface
 	Accounts securityclient.CredentialsBindingInterface
 	Gardener gardenerclient.CoreV1beta1Interface
@@ -74,7 +74,8 @@ func (g *Garden) HoldShoot(name string) {
 	g.Annotate(name, constants.ShootIgnore, "true")
 }
 
-// ReleaseShoot lets the gardenlet go on. It leaves Succeeded and Failed as they are, unless stale.
+// ReleaseShoot undoes HoldShoot. The gardenlet keeps a Succeeded or Failed status if it is for the current
+// generation.
 func (g *Garden) ReleaseShoot(name string) {
 	g.t.Helper()
 	g.Annotate(name, constants.ShootIgnore, "")

@@ -15,11 +15,11 @@ import (
 
 const (
 	pollInterval = 10 * time.Millisecond
-	// waitTimeout allows for the local garden's starting an API server on a busy machine.
+	// waitTimeout is long enough for the local garden to start an API server on a busy machine.
 	waitTimeout = 3 * time.Minute
 )
 
-// Status is what a gardenlet says of its last operation.
+// Status is the last operation to write to a Shoot's status.
 type Status struct {
 	// Type defaults to that of the Shoot's last operation, or else to Create.
 	Type        gardener.LastOperationType
@@ -32,8 +32,8 @@ type Status struct {
 	Stale bool
 }
 
-// SetStatus writes a Shoot's status. Hold the Shoot or the project first, or the gardenlet takes
-// up any operation that has not finished.
+// SetStatus writes a Shoot's status. Call HoldShoot or HoldProject first, or the gardenlet will continue any
+// unfinished operation.
 func (g *Garden) SetStatus(name string, status Status) *gardener.Shoot {
 	g.t.Helper()
 	var written *gardener.Shoot
@@ -89,7 +89,7 @@ func (g *Garden) WaitUntilGone(name string) {
 	g.poll(name, func(shoot *gardener.Shoot) bool { return shoot == nil })
 }
 
-// poll gives done the Shoot, or nil while there is none.
+// poll calls done with the Shoot, or with nil if there is none, until done returns true.
 func (g *Garden) poll(name string, done func(*gardener.Shoot) bool) *gardener.Shoot {
 	g.t.Helper()
 	var last *gardener.Shoot

@@ -32,7 +32,7 @@ func (g *Garden) AdminKubeconfig(name string, lifetime time.Duration) (authentic
 	}
 	result := subresource(g.Gardener.RESTClient().Post(), name, "adminkubeconfig").
 		SetHeader("Content-Type", "application/json").Body(body).Do(g.ctx)
-	if err := result.Error(); err != nil { // which, unlike Raw's, is the server's Status
+	if err := result.Error(); err != nil { // unlike Raw, Error returns the server's Status
 		return request.Status, err
 	}
 	answer, _ := result.Raw()
