@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"encoding/json"
 
 	"github.com/trellis-broker/trellis/internal/model"
@@ -10,31 +9,46 @@ import (
 
 const clusterAdmin = "cluster-admin"
 
-func (o *ResolvedPlan) bindSchema() *schema.Schema {
-	role := schema.Choice("The Kubernetes role that the binding's token has. Without a namespace, admin and edit can reach cluster-admin.", clusterAdmin, "admin", "edit", "view")
-	namespace := schema.Text("Confines the role to this namespace, which is created if need be. Without it, the whole cluster.", 63).
-		Like(`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`, "lower-case letters and digits, with dashes between them")
-	expiry := schema.Between("How long the binding lasts.", o.Bindings.MinSeconds, o.Bindings.MaxSeconds)
-	role.Title, namespace.Title, expiry.Title = "Role", "Namespace", "Lifetime in seconds"
-	role.Default, expiry.Default = encode(clusterAdmin), encode(o.Bindings.DefaultSeconds)
-	return form("Every parameter is optional.").With("role", role).With("namespace", namespace).With("expiration_seconds", expiry)
+func (p *ResolvedPlan) bindSchema() *schema.Schema {
+	role := schema.Choice("The Kubernetes role that the binding's token has. "+
+		"Without a namespace, admin and edit can reach cluster-admin.", clusterAdmin, "admin", "edit", "view")
+	role.Title = "Role"
+	role.Default = encode(clusterAdmin)
+
+	namespace := schema.Text("Confines the role to this namespace, which is created if need be. "+
+		"Without it, the whole cluster.", 63).Like(dnsLabel, dnsLabelHint)
+	namespace.Title = "Namespace"
+
+	expiration := schema.Between("How long the binding lasts.", p.Bindings.MinSeconds, p.Bindings.MaxSeconds)
+	expiration.Title = "Lifetime in seconds"
+	expiration.Default = encode(p.Bindings.DefaultSeconds)
+
+	return form("Every parameter is optional.").
+		With("role", role).
+		With("namespace", namespace).
+		With("expiration_seconds", expiration)
 }
 
-// Grant turns a binding's parameters into the access that they ask for, or into a *ParameterError.
-func (o *ResolvedPlan) Grant(parameters json.RawMessage) (model.Grant, error) {
-	values, err := valuesOf(parameters)
+// Grant returns the access that a binding's parameters ask for, or a *ParameterError.
+func (p *ResolvedPlan) Grant(parameters json.RawMessage) (model.Grant, error) {
+	values, err := parseValues(parameters)
 	if err != nil {
 		return model.Grant{}, err
 	}
-	given := encode(values.set())
-	if problems := o.BindSchema.Check(given); len(problems) > 0 {
-		return model.Grant{}, reject(problems)
+	given := encode(values.withoutNulls())
+	if err := errorFor(p.BindSchema.Check(given)); err != nil {
+		return model.Grant{}, err
 	}
-	var grant model.Grant
-	err = schema.Decode(given, &grant)
+	grant := model.Grant{Role: clusterAdmin, Seconds: p.Bindings.DefaultSeconds}
+	if err := schema.Decode(given, &grant); err != nil {
+		return model.Grant{}, err
+	}
 	if grant.Namespace == "kube-system" {
-		return grant, reject(schema.Problems{{Path: []string{"namespace"}, Message: "kube-system holds every binding's account, so no role can be confined to it; choose another"}})
+		return model.Grant{}, errorFor(schema.Problems{{
+			Code:    schema.Forbidden,
+			Path:    []string{"namespace"},
+			Message: "kube-system holds every binding's account, so no role can be confined to it; choose another",
+		}})
 	}
-	grant.Role, grant.Seconds = cmp.Or(grant.Role, clusterAdmin), cmp.Or(grant.Seconds, o.Bindings.DefaultSeconds)
-	return grant, err
+	return grant, nil
 }

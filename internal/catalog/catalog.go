@@ -1,5 +1,6 @@
-// Package catalog knows what is for sale. It reads the operator's file, narrows the garden's cloud
-// profiles by each plan, and turns a customer's parameters into a spec or a list of problems.
+// Package catalog holds the services and plans that the broker offers. It reads the operator's file,
+// combines each plan with its cloud profile, and resolves a customer's parameters into a spec.
+// The built-in parameters are declared in the param_*.go files.
 package catalog
 
 import (
@@ -40,7 +41,7 @@ type Plan struct {
 	Bullets     []string `json:"bullets,omitempty"`
 	Free        bool     `json:"free,omitempty"`
 	Costs       []Cost   `json:"costs,omitempty"`
-	// Retired takes a plan off sale while its instances live on.
+	// Retired hides a plan from the catalog and refuses new instances. Existing ones keep working.
 	Retired         bool     `json:"retired,omitempty"`
 	PlatformRegions []string `json:"platformRegions,omitempty"`
 
@@ -54,7 +55,7 @@ type Plan struct {
 	ZoneCount    int       `json:"zoneCount,omitempty"`
 	OpenStack    OpenStack `json:"openstack,omitzero"`
 
-	// Each of these narrows what the cloud profile has. An empty one narrows nothing.
+	// Each of these lists restricts what the cloud profile offers. An empty list allows everything.
 	Regions            []string `json:"regions,omitempty"`
 	MachineTypes       []string `json:"machineTypes,omitempty"`
 	KubernetesVersions []string `json:"kubernetesVersions,omitempty"`
@@ -69,9 +70,9 @@ type Plan struct {
 	// Kyma, if set, gives each runtime a Kyma resource, with this channel and these modules by default.
 	Kyma *model.Kyma `json:"kyma,omitempty"`
 
-	// Quota is how many instances one tenant may have, unless an operator says otherwise. Zero is any number.
+	// Quota is how many instances one tenant may have, unless an operator overrides it. Zero means no limit.
 	Quota int `json:"quota,omitempty"`
-	// Trial, if set, has each instance expire.
+	// Trial, if set, makes each instance expire.
 	Trial *Trial `json:"trial,omitempty"`
 
 	// Upgrades names the plans of the same service that an instance may change to.
@@ -85,7 +86,7 @@ type Cost struct {
 	Unit   string             `json:"unit"`
 }
 
-// OpenStack holds what an OpenStack installation calls its own things.
+// OpenStack holds the names that differ from one OpenStack installation to the next.
 type OpenStack struct {
 	FloatingPool         string `json:"floatingPool"`
 	LoadBalancerProvider string `json:"loadBalancerProvider"`
@@ -100,13 +101,13 @@ type Limits struct {
 	MaxVolumeSizeGi int32 `json:"maxVolumeSizeGi,omitempty"`
 }
 
-// Extension is a Gardener extension that a plan's Shoots name.
+// Extension is a Gardener extension that is listed in a plan's Shoots.
 type Extension struct {
 	Type       string `json:"type"`
 	Enabled    bool   `json:"enabled"`
 	Switchable bool   `json:"switchable,omitempty"`
-	// ProviderConfig is passed to Gardener. A customer can replace it only with what
-	// ProviderConfigSchema allows, and not at all without one.
+	// ProviderConfig is passed to Gardener. A customer can replace it only if
+	// ProviderConfigSchema is set, and only with a value that passes that schema.
 	ProviderConfig       json.RawMessage `json:"providerConfig,omitempty"`
 	ProviderConfigSchema json.RawMessage `json:"providerConfigSchema,omitempty"`
 }
@@ -126,13 +127,13 @@ type MaintenanceInfo struct {
 	MachineImageVersion string `json:"machineImageVersion,omitempty"`
 }
 
-// SoldIn reports whether a platform region sees the plan. A plan that names no regions is seen by
-// all, and by a platform that names none.
+// SoldIn reports whether new instances of the plan can be created from a platform region.
+// A plan that lists no platform regions is available everywhere, even to a request without a region.
 func (p *Plan) SoldIn(platformRegion string) bool {
 	return !p.Retired && (len(p.PlatformRegions) == 0 || slices.Contains(p.PlatformRegions, platformRegion))
 }
 
-// CloudProfiles names the profiles that the plans draw on.
+// CloudProfiles returns the names of the profiles that the plans use.
 func (c *Catalog) CloudProfiles() (names []string) {
 	for _, service := range c.Services {
 		for _, plan := range service.Plans {

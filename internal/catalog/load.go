@@ -22,7 +22,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/schema"
 )
 
-// Builtin is the text of the catalog that serves when the operator names none.
+// Builtin is the text of the catalog that is used when the operator names none.
 //
 //go:embed builtin.yaml
 var Builtin string
@@ -65,12 +65,14 @@ func Parse(name string, text []byte) (*Catalog, error) {
 		if err := json.Unmarshal(encoded, &catalog); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		problems = catalog.complete()
+		problems = catalog.defaultAndValidate()
 	}
 	if len(problems) == 0 {
 		return &catalog, nil
 	}
-	slices.SortStableFunc(problems, func(a, b schema.Problem) int { return cmp.Compare(lineOf(root, a.Path), lineOf(root, b.Path)) })
+	slices.SortStableFunc(problems, func(a, b schema.Problem) int {
+		return cmp.Compare(lineOf(root, a.Path), lineOf(root, b.Path))
+	})
 	lines := make([]string, len(problems))
 	for i, problem := range problems {
 		lines[i] = fmt.Sprintf("%s:%d: %s", name, lineOf(root, problem.Path), problem)
@@ -78,41 +80,52 @@ func Parse(name string, text []byte) (*Catalog, error) {
 	return nil, errors.New(strings.Join(lines, "\n"))
 }
 
-// toJSON returns a file's tree, for line numbers, and its content with anchors resolved.
+// toJSON returns a file's YAML tree, for line numbers, and its content as JSON with anchors resolved.
 func toJSON(text []byte) (*yaml.Node, json.RawMessage, error) {
 	var content any
 	root, err := parseYAML(text)
 	if json.Valid(text) {
-		// JSON has escapes that YAML lacks, so its tree is only good for line numbers, if that.
-		if err = schema.CheckJSON(text, 100); err == nil {
-			err = json.Unmarshal(text, &content)
-		} else if repeated, is := errors.AsType[*yaml.TypeError](root.Decode(&content)); is {
-			err = repeated // which has the line
-		}
+		// JSON has escapes that YAML lacks, so a YAML error does not count here.
+		content, err = decodeJSON(text, root)
 	} else if err == nil {
 		err = root.Decode(&content)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	if top, is := content.(map[string]any); is {
+	if top, ok := content.(map[string]any); ok {
 		maps.DeleteFunc(top, func(key string, _ any) bool { return strings.HasPrefix(key, "x-") })
 	}
 	encoded, err := json.Marshal(prune(content, func(value any) bool { return value == nil }))
 	return root, encoded, err
 }
 
+func decodeJSON(text []byte, root *yaml.Node) (content any, err error) {
+	if err := schema.CheckJSON(text, 100); err != nil {
+		// For a duplicate key, the YAML decoder's error is better, because it has the line number.
+		if duplicate, ok := errors.AsType[*yaml.TypeError](root.Decode(&content)); ok {
+			return nil, duplicate
+		}
+		return nil, err
+	}
+	err = json.Unmarshal(text, &content)
+	return content, err
+}
+
 func parseYAML(text []byte) (*yaml.Node, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var root yaml.Node
-	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+	err := decoder.Decode(&root)
+	if errors.Is(err, io.EOF) {
 		return &root, errors.New("the file is empty; `trellis catalog default` prints one to start from")
-	} else if err != nil {
+	}
+	if err != nil {
 		return &root, err
 	}
 	for {
 		var next yaml.Node
-		switch err := decoder.Decode(&next); {
+		err := decoder.Decode(&next)
+		switch {
 		case errors.Is(err, io.EOF):
 			keepAsText(&root)
 			return root.Content[0], nil
@@ -124,12 +137,13 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 	}
 }
 
-// keepAsText stops YAML from reading keys as numbers, values as dates or as numbers that JSON
-// lacks, and 0100 as sixty-four.
+// keepAsText turns off YAML's surprising conversions. Keys, dates, .inf and .nan stay strings,
+// and 0100 is one hundred, not an octal number.
 func keepAsText(node *yaml.Node) {
 	for i, child := range node.Content {
 		isKey := node.Kind == yaml.MappingNode && i%2 == 0
-		if child.Kind == yaml.ScalarNode && child.ShortTag() != "!!merge" && (isKey || child.ShortTag() == "!!timestamp" || notFinite.MatchString(child.Value)) {
+		isText := isKey || child.ShortTag() == "!!timestamp" || notFinite.MatchString(child.Value)
+		if isText && child.Kind == yaml.ScalarNode && child.ShortTag() != "!!merge" {
 			child.Tag = "!!str"
 		}
 		if child.ShortTag() == "!!int" {
@@ -139,33 +153,36 @@ func keepAsText(node *yaml.Node) {
 	}
 }
 
-// lineOf returns the line of the value at path, or of the nearest thing around it that is written.
+// lineOf returns the line of the value at path, or of its nearest parent that is in the file.
 func lineOf(node *yaml.Node, path []string) int {
 	line := max(node.Line, 1)
 	for _, step := range path {
-		var at *yaml.Node
-		if at, node = child(node, step); node == nil {
+		key, value := child(node, step)
+		if value == nil {
 			break
 		}
-		line = at.Line
+		line = key.Line
+		node = value
 	}
 	return line
 }
 
-// child follows one key or index, through aliases and merges. It returns where that is written, and its value.
-func child(node *yaml.Node, step string) (at, value *yaml.Node) {
+// child follows one key or index, through aliases and merges. For an index, key is the entry itself.
+func child(node *yaml.Node, step string) (key, value *yaml.Node) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
 	if node.Kind == yaml.SequenceNode {
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(node.Content) {
+		i, err := strconv.Atoi(step)
+		if err == nil && i >= 0 && i < len(node.Content) {
 			return node.Content[i], node.Content[i]
 		}
 		return nil, nil
 	}
 	var merged []*yaml.Node
 	for i := 0; i+1 < len(node.Content); i += 2 {
-		switch key, value := node.Content[i], node.Content[i+1]; {
+		key, value := node.Content[i], node.Content[i+1]
+		switch {
 		case key.Value == step:
 			return key, value
 		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
@@ -175,8 +192,9 @@ func child(node *yaml.Node, step string) (at, value *yaml.Node) {
 		}
 	}
 	for _, source := range merged {
-		if at, value = child(source, step); value != nil {
-			return at, value
+		key, value := child(source, step)
+		if value != nil {
+			return key, value
 		}
 	}
 	return nil, nil

@@ -53,29 +53,29 @@ var badFiles = map[string]string{
 	strings.Replace(Builtin, "credentialsBinding: gcp", "dedicatedPool: a b", 1):         "label hyperscalerType",
 	strings.Replace(Builtin, "credentialsBinding: aws", "sharedPool: aws", 1):            `but aws has "aws", "aws" and "pool aws/shared"`,
 	strings.Replace(Builtin, "name: aws", "name: aws\n        upgrades: [trial]", 1):     "trial is a trial",
-	planWith(usual, "trial: {duration: 2 weeks}"):                                        `f:14: services[0].plans[0].trial.duration: "2 weeks" must be a length of time`,
-	planWith(usual, "trial: {gracePeriod: 0d}"):                                          "trial.gracePeriod: \"0d\" must be",
+	planWith(minimalDefaults, "trial: {duration: 2 weeks}"):                              `f:14: services[0].plans[0].trial.duration: "2 weeks" must be a length of time`,
+	planWith(minimalDefaults, "trial: {gracePeriod: 0d}"):                                "trial.gracePeriod: \"0d\" must be",
 	planWith(defaultsWith("deletionProtection: true"), "trial: {}"):                      "deletionProtection: cannot be set in a trial",
 	planWith("free: true"):                                                              "f:6: services[0].plans[0].defaults.region: is required",
-	planWith(usual, "zoneCount: 5"):                                                     "f:14: services[0].plans[0].zoneCount: must be at most 4 on aws",
-	planWith(usual, "regions: [a, a]"):                                                  `f:14: services[0].plans[0].regions[1]: "a" is used twice`,
-	planWith(usual, "fixed: [regoin]"):                                                  `did you mean "region"?`,
-	planWith(usual, "upgrades: [gone]"):                                                 `upgrades[0]: "gone" is not known`,
-	planWith(usual, "regions: [eu-west-2]"):                                             `f:13: services[0].plans[0].defaults.region: "eu-central-1" is not offered`,
-	planWith(usual, "bindings: {minSeconds: 60}"):                                       "bindings: needs 600",
-	planWith(usual, "maintenanceInfo: {version: v1}"):                                   "must be a semantic version",
-	planWith(usual, "extensions: [{type: acl, enabled: true}]"):                         "acl is set through the parameter",
+	planWith(minimalDefaults, "zoneCount: 5"):                                           "f:14: services[0].plans[0].zoneCount: must be at most 4 on aws",
+	planWith(minimalDefaults, "regions: [a, a]"):                                        `f:14: services[0].plans[0].regions[1]: "a" is used twice`,
+	planWith(minimalDefaults, "fixed: [regoin]"):                                        `did you mean "region"?`,
+	planWith(minimalDefaults, "upgrades: [gone]"):                                       `upgrades[0]: "gone" is not known`,
+	planWith(minimalDefaults, "regions: [eu-west-2]"):                                   `f:13: services[0].plans[0].defaults.region: "eu-central-1" is not offered`,
+	planWith(minimalDefaults, "bindings: {minSeconds: 60}"):                             "bindings: needs 600",
+	planWith(minimalDefaults, "maintenanceInfo: {version: v1}"):                         "must be a semantic version",
+	planWith(minimalDefaults, "extensions: [{type: acl, enabled: true}]"):               "acl is set through the parameter",
 	planWith(defaultsWith("autoScalerMax: 999")):                                        "f:13: services[0].plans[0].defaults.autoScalerMax: must be from 1 to 300",
 	planWith(defaultsWith("kubernetesVersion: latest")):                                 `defaults.kubernetesVersion: "latest" must be a version`,
 	planWith(defaultsWith("kubernetesVersion: '1.34'"), "kubernetesVersions: ['1.35']"): `defaults.kubernetesVersion: "1.34" is not offered`,
-	"x-a: &a\n  purpose: fun\n" + planWith(usual, "<<: *a"):                             `f:2: services[0].plans[0].purpose: "fun" is not known`,
-	"egressRanges: [192.0.2.1]\n" + planWith(usual):                                     `f:1: egressRanges[0]: "192.0.2.1" must be an address range`,
+	"x-a: &a\n  purpose: fun\n" + planWith(minimalDefaults, "<<: *a"):                   `f:2: services[0].plans[0].purpose: "fun" is not known`,
+	"egressRanges: [192.0.2.1]\n" + planWith(minimalDefaults):                           `f:1: egressRanges[0]: "192.0.2.1" must be an address range`,
 }
 
 func TestAMistakeGivesItsLineAndCause(t *testing.T) {
-	for text, says := range badFiles {
+	for text, want := range badFiles {
 		_, err := Parse("f", []byte(text))
-		assert.ErrorContains(t, err, says, text)
+		assert.ErrorContains(t, err, want, text)
 	}
 }
 
@@ -92,9 +92,9 @@ func FuzzParse(f *testing.F) {
 			require.Regexp(t, "^f:", err.Error())
 			return
 		}
-		if shop, err := NewRegistry(file, profiles); err == nil {
-			for _, offer := range shop.Current().Plans {
-				rendersOrRefuses(t, offer, "")
+		if registry, err := NewRegistry(file, profiles); err == nil {
+			for _, plan := range registry.Current().Plans {
+				rendersOrRefuses(t, plan, "")
 			}
 		}
 	})

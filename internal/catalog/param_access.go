@@ -12,15 +12,38 @@ import (
 	"github.com/trellis-broker/trellis/internal/schema"
 )
 
+var accessParameters = parameterGroup{parameters: []parameter{
+	{
+		field:   model.FieldAdministrators,
+		title:   "Administrators",
+		schema:  administratorsSchema,
+		resolve: resolveAdministrators,
+	},
+	{
+		field:   model.FieldOIDC,
+		title:   "OpenID Connect",
+		schema:  oidcSchema,
+		resolve: resolveOIDC,
+	},
+	{
+		field:   model.FieldAccessControl,
+		title:   "Access control list",
+		schema:  accessControlSchema,
+		resolve: resolveAccessControl,
+		// The list includes the operator's egress ranges, which may have changed since the last update.
+		alwaysResolve: true,
+	},
+}}
+
 func administratorsSchema(*ResolvedPlan) *schema.Schema {
-	return schema.List("The users who get cluster-admin. An update replaces the list. Without it, the user who created the instance.",
-		schema.Text("", 255).Like(printable, printableShape), 100)
+	return schema.List("The users who get cluster-admin. An update replaces the list. "+
+		"Without it, the user who created the instance.", schema.Text("", 255).Like(printable, printableHint), 100)
 }
 
-func resolveAdministrators(d *draft, path at) {
-	d.spec.Administrators = value[[]string](d, path)
-	if d.values[path[0]] == nil && d.context.UserID != "" {
-		d.spec.Administrators = []string{d.context.UserID}
+func resolveAdministrators(r *resolver, path fieldPath) {
+	r.spec.Administrators = value[[]string](r, path)
+	if !r.hasValue(path) && r.context.UserID != "" {
+		r.spec.Administrators = []string{r.context.UserID}
 	}
 }
 
@@ -43,7 +66,7 @@ type oidcValue struct {
 
 func oidcSchema(*ResolvedPlan) *schema.Schema {
 	text := func(description string) *schema.Schema {
-		return (&schema.Schema{Type: "string", Description: description, MaxLength: 255}).Like(printable, printableShape)
+		return (&schema.Schema{Type: "string", Description: description, MaxLength: 255}).Like(printable, printableHint)
 	}
 	issuer := func(description string) *schema.Schema {
 		return schema.Object(description).
@@ -57,46 +80,51 @@ func oidcSchema(*ResolvedPlan) *schema.Schema {
 				schema.Text("", 255).Like(`^[^=]+=.*$`, "written claim=value"), 20)).
 			With("signingAlgs", schema.List("Checked, but of no effect: Kubernetes accepts all of these.",
 				schema.Choice("", "RS256", "RS384", "RS512", "ES256", "ES384", "ES512", "PS256", "PS384", "PS512"), 9)).
-			With("certificateAuthority", schema.Text("The PEM certificates that the issuer's own is checked against, if it is not a public one.", 16384))
+			With("certificateAuthority", schema.Text("The PEM certificates that the issuer's own is checked against, "+
+				"if it is not a public one.", 16384))
 	}
 	return issuer("Whose tokens the cluster accepts: one issuer, or several under list.").
-		With("list", schema.List("Several issuers, each with the keys above; [] means none.", issuer("").Needs("clientID", "issuerURL"), 10))
+		With("list", schema.List("Several issuers, each with the keys above; [] means none.",
+			issuer("").Needs("clientID", "issuerURL"), 10))
 }
 
-func resolveOIDC(d *draft, path at) {
-	given := value[oidcValue](d, path)
+func resolveOIDC(r *resolver, path fieldPath) {
+	given := value[oidcValue](r, path)
 	single := !reflect.ValueOf(given.issuerValue).IsZero()
-	d.spec.OIDC = nil
+	r.spec.OIDC = nil
 	switch {
 	case single && given.List != nil:
-		d.problems.Add(path, "has both an issuer's keys and a list; move the issuer into the list")
+		r.problems.Add(schema.Conflict, path, "has both an issuer's keys and a list; move the issuer into the list")
 	case single:
-		d.addIssuer(path, given.issuerValue)
+		r.addIssuer(path, given.issuerValue)
 	default:
 		for i, issuer := range given.List {
-			d.addIssuer(path.key("list").index(i), issuer)
+			r.addIssuer(path.key("list").index(i), issuer)
 		}
 	}
 }
 
-func (d *draft) addIssuer(path at, given issuerValue) {
+func (r *resolver) addIssuer(path fieldPath, given issuerValue) {
 	if given.ClientID == "" {
-		d.problems.Add(path.key("clientID"), "is required")
+		r.problems.Add(schema.Required, path.key("clientID"), "is required")
 	}
-	if u, err := url.Parse(given.IssuerURL); err != nil || u.Scheme != "https" || u.Host == "" || u.User != nil || strings.ContainsAny(given.IssuerURL, "?#") {
-		d.problems.Add(path.key("issuerURL"), "must be an https URL without user, query or fragment")
+	if !isIssuerURL(given.IssuerURL) {
+		r.problems.Add(schema.Invalid, path.key("issuerURL"), "must be an https URL without user, query or fragment")
 	}
-	if slices.ContainsFunc(d.spec.OIDC, func(other model.OIDC) bool { return other.IssuerURL == given.IssuerURL }) {
-		d.problems.Add(path.key("issuerURL"), "is in the list twice, and Kubernetes takes each issuer once")
+	if slices.ContainsFunc(r.spec.OIDC, func(other model.OIDC) bool { return other.IssuerURL == given.IssuerURL }) {
+		r.problems.Add(schema.Duplicate, path.key("issuerURL"),
+			"is in the list twice, and Kubernetes takes each issuer once")
 	}
-	if pem := given.CertificateAuthority; pem != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(pem)) {
-		d.problems.Add(path.key("certificateAuthority"), "holds no PEM certificate")
+	pem := given.CertificateAuthority
+	if pem != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(pem)) {
+		r.problems.Add(schema.Invalid, path.key("certificateAuthority"), "holds no PEM certificate")
 	}
 	var claims []string
 	for i, required := range given.RequiredClaims {
 		claim, _, _ := strings.Cut(required, "=")
 		if slices.Contains(claims, claim) {
-			d.problems.Add(path.key("requiredClaims").index(i), "names the claim %s a second time", schema.Quote(claim))
+			r.problems.Add(schema.Duplicate, path.key("requiredClaims").index(i),
+				"names the claim %s a second time", schema.Quote(claim))
 		}
 		claims = append(claims, claim)
 	}
@@ -106,10 +134,48 @@ func (d *draft) addIssuer(path at, given issuerValue) {
 		}
 		return text
 	}
-	d.spec.OIDC = append(d.spec.OIDC, model.OIDC{
-		IssuerURL: given.IssuerURL, ClientID: given.ClientID, CertificateAuthority: given.CertificateAuthority,
-		UsernameClaim: cmp.Or(given.UsernameClaim, "sub"), UsernamePrefix: prefix(given.UsernamePrefix),
-		GroupsClaim: cmp.Or(given.GroupsClaim, "groups"), GroupsPrefix: prefix(given.GroupsPrefix),
-		RequiredClaims: given.RequiredClaims,
+	r.spec.OIDC = append(r.spec.OIDC, model.OIDC{
+		IssuerURL:            given.IssuerURL,
+		ClientID:             given.ClientID,
+		CertificateAuthority: given.CertificateAuthority,
+		UsernameClaim:        cmp.Or(given.UsernameClaim, "sub"),
+		UsernamePrefix:       prefix(given.UsernamePrefix),
+		GroupsClaim:          cmp.Or(given.GroupsClaim, "groups"),
+		GroupsPrefix:         prefix(given.GroupsPrefix),
+		RequiredClaims:       given.RequiredClaims,
 	})
+}
+
+func isIssuerURL(text string) bool {
+	parsed, err := url.Parse(text)
+	if err != nil {
+		return false
+	}
+	return parsed.Scheme == "https" && parsed.Host != "" && parsed.User == nil && !strings.ContainsAny(text, "?#")
+}
+
+type accessControlValue struct {
+	AllowedCIDRs []string `json:"allowedCIDRs"`
+}
+
+func accessControlSchema(p *ResolvedPlan) *schema.Schema {
+	if len(p.egressRanges) == 0 {
+		return nil
+	}
+	return schema.Object("Limits who can reach the cluster's API server. The operator's own ranges are always added.").
+		With("allowedCIDRs", schema.List("The address ranges to let in; [] lets in all.", schema.Text("", 43), 100)).
+		Needs("allowedCIDRs")
+}
+
+func resolveAccessControl(r *resolver, path fieldPath) {
+	allowed := value[accessControlValue](r, path).AllowedCIDRs
+	for i, cidr := range allowed {
+		r.parseCIDR(path.key("allowedCIDRs").index(i), cidr)
+	}
+	r.spec.AllowedCIDRs = nil
+	if len(allowed) > 0 {
+		all := slices.Concat(allowed, r.plan.egressRanges)
+		slices.Sort(all)
+		r.spec.AllowedCIDRs = slices.Compact(all)
+	}
 }

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -9,14 +8,43 @@ import (
 	"github.com/trellis-broker/trellis/internal/schema"
 )
 
+var extensionParameters = parameterGroup{
+	parameters: []parameter{
+		{
+			field:   model.FieldExtensions,
+			title:   "Extensions",
+			schema:  extensionsSchema,
+			resolve: resolveExtensions,
+			// An update merges down to extensions.TYPE.enabled and extensions.TYPE.providerConfig.
+			mergeDepth:    2,
+			alwaysResolve: true,
+			outdated: func(t transition) bool {
+				sameExtensions := sameValue(encode(t.from.Extensions), encode(t.to.Extensions))
+				return !sameExtensions || t.defaultChanged(model.FieldExtensions)
+			},
+		},
+		{
+			field:   model.FieldIngressFiltering,
+			title:   "Ingress filtering",
+			schema:  ingressFilteringSchema,
+			resolve: func(r *resolver, path fieldPath) { r.spec.IngressFiltering = value[bool](r, path) },
+		},
+	},
+	rules: []rule{{
+		fields: []model.Field{model.FieldIngressFiltering, model.FieldExtensions},
+		check:  checkIngressHasFilter,
+	}},
+}
+
 type extensionValue struct {
 	Enabled        *bool           `json:"enabled"`
 	ProviderConfig json.RawMessage `json:"providerConfig"`
 }
 
-func extensionsSchema(o *ResolvedPlan) *schema.Schema {
-	all := schema.Object("Gardener extensions, by type. The plan says which can be switched or configured. An update changes only those it names.")
-	for _, extension := range o.Extensions {
+func extensionsSchema(p *ResolvedPlan) *schema.Schema {
+	all := schema.Object("Gardener extensions, by type. The plan says which can be switched or configured. " +
+		"An update changes only those it names.")
+	for _, extension := range p.Extensions {
 		one := schema.Object("")
 		if extension.Switchable {
 			one.With("enabled", schema.Flag("Whether the extension runs."))
@@ -34,58 +62,72 @@ func extensionsSchema(o *ResolvedPlan) *schema.Schema {
 	return all
 }
 
-func resolveExtensions(d *draft, path at) {
-	given, defaults := value[map[string]extensionValue](d, path), decode[map[string]extensionValue](d, path, d.Defaults[path[0]])
-	d.spec.Extensions = nil
-	for _, offered := range d.Extensions {
+func resolveExtensions(r *resolver, path fieldPath) {
+	given := value[map[string]extensionValue](r, path)
+	defaults := planDefault[map[string]extensionValue](r, path)
+	r.spec.Extensions = nil
+	for _, offered := range r.plan.Extensions {
 		extension := model.Extension{Type: offered.Type, Enabled: offered.Enabled, ProviderConfig: offered.ProviderConfig}
-		for _, choice := range []extensionValue{defaults[offered.Type], given[offered.Type]} {
-			extension.Enabled = *cmp.Or(choice.Enabled, &extension.Enabled)
-			if choice.ProviderConfig != nil {
-				extension.ProviderConfig = choice.ProviderConfig
+		for _, override := range []extensionValue{defaults[offered.Type], given[offered.Type]} {
+			if override.Enabled != nil {
+				extension.Enabled = *override.Enabled
+			}
+			if override.ProviderConfig != nil {
+				extension.ProviderConfig = override.ProviderConfig
 			}
 		}
-		if config := extension.ProviderConfig; config != nil && config[0] != '{' {
-			d.problems.Add(path.key(offered.Type).key("providerConfig"), "must be an object")
+		if extension.ProviderConfig != nil && !isObject(extension.ProviderConfig) {
+			r.problems.Add(schema.Invalid, path.key(offered.Type).key("providerConfig"), "must be an object")
 		}
-		d.spec.Extensions = append(d.spec.Extensions, extension)
+		r.spec.Extensions = append(r.spec.Extensions, extension)
 	}
-	if d.named != nil {
-		d.spec.Extensions = onlyNamed(d.named, d.before.Extensions, d.spec.Extensions)
+	if r.mask != nil {
+		r.spec.Extensions = applyMasked(r.mask, r.before.Extensions, r.spec.Extensions)
 	}
 }
 
-// onlyNamed keeps a plan's new defaults from reaching the extensions that a request is not about.
-func onlyNamed(named fieldSet, before, resolved []model.Extension) []model.Extension {
+// applyMasked returns before, with the switches and configs that mask names taken from resolved.
+// So a plan's changed default does not reach an extension that the update does not name.
+func applyMasked(mask fieldSet, before, resolved []model.Extension) []model.Extension {
 	extensions := slices.Clone(before)
-	for _, fresh := range resolved {
-		toggle, config := named[model.ExtensionSwitch(fresh.Type)], named[model.ExtensionConfig(fresh.Type)]
-		i := slices.IndexFunc(extensions, func(e model.Extension) bool { return e.Type == fresh.Type })
-		if i < 0 && (toggle || config) {
-			extensions = append(extensions, fresh)
+	for _, wanted := range resolved {
+		setSwitch := mask[model.ExtensionSwitch(wanted.Type)]
+		setConfig := mask[model.ExtensionConfig(wanted.Type)]
+		i := extensionIndex(extensions, wanted.Type)
+		if i < 0 {
+			if setSwitch || setConfig {
+				extensions = append(extensions, wanted)
+			}
+			continue
 		}
-		if i >= 0 && toggle {
-			extensions[i].Enabled = fresh.Enabled
+		if setSwitch {
+			extensions[i].Enabled = wanted.Enabled
 		}
-		if i >= 0 && config {
-			extensions[i].ProviderConfig = fresh.ProviderConfig
+		if setConfig {
+			extensions[i].ProviderConfig = wanted.ProviderConfig
 		}
 	}
 	return extensions
 }
 
-func ingressSchema(o *ResolvedPlan) *schema.Schema {
-	if !slices.ContainsFunc(o.Extensions, func(e Extension) bool { return e.Type == model.FilterExtension }) {
-		return nil
-	}
-	return schema.Flag("Whether traffic from the addresses that the network filter blocks is dropped too, not only traffic to them.")
+// extensionIndex returns the index of an extension's entry, or -1.
+func extensionIndex(extensions []model.Extension, extensionType string) int {
+	return slices.IndexFunc(extensions, func(e model.Extension) bool { return e.Type == extensionType })
 }
 
-func resolveIngress(d *draft, path at) { d.spec.IngressFiltering = value[bool](d, path) }
+func ingressFilteringSchema(p *ResolvedPlan) *schema.Schema {
+	if !slices.ContainsFunc(p.Extensions, func(e Extension) bool { return e.Type == model.FilterExtension }) {
+		return nil
+	}
+	return schema.Flag("Whether traffic from the addresses that the network filter blocks is dropped too, " +
+		"not only traffic to them.")
+}
 
-func checkIngressHasFilter(d *draft) {
-	filtering := slices.ContainsFunc(d.spec.Extensions, func(e model.Extension) bool { return e.Type == model.FilterExtension && e.Enabled })
-	if d.spec.IngressFiltering && !filtering {
-		d.problems.Add(field(model.FieldIngressFiltering), "needs the extension %s; enable that, or set this to false", model.FilterExtension)
+func checkIngressHasFilter(r *resolver) {
+	i := extensionIndex(r.spec.Extensions, model.FilterExtension)
+	filterEnabled := i >= 0 && r.spec.Extensions[i].Enabled
+	if r.spec.IngressFiltering && !filterEnabled {
+		r.problems.Add(schema.Conflict, pathOf(model.FieldIngressFiltering),
+			"needs the extension %s; enable that, or set this to false", model.FilterExtension)
 	}
 }

@@ -8,23 +8,36 @@ import (
 	"github.com/trellis-broker/trellis/internal/schema"
 )
 
+var moduleParameters = parameterGroup{parameters: []parameter{{
+	field:   model.FieldModules,
+	title:   "Modules",
+	schema:  modulesSchema,
+	resolve: resolveModules,
+	// A plan change installs the new plan's modules only on a runtime that has no Kyma resource yet.
+	outdated: func(t transition) bool {
+		return t.current.Spec.Kyma == nil && t.from.Kyma == nil && t.to.Kyma != nil
+	},
+}}}
+
 type modulesValue struct {
 	Default *bool          `json:"default"`
 	Channel string         `json:"channel"`
 	List    []model.Module `json:"list"`
 }
 
-func modulesSchema(o *ResolvedPlan) *schema.Schema {
-	if o.Kyma == nil {
+func modulesSchema(p *ResolvedPlan) *schema.Schema {
+	if p.Kyma == nil {
 		return nil
 	}
 	channel := func(description string) *schema.Schema {
-		return (&schema.Schema{Type: "string", Description: description}).Like(`^([a-z]{3,32})?$`, "a channel's name, such as regular or fast")
+		text := &schema.Schema{Type: "string", Description: description}
+		return text.Like(`^([a-z]{3,32})?$`, "a channel's name, such as regular or fast")
 	}
 	module := schema.Object("").
-		With("name", schema.Text("The module's name.", 63).Like(`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`, "lower-case letters and digits, with dashes between them")).
+		With("name", schema.Text("The module's name.", 63).Like(`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`, dnsLabelHint)).
 		With("channel", channel("Without it, the channel of all modules.")).
-		With("customResourcePolicy", schema.Choice("Whether the module's own resource is created with it.", "CreateAndDelete", "Ignore", "")).
+		With("customResourcePolicy", schema.Choice("Whether the module's own resource is created with it.",
+			"CreateAndDelete", "Ignore", "")).
 		Needs("name")
 	return schema.Object("The Kyma modules to install: the plan's, none, or a list.").
 		With("default", schema.Flag("True for the plan's modules, false for none.")).
@@ -32,22 +45,23 @@ func modulesSchema(o *ResolvedPlan) *schema.Schema {
 		With("list", schema.List("The modules, in place of the plan's.", module, 50))
 }
 
-func resolveModules(d *draft, path at) {
-	if d.Kyma == nil {
-		return // a runtime that has a Kyma resource keeps it in a plan without one
+func resolveModules(r *resolver, path fieldPath) {
+	if r.plan.Kyma == nil {
+		return // a runtime keeps its Kyma resource when it moves to a plan without kyma
 	}
-	given := value[modulesValue](d, path)
-	kyma := model.Kyma{Channel: cmp.Or(given.Channel, d.Kyma.Channel), Modules: given.List}
+	given := value[modulesValue](r, path)
+	kyma := model.Kyma{Channel: cmp.Or(given.Channel, r.plan.Kyma.Channel), Modules: given.List}
 	switch {
 	case given.Default != nil && given.List != nil:
-		d.problems.Add(path, "has both default and list; give one")
+		r.problems.Add(schema.Conflict, path, "has both default and list; give one")
 	case given.List == nil && (given.Default == nil || *given.Default):
-		kyma.Modules = d.Kyma.Modules
+		kyma.Modules = r.plan.Kyma.Modules
 	}
 	for i, module := range given.List {
 		if slices.ContainsFunc(given.List[:i], func(m model.Module) bool { return m.Name == module.Name }) {
-			d.problems.Add(path.key("list").index(i).key("name"), "%s is in the list twice", schema.Quote(module.Name))
+			r.problems.Add(schema.Duplicate, path.key("list").index(i).key("name"),
+				"%s is in the list twice", schema.Quote(module.Name))
 		}
 	}
-	d.spec.Kyma = &kyma
+	r.spec.Kyma = &kyma
 }

@@ -9,8 +9,22 @@ import (
 	"github.com/trellis-broker/trellis/internal/schema"
 )
 
-// reservedRanges cannot hold a cluster's addresses: this network, loopback, link-local, and
-// multicast together with the range in which Gardener runs its VPN.
+var networkParameters = parameterGroup{
+	parameters: []parameter{{
+		field:     model.FieldNetworking,
+		title:     "Networking",
+		schema:    networkingSchema,
+		resolve:   resolveNetworking,
+		immutable: true,
+	}},
+	rules: []rule{{
+		fields: []model.Field{model.FieldMinNodes, model.FieldPools, model.FieldNetworking},
+		check:  checkPodRangeHoldsNodes,
+	}},
+}
+
+// reservedRanges cannot hold a cluster's addresses. They are "this network", loopback, link-local, and
+// everything from multicast up, which includes the range of Gardener's VPN.
 var reservedRanges = []netip.Prefix{
 	netip.MustParsePrefix("0.0.0.0/8"), netip.MustParsePrefix("127.0.0.0/8"),
 	netip.MustParsePrefix("169.254.0.0/16"), netip.MustParsePrefix("224.0.0.0/3"),
@@ -29,100 +43,93 @@ func networkingSchema(*ResolvedPlan) *schema.Schema {
 		With("services", schema.Text("From /12 to /24. Without it, the plan's, or 10.104.0.0/13.", 18))
 }
 
-func resolveNetworking(d *draft, path at) {
-	given, plan := value[networkingValue](d, path), decode[networkingValue](d, path, d.Defaults[path[0]])
+func resolveNetworking(r *resolver, path fieldPath) {
+	given := value[networkingValue](r, path)
+	plan := planDefault[networkingValue](r, path)
 	networks := model.Networks{
-		Type:     cmp.Or(d.spec.Networks.Type, d.NetworkType),
+		Type:     cmp.Or(r.spec.Networks.Type, r.plan.NetworkType),
 		Nodes:    cmp.Or(given.Nodes, plan.Nodes, "10.250.0.0/16"),
 		Pods:     cmp.Or(given.Pods, plan.Pods, "10.96.0.0/13"),
 		Services: cmp.Or(given.Services, plan.Services, "10.104.0.0/13"),
 	}
-	if d.before != nil {
-		if now := d.before.Networks; networks != now {
-			d.obstacles.Add(path, "cannot be changed; it is nodes %s, pods %s, services %s", now.Nodes, now.Pods, now.Services)
-		}
+	if r.before == nil {
+		r.spec.Networks = networks
+		r.checkNetworks(path, networks)
 		return
 	}
-	d.spec.Networks = networks
+	current := r.before.Networks
+	if networks != current {
+		r.problems.Add(schema.CannotChange, path, "cannot be changed; it is nodes %s, pods %s, services %s",
+			current.Nodes, current.Pods, current.Services)
+	}
+}
+
+func (r *resolver) checkNetworks(path fieldPath, networks model.Networks) {
 	ranges := []struct {
 		name, cidr        string
 		widest, narrowest int
-		prefix            netip.Prefix
 	}{
 		{name: "nodes", cidr: networks.Nodes, widest: 16, narrowest: 23},
 		{name: "pods", cidr: networks.Pods, widest: 8, narrowest: 20},
 		{name: "services", cidr: networks.Services, widest: 12, narrowest: 24},
 	}
-	for i := range ranges {
-		r, here := &ranges[i], path.key(ranges[i].name)
-		if r.prefix = d.prefix(here, r.cidr); !r.prefix.IsValid() {
+	prefixes := make([]netip.Prefix, len(ranges))
+	for i, network := range ranges {
+		here := path.key(network.name)
+		prefix := r.parseCIDR(here, network.cidr)
+		if !prefix.IsValid() {
 			continue
 		}
-		if !r.prefix.Addr().Is4() || r.prefix.Bits() < r.widest || r.prefix.Bits() > r.narrowest {
-			d.problems.Add(here, "%s must be an IPv4 range from /%d to /%d", r.cidr, r.widest, r.narrowest)
+		prefixes[i] = prefix
+		if !prefix.Addr().Is4() || prefix.Bits() < network.widest || prefix.Bits() > network.narrowest {
+			r.problems.Add(schema.Invalid, here, "%s must be an IPv4 range from /%d to /%d",
+				network.cidr, network.widest, network.narrowest)
 		}
-		if j := slices.IndexFunc(reservedRanges, r.prefix.Overlaps); j >= 0 {
-			d.problems.Add(here, "%s overlaps the reserved range %s; choose a private one", r.cidr, reservedRanges[j])
+		if j := slices.IndexFunc(reservedRanges, prefix.Overlaps); j >= 0 {
+			r.problems.Add(schema.Invalid, here, "%s overlaps the reserved range %s; choose a private one",
+				network.cidr, reservedRanges[j])
 		}
-		for _, other := range ranges[:i] {
-			if r.prefix.Overlaps(other.prefix) {
-				d.problems.Add(here, "%s overlaps %s, %s; change one of them", r.cidr, other.name, other.cidr)
+		for j, other := range ranges[:i] {
+			if prefix.Overlaps(prefixes[j]) {
+				r.problems.Add(schema.Conflict, here, "%s overlaps %s, %s; change one of them",
+					network.cidr, other.name, other.cidr)
 			}
 		}
 	}
 }
 
-// checkPodRangeHoldsNodes refuses nodes that could never run a pod: each takes a /24 of the pod range.
-func checkPodRangeHoldsNodes(d *draft) {
-	pods, err := netip.ParsePrefix(d.spec.Networks.Pods)
+// checkPodRangeHoldsNodes rejects more nodes than the pod range has room for. Each node takes a /24 of it.
+func checkPodRangeHoldsNodes(r *resolver) {
+	pods, err := netip.ParsePrefix(r.spec.Networks.Pods)
 	if err != nil {
 		return
 	}
-	nodes := int64(d.spec.MainPool.Min)
-	for _, pool := range d.spec.Pools {
+	nodes := int64(r.spec.MainPool.Min)
+	for _, pool := range r.spec.Pools {
 		nodes += int64(pool.Min)
 	}
-	if room := int64(1) << max(0, 24-pods.Bits()); nodes > room {
-		d.problems.Add(field(model.FieldMinNodes), "comes to %d nodes over all pools, but the pod range %s has room for %d", nodes, pods, room)
+	room := int64(1) << max(0, 24-pods.Bits())
+	if nodes > room {
+		r.problems.Add(schema.Conflict, pathOf(model.FieldMinNodes),
+			"comes to %d nodes over all pools, but the pod range %s has room for %d", nodes, pods, room)
 	}
 }
 
-// prefix parses an address range, or notes the problem and returns an invalid one.
-func (d *draft) prefix(path at, cidr string) netip.Prefix {
+// parseCIDR parses an address range. If that fails, it reports the problem and returns an invalid prefix.
+func (r *resolver) parseCIDR(path fieldPath, cidr string) netip.Prefix {
 	prefix, err := netip.ParsePrefix(cidr)
-	switch address, addressErr := netip.ParseAddr(cidr); {
+	address, addressErr := netip.ParseAddr(cidr)
+	switch {
 	case err != nil && addressErr == nil && address.Zone() == "":
-		d.problems.Add(path, "%s is an address, not a range; did you mean \"%s/%d\"?", schema.Quote(cidr), address, address.BitLen())
+		r.problems.Add(schema.Invalid, path,
+			"%s is an address, not a range; did you mean \"%s/%d\"?", schema.Quote(cidr), address, address.BitLen())
 	case err != nil:
-		d.problems.Add(path, "%s must be an address range such as 10.250.0.0/16", schema.Quote(cidr))
+		r.problems.Add(schema.Invalid, path, "%s must be an address range such as 10.250.0.0/16", schema.Quote(cidr))
 	case prefix != prefix.Masked():
-		d.problems.Add(path, "%s does not begin its range; did you mean \"%s\"?", schema.Quote(cidr), prefix.Masked())
+		r.problems.Add(schema.Invalid, path,
+			"%s does not begin its range; did you mean \"%s\"?", schema.Quote(cidr), prefix.Masked())
 	default:
 		return prefix
 	}
 	return netip.Prefix{}
-}
-
-type accessControlValue struct {
-	AllowedCIDRs []string `json:"allowedCIDRs"`
-}
-
-func accessControlSchema(o *ResolvedPlan) *schema.Schema {
-	if len(o.egressRanges) == 0 {
-		return nil
-	}
-	return schema.Object("Limits who can reach the cluster's API server. The operator's own ranges are always added.").
-		With("allowedCIDRs", schema.List("The address ranges to let in; [] lets in all.", schema.Text("", 43), 100)).
-		Needs("allowedCIDRs")
-}
-
-func resolveAccessControl(d *draft, path at) {
-	allowed := value[accessControlValue](d, path).AllowedCIDRs
-	for i, cidr := range allowed {
-		d.prefix(path.key("allowedCIDRs").index(i), cidr)
-	}
-	d.spec.AllowedCIDRs = nil
-	if len(allowed) > 0 {
-		d.spec.AllowedCIDRs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(allowed, d.egressRanges))))
-	}
 }

@@ -9,11 +9,22 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/schema"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
+func TestEachParameterIsDeclaredOnceAndCompletely(t *testing.T) {
+	seen := map[model.Field]bool{}
+	for _, param := range builtin.parameters {
+		assert.False(t, seen[param.field], "%s is declared twice", param.field)
+		seen[param.field] = true
+		complete := param.field != "" && param.title != "" && param.schema != nil && param.resolve != nil
+		assert.True(t, complete, "the declaration of %q needs a field, a title, a schema and a resolve", param.field)
+	}
+}
+
 func TestEachParameterSetsItsValueAndNoOther(t *testing.T) {
-	offer := firstOffer(t, Builtin+egress)
+	plan := firstPlan(t, Builtin+egress)
 	for given, change := range map[string]func(*model.Spec){
 		`{"name":null,"oidc":{"list":[]},"highAvailability":"none","accessControlList":{"allowedCIDRs":[]}}`: func(s *model.Spec) {
 			s.Name, s.Administrators, s.KubernetesVersion = "mine", []string{"ada"}, "1.36.5"
@@ -46,9 +57,9 @@ func TestEachParameterSetsItsValueAndNoOther(t *testing.T) {
 			s.OIDC = []model.OIDC{{ClientID: "c", IssuerURL: "https://a.example", UsernameClaim: "sub", GroupsClaim: "groups"}}
 		},
 	} {
-		want := specOf(t, offer, "")
+		want := specOf(t, plan, "")
 		change(&want)
-		assert.Equal(t, want, specOf(t, offer, given), given)
+		assert.Equal(t, want, specOf(t, plan, given), given)
 	}
 }
 
@@ -92,73 +103,81 @@ var badParameters = map[string]string{
 }
 
 func TestEachMistakeIsReportedOnce(t *testing.T) {
-	offer := firstOffer(t, Builtin+egress)
-	for given, says := range badParameters {
-		message := refusal(t, offer, given)
-		assert.Contains(t, message, says, given)
+	plan := firstPlan(t, Builtin+egress)
+	for given, want := range badParameters {
+		message := refusal(t, plan, given).Message
+		assert.Contains(t, message, want, given)
 		assert.NotContains(t, message, "\n", given)
 	}
 }
 
 func TestEveryProblemIsListedAtOnce(t *testing.T) {
 	assert.Regexp(t, `^the parameters have 4 problems:\nnames: .*\nregion: .*\nnetworking.pods: .*\nautoScalerMin: .*$`,
-		refusal(t, firstOffer(t, Builtin), `{"names":"a","region":"mars","networking":{"pods":"x"},"autoScalerMin":30}`))
+		refusal(t, firstPlan(t, Builtin), `{"names":"a","region":"mars","networking":{"pods":"x"},"autoScalerMin":30}`).Message)
 }
 
 func TestWhatAPlanFixesOrLacksIsNeitherPublishedNorTaken(t *testing.T) {
-	offers := shopOf(t, Builtin, sampleProfiles()).Current().Plans
-	for name, offer := range map[string]*ResolvedPlan{"accessControlList": offers[0], "volumeSizeGi": offers[3], "autoScalerMax": offers[4], "extensions": offers[4]} {
-		assert.Equal(t, "invalid parameter "+name+": cannot be set in plan "+offer.Name+"; leave it out", refusal(t, offer, `{"`+name+`":1}`))
-		assert.NotContains(t, offer.CreateSchema.Properties, name)
-		assert.NotContains(t, offer.UpdateSchema.Properties, name)
+	plans := registryOf(t, Builtin, sampleProfiles()).Current().Plans
+	aws, openstack, trial := plans[0], plans[3], plans[4]
+	for name, plan := range map[string]*ResolvedPlan{
+		"accessControlList": aws, "volumeSizeGi": openstack, "autoScalerMax": trial, "extensions": trial,
+	} {
+		assertRefused(t, plan, `{"`+name+`":1}`, name, schema.Forbidden)
+		assert.NotContains(t, plan.CreateSchema.Properties, name)
+		assert.NotContains(t, plan.UpdateSchema.Properties, name)
 	}
 }
 
-var configurable = planWith(usual, "extensions:", "  - {type: fixed, enabled: true, providerConfig: {a: 1}}",
+var configurable = planWith(minimalDefaults, "extensions:", "  - {type: fixed, enabled: true, providerConfig: {a: 1}}",
 	"  - {type: shoot-networking-filter, enabled: true, providerConfigSchema: {}}",
 	"  - {type: open, enabled: true, providerConfig: {size: 1}, providerConfigSchema: {properties: {size: {type: integer}}, additionalProperties: false}}")
 
 func TestProviderConfigPassesOnlyThroughThePlansSchema(t *testing.T) {
-	offer := firstOffer(t, configurable)
-	assert.JSONEq(t, `{"size":1}`, string(specOf(t, offer, "").Extensions[2].ProviderConfig))
-	extensions := specOf(t, offer, `{"extensions":{"open":{"providerConfig":{"size":2}}}}`).Extensions
+	plan := firstPlan(t, configurable)
+	assert.JSONEq(t, `{"size":1}`, string(specOf(t, plan, "").Extensions[2].ProviderConfig))
+	extensions := specOf(t, plan, `{"extensions":{"open":{"providerConfig":{"size":2}}}}`).Extensions
 	assert.JSONEq(t, `{"a":1}`, string(extensions[0].ProviderConfig))
 	assert.JSONEq(t, `{"size":2}`, string(extensions[2].ProviderConfig))
-	for given, says := range map[string]string{
+	for given, want := range map[string]string{
 		`"fixed":{"enabled":false}`:            "extensions.fixed: is not a known key",
 		`"open":{"enabled":false}`:             "extensions.open.enabled: is not a known key",
 		`"open":{"providerConfig":{"sise":2}}`: `providerConfig.sise: is not a known key; did you mean "size"?`,
 		`"open":{"providerConfig":null}`:       "providerConfig: must be an object",
 	} {
-		assert.Contains(t, refusal(t, offer, `{"extensions":{`+given+`}}`), says)
+		assert.ErrorContains(t, refusal(t, plan, `{"extensions":{`+given+`}}`), want)
 	}
 }
 
 func TestDefaultZonesHoldOnlyInTheDefaultRegion(t *testing.T) {
-	offer := firstOffer(t, planWith(defaultsWith("zones: [eu-central-1b]")))
-	assert.Equal(t, []string{"eu-central-1b"}, specOf(t, offer, "").Zones)
-	assert.Equal(t, []string{"eu-west-2a", "eu-west-2b", "eu-west-2c"}, specOf(t, offer, `{"region":"eu-west-2"}`).Zones)
+	plan := firstPlan(t, planWith(defaultsWith("zones: [eu-central-1b]")))
+	assert.Equal(t, []string{"eu-central-1b"}, specOf(t, plan, "").Zones)
+	assert.Equal(t, []string{"eu-west-2a", "eu-west-2b", "eu-west-2c"}, specOf(t, plan, `{"region":"eu-west-2"}`).Zones)
+}
+
+func TestANewClusterGetsAtLeastTheImageVersionOfMaintenanceInfo(t *testing.T) {
+	plan := firstPlan(t, planWith(minimalDefaults, "maintenanceInfo: {version: 1.0.0, machineImageVersion: 1877.8.0}"))
+	assert.Equal(t, "1877.8.0", specOf(t, plan, `{"machineImageVersion":"1877.6.0"}`).Image.Version)
 }
 
 func TestGrant(t *testing.T) {
-	offer := firstOffer(t, Builtin)
+	plan := firstPlan(t, Builtin)
 	for given, want := range map[string]model.Grant{
 		``:              {Role: "cluster-admin", Seconds: 3600},
 		`{"role":null}`: {Role: "cluster-admin", Seconds: 3600},
 		`{"role":"view","namespace":"a-1","expiration_seconds":6e2}`: {Role: "view", Namespace: "a-1", Seconds: 600},
 	} {
-		grant, err := offer.Grant(json.RawMessage(given))
+		grant, err := plan.Grant(json.RawMessage(given))
 		require.NoError(t, err)
 		assert.Equal(t, want, grant)
 	}
-	for given, says := range map[string]string{
+	for given, want := range map[string]string{
 		`{"role":"viewer"}`:          `did you mean "view"?`,
 		`{"namespace":"A"}`:          `namespace: "A" must be lower-case`,
 		`{"expiration_seconds":599}`: "must be from 600 to 2592000",
 		`{"expirationSeconds":600}`:  `did you mean "expiration_seconds"?`,
 	} {
-		_, err := offer.Grant(json.RawMessage(given))
-		assert.ErrorContains(t, err, says)
+		_, err := plan.Grant(json.RawMessage(given))
+		assert.ErrorContains(t, err, want)
 	}
 }
 
@@ -180,21 +199,21 @@ func FuzzParameters(f *testing.F) {
 	for given := range badParameters {
 		f.Add(given)
 	}
-	offers := shopOf(f, Builtin+egress, sampleProfiles()).Current().Plans
-	offers = append(offers, firstOffer(f, configurable))
+	plans := registryOf(f, Builtin+egress, sampleProfiles()).Current().Plans
+	plans = append(plans, firstPlan(f, configurable))
 	f.Fuzz(func(t *testing.T, given string) {
-		for _, offer := range offers {
-			rendersOrRefuses(t, offer, given)
+		for _, plan := range plans {
+			rendersOrRefuses(t, plan, given)
 		}
-		if grant, err := offers[0].Grant(json.RawMessage(given)); err == nil {
+		if grant, err := plans[0].Grant(json.RawMessage(given)); err == nil {
 			assert.GreaterOrEqual(t, grant.Seconds, int32(minTokenSeconds))
 		}
 	})
 }
 
-func rendersOrRefuses(t *testing.T, offer *ResolvedPlan, given string) {
+func rendersOrRefuses(t *testing.T, plan *ResolvedPlan, given string) {
 	t.Helper()
-	config, err := offer.Create("id", json.RawMessage(given), model.Context{})
+	config, err := plan.Create("id", json.RawMessage(given), model.Context{})
 	if err != nil {
 		require.ErrorAs(t, err, new(*ParameterError))
 		return

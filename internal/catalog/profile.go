@@ -13,9 +13,9 @@ import (
 	"github.com/trellis-broker/trellis/internal/schema"
 )
 
-// stock is what a cloud profile has and a plan allows. Without a profile, as when a file is
-// checked, it is the plan's word alone.
-type stock struct {
+// profileOptions is the part of a cloud profile that a plan allows. When a file is checked without a
+// garden, profile is nil and the lists are the plan's own.
+type profileOptions struct {
 	profile      *gardener.CloudProfileSpec
 	regions      []string
 	machineTypes []string
@@ -25,16 +25,16 @@ type stock struct {
 
 type version struct {
 	*semver.Version
-	// avoided marks a deprecated or preview version, which is chosen only if no other fits.
-	avoided bool
+	// discouraged marks a deprecated or preview version, which is chosen only if no other fits.
+	discouraged bool
 }
 
 func (v version) minor() string { return fmt.Sprintf("%d.%d", v.Major(), v.Minor()) }
 
-func stockOf(plan *Plan, profile *gardener.CloudProfileSpec) stock {
-	s := stock{profile: profile, regions: plan.Regions, machineTypes: plan.MachineTypes}
+func optionsOf(plan *Plan, profile *gardener.CloudProfileSpec) profileOptions {
+	o := profileOptions{profile: profile, regions: plan.Regions, machineTypes: plan.MachineTypes}
 	if profile == nil {
-		return s
+		return o
 	}
 	var regions, machineTypes []string
 	for _, region := range profile.Regions {
@@ -47,25 +47,26 @@ func stockOf(plan *Plan, profile *gardener.CloudProfileSpec) stock {
 			machineTypes = append(machineTypes, machine.Name)
 		}
 	}
-	s.regions, s.machineTypes = narrow(regions, plan.Regions), narrow(machineTypes, plan.MachineTypes)
-	s.kubernetes = versionsOf(profile.Kubernetes.Versions, plan.KubernetesVersions)
+	o.regions = restrict(regions, plan.Regions)
+	o.machineTypes = restrict(machineTypes, plan.MachineTypes)
+	o.kubernetes = versionsOf(profile.Kubernetes.Versions, plan.KubernetesVersions)
 	for _, image := range profile.MachineImages {
 		if image.Name == plan.MachineImage {
-			s.images = versionsOf(helper.ToExpirableVersions(image.Versions), nil)
+			o.images = versionsOf(helper.ToExpirableVersions(image.Versions), nil)
 		}
 	}
-	return s
+	return o
 }
 
-// narrow returns those of the allowed that exist, in the plan's order, or all if the plan names none.
-func narrow(existing, allowed []string) []string {
+// restrict returns the allowed names that exist, in the plan's order. If none are listed, all are allowed.
+func restrict(existing, allowed []string) []string {
 	if len(allowed) == 0 {
 		return existing
 	}
 	return slices.DeleteFunc(slices.Clone(allowed), func(name string) bool { return !slices.Contains(existing, name) })
 }
 
-// versionsOf leaves out what has expired, and previews unless the plan names them.
+// versionsOf returns the allowed versions that have not expired. A preview version must be allowed explicitly.
 func versionsOf(listed []gardener.ExpirableVersion, allowed []string) (versions []version) {
 	for _, entry := range listed {
 		parsed, err := semver.NewVersion(entry.Version)
@@ -73,7 +74,9 @@ func versionsOf(listed []gardener.ExpirableVersion, allowed []string) (versions 
 			continue
 		}
 		v := version{parsed, helper.VersionIsDeprecated(entry) || helper.VersionIsPreview(entry)}
-		if slices.Contains(allowed, entry.Version) || slices.Contains(allowed, v.minor()) || len(allowed) == 0 && !helper.VersionIsPreview(entry) {
+		explicit := slices.Contains(allowed, entry.Version) || slices.Contains(allowed, v.minor())
+		implicit := len(allowed) == 0 && !helper.VersionIsPreview(entry)
+		if explicit || implicit {
 			versions = append(versions, v)
 		}
 	}
@@ -81,8 +84,8 @@ func versionsOf(listed []gardener.ExpirableVersion, allowed []string) (versions 
 	return versions
 }
 
-// choices lists each minor version, followed by its patches.
-func choices(versions []version) (names []string) {
+// versionNames lists each minor version, followed by its patches.
+func versionNames(versions []version) (names []string) {
 	for _, v := range versions {
 		if !slices.Contains(names, v.minor()) && v.minor() != v.Original() {
 			names = append(names, v.minor())
@@ -92,11 +95,11 @@ func choices(versions []version) (names []string) {
 	return names
 }
 
-// newest completes a version, or chooses one if wanted is empty. It returns "" if nothing fits.
+// newest returns the newest version that matches wanted, or "" if none does. An empty wanted matches all.
 func newest(versions []version, wanted string) (found string) {
 	for _, v := range versions {
 		if wanted == "" || wanted == v.Original() || strings.HasPrefix(v.Original(), wanted+".") {
-			if !v.avoided {
+			if !v.discouraged {
 				return v.Original()
 			}
 			found = cmp.Or(found, v.Original())
@@ -105,26 +108,34 @@ func newest(versions []version, wanted string) (found string) {
 	return found
 }
 
-// Versions returns what a rollout's versions stand for in this plan. One that is not wanted stays empty.
-func (o *ResolvedPlan) Versions(kubernetes, image string) (toKubernetes, toImage string, err error) {
-	for _, v := range []struct {
-		what, wanted string
-		offered      []version
-		into         *string
-	}{{"Kubernetes", kubernetes, o.kubernetes, &toKubernetes}, {"image", image, o.images, &toImage}} {
-		if v.wanted == "" {
-			continue
-		}
-		if *v.into = newest(v.offered, v.wanted); *v.into == "" {
-			return "", "", fmt.Errorf("the %s version %s", v.what, schema.NotOffered(v.wanted, "in plan "+o.Name, choices(v.offered)))
-		}
+// Versions resolves a rollout's target versions, such as 1.35, to the exact ones that this plan offers.
+// An empty version stays empty.
+func (p *ResolvedPlan) Versions(kubernetes, image string) (toKubernetes, toImage string, err error) {
+	toKubernetes, err = p.exactVersion("Kubernetes", kubernetes, p.kubernetes)
+	if err != nil {
+		return "", "", err
+	}
+	toImage, err = p.exactVersion("image", image, p.images)
+	if err != nil {
+		return "", "", err
 	}
 	return toKubernetes, toImage, nil
 }
 
+func (p *ResolvedPlan) exactVersion(kind, wanted string, offered []version) (string, error) {
+	if wanted == "" {
+		return "", nil
+	}
+	exact := newest(offered, wanted)
+	if exact == "" {
+		return "", fmt.Errorf("the %s version %s", kind, schema.NotOffered(wanted, "in plan "+p.Name, versionNames(offered)))
+	}
+	return exact, nil
+}
+
 // zones returns a region's zones that have the given machine type, or all of them for "".
-func (s stock) zones(region, machineType string) (names []string) {
-	for _, r := range s.profile.Regions {
+func (o profileOptions) zones(region, machineType string) (names []string) {
+	for _, r := range o.profile.Regions {
 		for _, zone := range r.Zones {
 			if r.Name == region && !slices.Contains(zone.UnavailableMachineTypes, machineType) {
 				names = append(names, zone.Name)
@@ -134,24 +145,24 @@ func (s stock) zones(region, machineType string) (names []string) {
 	return names
 }
 
-func (s stock) machine(name string) *gardener.MachineType {
-	if s.profile == nil {
+func (o profileOptions) machine(name string) *gardener.MachineType {
+	if o.profile == nil {
 		return nil
 	}
-	return helper.FindMachineTypeByName(s.profile.MachineTypes, name)
+	return helper.FindMachineTypeByName(o.profile.MachineTypes, name)
 }
 
-func (s stock) architecture(machineType string) string {
-	if machine := s.machine(machineType); machine != nil {
-		return machine.GetArchitecture(s.profile.MachineCapabilities)
+func (o profileOptions) architecture(machineType string) string {
+	if machine := o.machine(machineType); machine != nil {
+		return machine.GetArchitecture(o.profile.MachineCapabilities)
 	}
 	return ""
 }
 
-func (s stock) machineNames() map[string]string {
+func (o profileOptions) machineDisplayNames() map[string]string {
 	names := map[string]string{}
-	for _, name := range s.machineTypes {
-		if machine := s.machine(name); machine != nil {
+	for _, name := range o.machineTypes {
+		if machine := o.machine(name); machine != nil {
 			names[name] = fmt.Sprintf("%s (%s vCPU, %s)", name, &machine.CPU, &machine.Memory)
 		}
 	}

@@ -54,34 +54,39 @@ plan with ~kyma~. [Updates](../using/updates.md) says how parameters merge.
 )
 
 func TestParameterReference(t *testing.T) {
-	offers := shopOf(t, Builtin+egress, sampleProfiles()).Current().Plans
+	plans := registryOf(t, Builtin+egress, sampleProfiles()).Current().Plans
 	example, err := os.ReadFile("../../examples/kyma-catalog.yaml")
 	require.NoError(t, err)
-	aws, kyma := offers[0], shopOf(t, string(example), sampleProfiles()).Current().Plans[0]
+	aws, kyma := plans[0], registryOf(t, string(example), sampleProfiles()).Current().Plans[0]
 	var instance, binding, nested strings.Builder
-	for _, p := range parameters {
-		name := string(p.field)
+	for _, param := range builtin.parameters {
+		name := param.name()
 		var property *schema.Schema
 		var without []string
-		for _, offer := range offers {
-			if offered := offer.CreateSchema.Properties[name]; offered == nil {
-				without = append(without, offer.Name)
+		for _, plan := range plans {
+			offered := plan.CreateSchema.Properties[name]
+			if offered == nil {
+				without = append(without, plan.Name)
 			} else if property == nil {
 				property = offered
 			}
 		}
 		property = cmp.Or(property, kyma.CreateSchema.Properties[name])
 		require.NotNil(t, property, "no built-in plan offers %s, so the reference cannot describe it", name)
-		updatable := map[bool]string{false: "yes", true: "no"}[p.immutable]
+		updatable := "yes"
+		if param.immutable {
+			updatable = "no"
+		}
 		instance.WriteString(row(name, property, updatable, strings.Join(without, ", ")))
 		if keys := keyRows("", property); keys != "" {
-			fmt.Fprintf(&nested, "\n## Keys of `%s`\n\n| Key | Type | Default | Bounds | Description |\n|---|---|---|---|---|\n%s", name, keys)
+			const header = "| Key | Type | Default | Bounds | Description |\n|---|---|---|---|---|\n"
+			fmt.Fprintf(&nested, "\n## Keys of `%s`\n\n%s%s", name, header, keys)
 		}
 	}
 	binding.WriteString(keyRows("", aws.BindSchema.Schema))
 	assert.Equal(t, "eu-west-2", specOf(t, aws, exampleRequest).Region)
 	page := fmt.Sprintf(strings.ReplaceAll(referencePage, "~", "`"),
-		exampleRequest, exampleMistake, refusal(t, aws, exampleMistake), &instance, &binding, &nested)
+		exampleRequest, exampleMistake, refusal(t, aws, exampleMistake).Message, &instance, &binding, &nested)
 
 	const path = "../../docs/reference/parameters.md"
 	if *update {
@@ -89,7 +94,7 @@ func TestParameterReference(t *testing.T) {
 	}
 	written, err := os.ReadFile(path)
 	require.NoError(t, err)
-	assert.Equal(t, page, string(written), "docs/reference/parameters.md is stale; run this test with -update")
+	assert.Equal(t, page, string(written), "the page is stale; run: go test ./internal/catalog -update")
 }
 
 func keyRows(prefix string, s *schema.Schema) string {
@@ -108,23 +113,24 @@ func keyRows(prefix string, s *schema.Schema) string {
 }
 
 func row(name string, s *schema.Schema, more ...string) string {
-	kind, otherwise := s.Type, ""
+	kind, defaultValue := s.Type, ""
 	if s.Items != nil {
 		kind = "list of " + s.Items.Type + "s"
 	}
 	if s.Default != nil {
-		otherwise = "`" + string(s.Default) + "`"
+		defaultValue = "`" + string(s.Default) + "`"
 	}
-	cells := slices.Concat([]string{"`" + name + "`", kind, otherwise, strings.Join(bounds(name, s), "; ")}, more, []string{s.Description})
+	cells := []string{"`" + name + "`", kind, defaultValue, strings.Join(bounds(s), "; ")}
+	cells = slices.Concat(cells, more, []string{s.Description})
 	for i, cell := range cells {
 		cells[i] = strings.ReplaceAll(cell, "|", `\|`)
 	}
 	return "| " + strings.Join(cells, " | ") + " |\n"
 }
 
-func bounds(name string, s *schema.Schema) (parts []string) {
+func bounds(s *schema.Schema) (parts []string) {
 	switch {
-	case len(s.Enum) > 0 && (name == "region" || strings.HasSuffix(name, "machineType") || strings.HasSuffix(name, "Version")):
+	case s.EnumPerPlan:
 		parts = append(parts, "what the plan lists")
 	case len(s.Enum) > 0:
 		parts = append(parts, "`"+strings.Join(s.Enum, "`, `")+"`")
@@ -133,12 +139,12 @@ func bounds(name string, s *schema.Schema) (parts []string) {
 	case s.MaxLength > 0:
 		parts = append(parts, fmt.Sprintf("up to %d characters", s.MaxLength))
 	case s.Items != nil:
-		parts = append([]string{fmt.Sprintf("%d to %d entries", s.MinItems, s.MaxItems)}, bounds(name, s.Items)...)
+		parts = append([]string{fmt.Sprintf("%d to %d entries", s.MinItems, s.MaxItems)}, bounds(s.Items)...)
 	case s.Values != nil:
-		parts = append([]string{s.Values.Type + " values"}, bounds(name, s.Values)...)
+		parts = append([]string{s.Values.Type + " values"}, bounds(s.Values)...)
 	}
-	if s.Shape != "" {
-		parts = append(parts, s.Shape)
+	if s.PatternHint != "" {
+		parts = append(parts, s.PatternHint)
 	}
 	return parts
 }

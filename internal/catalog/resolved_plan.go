@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -12,66 +13,66 @@ import (
 	"github.com/trellis-broker/trellis/internal/schema"
 )
 
-// ResolvedPlan is a plan together with its cloud profile: what can be had of it now.
+// ResolvedPlan is a plan combined with the current state of its cloud profile.
 type ResolvedPlan struct {
 	*Plan
 	Service *Service
-	// The catalog publishes these schemas, and requests are checked against the same.
+	// The catalog publishes these schemas, and requests are validated against them.
 	CreateSchema, UpdateSchema, BindSchema *schema.Document
 
-	stock
+	profileOptions
 	egressRanges []string
-	// anySchema also has the parameters that only the plan may set.
-	anySchema *schema.Document
+	// defaultsSchema validates the plan's defaults. Unlike CreateSchema, it includes the fixed parameters.
+	defaultsSchema *schema.Document
 }
 
-// ParameterError is the answer to parameters that will not do.
-type ParameterError struct {
-	Message string
-	// Impossible means that the parameters are valid, but not as a change to this cluster.
-	Impossible bool
-}
-
-func (r *ParameterError) Error() string { return r.Message }
-
-func reject(problems schema.Problems) error {
-	if len(problems) == 1 {
-		return &ParameterError{Message: "invalid parameter " + problems.String()}
+// resolvePlan builds a plan's schemas. The profile is nil when a file is checked without a garden.
+func resolvePlan(catalog *Catalog, service *Service, plan *Plan, profile *gardener.CloudProfileSpec) (*ResolvedPlan, error) {
+	p := &ResolvedPlan{
+		Plan:           plan,
+		Service:        service,
+		profileOptions: optionsOf(plan, profile),
+		egressRanges:   catalog.EgressRanges,
 	}
-	return &ParameterError{Message: fmt.Sprintf("the parameters have %d problems:\n%s", len(problems), problems)}
-}
-
-func newOffer(catalog *Catalog, service *Service, plan *Plan, profile *gardener.CloudProfileSpec) (*ResolvedPlan, error) {
-	o := &ResolvedPlan{Plan: plan, Service: service, stock: stockOf(plan, profile), egressRanges: catalog.EgressRanges}
-	all, create, update := schema.Object(""), form("Every parameter is optional."), form("What is left out stays as it is.")
-	for _, p := range parameters {
-		property := p.schema(o)
+	defaults := schema.Object("")
+	create := form("Every parameter is optional.")
+	update := form("What is left out stays as it is.")
+	for _, param := range builtin.parameters {
+		property := param.schema(p)
 		if property == nil {
 			continue
 		}
-		name := string(p.field)
-		property.Title = p.title
-		all.With(name, property)
+		name := param.name()
+		property.Title = param.title
+		defaults.With(name, property)
 		if slices.Contains(plan.Fixed, name) {
 			continue
 		}
-		// Only for creation: a form would send an update's defaults, and so reset what it shows.
+		// Only the create schema has defaults. An update form would submit them, and so reset the customer's values.
 		withDefault := *property
 		withDefault.Default = plan.Defaults[name]
 		create.With(name, &withDefault)
-		if !p.immutable {
+		if !param.immutable {
 			update.With(name, property)
 		}
 	}
-	for document, root := range map[**schema.Document]*schema.Schema{
-		&o.anySchema: all, &o.CreateSchema: create, &o.UpdateSchema: update, &o.BindSchema: o.bindSchema(),
-	} {
-		var err error
-		if *document, err = schema.Compile(root); err != nil {
-			return nil, err
+
+	var firstErr error
+	compile := func(root *schema.Schema) *schema.Document {
+		document, err := schema.Compile(root)
+		if firstErr == nil {
+			firstErr = err
 		}
+		return document
 	}
-	return o, nil
+	p.defaultsSchema = compile(defaults)
+	p.CreateSchema = compile(create)
+	p.UpdateSchema = compile(update)
+	p.BindSchema = compile(p.bindSchema())
+	if firstErr != nil {
+		return nil, firstErr
+	}
+	return p, nil
 }
 
 func form(description string) *schema.Schema {
@@ -80,75 +81,119 @@ func form(description string) *schema.Schema {
 	return root
 }
 
-// Create turns a request for a new instance into its configuration, or into a *ParameterError that
-// lists every problem.
-func (o *ResolvedPlan) Create(instanceID string, parameters json.RawMessage, context model.Context) (model.Config, error) {
-	if !o.SoldIn(context.PlatformRegion) {
-		return model.Config{}, o.notSold()
+// Create returns the configuration of a new instance. Its error is a *ParameterError that lists every problem.
+func (p *ResolvedPlan) Create(instanceID string, parameters json.RawMessage, context model.Context) (model.Config, error) {
+	if !p.SoldIn(context.PlatformRegion) {
+		return model.Config{}, p.unavailableError(PlanNotAvailable)
 	}
-	values, err := valuesOf(parameters)
+	values, err := parseValues(parameters)
 	if err != nil {
 		return model.Config{}, err
 	}
-	d := o.draft(instanceID, context, values.set(), append(o.checkShape(values.set()), unknownNulls(values)...))
-	if d.resolveAll(); len(d.problems) > 0 {
-		return model.Config{}, reject(d.problems)
+	// In a new instance, null asks for the default. That is harmless even for a parameter that the plan fixes.
+	isParameter := func(path fieldPath) bool { return slices.Contains(builtin.names(), path[0]) }
+
+	given := values.withoutNulls()
+	r := p.newResolver(instanceID, context, given)
+	r.problems = slices.Concat(p.checkSchema(given), p.checkNulls(values.onlyNulls(), isParameter))
+	r.resolveAll()
+	if err := errorFor(r.problems); err != nil {
+		return model.Config{}, err
 	}
-	config := o.config(values, context, d.spec)
-	config.MaintenanceVersion = o.MaintenanceInfo.Version
+	config := p.config(values, context, r.spec)
+	config.MaintenanceVersion = p.MaintenanceInfo.Version
 	return config, nil
 }
 
-func (o *ResolvedPlan) notSold() error {
-	return &ParameterError{Message: fmt.Sprintf("plan %s is not on sale through this address; choose one that its catalog lists", o.Name)}
+func (p *ResolvedPlan) unavailableError(code ErrorCode) error {
+	message := fmt.Sprintf("plan %s is not on sale through this address; choose one that its catalog lists", p.Name)
+	return &ParameterError{Code: code, Message: message}
 }
 
-func (o *ResolvedPlan) config(values Values, context model.Context, spec model.Spec) model.Config {
+func (p *ResolvedPlan) config(values Values, context model.Context, spec model.Spec) model.Config {
 	return model.Config{
-		ServiceID: o.Service.ID, PlanID: o.ID, PlanName: o.Name,
-		Parameters: encode(values), Context: context, Tenant: context.Tenant(), Spec: spec,
+		ServiceID:  p.Service.ID,
+		PlanID:     p.ID,
+		PlanName:   p.Name,
+		Parameters: encode(values),
+		Context:    context,
+		Tenant:     context.Tenant(),
+		Spec:       spec,
 	}
 }
 
-// checkShape checks values against the schema, with a better word for a parameter that exists but
-// is not this plan's.
-func (o *ResolvedPlan) checkShape(values Values) (problems schema.Problems) {
+// offers reports whether a customer can set a parameter in this plan.
+func (p *ResolvedPlan) offers(name string) bool { return p.CreateSchema.Properties[name] != nil }
+
+// checkSchema validates values against the create schema. A built-in parameter that the plan fixes or
+// lacks is reported as forbidden, not as unknown.
+func (p *ResolvedPlan) checkSchema(values Values) (problems schema.Problems) {
 	offered := maps.Clone(values)
-	for _, name := range parameterNames() {
-		if _, given := values[name]; given && o.CreateSchema.Properties[name] == nil {
-			problems.Add([]string{name}, "cannot be set in plan %s; leave it out", o.Name)
+	for _, name := range builtin.names() {
+		if values[name] != nil && !p.offers(name) {
+			problems.Add(schema.Forbidden, []string{name}, "cannot be set in plan %s; leave it out", p.Name)
 			delete(offered, name)
 		}
 	}
-	return append(problems, o.CreateSchema.Check(encode(offered))...)
+	return append(problems, p.CreateSchema.Check(encode(offered))...)
 }
 
-// supplyProblems is what the plan itself names and its cloud profile lacks.
-func (o *ResolvedPlan) supplyProblems() (problems schema.Problems) {
-	if !slices.ContainsFunc(o.profile.MachineImages, func(i gardener.MachineImage) bool { return i.Name == o.MachineImage }) {
-		problems.Add([]string{"machineImage"}, "%s is not in the cloud profile", schema.Quote(o.MachineImage))
-	} else if wanted := o.MaintenanceInfo.MachineImageVersion; wanted != "" && newest(o.images, wanted) == "" {
-		problems.Add([]string{"maintenanceInfo", "machineImageVersion"}, "%s", schema.NotOffered(wanted, "", choices(o.images)))
+// checkNulls reports each key that is null although the plan does not offer it, unless exempt allows it.
+// Such keys are removed before the schema check, so a typo in one would otherwise go unnoticed.
+func (p *ResolvedPlan) checkNulls(values Values, exempt func(fieldPath) bool) (problems schema.Problems) {
+	var check func(parent fieldPath, values Values, offered *schema.Schema)
+	check = func(parent fieldPath, values Values, offered *schema.Schema) {
+		for _, key := range slices.Sorted(maps.Keys(values)) {
+			path := parent.key(key)
+			property := offered.Properties[key]
+			if isNull(values[key]) {
+				if property == nil && !exempt(path) {
+					problems.Add(schema.UnknownKey, path,
+						"is not a key that plan %s offers%s", p.Name, schema.Alternatives(key, offered.Order))
+				}
+				continue
+			}
+			// A null removes a key only as deep as the parameter merges. Below that, the schema sees it.
+			if len(path) <= builtin.lookup(path[0]).mergeDepth && p.offers(path[0]) {
+				check(path, keysOf(values[key]), cmp.Or(property, schema.Object("")))
+			}
+		}
+	}
+	check(nil, values, p.CreateSchema.Schema)
+	return problems
+}
+
+// profileProblems reports a machine image, image version or volume type that the plan names and its
+// cloud profile lacks.
+func (p *ResolvedPlan) profileProblems() (problems schema.Problems) {
+	isPlanImage := func(image gardener.MachineImage) bool { return image.Name == p.MachineImage }
+	imageVersion := p.MaintenanceInfo.MachineImageVersion
+	switch {
+	case !slices.ContainsFunc(p.profile.MachineImages, isPlanImage):
+		problems.Add(schema.NotSupported, []string{"machineImage"},
+			"%s is not in the cloud profile", schema.Quote(p.MachineImage))
+	case imageVersion != "" && newest(p.images, imageVersion) == "":
+		problems.AddNotOffered([]string{"maintenanceInfo", "machineImageVersion"}, imageVersion, "", versionNames(p.images))
 	}
 	var volumeTypes []string
-	for _, volume := range o.profile.VolumeTypes {
+	for _, volume := range p.profile.VolumeTypes {
 		if volume.Usable == nil || *volume.Usable {
 			volumeTypes = append(volumeTypes, volume.Name)
 		}
 	}
-	if o.VolumeType != "" && !slices.Contains(volumeTypes, o.VolumeType) {
-		problems.Add([]string{"volumeType"}, "%s", schema.NotOffered(o.VolumeType, "", volumeTypes))
+	if p.VolumeType != "" && !slices.Contains(volumeTypes, p.VolumeType) {
+		problems.AddNotOffered([]string{"volumeType"}, p.VolumeType, "", volumeTypes)
 	}
 	return problems
 }
 
-// defaultProblems is what a request without parameters would be told.
-func (o *ResolvedPlan) defaultProblems() schema.Problems {
-	problems := o.anySchema.Check(encode(o.Defaults))
+// defaultProblems returns the problems that a request without parameters would have.
+func (p *ResolvedPlan) defaultProblems() schema.Problems {
+	problems := p.defaultsSchema.Check(encode(p.Defaults))
 	if len(problems) > 0 {
 		return problems
 	}
-	d := o.draft("", model.Context{}, Values{}, nil)
-	d.resolveAll()
-	return d.problems
+	r := p.newResolver("", model.Context{}, Values{})
+	r.resolveAll()
+	return r.problems
 }

@@ -5,9 +5,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/schema"
 	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 )
 
@@ -27,14 +29,14 @@ const (
         account: {credentialsBinding: aws}
         volumeType: gp3
 `
-	usual = "defaults: {region: eu-central-1, machineType: m6i.large}"
+	minimalDefaults = "defaults: {region: eu-central-1, machineType: m6i.large}"
 )
 
 func planWith(keys ...string) string {
 	return onePlan + "        " + strings.Join(keys, "\n        ") + "\n"
 }
 
-func defaultsWith(more string) string { return strings.Replace(usual, "}", ", "+more+"}", 1) }
+func defaultsWith(more string) string { return strings.Replace(minimalDefaults, "}", ", "+more+"}", 1) }
 
 func sampleProfiles() Profiles {
 	profiles := Profiles{}
@@ -44,31 +46,46 @@ func sampleProfiles() Profiles {
 	return profiles
 }
 
-func shopOf(tb testing.TB, text string, profiles Profiles) *Registry {
+func registryOf(tb testing.TB, text string, profiles Profiles) *Registry {
 	tb.Helper()
 	file, err := Parse("f", []byte(text))
 	require.NoError(tb, err)
-	shop, err := NewRegistry(file, profiles)
+	registry, err := NewRegistry(file, profiles)
 	require.NoError(tb, err)
-	return shop
+	return registry
 }
 
-func firstOffer(tb testing.TB, text string) *ResolvedPlan {
+func firstPlan(tb testing.TB, text string) *ResolvedPlan {
 	tb.Helper()
-	return shopOf(tb, text, sampleProfiles()).Current().Plans[0]
+	return registryOf(tb, text, sampleProfiles()).Current().Plans[0]
 }
 
-func specOf(t *testing.T, offer *ResolvedPlan, parameters string) model.Spec {
+func specOf(t *testing.T, plan *ResolvedPlan, parameters string) model.Spec {
 	t.Helper()
-	config, err := offer.Create("id", json.RawMessage(parameters), model.Context{InstanceName: "mine", UserID: "ada"})
+	config, err := plan.Create("id", json.RawMessage(parameters), model.Context{InstanceName: "mine", UserID: "ada"})
 	require.NoError(t, err, parameters)
 	return config.Spec
 }
 
-func refusal(t *testing.T, offer *ResolvedPlan, parameters string) string {
+// refusal returns the error for parameters that a new instance of the plan must not accept.
+func refusal(t *testing.T, plan *ResolvedPlan, parameters string) *ParameterError {
 	t.Helper()
-	_, err := offer.Create("id", json.RawMessage(parameters), model.Context{})
+	_, err := plan.Create("id", json.RawMessage(parameters), model.Context{})
 	var refused *ParameterError
 	require.ErrorAs(t, err, &refused, parameters)
-	return refused.Message
+	return refused
+}
+
+// problemCodes returns the code of each of an error's problems, by the problem's field.
+func problemCodes(err *ParameterError) map[string]schema.Code {
+	codes := map[string]schema.Code{}
+	for _, problem := range err.Problems {
+		codes[problem.Field()] = problem.Code
+	}
+	return codes
+}
+
+func assertRefused(t *testing.T, plan *ResolvedPlan, parameters, field string, code schema.Code) {
+	t.Helper()
+	assert.Equal(t, map[string]schema.Code{field: code}, problemCodes(refusal(t, plan, parameters)), parameters)
 }

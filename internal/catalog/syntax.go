@@ -10,8 +10,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// slips are left behind by editors and by pasting. The YAML reader stumbles over them without naming them.
-var slips = []struct {
+// pasteMistakes are left behind by editors and by pasting. The YAML parser fails on them without naming the cause.
+var pasteMistakes = []struct {
 	pattern *regexp.Regexp
 	advice  string
 }{
@@ -21,11 +21,12 @@ var slips = []struct {
 	{regexp.MustCompile(`(?m)^[ \t]*/[/*]`), "is not a comment here; a comment begins with #"},
 }
 
-// syntaxError puts the YAML reader's complaints in the form of all the others.
+// syntaxError formats the YAML parser's errors as name:line: cause, and adds advice on common mistakes.
 func syntaxError(name string, text []byte, err error) error {
 	causes := []string{strings.TrimPrefix(err.Error(), "yaml: ")}
-	if several, is := errors.AsType[*yaml.TypeError](err); is {
-		causes = several.Errors
+	typeError, parsed := errors.AsType[*yaml.TypeError](err)
+	if parsed {
+		causes = typeError.Errors
 	}
 	var lines []error
 	for _, cause := range causes {
@@ -35,9 +36,11 @@ func syntaxError(name string, text []byte, err error) error {
 		}
 		lines = append(lines, fmt.Errorf("%s:%s", name, place))
 	}
-	for _, slip := range slips {
-		if found := slip.pattern.FindIndex(text); found != nil && !errors.As(err, new(*yaml.TypeError)) {
-			lines = append(lines, fmt.Errorf("%s:%d: %s", name, 1+bytes.Count(text[:found[0]], []byte("\n")), slip.advice))
+	for _, mistake := range pasteMistakes {
+		found := mistake.pattern.FindIndex(text)
+		if found != nil && !parsed {
+			line := 1 + bytes.Count(text[:found[0]], []byte("\n"))
+			lines = append(lines, fmt.Errorf("%s:%d: %s", name, line, mistake.advice))
 		}
 	}
 	return errors.Join(lines...)

@@ -17,13 +17,17 @@ type Account struct {
 	CredentialsBinding string `json:"credentialsBinding,omitempty"`
 	SharedPool         string `json:"sharedPool,omitempty"`
 	DedicatedPool      string `json:"dedicatedPool,omitempty"`
-	// ClustersPerAccount is when an account of a pool is full.
+	// ClustersPerAccount is how many clusters fit into one account of the pool.
 	ClustersPerAccount int `json:"clustersPerAccount,omitempty"`
 }
 
-// Pool returns the pool, which has no type if the plan names its account.
+// Pool returns the account pool. Its Type is empty if the plan names a single account.
 func (a Account) Pool() model.AccountPool {
-	return model.AccountPool{Type: cmp.Or(a.SharedPool, a.DedicatedPool), Dedicated: a.DedicatedPool != "", Capacity: a.ClustersPerAccount}
+	return model.AccountPool{
+		Type:      cmp.Or(a.SharedPool, a.DedicatedPool),
+		Dedicated: a.DedicatedPool != "",
+		Capacity:  a.ClustersPerAccount,
+	}
 }
 
 func (a Account) String() string {
@@ -33,35 +37,38 @@ func (a Account) String() string {
 	return "pool " + a.Pool().Name()
 }
 
-// Trial is how long an instance runs, and how long it is then kept asleep before it is deleted.
+// Trial is how long an instance runs, and how long it is then kept hibernated before it is deleted.
 type Trial struct {
 	Duration    string `json:"duration,omitempty"`
 	GracePeriod string `json:"gracePeriod,omitempty"`
 }
 
-// Spans returns the two, which the catalog's check has vouched for.
+// Spans returns the parsed Duration and GracePeriod. Both were validated when the catalog was loaded.
 func (t *Trial) Spans() (duration, grace time.Duration) {
 	duration, _ = schema.ParseSpan(t.Duration)
 	grace, _ = schema.ParseSpan(t.GracePeriod)
 	return duration, grace
 }
 
-// Pools lists the pools that the plans draw on, each with the least capacity that a plan gives it.
+// Pools lists the account pools that the plans use. A pool has the smallest capacity that any of its
+// plans sets, and is retired if all of them are.
 func (c *Catalog) Pools() (pools []model.AccountPool) {
 	for _, service := range c.Services {
 		for _, plan := range service.Plans {
 			pool := plan.Account.Pool()
+			if pool.Type == "" {
+				continue
+			}
 			pool.Retired = plan.Retired
-			switch at := slices.IndexFunc(pools, func(other model.AccountPool) bool { return other.Name() == pool.Name() }); {
-			case pool.Type == "":
-			case at < 0:
+			i := slices.IndexFunc(pools, func(other model.AccountPool) bool { return other.Name() == pool.Name() })
+			if i < 0 {
 				pools = append(pools, pool)
-			default:
-				known := &pools[at]
-				known.Retired = known.Retired && pool.Retired
-				if pool.Capacity > 0 && (known.Capacity == 0 || pool.Capacity < known.Capacity) {
-					known.Capacity = pool.Capacity
-				}
+				continue
+			}
+			known := &pools[i]
+			known.Retired = known.Retired && pool.Retired
+			if pool.Capacity > 0 && (known.Capacity == 0 || pool.Capacity < known.Capacity) {
+				known.Capacity = pool.Capacity
 			}
 		}
 	}
@@ -80,36 +87,25 @@ func (c *Catalog) NamedAccounts() (names []string) {
 	return names
 }
 
-func (p *Plan) fillInTrial() {
-	if p.Trial == nil {
-		return
-	}
-	p.Quota = cmp.Or(p.Quota, 1)
-	p.Trial = &Trial{Duration: cmp.Or(p.Trial.Duration, "14d"), GracePeriod: cmp.Or(p.Trial.GracePeriod, "7d")}
-	if protection := string(model.FieldDeletionProtection); !slices.Contains(p.Fixed, protection) {
-		p.Fixed = append(p.Fixed, protection)
+func (a Account) validate(at reporter) {
+	sources := []string{a.CredentialsBinding, a.SharedPool, a.DedicatedPool}
+	sources = slices.DeleteFunc(sources, func(source string) bool { return source == "" })
+	pool := a.Pool()
+	switch {
+	case len(sources) != 1:
+		at.add(schema.Invalid, "needs exactly one of credentialsBinding, sharedPool and dedicatedPool")
+	case pool.Type == "" && pool.Capacity > 0:
+		at.key("clustersPerAccount").add(schema.Conflict, "is for a pool, and this plan names one account")
+	case len(validation.IsValidLabelValue(pool.Type)) > 0:
+		at.add(schema.Invalid, "%s must be the value of the accounts' label hyperscalerType", schema.Quote(pool.Type))
 	}
 }
 
-func (p *Plan) checkTenancy(here report) {
-	account, pool := p.Account, p.Account.Pool()
-	switch given := slices.DeleteFunc([]string{account.CredentialsBinding, account.SharedPool, account.DedicatedPool}, func(s string) bool { return s == "" }); {
-	case len(given) != 1:
-		here.at("account").add("needs exactly one of credentialsBinding, sharedPool and dedicatedPool")
-	case pool.Type == "" && pool.Capacity > 0:
-		here.at("account", "clustersPerAccount").add("is for a pool, and this plan names one account")
-	case len(validation.IsValidLabelValue(pool.Type)) > 0:
-		here.at("account").add("%s must be the value of the accounts' label hyperscalerType", schema.Quote(pool.Type))
+func (t *Trial) validate(at reporter) {
+	if _, err := schema.ParseSpan(t.Duration); err != nil {
+		at.key("duration").add(schema.Invalid, "%v", err)
 	}
-	if p.Trial == nil {
-		return
-	}
-	for key, span := range map[string]string{"duration": p.Trial.Duration, "gracePeriod": p.Trial.GracePeriod} {
-		if _, err := schema.ParseSpan(span); err != nil {
-			here.at("trial", key).add("%v", err)
-		}
-	}
-	if protection := string(model.FieldDeletionProtection); string(p.Defaults[protection]) == "true" {
-		here.at("defaults", protection).add("cannot be set in a trial, which is deleted when its time is up")
+	if _, err := schema.ParseSpan(t.GracePeriod); err != nil {
+		at.key("gracePeriod").add(schema.Invalid, "%v", err)
 	}
 }

@@ -3,10 +3,7 @@ package catalog
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
-
-	"github.com/Masterminds/semver/v3"
 
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/schema"
@@ -15,142 +12,143 @@ import (
 // Change is a request to update an instance.
 type Change struct {
 	InstanceID string
-	// From and Current are the instance's plan and configuration now. Unsettled is the fields that
-	// updates which failed may have left otherwise on the Shoot.
-	From        *ResolvedPlan
-	Current     model.Config
+	// From and Current are the instance's plan and configuration before the update.
+	From    *ResolvedPlan
+	Current model.Config
+	// DirtyFields are the fields in which failed updates may have left the Shoot different from Current.
 	DirtyFields []model.Field
 
 	// Patch and Context are the request's parameters and context.
 	Patch   json.RawMessage
 	Context model.Context
-	// StatesPlan is whether the request has a plan_id. Maintain asks for the plan's maintenance_info.
-	StatesPlan, Maintain bool
+	// StatesPlan is true if the request has a plan_id, even an unchanged one.
+	StatesPlan bool
+	// Maintain is true if the request asks for the plan's maintenance_info.
+	Maintain bool
 }
 
-// fieldSet is some of a spec's fields.
-type fieldSet map[model.Field]bool
+// transition is what an update changes apart from the customer's parameters.
+type transition struct {
+	// from and to are the same plan unless the update changes it.
+	from, to *ResolvedPlan
+	// current is the configuration before the update, and context the platform's context after it.
+	current model.Config
+	context model.Context
+}
 
-// Update returns the configuration that a change leads to in this plan, and the fields that it
-// names. Only what changes is resolved afresh, so a value that is no longer on offer never stands in
-// the way of changing another. Its error is a *ParameterError.
-func (o *ResolvedPlan) Update(change Change) (model.Config, []model.Field, error) {
-	replanned, context := change.From.ID != o.ID, change.Current.Context.Updated(change.Context)
-	if err := o.checkPlanChange(change.From, context); err != nil {
+func (t transition) changesPlan() bool { return t.from.ID != t.to.ID }
+
+func (t transition) defaultChanged(field model.Field) bool {
+	return !sameValue(t.from.Defaults[string(field)], t.to.Defaults[string(field)])
+}
+
+// Update returns the configuration that a change leads to in this plan, and its update mask.
+// Only what changes is validated and resolved again, so a value that the plan has stopped offering
+// does not block a change to another. The error is a *ParameterError.
+func (p *ResolvedPlan) Update(change Change) (model.Config, []model.Field, error) {
+	t := transition{
+		from:    change.From,
+		to:      p,
+		current: change.Current,
+		context: change.Current.Context.Updated(change.Context),
+	}
+	if err := t.checkPlanChange(); err != nil {
 		return model.Config{}, nil, err
 	}
-	patch, err := valuesOf(change.Patch)
+	patch, err := parseValues(change.Patch)
 	if err != nil {
 		return model.Config{}, nil, err
 	}
-	stored, err := valuesOf(change.Current.Parameters)
+	stored, err := parseValues(change.Current.Parameters)
 	if err != nil {
 		return model.Config{}, nil, err
 	}
 	merged := stored.merge(patch)
-	changed := o.changed(patch, stored, merged)
-	suspect := merged.set()
-	maps.DeleteFunc(suspect, func(name string, _ json.RawMessage) bool {
-		field := model.Field(name)
-		return !changed[field] && (!replanned || field == model.FieldKubernetesVersion || field == model.FieldImageVersion)
-	})
-	for _, field := range o.implied(change, context, merged.set()) {
-		changed[field] = true
-	}
+	given := merged.withoutNulls()
+	changed := p.changedParameters(patch, stored, merged)
+	mask := change.requestedFields(patch, stored)
 
-	d := o.draft(change.InstanceID, context, merged.set(), append(o.checkShape(suspect), o.checkNulls(patch, stored)...))
-	named := change.named(patch, stored)
-	if d.before = &change.Current.Spec; !replanned {
-		d.named = named
-	}
-	if err := json.Unmarshal(encode(d.before), &d.spec); err != nil { // a deep copy
+	r := p.newResolver(change.InstanceID, t.context, given)
+	// A stored key can always be removed, even if the plan does not offer it.
+	r.problems = slices.Concat(p.checkSchema(t.valuesToValidate(given, changed)), p.checkNulls(patch, stored.has))
+	r.before = &change.Current.Spec
+	if err := json.Unmarshal(encode(r.before), &r.spec); err != nil { // a deep copy
 		return model.Config{}, nil, err
 	}
-	d.resolve(func(field model.Field) bool { return changed[field] })
+	if !t.changesPlan() {
+		r.mask = mask
+	}
+	changed.add(t.outdatedParameters(given)...)
+	r.resolve(changed.has)
 
-	version := change.Current.MaintenanceVersion
-	if info := o.MaintenanceInfo; replanned || change.Maintain {
-		version = info.Version
-		d.raise(named, model.FieldKubernetesVersion, info.KubernetesVersion, o.kubernetes, &d.spec.KubernetesVersion)
-		d.raise(named, model.FieldImageVersion, info.MachineImageVersion, o.images, &d.spec.Image.Version)
+	maintenanceVersion := change.Current.MaintenanceVersion
+	if t.changesPlan() || change.Maintain {
+		maintenanceVersion = p.MaintenanceInfo.Version
+		r.applyMaintenanceInfo(mask)
 	}
-	if replanned {
-		d.spec.Purpose, named[model.FieldPlan] = o.Purpose, true
+	if t.changesPlan() {
+		r.spec.Purpose = p.Purpose
+		mask.add(model.FieldPlan)
 	}
-	config := o.config(merged, context, d.spec)
-	config.MaintenanceVersion = version
-	return config, named.with(changed, change.Current, config), d.verdict()
+	config := p.config(merged, t.context, r.spec)
+	config.MaintenanceVersion = maintenanceVersion
+	return config, updateMask(mask, changed, change.Current, config), errorFor(r.problems)
 }
 
-func (o *ResolvedPlan) checkPlanChange(from *ResolvedPlan, context model.Context) error {
+func (t transition) checkPlanChange() error {
 	switch {
-	case from.ID == o.ID:
+	case !t.changesPlan():
 		return nil
-	case !slices.Contains(from.Upgrades, o.Name) || from.Service != o.Service:
-		return &ParameterError{Impossible: true, Message: fmt.Sprintf("plan %s cannot be changed to %s%s", from.Name, o.Name,
-			schema.Alternatives("", from.Upgrades))}
-	case !o.SoldIn(context.PlatformRegion):
-		return &ParameterError{Impossible: true, Message: o.notSold().Error()}
+	case !slices.Contains(t.from.Upgrades, t.to.Name) || t.from.Service != t.to.Service:
+		allowed := schema.Alternatives("", t.from.Upgrades)
+		message := fmt.Sprintf("plan %s cannot be changed to %s%s", t.from.Name, t.to.Name, allowed)
+		return &ParameterError{Code: PlanChangeNotAllowed, Message: message}
+	case !t.to.SoldIn(t.context.PlatformRegion):
+		return t.to.unavailableError(PlanChangeNotAllowed)
 	}
 	return nil
 }
 
-// changed returns the parameters whose values a patch changes. An access control list always counts,
-// since the operator's own ranges may have changed under it; so do extensions, whose parts go one by one.
-func (o *ResolvedPlan) changed(patch, stored, merged Values) fieldSet {
+// changedParameters returns the parameters that a patch changes, and those in it that always resolve.
+func (p *ResolvedPlan) changedParameters(patch, stored, merged Values) fieldSet {
 	changed := fieldSet{}
 	for name := range patch {
-		field := model.Field(name)
-		always := field == model.FieldAccessControl || field == model.FieldExtensions
-		changed[field] = !sameValue(stored[name], merged[name]) || always && o.CreateSchema.Properties[name] != nil
+		always := builtin.lookup(name).alwaysResolve && p.offers(name)
+		if always || !sameValue(stored[name], merged[name]) {
+			changed.add(model.Field(name))
+		}
 	}
 	return changed
 }
 
-// implied returns the fields that change without a parameter: the name on a rename, and on a change
-// of plan whatever the customer left to the plan and the new one has otherwise.
-func (o *ResolvedPlan) implied(change Change, context model.Context, given Values) (fields []model.Field) {
-	from := change.From
-	for _, p := range parameters {
-		differs := !sameValue(from.Defaults[string(p.field)], o.Defaults[string(p.field)])
-		switch p.field {
-		case model.FieldName:
-			differs = differs || context.InstanceName != change.Current.Context.InstanceName
-		case model.FieldZones:
-			differs = o.ZoneCount > from.ZoneCount
-		case model.FieldExtensions:
-			differs = differs || !sameValue(encode(from.Extensions), encode(o.Extensions))
-		case model.FieldModules:
-			differs = change.Current.Spec.Kyma == nil && o.Kyma != nil && from.Kyma == nil // modules that run stay
-		case model.FieldKubernetesVersion, model.FieldImageVersion:
-			differs = false // only a parameter or maintenance_info raises a version
+// valuesToValidate returns the customer's values that must pass the schema. Those are the changed ones,
+// and on a plan change the others too.
+func (t transition) valuesToValidate(given Values, changed fieldSet) Values {
+	values := Values{}
+	for name, value := range given {
+		movesToNewPlan := t.changesPlan() && !builtin.lookup(name).ignoresPlanChange
+		if movesToNewPlan || changed.has(model.Field(name)) {
+			values[name] = value
 		}
-		if differs && !p.immutable && (given[string(p.field)] == nil || p.field == model.FieldExtensions) {
-			fields = append(fields, p.field)
+	}
+	return values
+}
+
+// outdatedParameters returns the parameters that the customer has left to the plan or the context, and
+// that this transition changes.
+func (t transition) outdatedParameters(given Values) (fields []model.Field) {
+	for _, param := range builtin.parameters {
+		setByCustomer := given[param.name()] != nil && !param.merges()
+		if param.immutable || param.ignoresPlanChange || setByCustomer {
+			continue
+		}
+		outdated := t.defaultChanged(param.field)
+		if param.outdated != nil {
+			outdated = param.outdated(t)
+		}
+		if outdated {
+			fields = append(fields, param.field)
 		}
 	}
 	return fields
-}
-
-// raise brings a version up to the one that maintenance_info names, if it names one.
-func (d *draft) raise(named fieldSet, name model.Field, wanted string, offered []version, current *string) {
-	if wanted == "" {
-		return
-	}
-	named[name] = true
-	if chosen := newest(offered, wanted); chosen == "" {
-		d.obstacles.Add(field(name), "is to be %s by the plan's maintenance_info, and the garden does not offer that; tell the operator", wanted)
-	} else if *current == "" || semver.MustParse(chosen).GreaterThan(semver.MustParse(*current)) {
-		*current = chosen
-	}
-}
-
-func (d *draft) verdict() error {
-	switch {
-	case len(d.problems) > 0:
-		return reject(slices.Concat(d.problems, d.obstacles))
-	case len(d.obstacles) > 0:
-		return &ParameterError{Impossible: true, Message: "this change is not possible: " + d.obstacles.String()}
-	}
-	return nil
 }

@@ -4,21 +4,17 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
-	"slices"
-
-	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/internal/schema"
 )
 
 // Values is parameters by name, each as it was written.
 type Values map[string]json.RawMessage
 
-// valuesOf splits a request's parameters, which may be absent.
-func valuesOf(parameters json.RawMessage) (Values, error) {
+// parseValues splits a request's parameters, which may be absent.
+func parseValues(parameters json.RawMessage) (Values, error) {
 	var values Values
 	if len(parameters) > 0 {
 		if err := json.Unmarshal(parameters, &values); err != nil {
-			return nil, &ParameterError{Message: "parameters must be a JSON object"}
+			return nil, &ParameterError{Code: InvalidParameters, Message: "parameters must be a JSON object"}
 		}
 	}
 	if values == nil {
@@ -27,66 +23,73 @@ func valuesOf(parameters json.RawMessage) (Values, error) {
 	return values, nil
 }
 
-// set returns the values without those that are null, which stands for the default.
-func (v Values) set() Values {
-	set := maps.Clone(v)
-	maps.DeleteFunc(set, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
-	return set
+// keysOf splits a JSON object. It returns nil for any other value, and leaves that to the schema to reject.
+func keysOf(encoded json.RawMessage) (values Values) {
+	_ = json.Unmarshal(encoded, &values)
+	return values
 }
 
-// extensionsDepth is how many levels of keys lie between extensions and a value that is replaced whole.
-const extensionsDepth = 2
+func isNull(value json.RawMessage) bool   { return string(value) == "null" }
+func isObject(value json.RawMessage) bool { return len(value) > 0 && value[0] == '{' }
 
-// merge returns the values with a patch applied. A parameter is replaced whole and null removes it,
-// except that extensions merge down to each one's switch and config.
+// withoutNulls drops the parameters that are null, which stands for the default.
+func (v Values) withoutNulls() Values {
+	values := maps.Clone(v)
+	maps.DeleteFunc(values, func(_ string, value json.RawMessage) bool { return isNull(value) })
+	return values
+}
+
+// onlyNulls returns what withoutNulls drops.
+func (v Values) onlyNulls() Values {
+	values := maps.Clone(v)
+	maps.DeleteFunc(values, func(_ string, value json.RawMessage) bool { return !isNull(value) })
+	return values
+}
+
+// has reports whether there is a value at a path of keys.
+func (v Values) has(path fieldPath) bool {
+	if len(path) == 1 {
+		return v[path[0]] != nil
+	}
+	return keysOf(v[path[0]]).has(path[1:])
+}
+
+// merge returns the values with a patch applied. Null removes a parameter. Any other value replaces it,
+// or merges into it as deep as its mergeDepth says.
 func (v Values) merge(patch Values) Values {
 	merged := maps.Clone(v)
 	for name, value := range patch {
-		depth := 0
-		if name == string(model.FieldExtensions) {
-			depth = extensionsDepth
-		}
-		merged.put(name, value, depth)
+		merged.mergeKey(name, value, builtin.lookup(name).mergeDepth)
 	}
 	return merged
 }
 
-func (v Values) put(name string, value json.RawMessage, depth int) {
-	var patch, inner Values
+func (v Values) mergeKey(key string, patch json.RawMessage, depth int) {
 	switch {
-	case string(value) == "null":
-		delete(v, name)
-	case depth == 0 || json.Unmarshal(value, &patch) != nil:
-		v[name] = value
+	case isNull(patch):
+		delete(v, key)
+	case depth == 0 || !isObject(patch):
+		v[key] = patch
 	default:
-		if json.Unmarshal(v[name], &inner) != nil || inner == nil {
-			inner = Values{}
+		inner := Values{}
+		maps.Copy(inner, keysOf(v[key]))
+		for innerKey, innerPatch := range keysOf(patch) {
+			inner.mergeKey(innerKey, innerPatch, depth-1)
 		}
-		for key, value := range patch {
-			inner.put(key, value, depth-1)
-		}
-		v[name] = encode(inner)
+		v[key] = encode(inner)
 	}
 }
 
-// unknownNulls finds misspelt keys among those that are null, which the schema never sees.
-func unknownNulls(values Values) (problems schema.Problems) {
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if string(values[name]) == "null" && !slices.Contains(parameterNames(), name) {
-			problems.Add([]string{name}, "is not a known key%s", schema.Alternatives(name, parameterNames()))
-		}
-	}
-	return problems
-}
-
-// sameValue compares by value. Absent counts as null, but unlike in SameParameters, [] does not.
+// sameValue compares JSON by value. An absent value equals null. Unlike in SameParameters, [] does not.
 func sameValue(a, b json.RawMessage) bool {
 	var first, second any
-	_, _ = json.Unmarshal(a, &first), json.Unmarshal(b, &second) // what is absent stays nil
+	// An absent value fails to decode, and stays nil.
+	_ = json.Unmarshal(a, &first)
+	_ = json.Unmarshal(b, &second)
 	return reflect.DeepEqual(first, second)
 }
 
-// encode is json.Marshal for values that came from JSON, and so go back without fail.
+// encode is json.Marshal for values that were decoded from JSON, which cannot fail.
 func encode[T any](value T) json.RawMessage {
 	encoded, err := json.Marshal(value)
 	if err != nil {
@@ -95,24 +98,25 @@ func encode[T any](value T) json.RawMessage {
 	return encoded
 }
 
-// SameParameters compares by value. Key order, spelling of numbers, and whether nothing is written
-// as null, as [] or {}, or not at all, make no difference.
+// SameParameters compares parameters by value. It ignores the order of keys and the spelling of numbers,
+// and treats null, [], {} and an absent key as equal.
 func SameParameters(a, b json.RawMessage) bool {
-	normal := func(parameters json.RawMessage) (value any, ok bool) {
+	normalize := func(parameters json.RawMessage) (value any, ok bool) {
 		if len(parameters) > 0 && json.Unmarshal(parameters, &value) != nil {
 			return nil, false
 		}
-		if value = prune(value, empty); empty(value) {
+		value = prune(value, isEmpty)
+		if isEmpty(value) {
 			return nil, true
 		}
 		return value, true
 	}
-	first, okA := normal(a)
-	second, okB := normal(b)
+	first, okA := normalize(a)
+	second, okB := normalize(b)
 	return okA && okB && reflect.DeepEqual(first, second)
 }
 
-func empty(value any) bool {
+func isEmpty(value any) bool {
 	switch value := value.(type) {
 	case map[string]any:
 		return len(value) == 0
@@ -122,14 +126,14 @@ func empty(value any) bool {
 	return value == nil
 }
 
-// prune removes from decoded JSON, from the leaves up, the keys whose values are void.
-func prune(value any, void func(any) bool) any {
+// prune deletes from decoded JSON each key whose value satisfies drop. It works from the leaves up.
+func prune(value any, drop func(any) bool) any {
 	switch value := value.(type) {
 	case map[string]any:
-		maps.DeleteFunc(value, func(_ string, inner any) bool { return void(prune(inner, void)) })
+		maps.DeleteFunc(value, func(_ string, inner any) bool { return drop(prune(inner, drop)) })
 	case []any:
 		for _, inner := range value {
-			prune(inner, void)
+			prune(inner, drop)
 		}
 	}
 	return value

@@ -47,7 +47,7 @@ func refuseOnHold(instance *model.Instance) error {
 
 // refuseParameters turns the catalog's rejection of an update's parameters into a refusal.
 func refuseParameters(err error) error {
-	if rejection, ok := errors.AsType[*catalog.ParameterError](err); ok && rejection.Impossible {
+	if rejection, ok := errors.AsType[*catalog.ParameterError](err); ok && rejection.Impossible() {
 		return model.Refuse(model.RefusedChangeNotAllowed, "%v", err)
 	}
 	return model.Refuse(model.RefusedInvalidParameters, "%v", err)

@@ -1,42 +1,23 @@
 package model
 
-// Field names a part of a Spec that a request can set: by its parameter, where it has one.
+// Field names a part of a runtime's configuration that an update can change. An operation's update mask
+// is a list of them. The values are stored and public. The fields of parameters are listed beside Spec.
 type Field string
 
+// The fields that change without a parameter.
 const (
-	FieldName               Field = "name"
-	FieldRegion             Field = "region"
-	FieldMachineType        Field = "machineType"
-	FieldZones              Field = "zones"
-	FieldMinNodes           Field = "autoScalerMin"
-	FieldMaxNodes           Field = "autoScalerMax"
-	FieldVolumeSize         Field = "volumeSizeGi"
-	FieldPools              Field = "additionalWorkerNodePools"
-	FieldKubernetesVersion  Field = "kubernetesVersion"
-	FieldHighAvailability   Field = "highAvailability"
-	FieldMaintenanceWindow  Field = "maintenanceWindow"
-	FieldNetworking         Field = "networking"
-	FieldAdministrators     Field = "administrators"
-	FieldOIDC               Field = "oidc"
-	FieldAccessControl      Field = "accessControlList"
-	FieldExtensions         Field = "extensions"
-	FieldIngressFiltering   Field = "ingressFiltering"
-	FieldImageVersion       Field = "machineImageVersion"
-	FieldHibernated         Field = "hibernated"
-	FieldSchedules          Field = "hibernationSchedules"
-	FieldModules            Field = "modules"
-	FieldDeletionProtection Field = "deletionProtection"
-	// FieldPlan and FieldTenant are what those decide without a parameter, labels above all.
-	FieldPlan   Field = "plan"
+	// FieldPlan is the Shoot's purpose and the labels that name the plan.
+	FieldPlan Field = "plan"
+	// FieldTenant is the labels that name the tenant.
 	FieldTenant Field = "tenant"
 )
 
-// ExtensionSwitch names whether one extension is enabled.
+// ExtensionSwitch returns the field for whether one extension is enabled.
 func ExtensionSwitch(extensionType string) Field {
 	return FieldExtensions + Field("."+extensionType+".enabled")
 }
 
-// ExtensionConfig names one extension's provider config.
+// ExtensionConfig returns the field for one extension's provider config.
 func ExtensionConfig(extensionType string) Field {
 	return FieldExtensions + Field("."+extensionType+".providerConfig")
 }

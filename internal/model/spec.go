@@ -2,7 +2,7 @@ package model
 
 import "encoding/json"
 
-// Spec is a cluster with every choice made: the customer's parameters over the plan's defaults.
+// Spec is the desired state of a cluster: the customer's parameters, completed by the plan's defaults.
 // It is fixed when a request is accepted, so steps need no catalog, and a changed default never
 // changes a cluster that exists.
 type Spec struct {
@@ -16,7 +16,7 @@ type Spec struct {
 	OpenStack   OpenStack   `json:"openstack,omitzero"`
 
 	Region string `json:"region,omitempty"`
-	// Zones only ever grows at its end, because a zone's place decides its address ranges.
+	// Zones is only ever appended to, because a zone's index decides its address ranges.
 	Zones    []string `json:"zones,omitempty"`
 	Networks Networks `json:"networks,omitzero"`
 
@@ -45,7 +45,33 @@ type Spec struct {
 	Kyma *Kyma `json:"kyma,omitempty"`
 }
 
-// The names that Kyma Environment Broker's clusters have, and its users know.
+// The built-in parameters. Each value is the name that a customer writes.
+const (
+	FieldName               Field = "name"
+	FieldRegion             Field = "region"
+	FieldMachineType        Field = "machineType"
+	FieldZones              Field = "zones"
+	FieldMinNodes           Field = "autoScalerMin"
+	FieldMaxNodes           Field = "autoScalerMax"
+	FieldVolumeSize         Field = "volumeSizeGi"
+	FieldPools              Field = "additionalWorkerNodePools"
+	FieldKubernetesVersion  Field = "kubernetesVersion"
+	FieldHighAvailability   Field = "highAvailability"
+	FieldMaintenanceWindow  Field = "maintenanceWindow"
+	FieldNetworking         Field = "networking"
+	FieldAdministrators     Field = "administrators"
+	FieldOIDC               Field = "oidc"
+	FieldAccessControl      Field = "accessControlList"
+	FieldExtensions         Field = "extensions"
+	FieldIngressFiltering   Field = "ingressFiltering"
+	FieldImageVersion       Field = "machineImageVersion"
+	FieldHibernated         Field = "hibernated"
+	FieldSchedules          Field = "hibernationSchedules"
+	FieldModules            Field = "modules"
+	FieldDeletionProtection Field = "deletionProtection"
+)
+
+// These names are the same as in Kyma Environment Broker's clusters, whose users rely on them.
 const (
 	MainPoolName    = "cpu-worker-0"
 	FilterExtension = "shoot-networking-filter"
@@ -78,7 +104,7 @@ type Image struct {
 	Version string `json:"version,omitempty"`
 }
 
-// Pool is a group of like nodes.
+// Pool is a worker pool: a group of identical nodes.
 type Pool struct {
 	Name         string `json:"name"`
 	MachineType  string `json:"machine_type"`
@@ -112,7 +138,7 @@ type OIDC struct {
 	RequiredClaims []string `json:"required_claims,omitempty"`
 }
 
-// Extension is a Gardener extension's place in a Shoot.
+// Extension is a Gardener extension's entry in a Shoot.
 type Extension struct {
 	Type           string          `json:"type"`
 	Enabled        bool            `json:"enabled"`

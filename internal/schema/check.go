@@ -13,14 +13,15 @@ import (
 	"golang.org/x/text/message"
 )
 
-// Check returns every way in which a JSON value departs from the schema.
+// Check returns every problem that the schema finds in a JSON value, sorted by path.
 func (d *Document) Check(encoded json.RawMessage) Problems {
 	var value any
 	if err := json.Unmarshal(encoded, &value); err != nil {
-		return Problems{{Message: "with a number that is too large"}}
+		return Problems{{Code: Invalid, Message: "with a number that is too large"}}
 	}
 	var problems Problems
-	if failure, failed := errors.AsType[*jsonschema.ValidationError](d.compiled.Validate(value)); failed {
+	err := d.compiled.Validate(value)
+	if failure, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
 		d.collect(failure, &problems)
 	}
 	// The validator visits keys in no fixed order.
@@ -30,7 +31,7 @@ func (d *Document) Check(encoded json.RawMessage) Problems {
 
 func (d *Document) collect(failure *jsonschema.ValidationError, problems *Problems) {
 	path := failure.InstanceLocation
-	described := d.at(path)
+	described := d.lookup(path)
 	switch cause := failure.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group, *kind.AllOf:
 		for _, inner := range failure.Causes {
@@ -38,18 +39,27 @@ func (d *Document) collect(failure *jsonschema.ValidationError, problems *Proble
 		}
 	case *kind.AdditionalProperties:
 		for _, key := range cause.Properties {
-			problems.Add(append(slices.Clone(path), key), "is not a known key%s", described.keys(key))
+			problems.Add(UnknownKey, append(slices.Clone(path), key), "is not a known key%s", described.suggestKeys(key))
 		}
 	case *kind.Required:
 		for _, key := range cause.Missing {
-			problems.Add(append(slices.Clone(path), key), "is required")
+			problems.Add(Required, append(slices.Clone(path), key), "is required")
 		}
+	case *kind.Enum:
+		allowed := make([]string, len(cause.Want))
+		for i, value := range cause.Want {
+			allowed[i] = fmt.Sprint(value)
+		}
+		problems.AddNotOffered(path, fmt.Sprint(cause.Got), "", allowed)
+	case *kind.UniqueItems:
+		first, second := cause.Duplicates[0], cause.Duplicates[1]
+		problems.Add(Duplicate, path, "entries %d and %d are the same; give each once", first, second)
 	default:
-		problems.Add(path, "%s", explain(cause, described))
+		problems.Add(Invalid, path, "%s", explain(cause, described))
 	}
 }
 
-func (s *Schema) keys(unknown string) string {
+func (s *Schema) suggestKeys(unknown string) string {
 	if s == nil || s.Properties == nil {
 		return ""
 	}
@@ -65,12 +75,6 @@ func explain(cause jsonschema.ErrorKind, described *Schema) string {
 	switch cause := cause.(type) {
 	case *kind.Type:
 		return wrongType(cause)
-	case *kind.Enum:
-		allowed := make([]string, len(cause.Want))
-		for i, value := range cause.Want {
-			allowed[i] = fmt.Sprint(value)
-		}
-		return NotOffered(fmt.Sprint(cause.Got), "", allowed)
 	case *kind.Minimum, *kind.Maximum:
 		if described != nil && described.Minimum != nil && described.Maximum != nil {
 			return fmt.Sprintf("must be from %d to %d", *described.Minimum, *described.Maximum)
@@ -88,11 +92,9 @@ func explain(cause jsonschema.ErrorKind, described *Schema) string {
 		return fmt.Sprintf("has %d characters; the limit is %d", cause.Got, cause.Want)
 	case *kind.MaxItems:
 		return fmt.Sprintf("has %d entries; the limit is %d", cause.Got, cause.Want)
-	case *kind.UniqueItems:
-		return fmt.Sprintf("entries %d and %d are the same; give each once", cause.Duplicates[0], cause.Duplicates[1])
 	case *kind.Pattern:
-		if described != nil && described.Shape != "" {
-			return Quote(cause.Got) + " must be " + described.Shape
+		if described != nil && described.PatternHint != "" {
+			return Quote(cause.Got) + " must be " + described.PatternHint
 		}
 	}
 	return cause.LocalizedString(message.NewPrinter(language.English))
@@ -104,7 +106,8 @@ func wrongType(cause *kind.Type) string {
 		wanted[i] = typeNames[name]
 	}
 	text := "must be " + strings.Join(wanted, " or ")
-	switch want := cause.Want[0]; {
+	want := cause.Want[0]
+	switch {
 	case want == "integer" && cause.Got == "number":
 		return text
 	case want == "string" && (cause.Got == "number" || cause.Got == "boolean"):

@@ -14,7 +14,7 @@ const (
 	draft04 = "http://json-schema.org/draft-04/schema#"
 	// maxPublished is the size from which Cloud Controller refuses a schema, and with it the whole catalog.
 	maxPublished = 64 << 10
-	// longEnum is the length from which a list of choices may be left out to stay below that.
+	// longEnum is the length from which a list of choices may be left unpublished to stay below maxPublished.
 	longEnum = 50
 )
 
@@ -32,18 +32,20 @@ func Compile(root *Schema) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Document{Schema: root}
-	if d.compiled, err = compile(encoded); err != nil {
+	compiled, err := compile(encoded)
+	if err != nil {
 		return nil, err
 	}
-	// Checking always uses the whole schema; what is published loses detail until it fits.
-	d.published = encoded
-	for _, shed := range []func(*Schema){shedNames, shedChoices} {
-		if len(d.published) >= maxPublished {
-			root = root.mapped(shed)
-			if d.published, err = json.Marshal(root); err != nil {
-				return nil, err
-			}
+	d := &Document{Schema: root, compiled: compiled, published: encoded}
+	// Validation always uses the whole schema. Only the published copy loses detail until it fits.
+	for _, shrink := range []func(*Schema){dropEnumNames, dropLongEnums} {
+		if len(d.published) < maxPublished {
+			break
+		}
+		root = root.mapped(shrink)
+		d.published, err = json.Marshal(root)
+		if err != nil {
+			return nil, err
 		}
 	}
 	if len(d.published) >= maxPublished {
@@ -62,7 +64,7 @@ func compile(encoded []byte) (*jsonschema.Schema, error) {
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.DefaultDraft(jsonschema.Draft4)
-	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // which loads nothing
+	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // an empty loader, so that no $ref is ever fetched
 	if err := compiler.AddResource("urn:schema", source); err != nil {
 		return nil, err
 	}
@@ -73,7 +75,7 @@ func compile(encoded []byte) (*jsonschema.Schema, error) {
 	return compiled, nil
 }
 
-// CheckVerbatim returns an error unless an operator's schema can stand inside one of ours.
+// CheckVerbatim returns an error unless an operator's schema can be embedded in a plan's schema.
 func CheckVerbatim(encoded json.RawMessage) error {
 	for _, keyword := range []string{`"$ref"`, `"$schema"`} {
 		if strings.Contains(string(encoded), keyword) {
@@ -84,9 +86,9 @@ func CheckVerbatim(encoded json.RawMessage) error {
 	return err
 }
 
-func shedNames(s *Schema) { s.EnumNames = nil }
+func dropEnumNames(s *Schema) { s.EnumNames = nil }
 
-func shedChoices(s *Schema) {
+func dropLongEnums(s *Schema) {
 	if len(s.Enum) >= longEnum {
 		s.Enum = nil
 	}
@@ -98,9 +100,11 @@ func (s *Schema) mapped(change func(*Schema)) *Schema {
 		return nil
 	}
 	clone := *s
-	clone.Items, clone.Values = s.Items.mapped(change), s.Values.mapped(change)
+	clone.Items = s.Items.mapped(change)
+	clone.Values = s.Values.mapped(change)
 	if s.Properties != nil {
-		clone.Properties, clone.Order = make(map[string]*Schema, len(s.Properties)), slices.Clone(s.Order)
+		clone.Properties = make(map[string]*Schema, len(s.Properties))
+		clone.Order = slices.Clone(s.Order)
 		for name, property := range s.Properties {
 			clone.Properties[name] = property.mapped(change)
 		}

@@ -8,13 +8,13 @@ import (
 	"io"
 )
 
-// CheckJSON refuses what encoding/json lets pass in silence: a key given twice, text after the
-// value, and nesting beyond maxDepth. Its error continues a sentence that names the document.
+// CheckJSON rejects a duplicate key, text after the value, and nesting beyond maxDepth.
+// Its error has no subject ("is not valid JSON"), so the caller puts the document's name before it.
 func CheckJSON(encoded []byte, maxDepth int) error {
 	decoder := json.NewDecoder(bytes.NewReader(encoded))
 	decoder.UseNumber()
 	if err := checkValue(decoder, maxDepth, maxDepth); err != nil {
-		if syntax, is := errors.AsType[*json.SyntaxError](err); is {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			line := 1 + bytes.Count(encoded[:decoder.InputOffset()], []byte("\n"))
 			return fmt.Errorf("is not valid JSON near line %d: %w", line, syntax)
 		}
@@ -59,7 +59,7 @@ func checkValue(decoder *json.Decoder, depthLeft, maxDepth int) error {
 	return err
 }
 
-// Decode is json.Unmarshal for a value that has passed Check, in which 3.0 counts as a whole number.
+// Decode is json.Unmarshal for a value that has passed Check. Like Check, it accepts 3.0 as a whole number.
 func Decode[T any](encoded json.RawMessage, into *T) error {
 	var value any
 	if err := json.Unmarshal(encoded, &value); err != nil {

@@ -9,59 +9,90 @@ import (
 	"github.com/texttheater/golang-levenshtein/levenshtein"
 )
 
+// These limits keep an error readable, and within the length that Cloud Controller stores.
 const (
-	// These keep an answer readable, and within what Cloud Controller stores of a description.
 	maxListed    = 30
 	maxQuoted    = 64
 	maxErrorText = 9000
 )
 
+// Code is the kind of a problem. Code and tests decide on it, never on the message.
+type Code string
+
+const (
+	// Invalid means that a value has the wrong type, form or size.
+	Invalid Code = "Invalid"
+	// UnknownKey means that the schema has no such key.
+	UnknownKey Code = "UnknownKey"
+	// Required means that a key is missing.
+	Required Code = "Required"
+	// NotSupported means that a value is not one of the allowed choices.
+	NotSupported Code = "NotSupported"
+	// Duplicate means that a value appears twice where it must be unique.
+	Duplicate Code = "Duplicate"
+	// Conflict means that a value contradicts another one.
+	Conflict Code = "Conflict"
+	// Forbidden means that a key exists, but may not be set here.
+	Forbidden Code = "Forbidden"
+	// CannotChange means that a value is valid, but an existing cluster cannot be changed to it.
+	CannotChange Code = "CannotChange"
+)
+
 // Problem is one thing that is wrong with one value of a document.
 type Problem struct {
-	// Path leads to the value through keys and indexes.
+	Code Code
+	// Path leads to the value through keys and indexes. It is empty for the document as a whole.
 	Path    []string
 	Message string
 }
 
-func (p Problem) String() string {
+// Field returns the path as a user would write it, such as pools[0].name.
+func (p Problem) Field() string {
 	var field strings.Builder
 	for i, part := range p.Path {
-		_, err := strconv.ParseUint(part, 10, 16)
-		switch {
-		case err == nil && i > 0:
+		if _, err := strconv.ParseUint(part, 10, 16); err == nil && i > 0 {
 			field.WriteString("[" + part + "]")
 			continue
-		case i > 0:
+		}
+		if i > 0 {
 			field.WriteByte('.')
 		}
-		if quoted := Quote(part); part == "" || quoted != `"`+part+`"` || strings.Contains(part, " ") {
-			part = quoted
-		}
-		field.WriteString(part)
+		field.WriteString(quoteIfNeeded(part))
 	}
-	if field.Len() == 0 {
+	return field.String()
+}
+
+func (p Problem) String() string {
+	if len(p.Path) == 0 {
 		return p.Message
 	}
-	return field.String() + ": " + p.Message
+	return p.Field() + ": " + p.Message
 }
 
 // Problems is everything that is wrong with a document.
 type Problems []Problem
 
-// Add notes a problem, unless it is noted already.
-func (p *Problems) Add(path []string, format string, args ...any) {
-	problem := Problem{Path: path, Message: fmt.Sprintf(format, args...)}
+// Add appends a problem, unless it repeats a recent one.
+func (p *Problems) Add(code Code, path []string, format string, args ...any) {
+	problem := Problem{Code: code, Path: path, Message: fmt.Sprintf(format, args...)}
+	same := func(other Problem) bool { return other.Message == problem.Message && slices.Equal(other.Path, path) }
 	recent := (*p)[max(0, len(*p)-maxListed):]
-	if !slices.ContainsFunc(recent, func(q Problem) bool { return q.Message == problem.Message && slices.Equal(q.Path, path) }) {
+	if !slices.ContainsFunc(recent, same) {
 		*p = append(*p, problem)
 	}
 }
 
-// Under reports whether there is a problem with a top-level key or inside it.
-func (p Problems) Under(key string) bool {
-	return slices.ContainsFunc(p, func(q Problem) bool { return len(q.Path) == 0 || q.Path[0] == key })
+// AddNotOffered appends a NotSupported problem whose message lists the allowed values.
+func (p *Problems) AddNotOffered(path []string, value, where string, allowed []string) {
+	p.Add(NotSupported, path, "%s", NotOffered(value, where, allowed))
 }
 
+// Under reports whether there is a problem with a top-level key, inside it, or with the whole document.
+func (p Problems) Under(key string) bool {
+	return slices.ContainsFunc(p, func(problem Problem) bool { return len(problem.Path) == 0 || problem.Path[0] == key })
+}
+
+// String returns a line for each problem, and cuts the list short if it is very long.
 func (p Problems) String() string {
 	var text strings.Builder
 	for i, problem := range p {
@@ -78,7 +109,15 @@ func (p Problems) String() string {
 	return text.String()
 }
 
-// Quote shows a user's text safely, and only its beginning if it is long.
+func quoteIfNeeded(key string) string {
+	quoted := Quote(key)
+	if key == "" || quoted != `"`+key+`"` || strings.Contains(key, " ") {
+		return quoted
+	}
+	return key
+}
+
+// Quote returns a user's text quoted and escaped, and truncated if it is long.
 func Quote(text string) string {
 	if runes := []rune(text); len(runes) > maxQuoted {
 		return strconv.Quote(string(runes[:maxQuoted]) + "…")
@@ -86,12 +125,14 @@ func Quote(text string) string {
 	return strconv.Quote(text)
 }
 
-// NotOffered says that a value is not among those allowed, optionally where, and what would do.
+// NotOffered returns the message for a value that is not among the allowed ones. Where is an optional
+// phrase such as "in eu-west-2".
 func NotOffered(value, where string, allowed []string) string {
 	return strings.TrimSpace(Quote(value)+" is not offered "+where) + Alternatives(value, allowed)
 }
 
-// Alternatives continues a sentence about a wrong word with its likely meaning, and the right words.
+// Alternatives returns the end of a message about a wrong word: the likely correction, if there is one,
+// and the allowed words.
 func Alternatives(wrong string, allowed []string) string {
 	if len(allowed) == 0 {
 		return "; nothing is allowed here"
@@ -106,7 +147,7 @@ func Alternatives(wrong string, allowed []string) string {
 	return "; allowed: " + list
 }
 
-// nearest returns the candidate that is a slip of the fingers away from word, or "".
+// nearest returns the candidate that word is most likely a typo of, or "".
 func nearest(word string, candidates []string) (best string) {
 	typed := []rune(strings.ToLower(strings.TrimSpace(word)))
 	if len(typed) > maxQuoted {
@@ -114,7 +155,8 @@ func nearest(word string, candidates []string) (best string) {
 	}
 	least := max(2, len(typed)/3) + 1
 	for _, candidate := range candidates {
-		distance := levenshtein.DistanceForStrings(typed, []rune(strings.ToLower(candidate)), levenshtein.DefaultOptionsWithSub)
+		lower := []rune(strings.ToLower(candidate))
+		distance := levenshtein.DistanceForStrings(typed, lower, levenshtein.DefaultOptionsWithSub)
 		if distance < least && distance < len(typed) {
 			best, least = candidate, distance
 		}

@@ -1,5 +1,5 @@
-// Package schema describes JSON documents in draft-04, the one draft that Cloud Controller takes,
-// and says in plain words where a document departs from its description.
+// Package schema describes JSON documents in draft-04, the only draft that Cloud Controller accepts.
+// It validates documents and reports their problems in plain words.
 package schema
 
 import (
@@ -25,8 +25,10 @@ type Schema struct {
 	MinLength int               `json:"minLength,omitempty"`
 	MaxLength int               `json:"maxLength,omitempty"`
 	Pattern   string            `json:"pattern,omitempty"`
-	// Shape says in an error what Pattern asks for.
-	Shape string `json:"-"`
+	// PatternHint describes Pattern in words, for error messages.
+	PatternHint string `json:"-"`
+	// EnumPerPlan is true if Enum comes from the plan and its cloud profile. The reference does not list such values.
+	EnumPerPlan bool `json:"-"`
 
 	Items       *Schema `json:"items,omitempty"`
 	MinItems    int     `json:"minItems,omitempty"`
@@ -40,7 +42,7 @@ type Schema struct {
 	Values     *Schema            `json:"additionalProperties,omitempty"`
 	ShowForm   bool               `json:"_show_form_view,omitempty"`
 
-	// Verbatim is an operator's own schema, which stands in for all of the above.
+	// Verbatim is an operator's own schema, which is used in place of all the fields above.
 	Verbatim json.RawMessage `json:"-"`
 }
 
@@ -85,19 +87,22 @@ func Text(description string, maxLength int) *Schema {
 	return &Schema{Type: "string", Description: description, MinLength: 1, MaxLength: maxLength}
 }
 
-// Like narrows a string to a pattern, which shape puts into words.
-func (s *Schema) Like(pattern, shape string) *Schema {
-	s.Pattern, s.Shape = pattern, shape
+// Like restricts a string to a pattern. The hint describes the pattern in error messages.
+func (s *Schema) Like(pattern, hint string) *Schema {
+	s.Pattern = pattern
+	s.PatternHint = hint
 	return s
 }
 
 // Choice returns the schema of one of the given strings, or of any if none are given.
 func Choice(description string, values ...string) *Schema {
-	choice, seen := &Schema{Type: "string", Description: description}, map[string]bool{}
+	choice := &Schema{Type: "string", Description: description}
+	seen := map[string]bool{}
 	for _, value := range values {
 		// Draft-04 forbids an enum with repeats.
 		if !seen[value] {
-			choice.Enum, seen[value] = append(choice.Enum, value), true
+			choice.Enum = append(choice.Enum, value)
+			seen[value] = true
 		}
 	}
 	return choice
@@ -117,8 +122,8 @@ func List(description string, items *Schema, maxItems int) *Schema {
 }
 
 // For derives a schema from a Go type's json tags. A field without omitempty or omitzero is required.
-// Strings must not be empty and whole numbers must be positive, since a zero value would be taken
-// for one that was left out.
+// Strings must not be empty and whole numbers must be positive, since a zero value could not be told
+// from one that was left out.
 func For(t reflect.Type) *Schema {
 	if t == reflect.TypeFor[json.RawMessage]() {
 		return &Schema{}
@@ -129,11 +134,13 @@ func For(t reflect.Type) *Schema {
 	case reflect.Struct:
 		object := Object("")
 		for field := range t.Fields() {
-			if name, options, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
-				object.With(name, For(field.Type))
-				if options == "" {
-					object.Needs(name)
-				}
+			name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if name == "" || name == "-" {
+				continue
+			}
+			object.With(name, For(field.Type))
+			if options == "" {
+				object.Needs(name)
 			}
 		}
 		return object
@@ -152,25 +159,25 @@ func For(t reflect.Type) *Schema {
 	}
 }
 
-// at returns the schema of the value at path, or nil if it is not known.
-func (s *Schema) at(path []string) *Schema {
+// lookup returns the schema of the value at path, or nil if it is not known.
+func (s *Schema) lookup(path []string) *Schema {
 	switch {
 	case s == nil:
 		return nil
 	case s.Verbatim != nil:
-		return outline(s.Verbatim).at(path)
+		return outline(s.Verbatim).lookup(path)
 	case len(path) == 0:
 		return s
 	case s.Items != nil:
-		return s.Items.at(path[1:])
+		return s.Items.lookup(path[1:])
 	case s.Values != nil:
-		return s.Values.at(path[1:])
+		return s.Values.lookup(path[1:])
 	default:
-		return s.Properties[path[0]].at(path[1:])
+		return s.Properties[path[0]].lookup(path[1:])
 	}
 }
 
-// outline reads from an operator's schema the keys that it names, for the sake of near misses.
+// outline extracts the keys of an operator's schema, so that errors can suggest a correction for a typo.
 func outline(verbatim json.RawMessage) *Schema {
 	var parts struct {
 		Properties map[string]json.RawMessage `json:"properties"`

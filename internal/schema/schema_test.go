@@ -40,10 +40,29 @@ func TestCheck(t *testing.T) {
 	}
 }
 
+func TestEachProblemHasACode(t *testing.T) {
+	document, err := Compile(Object("").
+		With("colour", Choice("", "green")).
+		With("sizes", List("", Between("", 1, 5), 3)).
+		With("inner", Object("").With("key", Flag("")).Needs("key")))
+	require.NoError(t, err)
+	for given, want := range map[string]Code{
+		`{"colour":"red"}`: NotSupported,
+		`{"color":"red"}`:  UnknownKey,
+		`{"sizes":[6]}`:    Invalid,
+		`{"sizes":[1,1]}`:  Duplicate,
+		`{"inner":{}}`:     Required,
+	} {
+		problems := document.Check(json.RawMessage(given))
+		require.Len(t, problems, 1, given)
+		assert.Equal(t, want, problems[0].Code, given)
+	}
+}
+
 func TestAnAnswerStaysWithinWhatCloudControllerStores(t *testing.T) {
 	var problems Problems
 	for i := range 1000 {
-		problems.Add([]string{strconv.Itoa(i) + strings.Repeat("k", 500)}, "is wrong")
+		problems.Add(Invalid, []string{strconv.Itoa(i) + strings.Repeat("k", 500)}, "is wrong")
 	}
 	assert.Less(t, len(problems.String()), 10000)
 	assert.Regexp(t, `\nand \d+ more$`, problems.String())

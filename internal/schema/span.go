@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// ParseSpan reads a length of time from a second to ten years: whole days as 14d, or else as Go writes it.
+// ParseSpan reads a duration from one second to ten years, written in whole days (14d) or in Go's form (36h).
 func ParseSpan(text string) (time.Duration, error) {
 	const day = 24 * time.Hour
 	span, err := time.ParseDuration(text)

@@ -1,0 +1,207 @@
+package catalog
+
+import (
+	"net/netip"
+	"regexp"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/schema"
+	"github.com/trellis-broker/trellis/internal/shoot"
+)
+
+const (
+	// minTokenSeconds is the lifetime of the shortest token that Kubernetes issues.
+	minTokenSeconds = 600
+	// maxDescription is Cloud Controller's limit of 10,000, less room for the prefix that MarkSimulated adds.
+	maxDescription = 9900
+
+	notAVersion = `%s must be a version such as "1.35"`
+)
+
+var (
+	commandLineName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
+	versionNumber   = regexp.MustCompile(`^\d+\.\d+(\.\d+)?$`)
+	purposes        = []string{"production", "development", "evaluation", "testing"}
+)
+
+// defaultAndValidate fills in what the file leaves out, and returns the problems that its schema cannot find.
+func (c *Catalog) defaultAndValidate() (problems schema.Problems) {
+	file := reporter{problems: &problems}
+	for i, cidr := range c.EgressRanges {
+		prefix, err := netip.ParsePrefix(cidr)
+		if err != nil || prefix != prefix.Masked() {
+			file.key("egressRanges").index(i).add(schema.Invalid,
+				"%s must be an address range such as 192.0.2.0/28", schema.Quote(cidr))
+		}
+	}
+	if len(c.Services) == 0 {
+		file.key("services").add(schema.Required, "must have at least one service")
+	}
+	ids, serviceNames := map[string]bool{}, map[string]bool{}
+	for i, service := range c.Services {
+		atService := file.key("services").index(i)
+		atService.key("id").checkUnique(ids, service.ID)
+		validateName(atService.key("name"), serviceNames, service.Name)
+		validateDescription(atService.key("description"), service.Description)
+		if len(service.Plans) == 0 {
+			atService.key("plans").add(schema.Required, "must have at least one plan")
+		}
+		planNames := map[string]bool{}
+		for j, plan := range service.Plans {
+			atPlan := atService.key("plans").index(j)
+			problemsBefore := len(problems)
+			atPlan.key("id").checkUnique(ids, plan.ID)
+			validateName(atPlan.key("name"), planNames, plan.Name)
+			validateDescription(atPlan.key("description"), plan.Description)
+			plan.setDefaults()
+			plan.validate(atPlan, service)
+			if len(problems) == problemsBefore {
+				c.validateDefaults(atPlan, service, plan)
+			}
+		}
+	}
+	return problems
+}
+
+func validateName(at reporter, seen map[string]bool, name string) {
+	at.checkUnique(seen, name)
+	if !commandLineName.MatchString(name) {
+		at.add(schema.Invalid,
+			"%s must be letters, digits, dots, dashes and underscores, to be typed on a command line", schema.Quote(name))
+	}
+}
+
+func validateDescription(at reporter, description string) {
+	if len(description) > maxDescription {
+		at.add(schema.Invalid, "is longer than %d bytes", maxDescription)
+	}
+}
+
+func validateKubernetesVersion(at reporter, version string) {
+	if !versionNumber.MatchString(version) {
+		at.add(schema.Invalid, notAVersion, schema.Quote(version))
+	}
+}
+
+func (p *Plan) validate(at reporter, service *Service) {
+	at.key("provider").checkOneOf(p.Provider, shoot.Providers())
+	at.key("purpose").checkOneOf(p.Purpose, purposes)
+	maxZones := shoot.MaxZones(p.Provider)
+	if maxZones > 0 && p.ZoneCount > maxZones {
+		at.key("zoneCount").add(schema.Invalid, "must be at most %d on %s", maxZones, p.Provider)
+	}
+	if (p.Provider == "openstack") != (p.OpenStack != OpenStack{}) {
+		at.key("openstack").add(schema.Conflict, "is required for the provider openstack, and for no other")
+	}
+	for _, param := range builtin.parameters {
+		if param.checkDefault != nil {
+			param.checkDefault(p, p.Defaults[param.name()], at.key("defaults", param.name()))
+		}
+	}
+	at.key("regions").checkNoDuplicates(p.Regions)
+	at.key("machineTypes").checkNoDuplicates(p.MachineTypes)
+	for i, name := range p.Fixed {
+		at.key("fixed").index(i).checkOneOf(name, builtin.names())
+	}
+	for i, version := range p.KubernetesVersions {
+		validateKubernetesVersion(at.key("kubernetesVersions").index(i), version)
+	}
+	p.Limits.validate(at.key("limits"))
+	p.Bindings.validate(at.key("bindings"))
+	p.MaintenanceInfo.validate(at.key("maintenanceInfo"))
+	p.Account.validate(at.key("account"))
+	if p.Trial != nil {
+		p.Trial.validate(at.key("trial"))
+	}
+	p.validateExtensions(at.key("extensions"))
+	p.validateUpgrades(at.key("upgrades"), service)
+}
+
+func (l Limits) validate(at reporter) {
+	if l.MinNodes > l.MaxNodes || l.MinVolumeSizeGi > l.MaxVolumeSizeGi {
+		at.add(schema.Conflict, "has a minimum above its maximum")
+	}
+}
+
+func (l Lifetimes) validate(at reporter) {
+	if l.MinSeconds < minTokenSeconds || l.DefaultSeconds < l.MinSeconds || l.DefaultSeconds > l.MaxSeconds {
+		at.add(schema.Invalid, "needs %d ≤ minSeconds ≤ defaultSeconds ≤ maxSeconds", minTokenSeconds)
+	}
+}
+
+func (m MaintenanceInfo) validate(at reporter) {
+	if _, err := semver.StrictNewVersion(m.Version); m.Version != "" && err != nil {
+		at.key("version").add(schema.Invalid, "%s must be a semantic version such as 1.2.0", schema.Quote(m.Version))
+	}
+	if m.KubernetesVersion != "" {
+		validateKubernetesVersion(at.key("kubernetesVersion"), m.KubernetesVersion)
+	}
+	if _, err := semver.NewVersion(m.MachineImageVersion); m.MachineImageVersion != "" && err != nil {
+		at.key("machineImageVersion").add(schema.Invalid, "%s is not a version", schema.Quote(m.MachineImageVersion))
+	}
+	validateDescription(at.key("description"), m.Description)
+}
+
+func (p *Plan) validateExtensions(atList reporter) {
+	types := map[string]bool{}
+	for i, extension := range p.Extensions {
+		at := atList.index(i)
+		at.key("type").checkUnique(types, extension.Type)
+		if extension.Type == model.ACLExtension {
+			at.key("type").add(schema.Forbidden,
+				"acl is set through the parameter accessControlList, which keeps the broker from being locked out")
+		}
+		if extension.ProviderConfig != nil && !isObject(extension.ProviderConfig) {
+			at.key("providerConfig").add(schema.Invalid, "must be an object")
+		}
+		if extension.ProviderConfigSchema != nil {
+			if err := schema.CheckVerbatim(extension.ProviderConfigSchema); err != nil {
+				at.key("providerConfigSchema").add(schema.Invalid, "is not usable: %v", err)
+			}
+		}
+	}
+}
+
+func (p *Plan) validateUpgrades(atList reporter, service *Service) {
+	var others []string
+	for _, other := range service.Plans {
+		if other != p {
+			others = append(others, other.Name)
+		}
+	}
+	for i, name := range p.Upgrades {
+		atList.index(i).checkOneOf(name, others)
+		for _, target := range service.Plans {
+			if target.Name == name {
+				p.validateUpgradeTo(atList.index(i), target)
+			}
+		}
+	}
+}
+
+func (p *Plan) validateUpgradeTo(at reporter, target *Plan) {
+	sameCloud := target.Provider == p.Provider && target.CloudProfile == p.CloudProfile
+	if !sameCloud || target.Account.String() != p.Account.String() {
+		at.add(schema.Conflict, "a cluster cannot change its provider, cloud profile or account: "+
+			"this plan has %q, %q and %q, but %s has %q, %q and %q",
+			p.Provider, p.CloudProfile, p.Account, target.Name, target.Provider, target.CloudProfile, target.Account)
+	}
+	if target.Trial != nil && p.Trial == nil {
+		at.add(schema.Conflict, "%s is a trial, and a cluster that does not expire cannot be made to", target.Name)
+	}
+}
+
+// validateDefaults checks a plan's defaults like a customer's parameters, as far as is possible without
+// a cloud profile.
+func (c *Catalog) validateDefaults(at reporter, service *Service, plan *Plan) {
+	resolved, err := resolvePlan(c, service, plan, nil)
+	if err != nil {
+		at.add(schema.Invalid, "%v", err)
+		return
+	}
+	for _, problem := range resolved.defaultProblems() {
+		at.key("defaults").key(problem.Path...).add(problem.Code, "%s", problem.Message)
+	}
+}
