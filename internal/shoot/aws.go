@@ -41,8 +41,13 @@ func (aws) configs(spec model.Spec) (infrastructure, controlPlane *runtime.RawEx
 // addZones gives each zone a quarter of the node range: half of that for the workers, and a
 // quarter each for public and internal load balancers.
 func (aws) addZones(config *runtime.RawExtension, spec model.Spec) error {
-	return addZoneEntries(config, spec, func(nodes netip.Prefix, place int, zone string) (awsZone, error) {
-		quarter := subnet(nodes, 2, place)
-		return awsZone{Name: zone, Workers: subnet(quarter, 1, 0), Public: subnet(quarter, 2, 2), Internal: subnet(quarter, 2, 3)}, nil
+	return addZoneEntries(config, spec, func(nodes netip.Prefix, index int, zone string) (awsZone, error) {
+		quarter := subnet(nodes, 2, index)
+		return awsZone{
+			Name:     zone,
+			Workers:  subnet(quarter, 1, 0),
+			Public:   subnet(quarter, 2, 2),
+			Internal: subnet(quarter, 2, 3),
+		}, nil
 	})
 }

@@ -1,7 +1,6 @@
 package shoot
 
 import (
-	"fmt"
 	"net/netip"
 	"strconv"
 
@@ -44,12 +43,12 @@ func (azure) configs(spec model.Spec) (infrastructure, controlPlane *runtime.Raw
 
 // addZones gives each zone an eighth of the node range, and a NAT gateway.
 func (azure) addZones(config *runtime.RawExtension, spec model.Spec) error {
-	return addZoneEntries(config, spec, func(nodes netip.Prefix, place int, zone string) (azureZone, error) {
+	return addZoneEntries(config, spec, func(nodes netip.Prefix, index int, zone string) (azureZone, error) {
 		number, err := strconv.Atoi(zone)
 		if err != nil {
-			return azureZone{}, fmt.Errorf("zones on Azure are numbers, and %q is not one", zone)
+			return azureZone{}, errorf(InvalidSpec, "zones on Azure are numbers, and %q is not one", zone)
 		}
-		entry := azureZone{Name: number, CIDR: subnet(nodes, 3, place)}
+		entry := azureZone{Name: number, CIDR: subnet(nodes, 3, index)}
 		entry.NATGateway.Enabled = true
 		return entry, nil
 	})

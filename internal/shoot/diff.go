@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Change is one value that differs between two Shoots. A side that has none is left out.
+// Change is one value that differs between two Shoots. From or To is empty if the value is added or removed.
 type Change struct {
 	// Path names a list's entries by their name or type: spec.provider.workers[cpu-worker-0].maximum.
 	Path string          `json:"path"`
@@ -20,12 +20,13 @@ type Change struct {
 
 // Diff returns how the spec, labels and annotations change from one Shoot to another.
 func Diff(from, to *gardener.Shoot) []Change {
-	chosen := func(shoot *gardener.Shoot) (tree any) {
-		part := &gardener.Shoot{ObjectMeta: metav1.ObjectMeta{Labels: shoot.Labels, Annotations: shoot.Annotations}, Spec: shoot.Spec}
+	comparedParts := func(shoot *gardener.Shoot) (tree any) {
+		metadata := metav1.ObjectMeta{Labels: shoot.Labels, Annotations: shoot.Annotations}
+		part := &gardener.Shoot{ObjectMeta: metadata, Spec: shoot.Spec}
 		_ = json.Unmarshal(raw(part).Raw, &tree) // it has just been encoded
 		return tree
 	}
-	return differences("", chosen(from), chosen(to))
+	return differences("", comparedParts(from), comparedParts(to))
 }
 
 // differences walks decoded JSON, since provider configs have no Go types here.
@@ -46,7 +47,7 @@ func differences(path string, from, to any) (changes []Change) {
 	return changes
 }
 
-// partsOf splits an object, or a list whose entries each have a name or type of their own, by path.
+// partsOf returns the children of an object by path. It also splits a list whose entries have unique names or types.
 func partsOf(path string, value any) (parts map[string]any, splits bool) {
 	parts = map[string]any{}
 	switch value := value.(type) {

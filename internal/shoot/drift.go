@@ -8,64 +8,54 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// Deviation is a field in which a live Shoot is not as its instance says.
+// Deviation is a field in which a live Shoot differs from its instance's spec.
 type Deviation struct {
 	Field model.Field `json:"field"`
-	// Changes is what a repair would do to the Shoot itself. Obstacle says why none can.
-	Changes  []Change `json:"changes,omitempty"`
-	Obstacle string   `json:"obstacle,omitempty"`
+	// Changes is what a repair would change in the Shoot. It is empty for a value that is kept elsewhere.
+	Changes []Change `json:"changes,omitempty"`
+	// Obstacle says why the field cannot be repaired. It is empty if it can.
+	Obstacle string `json:"obstacle,omitempty"`
 }
 
-// Deviations compares a live Shoot with its instance. What Gardener may change by itself is none:
-// a version that maintenance has raised, a window that it chose, hibernation on a schedule.
-func Deviations(live *gardener.Shoot, instance *model.Instance) (deviations []Deviation) {
-	// These live outside the Shoot, and are suspect for as long as an update of them has not succeeded.
-	for _, field := range []model.Field{model.FieldOIDC, model.FieldAdministrators, model.FieldModules} {
-		if slices.Contains(instance.Status.Details.DirtyFields, field) {
-			deviations = append(deviations, Deviation{Field: field})
+// Deviations compares a live Shoot with its instance, by rendering each field onto it and looking for
+// changes. What Gardener changes by itself is not drift: a version that maintenance has raised, a window
+// that it chose, or hibernation on a schedule.
+func Deviations(live *gardener.Shoot, instance *model.Instance) (drift []Deviation) {
+	spec := instance.ApplyHold(instance.Spec)
+	compared := []model.Field{model.FieldTenant}
+	for _, r := range renderers(spec) {
+		switch {
+		case r.storage == inOtherObject && slices.Contains(instance.Status.Details.DirtyFields, r.field):
+			// The Shoot does not show this value, so it counts as drift until an update of it succeeds.
+			drift = append(drift, Deviation{Field: r.field})
+		case r.ignoreDrift == nil || !r.ignoreDrift(live, spec):
+			compared = append(compared, r.field)
 		}
 	}
-	fields := slices.DeleteFunc(watchedFields(live, instance.ApplyHold(instance.Spec)), func(field model.Field) bool {
-		return field == model.FieldOIDC && slices.Contains(instance.Status.Details.DirtyFields, field)
-	})
-	if all, err := Update(live, instance, instance.Config, fields); err == nil && len(Diff(live, all)) == 0 {
-		return deviations
+	// Most Shoots have no drift, and rendering all fields at once shows that fastest.
+	repaired, err := Update(live, instance, instance.Config, compared)
+	if err == nil && len(Diff(live, repaired)) == 0 {
+		return drift
 	}
-	var told []string
+	return append(drift, driftByField(live, instance, compared)...)
+}
+
+// driftByField attributes each changed path to the first of the fields that would repair it.
+func driftByField(live *gardener.Shoot, instance *model.Instance, fields []model.Field) (drift []Deviation) {
+	reported := map[string]bool{}
 	for _, field := range fields {
-		updated, err := Update(live, instance, instance.Config, []model.Field{field})
+		repaired, err := Update(live, instance, instance.Config, []model.Field{field})
 		if err != nil {
-			deviations = append(deviations, Deviation{Field: field, Obstacle: err.Error()})
+			drift = append(drift, Deviation{Field: field, Obstacle: err.Error()})
 			continue
 		}
-		changes := slices.DeleteFunc(Diff(live, updated), func(change Change) bool { return slices.Contains(told, change.Path) })
+		changes := slices.DeleteFunc(Diff(live, repaired), func(change Change) bool { return reported[change.Path] })
 		for _, change := range changes {
-			told = append(told, change.Path)
+			reported[change.Path] = true
 		}
 		if len(changes) > 0 {
-			deviations = append(deviations, Deviation{Field: field, Changes: changes})
+			drift = append(drift, Deviation{Field: field, Changes: changes})
 		}
 	}
-	return deviations
-}
-
-func watchedFields(live *gardener.Shoot, spec model.Spec) []model.Field {
-	fields := []model.Field{model.FieldTenant}
-	for _, setter := range setters {
-		switch field := setter.field; {
-		case field == model.FieldMaintenanceWindow && spec.MaintenanceWindow == model.Window{}:
-		case field == model.FieldHibernated && (len(spec.HibernationSchedules) > 0 || ToSleep(live) == spec.Hibernated):
-		default:
-			fields = append(fields, field)
-		}
-	}
-	for _, extension := range spec.Extensions {
-		if !Switched(live, extension) {
-			fields = append(fields, model.ExtensionSwitch(extension.Type))
-		}
-		if len(extension.ProviderConfig) > 0 {
-			fields = append(fields, model.ExtensionConfig(extension.Type))
-		}
-	}
-	return append(fields, model.FieldIngressFiltering)
+	return drift
 }

@@ -22,8 +22,51 @@ type aclRule struct {
 	CIDRs  []string `json:"cidrs"`
 }
 
-// extension returns a Shoot's entry for an extension, adding it as the spec has it if need be.
-func extension(shoot *gardener.Shoot, wanted model.Extension) *gardener.Extension {
+// extensionRenderers returns separate renderers for each extension's switch and config. So an extension
+// that someone has switched by hand stays that way until an update names that very switch.
+func extensionRenderers(spec model.Spec) []renderer {
+	all := []renderer{{field: model.FieldAccessControl, set: setAccessControl}}
+	for _, extension := range spec.Extensions {
+		all = append(all, switchRenderer(extension), configRenderer(extension))
+	}
+	return append(all, renderer{
+		field:     model.FieldIngressFiltering,
+		set:       setIngressFiltering,
+		coveredBy: model.ExtensionConfig(model.FilterExtension),
+	})
+}
+
+func switchRenderer(wanted model.Extension) renderer {
+	return renderer{
+		field: model.ExtensionSwitch(wanted.Type),
+		set: func(shoot *gardener.Shoot, _ model.Spec) error {
+			ensureExtension(shoot, wanted).Disabled = new(!wanted.Enabled)
+			return nil
+		},
+		// An unset disabled flag and a false one mean the same.
+		ignoreDrift: func(live *gardener.Shoot, _ model.Spec) bool { return Switched(live, wanted) },
+	}
+}
+
+func configRenderer(wanted model.Extension) renderer {
+	return renderer{
+		field: model.ExtensionConfig(wanted.Type),
+		set: func(shoot *gardener.Shoot, spec model.Spec) error {
+			entry := ensureExtension(shoot, wanted)
+			entry.ProviderConfig = providerConfig(wanted)
+			// Ingress filtering is a key of the filter's config, so it must survive the replacement.
+			if wanted.Type == model.FilterExtension && spec.IngressFiltering {
+				return setBlackholing(entry, true)
+			}
+			return nil
+		},
+		// If the spec has no config, others are free to set one.
+		ignoreDrift: func(*gardener.Shoot, model.Spec) bool { return len(wanted.ProviderConfig) == 0 },
+	}
+}
+
+// ensureExtension returns a Shoot's entry for an extension. If there is none, it adds wanted.
+func ensureExtension(shoot *gardener.Shoot, wanted model.Extension) *gardener.Extension {
 	match := func(e gardener.Extension) bool { return e.Type == wanted.Type }
 	if !slices.ContainsFunc(shoot.Spec.Extensions, match) {
 		shoot.Spec.Extensions = append(shoot.Spec.Extensions,
@@ -32,7 +75,7 @@ func extension(shoot *gardener.Shoot, wanted model.Extension) *gardener.Extensio
 	return find(shoot.Spec.Extensions, match)
 }
 
-// Switched reports whether a Shoot has an extension on or off as wanted.
+// Switched reports whether a Shoot lists an extension, and has it enabled or disabled as wanted.
 func Switched(shoot *gardener.Shoot, wanted model.Extension) bool {
 	return slices.ContainsFunc(shoot.Spec.Extensions, func(e gardener.Extension) bool {
 		return e.Type == wanted.Type && ptr.Deref(e.Disabled, false) != wanted.Enabled
@@ -46,31 +89,20 @@ func providerConfig(wanted model.Extension) *runtime.RawExtension {
 	return &runtime.RawExtension{Raw: wanted.ProviderConfig}
 }
 
-// setExtensions treats each extension's switch and its config as fields of their own, so one that
-// someone switched by hand stays so until a request names that very switch.
-func setExtensions(shoot *gardener.Shoot, spec model.Spec, named func(model.Field) bool) error {
-	for _, wanted := range spec.Extensions {
-		if named(model.ExtensionSwitch(wanted.Type)) {
-			extension(shoot, wanted).Disabled = new(!wanted.Enabled)
-		}
-		reconfigured := named(model.ExtensionConfig(wanted.Type))
-		if reconfigured {
-			extension(shoot, wanted).ProviderConfig = providerConfig(wanted)
-		}
-		if wanted.Type == model.FilterExtension && (reconfigured || named(model.FieldIngressFiltering)) {
-			if err := setIngressFiltering(extension(shoot, wanted), spec.IngressFiltering, reconfigured); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// setIngressFiltering changes one key of the filter's config, and keeps the lists beside it.
-func setIngressFiltering(filter *gardener.Extension, on, fresh bool) error {
-	if !on && (fresh || filter.ProviderConfig == nil) {
+func setIngressFiltering(shoot *gardener.Shoot, spec model.Spec) error {
+	wanted := find(spec.Extensions, func(e model.Extension) bool { return e.Type == model.FilterExtension })
+	if wanted == nil {
 		return nil
 	}
+	filter := ensureExtension(shoot, *wanted)
+	if !spec.IngressFiltering && filter.ProviderConfig == nil {
+		return nil
+	}
+	return setBlackholing(filter, spec.IngressFiltering)
+}
+
+// setBlackholing changes one key of the network filter's config, and keeps the others.
+func setBlackholing(filter *gardener.Extension, on bool) error {
 	config := []byte("{}")
 	if filter.ProviderConfig != nil {
 		config = filter.ProviderConfig.Raw
@@ -85,10 +117,11 @@ func setIngressFiltering(filter *gardener.Extension, on, fresh bool) error {
 
 func setAccessControl(shoot *gardener.Shoot, spec model.Spec) error {
 	if len(spec.AllowedCIDRs) == 0 {
-		shoot.Spec.Extensions = slices.DeleteFunc(shoot.Spec.Extensions, func(e gardener.Extension) bool { return e.Type == model.ACLExtension })
+		isACL := func(e gardener.Extension) bool { return e.Type == model.ACLExtension }
+		shoot.Spec.Extensions = slices.DeleteFunc(shoot.Spec.Extensions, isACL)
 		return nil
 	}
-	acl := extension(shoot, model.Extension{Type: model.ACLExtension})
+	acl := ensureExtension(shoot, model.Extension{Type: model.ACLExtension})
 	acl.Disabled = new(false)
 	acl.ProviderConfig = raw(aclConfig{aclRule{Action: "ALLOW", Type: "remote_ip", CIDRs: spec.AllowedCIDRs}})
 	return nil

@@ -6,6 +6,17 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
+var hibernationRenderers = []renderer{
+	{field: model.FieldHibernated, set: setHibernated, ignoreDrift: hibernationIsExpected},
+	{field: model.FieldSchedules, set: setSchedules},
+}
+
+// hibernationIsExpected is true if schedules hibernate and wake the Shoot, or if it is in the wanted state.
+// In the second case, an unset flag and a false one mean the same.
+func hibernationIsExpected(live *gardener.Shoot, spec model.Spec) bool {
+	return len(spec.HibernationSchedules) > 0 || ToSleep(live) == spec.Hibernated
+}
+
 func setHibernated(shoot *gardener.Shoot, spec model.Spec) error {
 	if spec.Hibernated || shoot.Spec.Hibernation != nil {
 		ensure(&shoot.Spec.Hibernation).Enabled = &spec.Hibernated
@@ -35,11 +46,4 @@ func ToSleep(shoot *gardener.Shoot) bool {
 // Restless reports whether a Shoot is awake, or has a schedule that would wake it.
 func Restless(shoot *gardener.Shoot) bool {
 	return !ToSleep(shoot) || len(shoot.Spec.Hibernation.Schedules) > 0
-}
-
-func optional(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
 }

@@ -12,6 +12,11 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
+// The Shoot has only a reference to the ConfigMap that holds the OIDC settings.
+var oidcRenderers = []renderer{
+	{field: model.FieldOIDC, set: setOIDC, storage: inOtherObject},
+}
+
 // The fields of Kubernetes' AuthenticationConfiguration that Trellis writes.
 type (
 	authenticationConfiguration struct {
@@ -50,7 +55,8 @@ func OIDCConfigMap(instance *model.Instance, config model.Config) (*corev1.Confi
 	}
 	for _, oidc := range config.Spec.OIDC {
 		var jwt jwtAuthenticator
-		jwt.Issuer.URL, jwt.Issuer.Audiences = oidc.IssuerURL, []string{oidc.ClientID}
+		jwt.Issuer.URL = oidc.IssuerURL
+		jwt.Issuer.Audiences = []string{oidc.ClientID}
 		jwt.Issuer.CertificateAuthority = oidc.CertificateAuthority
 		jwt.Mappings.Username = prefixedClaim{oidc.UsernameClaim, oidc.UsernamePrefix}
 		jwt.Mappings.Groups = prefixedClaim{oidc.GroupsClaim, oidc.GroupsPrefix}
@@ -69,11 +75,13 @@ func OIDCConfigMap(instance *model.Instance, config model.Config) (*corev1.Confi
 	return configMap, err
 }
 
+// setOIDC leaves a reference to someone else's ConfigMap in place if the spec has no issuers.
 func setOIDC(shoot *gardener.Shoot, spec model.Spec) error {
 	ours := gardener.StructuredAuthentication{ConfigMapName: OIDCConfigMapName(shoot.Name)}
+	live := Authentication(shoot)
 	if len(spec.OIDC) > 0 {
 		SetAuthentication(shoot, &ours)
-	} else if live := Authentication(shoot); live != nil && *live == ours {
+	} else if live != nil && *live == ours {
 		SetAuthentication(shoot, nil)
 	}
 	return nil
@@ -87,7 +95,7 @@ func Authentication(shoot *gardener.Shoot) *gardener.StructuredAuthentication {
 	return nil
 }
 
-// SetAuthentication replaces that reference.
+// SetAuthentication replaces a Shoot's reference to its OIDC settings.
 func SetAuthentication(shoot *gardener.Shoot, reference *gardener.StructuredAuthentication) {
 	ensure(&shoot.Spec.Kubernetes.KubeAPIServer).StructuredAuthentication = reference
 }

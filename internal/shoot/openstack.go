@@ -21,6 +21,11 @@ type openstackControlPlane struct {
 }
 
 func (openstack) configs(spec model.Spec) (infrastructure, controlPlane *runtime.RawExtension) {
-	return raw(openstackInfrastructure{infrastructureKind("openstack"), spec.OpenStack.FloatingPool, workerNetwork{spec.Networks.Nodes}}),
-		raw(openstackControlPlane{controlPlaneKind("openstack"), spec.OpenStack.LoadBalancerProvider})
+	infrastructure = raw(openstackInfrastructure{
+		TypeMeta:         infrastructureKind("openstack"),
+		FloatingPoolName: spec.OpenStack.FloatingPool,
+		Networks:         workerNetwork{spec.Networks.Nodes},
+	})
+	controlPlane = raw(openstackControlPlane{controlPlaneKind("openstack"), spec.OpenStack.LoadBalancerProvider})
+	return infrastructure, controlPlane
 }

@@ -2,7 +2,6 @@ package shoot
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -17,7 +16,7 @@ import (
 type provider interface {
 	// configs returns the infrastructure config, without zones, and the control plane config.
 	configs(model.Spec) (infrastructure, controlPlane *runtime.RawExtension)
-	// addZones gives the spec's zones their networks, and refuses to change one that has them.
+	// addZones adds the subnets of the spec's new zones. It fails rather than change an existing zone's.
 	addZones(infrastructure *runtime.RawExtension, spec model.Spec) error
 	// maxZones is how many zones the node range has room for.
 	maxZones() int
@@ -40,11 +39,12 @@ func providerFor(name string) (provider, error) {
 	if cloud, known := providers[name]; known {
 		return cloud, nil
 	}
-	return nil, fmt.Errorf("this release of Trellis does not know the provider %q", name)
+	return nil, errorf(InvalidSpec, "this release of Trellis does not know the provider %q", name)
 }
 
 func infrastructureKind(provider string) metav1.TypeMeta {
-	return metav1.TypeMeta{APIVersion: provider + ".provider.extensions.gardener.cloud/v1alpha1", Kind: "InfrastructureConfig"}
+	apiVersion := provider + ".provider.extensions.gardener.cloud/v1alpha1"
+	return metav1.TypeMeta{APIVersion: apiVersion, Kind: "InfrastructureConfig"}
 }
 
 func controlPlaneKind(provider string) metav1.TypeMeta {

@@ -24,17 +24,32 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 
 var instance = &model.Instance{ID: "instance-1", RuntimeID: "runtime-1", ShootName: "c-golden"}
 
-func builtinOffers(t *testing.T) []*catalog.ResolvedPlan {
+// builtinPlans returns the built-in plans by name, with the edits applied to the plan aws.
+func builtinPlans(t *testing.T, edits ...func(*catalog.Plan)) map[string]*catalog.ResolvedPlan {
 	t.Helper()
 	file, err := catalog.Parse("catalog", []byte(catalog.Builtin+"egressRanges: [192.0.2.0/28]\n"))
 	require.NoError(t, err)
+	for _, edit := range edits {
+		edit(file.Services[0].Plans[0])
+	}
 	profiles := catalog.Profiles{}
 	for _, profile := range landscape.CloudProfiles() {
 		profiles[profile.Name] = &profile.Spec
 	}
-	shop, err := catalog.NewRegistry(file, profiles)
+	registry, err := catalog.NewRegistry(file, profiles)
 	require.NoError(t, err)
-	return shop.Current().Plans
+	plans := map[string]*catalog.ResolvedPlan{}
+	for _, plan := range registry.Current().Plans {
+		plans[plan.Name] = plan
+	}
+	return plans
+}
+
+func codeOf(t *testing.T, err error) shoot.ErrorCode {
+	t.Helper()
+	var renderError *shoot.RenderError
+	require.ErrorAs(t, err, &renderError)
+	return renderError.Code
 }
 
 func golden[T any](t *testing.T, name string, object T) {
@@ -51,21 +66,21 @@ func golden[T any](t *testing.T, name string, object T) {
 }
 
 func TestBuiltinPlansWithoutParameters(t *testing.T) {
-	offers := builtinOffers(t)
-	require.Len(t, offers, 5)
-	for _, offer := range offers {
-		config, err := offer.Create(instance.ID, nil, model.Context{GlobalAccountID: "account", SubaccountID: "subaccount"})
+	plans := builtinPlans(t)
+	require.Len(t, plans, 5)
+	for _, plan := range plans {
+		config, err := plan.Create(instance.ID, nil, model.Context{GlobalAccountID: "account", SubaccountID: "subaccount"})
 		require.NoError(t, err)
 		rendered, err := shoot.Render(instance, config)
 		require.NoError(t, err)
-		golden(t, offer.Name, rendered)
+		golden(t, plan.Name, rendered)
 	}
 }
 
 func TestEveryParameter(t *testing.T) {
 	parameters, err := os.ReadFile("testdata/every-parameter.json")
 	require.NoError(t, err)
-	config, err := builtinOffers(t)[0].Create(instance.ID, parameters, model.Context{PlatformRegion: "cf-eu10"})
+	config, err := builtinPlans(t)["aws"].Create(instance.ID, parameters, model.Context{PlatformRegion: "cf-eu10"})
 	require.NoError(t, err)
 	rendered, err := shoot.Render(instance, config)
 	require.NoError(t, err)
@@ -127,7 +142,7 @@ func TestSubnetsStayApartAndInsideTheNodeRange(t *testing.T) {
 }
 
 func TestASpecThatCannotBeRenderedIsAnError(t *testing.T) {
-	for says, config := range map[string]model.Config{
+	for want, config := range map[string]model.Config{
 		"at least one zone":    network("gcp", "10.250.0.0/16", 0),
 		"no room for zone 5":   network("aws", "10.250.0.0/16", 5),
 		"no room for zone 9":   network("azure", "10.250.0.0/16", 9),
@@ -136,6 +151,7 @@ func TestASpecThatCannotBeRenderedIsAnError(t *testing.T) {
 		`the provider "metal"`: network("metal", "10.250.0.0/16", 1),
 	} {
 		_, err := shoot.Render(instance, config)
-		assert.ErrorContains(t, err, says)
+		assert.ErrorAs(t, err, new(*shoot.RenderError))
+		assert.ErrorContains(t, err, want)
 	}
 }

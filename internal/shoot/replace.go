@@ -18,14 +18,14 @@ type Replacement struct {
 // another machine, image, disk or minor version of Kubernetes, and not for a patch version.
 func Replacements(from, to *gardener.Shoot) (replacements []Replacement) {
 	for _, before := range from.Spec.Provider.Workers {
-		if reason := whyReplaced(from, to, before); reason != "" {
+		if reason := replacementReason(from, to, before); reason != "" {
 			replacements = append(replacements, Replacement{before.Name, reason})
 		}
 	}
 	return replacements
 }
 
-func whyReplaced(from, to *gardener.Shoot, before gardener.Worker) string {
+func replacementReason(from, to *gardener.Shoot, before gardener.Worker) string {
 	after := worker(to, before.Name)
 	if after == nil {
 		return "the pool is removed"

@@ -38,14 +38,14 @@ type zoneList[T any] struct {
 	} `json:"networks"`
 }
 
-// addZoneEntries appends an entry for each of the spec's zones that has none. The entries that are
-// there stay byte for byte, with whatever fields someone has added to them.
+// addZoneEntries appends an entry for each of the spec's zones that has none. Existing entries
+// are kept as they are, with any fields that someone has added to them.
 func addZoneEntries[Z zoneEntry](
-	config *runtime.RawExtension, spec model.Spec, entry func(nodes netip.Prefix, place int, zone string) (Z, error),
+	config *runtime.RawExtension, spec model.Spec, entry func(nodes netip.Prefix, index int, zone string) (Z, error),
 ) error {
 	nodes, err := netip.ParsePrefix(spec.Networks.Nodes)
 	if err != nil || !nodes.Addr().Is4() || nodes.Bits() > narrowestNodes || config == nil {
-		return errors.New("the Shoot needs an IPv4 node range of /28 or wider, and an infrastructure config")
+		return errorf(InvalidSpec, "the Shoot needs an IPv4 node range of /28 or wider, and an infrastructure config")
 	}
 	var live zoneList[Z]
 	var kept zoneList[json.RawMessage]
@@ -53,17 +53,17 @@ func addZoneEntries[Z zoneEntry](
 		return fmt.Errorf("reading the Shoot's infrastructure config: %w", err)
 	}
 	for _, zone := range spec.Zones {
-		// A zone's ranges follow from its place in the Shoot, which a failed update may have changed.
-		place := slices.IndexFunc(live.Networks.Zones, func(z Z) bool { return z.zone() == zone })
-		if place < 0 {
-			place = len(kept.Networks.Zones)
+		// A zone's ranges follow from its index in the Shoot. After a failed update, that may differ from the spec's.
+		index := slices.IndexFunc(live.Networks.Zones, func(z Z) bool { return z.zone() == zone })
+		if index < 0 {
+			index = len(kept.Networks.Zones)
 		}
-		wanted, err := entry(nodes, place, zone)
+		wanted, err := entry(nodes, index, zone)
 		if err != nil {
 			return err
 		}
 		if !nodes.Contains(wanted.ranges()[0].Addr()) {
-			return fmt.Errorf("there is no room for zone %s in %s", zone, nodes)
+			return errorf(NoRoomForZone, "there is no room for zone %s in %s", zone, nodes)
 		}
 		present, err := hasEntry(live.Networks.Zones, wanted)
 		if err != nil {
@@ -77,18 +77,20 @@ func addZoneEntries[Z zoneEntry](
 	return err
 }
 
-// hasEntry reports whether wanted is among the live entries, and is an error if it clashes with one.
+// hasEntry reports whether wanted is among the live entries, and fails if it conflicts with one.
 func hasEntry[Z zoneEntry](live []Z, wanted Z) (bool, error) {
 	for _, other := range live {
 		if other.zone() == wanted.zone() {
 			if !slices.Equal(other.ranges(), wanted.ranges()) {
-				return false, fmt.Errorf("zone %s has the networks %v, which cannot be changed to %v", other.zone(), other.ranges(), wanted.ranges())
+				return false, errorf(Irreversible, "zone %s has the networks %v, which cannot be changed to %v",
+					other.zone(), other.ranges(), wanted.ranges())
 			}
 			return true, nil
 		}
 		for _, taken := range other.ranges() {
 			if slices.ContainsFunc(wanted.ranges(), taken.Overlaps) {
-				return false, fmt.Errorf("there is no range for zone %s: zone %s has taken %s", wanted.zone(), other.zone(), taken)
+				return false, errorf(NoRoomForZone, "there is no range for zone %s: zone %s has taken %s",
+					wanted.zone(), other.zone(), taken)
 			}
 		}
 	}
@@ -114,7 +116,8 @@ func (sharedNetwork) addZones(config *runtime.RawExtension, spec model.Spec) err
 		}
 	}
 	if live.Networks.Workers != spec.Networks.Nodes {
-		return fmt.Errorf("the zones have the network %q, which cannot be changed to %s", live.Networks.Workers, spec.Networks.Nodes)
+		return errorf(Irreversible, "the zones have the network %q, which cannot be changed to %s",
+			live.Networks.Workers, spec.Networks.Nodes)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package shoot_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -18,41 +19,8 @@ import (
 	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
-	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 	"github.com/trellis-broker/trellis/internal/testenv"
 )
-
-// reach says, apart from the code under test, which parts of a Shoot each parameter may change.
-var reach = map[string]struct {
-	values []string
-	paths  string
-}{
-	"name":                 {[]string{`"a"`, `"b"`}, `annotations\.trellis-broker.github.io/name`},
-	"machineType":          {[]string{`"m6i.xlarge"`, `"c7i.xlarge"`}, `workers\.cpu-worker-0\.machine\.(type|architecture)`},
-	"autoScalerMin":        {[]string{"1", "4"}, `workers\.cpu-worker-0\.minimum`},
-	"autoScalerMax":        {[]string{"6", "40"}, `workers\.cpu-worker-0\.maximum`},
-	"volumeSizeGi":         {[]string{"60", "200"}, `workers\.(cpu-worker-0|p\d)\.volume\.size`},
-	"kubernetesVersion":    {[]string{`"1.35"`, `"1.36"`}, `spec\.kubernetes\.version`},
-	"machineImageVersion":  {[]string{`"1877.8.0"`}, `workers\.(cpu-worker-0|p\d)\.machine\.image\.version`},
-	"highAvailability":     {[]string{`"node"`}, `controlPlane\.highAvailability`},
-	"maintenanceWindow":    {[]string{`{"begin":"01:00","end":"02:00"}`}, `maintenance\.timeWindow`},
-	"administrators":       {[]string{`["a"]`, `[]`}, `^$`},
-	"deletionProtection":   {[]string{"true"}, `^$`},
-	"oidc":                 {[]string{`{"clientID":"c","issuerURL":"https://issuer.example"}`}, `kubeAPIServer\.structuredAuthentication`},
-	"accessControlList":    {[]string{`{"allowedCIDRs":["198.51.100.0/24"]}`, `{"allowedCIDRs":[]}`}, `extensions\.acl\.`},
-	"ingressFiltering":     {[]string{"true", "false"}, `shoot-networking-filter\.providerConfig\.egressFilter\.blackholingEnabled`},
-	"extensions":           {[]string{`{"shoot-dns-service":{"enabled":true}}`, `{"shoot-dns-service":{"enabled":false}}`}, `shoot-dns-service\.disabled`},
-	"hibernated":           {[]string{"true", "false"}, `hibernation\.enabled`},
-	"hibernationSchedules": {[]string{`[{"start":"0 20 * * *"}]`, `[]`}, `hibernation\.schedules`},
-	"zones": {
-		[]string{`["us-east-1a","us-east-1b"]`, `["us-east-1a","us-east-1b","us-east-1f"]`},
-		`workers\.(cpu-worker-0|p\d)\.zones|infrastructureConfig\.networks\.zones\.us-east-1[^a]`,
-	},
-	"additionalWorkerNodePools": {
-		[]string{`[]`, `[{"name":"p1","labels":{"a":"b"}}]`, `[{"name":"p2","haZones":false},{"name":"p1","autoScalerMax":8}]`},
-		`workers\.p\d\.|annotations\.trellis-broker.github.io/pools`,
-	},
-}
 
 // drifts are what maintenance, people and a newer Gardener do to a Shoot.
 var drifts = []string{
@@ -75,22 +43,6 @@ var drifts = []string{
 	`{"op":"replace","path":"/spec/purpose","value":"testing"}`,
 }
 
-func plans(t *testing.T) map[string]*catalog.ResolvedPlan {
-	file, err := catalog.Parse("test", []byte(catalog.Builtin+"\negressRanges: [192.0.2.0/28]\n"))
-	require.NoError(t, err)
-	profiles := catalog.Profiles{}
-	for _, profile := range landscape.CloudProfiles() {
-		profiles[profile.Name] = &profile.Spec
-	}
-	shop, err := catalog.NewRegistry(file, profiles)
-	require.NoError(t, err)
-	offers := map[string]*catalog.ResolvedPlan{}
-	for _, offer := range shop.Current().Plans {
-		offers[offer.Name] = offer
-	}
-	return offers
-}
-
 // leaves flattens JSON to paths and values. Entries of a list go by their name or type, if they have one.
 func leaves(into map[string]string, path string, value any) map[string]string {
 	switch value := value.(type) {
@@ -101,9 +53,10 @@ func leaves(into map[string]string, path string, value any) map[string]string {
 	case []any:
 		for i, inner := range value {
 			key := any(i)
-			if object, is := inner.(map[string]any); is && object["name"] != nil {
+			object, _ := inner.(map[string]any)
+			if object["name"] != nil {
 				key = object["name"]
-			} else if is && object["type"] != nil {
+			} else if object["type"] != nil {
 				key = object["type"]
 			}
 			leaves(into, fmt.Sprint(path, ".", key), inner)
@@ -120,10 +73,23 @@ func flat(t require.TestingT, encoded []byte) map[string]string {
 	return leaves(map[string]string{}, "", value)
 }
 
-func drawParameters(t *rapid.T, label string, nulls bool) catalog.Values {
+// changedPaths returns the sorted paths whose values differ between two flattened documents.
+func changedPaths(before, after map[string]string) []string {
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	unchanged := func(path string) bool { return before[path] == after[path] }
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), unchanged)
+}
+
+// drawParameters draws values for a few of the parameters that the plan lets an update change.
+func drawParameters(t *rapid.T, plan *catalog.ResolvedPlan, label string, nulls bool) catalog.Values {
 	values := catalog.Values{}
-	for _, name := range rapid.SliceOfNDistinct(rapid.SampledFrom(slices.Sorted(maps.Keys(reach))), 1, 5, rapid.ID).Draw(t, label) {
-		choices := reach[name].values
+	names := rapid.SliceOfNDistinct(rapid.SampledFrom(plan.UpdateSchema.Order), 1, 5, rapid.ID)
+	for _, name := range names.Draw(t, label) {
+		choices := parameterCases[name].values
+		if len(choices) == 0 {
+			continue // TestEveryParameterHasATestCase reports it
+		}
 		if nulls {
 			choices = append(slices.Clone(choices), "null")
 		}
@@ -139,28 +105,36 @@ func marshal[T any](t require.TestingT, value T) []byte {
 }
 
 func TestAnUpdateLeavesEveryFieldThatItDoesNotNameUnchanged(t *testing.T) {
-	aws, instance, changes := plans(t)["aws"], &model.Instance{ID: "i", RuntimeID: "r", ShootName: "c1"}, 0
+	aws := builtinPlans(t)["aws"]
+	changes := 0
 	testenv.Property(t, func(t *rapid.T) {
-		initial := catalog.Values{"region": []byte(`"us-east-1"`), "zones": []byte(`["us-east-1a"]`), "kubernetesVersion": []byte(`"1.34"`)}
-		maps.Copy(initial, drawParameters(t, "created with", false))
+		initial := catalog.Values{
+			"region":            []byte(`"us-east-1"`),
+			"zones":             []byte(`["us-east-1a"]`),
+			"kubernetesVersion": []byte(`"1.34"`),
+		}
+		maps.Copy(initial, drawParameters(t, aws, "created with", false))
 		config, err := aws.Create("i", marshal(t, initial), model.Context{})
 		require.NoError(t, err)
 		made, err := shoot.Render(instance, config)
 		require.NoError(t, err)
-		made.ResourceVersion, made.Status.LastOperation = "7", &gardener.LastOperation{State: gardener.LastOperationStateSucceeded}
-		drift, err := jsonpatch.DecodePatch([]byte("[" + strings.Join(rapid.SliceOfDistinct(rapid.SampledFrom(drifts), rapid.ID).Draw(t, "drift"), ",") + "]"))
+		made.ResourceVersion = "7"
+		made.Status.LastOperation = &gardener.LastOperation{State: gardener.LastOperationStateSucceeded}
+		operations := rapid.SliceOfDistinct(rapid.SampledFrom(drifts), rapid.ID).Draw(t, "drift")
+		drift, err := jsonpatch.DecodePatch([]byte("[" + strings.Join(operations, ",") + "]"))
 		require.NoError(t, err)
 		stored, err := drift.Apply(marshal(t, made))
 		require.NoError(t, err)
 
-		request := drawParameters(t, "updated with", true)
-		desired, named, err := aws.Update(catalog.Change{InstanceID: "i", From: aws, Current: config, Patch: marshal(t, request)})
+		request := drawParameters(t, aws, "updated with", true)
+		change := catalog.Change{InstanceID: "i", From: aws, Current: config, Patch: marshal(t, request)}
+		desired, mask, err := aws.Update(change)
 		if err != nil {
 			t.Skip(err) // such as a lower version
 		}
 		var live gardener.Shoot
 		require.NoError(t, json.Unmarshal(stored, &live))
-		updated, err := shoot.Update(&live, instance, desired, named)
+		updated, err := shoot.Update(&live, instance, desired, mask)
 		require.NoError(t, err)
 		patch, err := shoot.Patch(stored, &live, updated)
 		require.NoError(t, err)
@@ -170,14 +144,13 @@ func TestAnUpdateLeavesEveryFieldThatItDoesNotNameUnchanged(t *testing.T) {
 
 		var allowed []string
 		for name := range request {
-			allowed = append(allowed, reach[name].paths)
+			allowed = append(allowed, cmp.Or(parameterCases[name].paths, "^$"))
 		}
-		mayChange, before, after := regexp.MustCompile(strings.Join(allowed, "|")), flat(t, stored), flat(t, result)
-		for _, path := range slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after))) {
-			if before[path] != after[path] {
-				changes++
-				assert.True(t, mayChange.MatchString(path), "%s went from %q to %q", path, before[path], after[path])
-			}
+		mayChange := regexp.MustCompile(cmp.Or(strings.Join(allowed, "|"), "^$"))
+		before, after := flat(t, stored), flat(t, result)
+		for _, path := range changedPaths(before, after) {
+			changes++
+			assert.True(t, mayChange.MatchString(path), "%s went from %q to %q", path, before[path], after[path])
 		}
 		var arrived gardener.Shoot
 		require.NoError(t, json.Unmarshal(result, &arrived))
@@ -187,9 +160,9 @@ func TestAnUpdateLeavesEveryFieldThatItDoesNotNameUnchanged(t *testing.T) {
 }
 
 func TestEachProviderRefusesToChangeAZonesNetworksOrToOverfillTheRange(t *testing.T) {
-	instance, zones := &model.Instance{ShootName: "c1"}, []model.Field{model.FieldZones}
+	zones := []model.Field{model.FieldZones}
 	for _, provider := range shoot.Providers() {
-		config, err := plans(t)[provider].Create("i", nil, model.Context{})
+		config, err := builtinPlans(t)[provider].Create("i", nil, model.Context{})
 		require.NoError(t, err)
 		live, err := shoot.Render(instance, config)
 		require.NoError(t, err)
@@ -197,12 +170,12 @@ func TestEachProviderRefusesToChangeAZonesNetworksOrToOverfillTheRange(t *testin
 		moved := config
 		moved.Spec.Networks.Nodes = "10.180.0.0/16"
 		_, err = shoot.Update(live, instance, moved, zones)
-		assert.ErrorContains(t, err, "cannot be changed", provider)
+		assert.Equal(t, shoot.Irreversible, codeOf(t, err), provider)
 
 		for len(config.Spec.Zones) <= shoot.MaxZones(provider) {
 			config.Spec.Zones = append(config.Spec.Zones, fmt.Sprint(10+len(config.Spec.Zones)))
 		}
 		_, err = shoot.Update(live, instance, config, zones)
-		assert.ErrorContains(t, err, "no room for zone", provider)
+		assert.Equal(t, shoot.NoRoomForZone, codeOf(t, err), provider)
 	}
 }

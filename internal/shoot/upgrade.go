@@ -3,12 +3,38 @@ package shoot
 import (
 	"time"
 
+	"github.com/Masterminds/semver/v3"
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/apis/utils/timewindow"
 	"k8s.io/utils/ptr"
 
 	"github.com/trellis-broker/trellis/internal/model"
 )
+
+// MinorsBehind returns how many minor versions lie between one Kubernetes version and a later one.
+func MinorsBehind(version, target string) int {
+	from, fromErr := semver.NewVersion(version)
+	to, toErr := semver.NewVersion(target)
+	if fromErr != nil || toErr != nil || to.Minor() <= from.Minor() {
+		return 0
+	}
+	return int(min(to.Minor()-from.Minor(), 100))
+}
+
+// Behind reports whether a Shoot's spec has an older Kubernetes version than target.
+func Behind(shoot *gardener.Shoot, target string) bool {
+	return newer(target, shoot.Spec.Kubernetes.Version)
+}
+
+// newer reports whether a is a later version than b, or b is not a version.
+func newer(a, b string) bool {
+	first, err := semver.NewVersion(a)
+	if err != nil {
+		return false
+	}
+	second, err := semver.NewVersion(b)
+	return err != nil || first.GreaterThan(second)
+}
 
 // Later returns the later of two versions, of which the first may be empty.
 func Later(version, other string) string {
@@ -18,19 +44,21 @@ func Later(version, other string) string {
 	return version
 }
 
-// ImageVersion returns the oldest version that one of the spec's pools runs of the spec's image, or "".
+// ImageVersion returns the oldest image version among the spec's pools, or "". It skips pools that run another image.
 func ImageVersion(shoot *gardener.Shoot, spec model.Spec) (oldest string) {
 	eachPool(shoot, spec, func(w *gardener.Worker, _ model.Pool) {
-		if image := w.Machine.Image; image != nil && image.Name == spec.Image.Name {
-			if version := ptr.Deref(image.Version, ""); oldest == "" || newer(oldest, version) {
-				oldest = version
-			}
+		if !runsImage(w, spec.Image.Name) {
+			return
+		}
+		version := ptr.Deref(w.Machine.Image.Version, "")
+		if oldest == "" || newer(oldest, version) {
+			oldest = version
 		}
 	})
 	return oldest
 }
 
-// Has reports whether a Shoot's spec is at an upgrade's versions, or beyond.
+// Has reports whether a Shoot's spec has an upgrade's target versions, or newer ones.
 func Has(shoot *gardener.Shoot, spec model.Spec, upgrade model.Upgrade) bool {
 	image := ImageVersion(shoot, spec)
 	return !Behind(shoot, upgrade.ToKubernetes) && (image == "" || !newer(upgrade.ToImage, image))

@@ -17,6 +17,16 @@ import (
 // someone added by hand.
 const poolsAnnotation = label.Prefix + "pools"
 
+var workerRenderers = []renderer{
+	{field: model.FieldMachineType, set: onMainPool(setMachine)},
+	{field: model.FieldMinNodes, set: onMainPool(func(w *gardener.Worker, pool model.Pool) { w.Minimum = pool.Min })},
+	{field: model.FieldMaxNodes, set: onMainPool(func(w *gardener.Worker, pool model.Pool) { w.Maximum = pool.Max })},
+	{field: model.FieldZones, set: setZones},
+	{field: model.FieldVolumeSize, set: setVolumeSize},
+	{field: model.FieldPools, set: setPools},
+	{field: model.FieldImageVersion, set: setImageVersion},
+}
+
 func worker(shoot *gardener.Shoot, name string) *gardener.Worker {
 	return find(shoot.Spec.Provider.Workers, func(w gardener.Worker) bool { return w.Name == name })
 }
@@ -25,10 +35,11 @@ func mainPool(shoot *gardener.Shoot) (*gardener.Worker, error) {
 	if main := worker(shoot, model.MainPoolName); main != nil {
 		return main, nil
 	}
-	return nil, fmt.Errorf("the Shoot no longer has the worker pool %s; the operator must put it back", model.MainPoolName)
+	return nil, errorf(ChangedByHand, "the Shoot no longer has the worker pool %s; the operator must put it back",
+		model.MainPoolName)
 }
 
-// eachPool visits the workers that stand for a pool of the spec.
+// eachPool visits each of the Shoot's workers that is a pool of the spec. It skips those added by hand.
 func eachPool(shoot *gardener.Shoot, spec model.Spec, visit func(*gardener.Worker, model.Pool)) {
 	for _, pool := range append([]model.Pool{spec.MainPool}, spec.Pools...) {
 		if w := worker(shoot, pool.Name); w != nil {
@@ -40,10 +51,11 @@ func eachPool(shoot *gardener.Shoot, spec model.Spec, visit func(*gardener.Worke
 func onMainPool(set func(*gardener.Worker, model.Pool)) func(*gardener.Shoot, model.Spec) error {
 	return func(shoot *gardener.Shoot, spec model.Spec) error {
 		main, err := mainPool(shoot)
-		if err == nil {
-			set(main, spec.MainPool)
+		if err != nil {
+			return err
 		}
-		return err
+		set(main, spec.MainPool)
+		return nil
 	}
 }
 
@@ -63,14 +75,18 @@ func setVolumeSize(shoot *gardener.Shoot, spec model.Spec) error {
 	return nil
 }
 
-// setImageVersion leaves a pool alone that maintenance has taken further, or that runs another image.
+// setImageVersion skips a pool that runs another image, or a newer version of this one.
 func setImageVersion(shoot *gardener.Shoot, spec model.Spec) error {
 	eachPool(shoot, spec, func(w *gardener.Worker, _ model.Pool) {
-		if image := w.Machine.Image; image != nil && image.Name == spec.Image.Name && newer(spec.Image.Version, ptr.Deref(image.Version, "")) {
-			image.Version = &spec.Image.Version
+		if runsImage(w, spec.Image.Name) && newer(spec.Image.Version, ptr.Deref(w.Machine.Image.Version, "")) {
+			w.Machine.Image.Version = &spec.Image.Version
 		}
 	})
 	return nil
+}
+
+func runsImage(w *gardener.Worker, name string) bool {
+	return w.Machine.Image != nil && w.Machine.Image.Name == name
 }
 
 func setZones(shoot *gardener.Shoot, spec model.Spec) error {
@@ -78,22 +94,26 @@ func setZones(shoot *gardener.Shoot, spec model.Spec) error {
 	if err != nil {
 		return err
 	}
-	if room := cloud.maxZones(); len(spec.Zones) > room {
-		return fmt.Errorf("there is no room for zone %s: a cluster on %s has at most %d", spec.Zones[room], spec.Provider, room)
+	limit := cloud.maxZones()
+	if len(spec.Zones) > limit {
+		return errorf(NoRoomForZone, "there is no room for zone %s: a cluster on %s has at most %d",
+			spec.Zones[limit], spec.Provider, limit)
 	}
 	if main := worker(shoot, model.MainPoolName); main != nil {
-		if i := slices.IndexFunc(main.Zones, func(zone string) bool { return !slices.Contains(spec.Zones, zone) }); i >= 0 {
-			return irreversible("the zone %s", main.Zones[i])
+		for _, zone := range main.Zones {
+			if !slices.Contains(spec.Zones, zone) {
+				return irreversible("the zone %s", zone)
+			}
 		}
 	}
 	if err := cloud.addZones(shoot.Spec.Provider.InfrastructureConfig, spec); err != nil {
 		return err
 	}
-	eachPool(shoot, spec, func(w *gardener.Worker, pool model.Pool) { spread(w, pool, spec.Zones) })
+	eachPool(shoot, spec, func(w *gardener.Worker, pool model.Pool) { addWorkerZones(w, pool, spec.Zones) })
 	return nil
 }
 
-func spread(w *gardener.Worker, pool model.Pool, zones []string) {
+func addWorkerZones(w *gardener.Worker, pool model.Pool, zones []string) {
 	for _, zone := range zones {
 		if !pool.OneZone && !slices.Contains(w.Zones, zone) {
 			w.Zones = append(w.Zones, zone)
@@ -106,39 +126,50 @@ func setPools(shoot *gardener.Shoot, spec model.Spec) error {
 	if err != nil {
 		return err
 	}
-	// A new pool runs what the main pool runs now, which maintenance may have moved on.
-	pattern, made := main.DeepCopy(), strings.Split(shoot.Annotations[poolsAnnotation], ",")
+	// A new pool copies the live main pool's image and volume, since maintenance may have updated the image.
+	template := main.DeepCopy()
+	owned := strings.Split(shoot.Annotations[poolsAnnotation], ",")
 	var names []string
 	for _, pool := range spec.Pools {
 		names = append(names, pool.Name)
 		w := worker(shoot, pool.Name)
 		switch {
-		case w != nil && !slices.Contains(made, pool.Name):
-			return fmt.Errorf("the cluster has a pool %s that someone added by hand; choose another name", pool.Name)
+		case w != nil && !slices.Contains(owned, pool.Name):
+			return errorf(ChangedByHand, "the cluster has a pool %s that someone added by hand; choose another name", pool.Name)
 		case w != nil && pool.OneZone && len(w.Zones) > 1:
 			return irreversible("the pool %s with haZones", pool.Name)
 		case w == nil:
-			shoot.Spec.Provider.Workers = append(shoot.Spec.Provider.Workers, newWorker(pool, spec, pattern.DeepCopy()))
+			shoot.Spec.Provider.Workers = append(shoot.Spec.Provider.Workers, newWorker(pool, spec, template.DeepCopy()))
 			w = worker(shoot, pool.Name)
 		}
-		spread(w, pool, spec.Zones)
+		addWorkerZones(w, pool, spec.Zones)
 		setMachine(w, pool)
-		w.Minimum, w.Maximum, w.Labels, w.Annotations, w.Taints = pool.Min, pool.Max, pool.Labels, pool.Annotations, nil
+		w.Minimum = pool.Min
+		w.Maximum = pool.Max
+		w.Labels = pool.Labels
+		w.Annotations = pool.Annotations
+		w.Taints = nil
 		for _, taint := range pool.Taints {
-			w.Taints = append(w.Taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: corev1.TaintEffect(taint.Effect)})
+			effect := corev1.TaintEffect(taint.Effect)
+			w.Taints = append(w.Taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: effect})
 		}
 	}
 	shoot.Spec.Provider.Workers = slices.DeleteFunc(shoot.Spec.Provider.Workers, func(w gardener.Worker) bool {
-		return slices.Contains(made, w.Name) && !slices.Contains(names, w.Name)
+		return slices.Contains(owned, w.Name) && !slices.Contains(names, w.Name)
 	})
-	annotate(shoot, poolsAnnotation, strings.Join(names, ","))
+	setAnnotation(shoot, poolsAnnotation, strings.Join(names, ","))
 	return nil
 }
 
-func newWorker(pool model.Pool, spec model.Spec, like *gardener.Worker) gardener.Worker {
+func newWorker(pool model.Pool, spec model.Spec, template *gardener.Worker) gardener.Worker {
 	zones := spec.Zones
 	if pool.OneZone {
 		zones = zones[:1]
 	}
-	return gardener.Worker{Name: pool.Name, Machine: gardener.Machine{Image: like.Machine.Image}, Volume: like.Volume, Zones: slices.Clone(zones)}
+	return gardener.Worker{
+		Name:    pool.Name,
+		Machine: gardener.Machine{Image: template.Machine.Image},
+		Volume:  template.Volume,
+		Zones:   slices.Clone(zones),
+	}
 }
