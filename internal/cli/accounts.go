@@ -67,7 +67,7 @@ func describeCleaned(account accountpool.Account) string {
 	return marked + ", and is now " + string(account.State) + when(account.Tenant != "", fmt.Sprintf(" (tenant %q)", account.Tenant)) + "."
 }
 
-var dirtyAccounts = asking(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
+var dirtyAccounts = completeFromBroker(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
 	all, _ := client.Accounts(ctx)
 	for _, account := range all.Accounts {
 		if account.State == accountpool.Dirty {

@@ -10,7 +10,7 @@ import (
 
 func TestADirtyAccountIsFoundAndCleaned(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, func(w *harness.World) { w.UseCatalog(harness.PooledCatalog("dedicatedPool: ours")) })
+	d := newFixture(t, func(w *harness.World) { w.UseCatalog(harness.PooledCatalog("dedicatedPool: ours")) })
 	d.Garden.AddAccount("only", "hyperscalerType=ours")
 	d.Provision("first", "aws", "")
 	assert.Regexp(t, `^POOL .*\nours/dedicated +1 +0 +0 +0\n\nACCOUNT .*\n(.*\n)*only +ours/dedicated +claimed +org +1\n`, d.run("accounts", "list"))

@@ -14,8 +14,8 @@ import (
 	"github.com/trellis-broker/trellis/internal/osbclient"
 )
 
-// completionPatience is how long a shell is kept waiting for the broker.
-const completionPatience = 2 * time.Second
+// completionTimeout is how long a shell is kept waiting for the broker.
+const completionTimeout = 2 * time.Second
 
 // shellWord matches what means nothing but itself to a shell, a terminal and cobra's protocol.
 var shellWord = regexp.MustCompile(`^[\pL\pN][\pL\pN._@+-]*$`)
@@ -23,9 +23,9 @@ var shellWord = regexp.MustCompile(`^[\pL\pN][\pL\pN._@+-]*$`)
 // candidate is a word to complete to, and what a shell may show beside it.
 type candidate struct{ word, description string }
 
-// offer returns the candidates that begin with what has been typed. Other people choose ids, so one
+// matchCandidates returns the candidates that begin with what has been typed. Other people choose ids, so one
 // that is not a shellWord is left out.
-func offer(candidates []candidate, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func matchCandidates(candidates []candidate, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var completions []cobra.Completion
 	offered := map[string]bool{}
 	for _, c := range candidates {
@@ -37,21 +37,21 @@ func offer(candidates []candidate, typed string) ([]cobra.Completion, cobra.Shel
 	return completions, cobra.ShellCompDirectiveNoFileComp
 }
 
-func among(words []string) cobra.CompletionFunc {
+func completeWords(words []string) cobra.CompletionFunc {
 	return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
 }
 
-// asking completes to what a broker knows. It has nowhere to report an error, and offers what it has.
-func asking[C any](connect func(*cobra.Command) (C, error), ask func(context.Context, C) []candidate) cobra.CompletionFunc {
+// completeFromBroker completes to what a broker knows. It has nowhere to report an error, and offers what it has.
+func completeFromBroker[C any](connect func(*cobra.Command) (C, error), ask func(context.Context, C) []candidate) cobra.CompletionFunc {
 	return func(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		_ = flagsFromEnvironment(command.Flags()) // cobra runs no hook of the command that it completes
 		client, err := connect(command)
 		if err != nil {
-			return offer(nil, typed)
+			return matchCandidates(nil, typed)
 		}
-		ctx, cancel := context.WithTimeout(command.Context(), completionPatience)
+		ctx, cancel := context.WithTimeout(command.Context(), completionTimeout)
 		defer cancel()
-		return offer(ask(ctx, client), typed)
+		return matchCandidates(ask(ctx, client), typed)
 	}
 }
 
@@ -59,7 +59,7 @@ func asking[C any](connect func(*cobra.Command) (C, error), ask func(context.Con
 func firstArgument(complete cobra.CompletionFunc) cobra.CompletionFunc {
 	return func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		if len(args) > 0 {
-			return offer(nil, typed)
+			return matchCandidates(nil, typed)
 		}
 		return complete(command, args, typed)
 	}
@@ -73,14 +73,14 @@ func completeFlag(command *cobra.Command, name string, complete cobra.Completion
 func completeChoices(command *cobra.Command) {
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
 		if c, is := flag.Value.(choice); is {
-			completeFlag(command, flag.Name, among(c.allowed))
+			completeFlag(command, flag.Name, completeWords(c.allowed))
 		}
 	})
 }
 
-// ofRuntimes completes to something that each runtime has.
-func ofRuntimes(pick func(adminapi.Runtime) candidate) cobra.CompletionFunc {
-	return asking(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
+// completeFromRuntimes completes to something that each runtime has.
+func completeFromRuntimes(pick func(adminapi.Runtime) candidate) cobra.CompletionFunc {
+	return completeFromBroker(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
 		runtimes, _ := client.AllRuntimes(ctx, adminapi.RuntimesParams{})
 		for _, runtime := range runtimes {
 			candidates = append(candidates, pick(runtime))
@@ -89,23 +89,23 @@ func ofRuntimes(pick func(adminapi.Runtime) candidate) cobra.CompletionFunc {
 	})
 }
 
-// typeable names a runtime in a word that is safe to paste into a shell: by its instance id if that is one.
-func typeable(instanceID, runtimeID string) string {
+// shellSafeID names a runtime in a word that is safe to paste into a shell: by its instance id if that is one.
+func shellSafeID(instanceID, runtimeID string) string {
 	if shellWord.MatchString(instanceID) {
 		return instanceID
 	}
 	return runtimeID
 }
 
-var runtimeIDs = ofRuntimes(func(r adminapi.Runtime) candidate {
-	return candidate{typeable(r.InstanceID, r.RuntimeID), r.Plan + ", " + string(r.State)}
+var runtimeIDs = completeFromRuntimes(func(r adminapi.Runtime) candidate {
+	return candidate{shellSafeID(r.InstanceID, r.RuntimeID), r.Plan + ", " + string(r.State)}
 })
 
-var tenantsInUse = ofRuntimes(func(r adminapi.Runtime) candidate { return candidate{word: r.Tenant.Account} })
+var tenantsInUse = completeFromRuntimes(func(r adminapi.Runtime) candidate { return candidate{word: r.Tenant.Account} })
 
-// ofFleet completes to the values that the fleet is counted by.
-func ofFleet(pick func(adminapi.FleetSummary) []adminapi.Count) cobra.CompletionFunc {
-	return asking(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
+// completeFromFleet completes to the values that the fleet is counted by.
+func completeFromFleet(pick func(adminapi.FleetSummary) []adminapi.Count) cobra.CompletionFunc {
+	return completeFromBroker(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
 		fleet, _ := client.Fleet(ctx)
 		for _, count := range pick(fleet) {
 			candidates = append(candidates, candidate{count.Name, counted(count.Runtimes, "runtime")})
@@ -114,9 +114,9 @@ func ofFleet(pick func(adminapi.FleetSummary) []adminapi.Count) cobra.Completion
 	})
 }
 
-var plansInUse = ofFleet(func(f adminapi.FleetSummary) []adminapi.Count { return f.Plans })
+var plansInUse = completeFromFleet(func(f adminapi.FleetSummary) []adminapi.Count { return f.Plans })
 
-var plansOnSale = asking(osbClient, func(ctx context.Context, client osbclient.Client) (candidates []candidate) {
+var brokerPlans = completeFromBroker(osbClient, func(ctx context.Context, client osbclient.Client) (candidates []candidate) {
 	_, plans, _ := client.Catalog(ctx)
 	for _, plan := range plans {
 		candidates = append(candidates, candidate{plan.Name, plan.Description})
@@ -125,12 +125,12 @@ var plansOnSale = asking(osbClient, func(ctx context.Context, client osbclient.C
 })
 
 // operationIDs completes to the newest operations that a command can act on.
-func operationIDs(fits func(adminapi.Operation) bool) cobra.CompletionFunc {
-	return asking(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
+func operationIDs(applies func(adminapi.Operation) bool) cobra.CompletionFunc {
+	return completeFromBroker(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
 		page, _ := client.Operations(ctx, adminapi.OperationsParams{Limit: adminapi.MaxPageSize})
 		for _, op := range page.Operations {
-			if fits(op) {
-				candidates = append(candidates, candidate{op.ID, fmt.Sprintf("%s of %s, %s", op.Kind, typeable(op.InstanceID, op.RuntimeID), op.State)})
+			if applies(op) {
+				candidates = append(candidates, candidate{op.ID, fmt.Sprintf("%s of %s, %s", op.Kind, shellSafeID(op.InstanceID, op.RuntimeID), op.State)})
 			}
 		}
 		return candidates

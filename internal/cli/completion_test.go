@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheShellIsOfferedWhatFits(t *testing.T) {
-	d := newDesk(t)
+	d := newFixture(t)
 	d.Provision("demo", "aws", "")
 	odd := d.Provision("$(date)\x1b[2J\n:0", "aws", "")
 	op, _ := d.held("slow")

@@ -10,7 +10,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/doctor"
 )
 
-const withoutABroker = "to examine the settings with no broker and no token, give doctor the flags or variables that serve gets:\n" +
+const offlineDoctorHint = "to examine the settings with no broker and no token, give doctor the flags or variables that serve gets:\n" +
 	"  trellis doctor --garden-kubeconfig FILE --project NAME --management-kubeconfig FILE --database-url URL"
 
 func doctorCommand() *cobra.Command {
@@ -28,11 +28,11 @@ The exit code is 3 if a check fails.`,
 	command.Flags().SortFlags = false
 	adminURLFlag(command)
 	format := outputFlag(command)
-	surroundingsFlags(command.Flags(), &config)
+	dependencyFlags(command.Flags(), &config)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		report, examined, err := examine(command, config)
+		report, source, err := runChecks(command, config)
 		if err == nil {
-			err = show(command.OutOrStdout(), *format, report, func(t table) { drawChecks(t, examined, report) })
+			err = show(command.OutOrStdout(), *format, report, func(t table) { drawChecks(t, source, report) })
 		}
 		if err == nil && !report.Healthy {
 			return badAnswer("a check has failed")
@@ -42,8 +42,8 @@ The exit code is 3 if a check fails.`,
 	return command
 }
 
-// examine also says what the report is of, since a variable may have made that choice.
-func examine(command *cobra.Command, config app.Config) (report doctor.Report, examined string, err error) {
+// runChecks also says what the report is of, since a variable may have made that choice.
+func runChecks(command *cobra.Command, config app.Config) (report doctor.Report, source string, err error) {
 	ctx := command.Context()
 	if config.GardenKubeconfig != "" {
 		report = app.Examine(ctx, config)
@@ -51,16 +51,16 @@ func examine(command *cobra.Command, config app.Config) (report doctor.Report, e
 	}
 	client, err := adminClient(command)
 	if err != nil {
-		return report, "", fmt.Errorf("%w\n%s", err, withoutABroker)
+		return report, "", fmt.Errorf("%w\n%s", err, offlineDoctorHint)
 	}
 	if report, err = client.Doctor(ctx); unavailable(err) && ctx.Err() == nil {
-		err = fmt.Errorf("%w\n%s", err, withoutABroker)
+		err = fmt.Errorf("%w\n%s", err, offlineDoctorHint)
 	}
 	return report, "Asked the broker at " + client.URL + ", which examined its own settings.", err
 }
 
-func drawChecks(t table, examined string, report doctor.Report) {
-	t.row(examined)
+func drawChecks(t table, source string, report doctor.Report) {
+	t.row(source)
 	t.row()
 	t.row("CHECK", "STATUS", "DETAIL")
 	for _, check := range report.Checks {

@@ -11,7 +11,7 @@ import (
 )
 
 func TestTheDoctorAsksTheBrokerOrExaminesTheSettings(t *testing.T) {
-	d := newDesk(t)
+	d := newFixture(t)
 	asked := d.start("doctor", "-o", "json")
 	<-asked.ended
 	report, err := d.Admin().Doctor(t.Context())

@@ -37,7 +37,7 @@ func drawDrift(t table, report adminapi.DriftReport) {
 		drawDeviations(t, f.Deviations)
 		t.row("  Remedy: " + f.Remedy)
 		if f.Repairable {
-			t.row("  Run:    trellis runtimes repair " + typeable(f.InstanceID, f.RuntimeID) + " --wait")
+			t.row("  Run:    trellis runtimes repair " + shellSafeID(f.InstanceID, f.RuntimeID) + " --wait")
 		}
 	}
 }

@@ -10,8 +10,8 @@ import (
 )
 
 var eventColumns = []column[adminapi.Event]{
-	{header: "TIME", cell: func(e adminapi.Event) string { return stamp(e.At) }, room: len("2006-01-02T15:04:05Z")},
-	{header: "ACTION", cell: func(e adminapi.Event) string { return string(e.Action) }, room: len(model.ActionRenew)},
+	{header: "TIME", cell: func(e adminapi.Event) string { return stamp(e.At) }, minWidth: len("2006-01-02T15:04:05Z")},
+	{header: "ACTION", cell: func(e adminapi.Event) string { return string(e.Action) }, minWidth: len(model.ActionRenew)},
 	{header: "INSTANCE", cell: func(e adminapi.Event) string { return e.InstanceID }},
 	{header: "BY", cell: func(e adminapi.Event) string { return caller(e.Origin, e.RequestedBy) }},
 	{header: "RUNTIME", cell: func(e adminapi.Event) string { return e.RuntimeID }, wide: true},

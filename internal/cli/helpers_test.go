@@ -28,15 +28,15 @@ func TestMain(m *testing.M) {
 		}
 	}
 	_ = os.Setenv("TRELLIS_ADMIN_TOKEN", harness.Secrets.AdminToken)
-	pollInterval, absenceLimit = 20*time.Millisecond, 200*time.Millisecond
+	pollInterval, maxOutage = 20*time.Millisecond, 200*time.Millisecond
 	m.Run()
 }
 
-// desk is a broker, and an operator's terminal beside it.
-type desk struct{ *harness.World }
+// fixture is a broker, and an operator's terminal beside it.
+type fixture struct{ *harness.World }
 
-func newDesk(t *testing.T, settings ...func(*harness.World)) desk {
-	d := desk{harness.NewWorld(t, harness.Simulated(t), testenv.SQLite(t))}
+func newFixture(t *testing.T, settings ...func(*harness.World)) fixture {
+	d := fixture{harness.NewWorld(t, harness.Simulated(t), testenv.SQLite(t))}
 	for _, set := range settings {
 		set(d.World)
 	}
@@ -46,7 +46,7 @@ func newDesk(t *testing.T, settings ...func(*harness.World)) desk {
 }
 
 // Stop first closes the commands' connections, since a server waits five seconds for one that has never been used.
-func (d desk) Stop() {
+func (d fixture) Stop() {
 	http.DefaultClient.CloseIdleConnections()
 	d.World.Stop()
 }
@@ -115,17 +115,17 @@ func (p *process) prints(pattern string) {
 	harness.Until(p.t, "the command prints "+pattern, func() bool { return wanted.MatchString(p.stdout.String() + p.stderr.String()) })
 }
 
-func (d desk) start(args ...string) *process {
+func (d fixture) start(args ...string) *process {
 	return start(d.T, append(args, "--admin-url", d.AdminURL)...)
 }
 
-func (d desk) run(args ...string) string {
+func (d fixture) run(args ...string) string {
 	d.T.Helper()
 	return d.start(args...).exits(0)
 }
 
 // refused requires exit code 1, and returns standard error.
-func (d desk) refused(args ...string) string {
+func (d fixture) refused(args ...string) string {
 	d.T.Helper()
 	p := d.start(args...)
 	p.exits(exitError)
@@ -133,28 +133,28 @@ func (d desk) refused(args ...string) string {
 }
 
 // offers returns what a shell is offered for a command's first argument.
-func (d desk) offers(args ...string) []string {
+func (d fixture) offers(args ...string) []string {
 	d.T.Helper()
 	words := strings.Fields(start(d.T, slices.Concat([]string{"__completeNoDesc"}, args, []string{"--admin-url", d.AdminURL, ""})...).exits(0))
 	return words[:len(words)-1]
 }
 
 // shows repeats a command until its output matches a pattern. The fleet's counts lag a little.
-func (d desk) shows(pattern string, args ...string) {
+func (d fixture) shows(pattern string, args ...string) {
 	d.T.Helper()
 	wanted := regexp.MustCompile(pattern)
 	harness.Until(d.T, "the command shows "+pattern, func() bool { return wanted.MatchString(d.run(args...)) })
 }
 
 // held asks for an instance while the gardenlet looks away, and returns its operation and its Shoot.
-func (d desk) held(id string) (operation, shoot string) {
+func (d fixture) held(id string) (operation, shoot string) {
 	d.Garden.HoldProject()
 	operation = d.Accepted(d.Put(id, "aws", ""))
 	d.Says(id, "Wait_For_Shoot")
 	return operation, d.Garden.ShootOf(id).Name
 }
 
-func (d desk) fail(shoot, description string) {
+func (d fixture) fail(shoot, description string) {
 	d.Garden.SetStatus(shoot, gardentest.Status{
 		State: gardener.LastOperationStateFailed, Description: description, Codes: []gardener.ErrorCode{gardener.ErrorInfraQuotaExceeded},
 	})

@@ -24,8 +24,8 @@ var limitColumns = []column[adminapi.Limit]{
 			return "blocked"
 		}
 		return strconv.Itoa(*l.Quota)
-	}, room: len("blocked")},
-	{header: "AGE", cell: func(l adminapi.Limit) string { return age(l.SetAt) }, ticks: true, room: len("9m59s")},
+	}, minWidth: len("blocked")},
+	{header: "AGE", cell: func(l adminapi.Limit) string { return age(l.SetAt) }, changesWithTime: true, minWidth: len("9m59s")},
 	{header: "SET", cell: func(l adminapi.Limit) string { return stamp(l.SetAt) }, wide: true},
 	{header: "BY", cell: func(l adminapi.Limit) string { return l.SetBy }},
 	{header: "REASON", cell: func(l adminapi.Limit) string { return l.Reason }},
@@ -134,7 +134,7 @@ func limitFlags(command *cobra.Command, on *limitTarget) {
 }
 
 // plansInCatalog needs no more than an operator's token: any tenant has a standing in each plan.
-var plansInCatalog = asking(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
+var plansInCatalog = completeFromBroker(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
 	tenant, _ := client.Tenant(ctx, "any")
 	for _, use := range tenant.Plans {
 		candidates = append(candidates, candidate{word: use.Plan})

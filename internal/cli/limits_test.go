@@ -9,7 +9,7 @@ import (
 
 func TestQuotasAndBlocksAreSetShownAndRemoved(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	d.Provision("demo", "aws", "")
 	assert.Regexp(t, `aws +1 +unlimited +- +allowed\n(.*\n)*trial +0 +1 +plan +allowed`, d.run("tenants", "get", "org"))
 

@@ -23,10 +23,10 @@ type column[T any] struct {
 	cell   func(T) string
 	// wide columns are for -o wide only.
 	wide bool
-	// ticks is true of a cell that changes with time alone, which to a watch is no change.
-	ticks bool
-	// room is the width that a watch keeps free for values that are still to come.
-	room int
+	// changesWithTime is true of a cell that changes with time alone, which to a watch is no change.
+	changesWithTime bool
+	// minWidth is the width that a watch keeps free for values that are still to come.
+	minWidth int
 }
 
 // list describes a command that lists items of type T. D is the document that holds them in JSON and YAML.
@@ -95,8 +95,8 @@ type printer[T, D any] struct {
 	headerDone bool
 	// seen has the look of each item that a watch has met, by key.
 	seen map[string]string
-	// noticed is the latest notice, which a watch does not repeat.
-	noticed string
+	// lastNotice is the latest notice, which a watch does not repeat.
+	lastNotice string
 }
 
 func (p *printer[T, D]) notify(command *cobra.Command, client adminapi.Client) error {
@@ -104,8 +104,8 @@ func (p *printer[T, D]) notify(command *cobra.Command, client adminapi.Client) e
 		return nil
 	}
 	notice, err := p.notice(command.Context(), client)
-	if err == nil && notice != p.noticed {
-		p.noticed = notice
+	if err == nil && notice != p.lastNotice {
+		p.lastNotice = notice
 		showLines(command.ErrOrStderr(), "trellis: ", notice)
 	}
 	return err
@@ -146,18 +146,18 @@ func (p *printer[T, D]) print(items []T) error {
 	return nil
 }
 
-// look returns text that changes when a watch should print the item again.
-func (p *printer[T, D]) look(item T) string {
+// fingerprint returns text that changes when a watch should print the item again.
+func (p *printer[T, D]) fingerprint(item T) string {
 	if p.structured() {
 		encoded, _ := json.Marshal(item) // it came as JSON
 		return string(encoded)
 	}
-	return strings.Join(p.cells(func(c column[T]) string { return when(!c.ticks, c.cell(item)) }), "\x00")
+	return strings.Join(p.cells(func(c column[T]) string { return when(!c.changesWithTime, c.cell(item)) }), "\x00")
 }
 
 func (p *printer[T, D]) watch(command *cobra.Command, client adminapi.Client, limit int) error {
 	for _, c := range p.shown() {
-		p.aligner.widths = append(p.aligner.widths, c.room)
+		p.aligner.widths = append(p.aligner.widths, c.minWidth)
 	}
 	return watch(command, func() (bool, error) {
 		first, depth := p.seen == nil, limit
@@ -190,7 +190,7 @@ func (p *printer[T, D]) changes(ctx context.Context, client adminapi.Client, lim
 	seen := make(map[string]string, len(items))
 	for _, item := range items {
 		key := p.key(item)
-		if seen[key] = p.look(item); seen[key] != p.seen[key] {
+		if seen[key] = p.fingerprint(item); seen[key] != p.seen[key] {
 			changed = append(changed, item)
 		}
 	}
@@ -201,7 +201,7 @@ func (p *printer[T, D]) changes(ctx context.Context, client adminapi.Client, lim
 		switch item, err := p.refetch(ctx, client, key); {
 		case unavailable(err):
 			return nil, err
-		case err == nil && p.look(item) != before: // any other error means that it is no longer kept
+		case err == nil && p.fingerprint(item) != before: // any other error means that it is no longer kept
 			changed = append(changed, item)
 		}
 	}

@@ -16,16 +16,16 @@ import (
 
 func operationsCommand() *cobra.Command {
 	return group("operations", "Look at operations and steer them, as the operator", listOperationsCommand(), getOperationCommand(),
-		retryCommand(), cancelCommand(), pauseCommand(), resumeCommand(), workStatusCommand())
+		retryCommand(), cancelCommand(), pauseCommand(), resumeCommand(), pauseStatusCommand())
 }
 
 var operationColumns = []column[adminapi.Operation]{
-	{header: "OPERATION", cell: func(op adminapi.Operation) string { return op.ID }, room: len(model.NewID())},
+	{header: "OPERATION", cell: func(op adminapi.Operation) string { return op.ID }, minWidth: len(model.NewID())},
 	{header: "INSTANCE", cell: func(op adminapi.Operation) string { return op.InstanceID }},
-	{header: "KIND", cell: func(op adminapi.Operation) string { return string(op.Kind) }, room: len(model.Deprovision)},
-	{header: "STATE", cell: func(op adminapi.Operation) string { return string(op.State) }, room: len(model.InProgress)},
-	{header: "AGE", cell: func(op adminapi.Operation) string { return age(op.CreatedAt) }, ticks: true, room: len("9m59s")},
-	{header: "TOOK", cell: operationTook, ticks: true, wide: true},
+	{header: "KIND", cell: func(op adminapi.Operation) string { return string(op.Kind) }, minWidth: len(model.Deprovision)},
+	{header: "STATE", cell: func(op adminapi.Operation) string { return string(op.State) }, minWidth: len(model.InProgress)},
+	{header: "AGE", cell: func(op adminapi.Operation) string { return age(op.CreatedAt) }, changesWithTime: true, minWidth: len("9m59s")},
+	{header: "TOOK", cell: operationTook, changesWithTime: true, wide: true},
 	{header: "RUNTIME", cell: func(op adminapi.Operation) string { return op.RuntimeID }, wide: true},
 	{header: "BY", cell: func(op adminapi.Operation) string { return caller(op.Origin, op.RequestedBy) }, wide: true},
 	{header: "DESCRIPTION", cell: func(op adminapi.Operation) string { return op.Description }},
@@ -58,8 +58,8 @@ func listOperationsCommand() *cobra.Command {
 	}.command("list", "List operations, the newest first")
 	kinds, states := words(model.Kinds()), words(model.OperationStates())
 	filterFlag(command, &query.Runtime, "runtime", "only those of this instance id or runtime id", runtimeIDs)
-	filterFlag(command, (*string)(&query.Kind), "kind", "only those of this kind: "+strings.Join(kinds, ", "), among(kinds))
-	filterFlag(command, &state, "state", "only those in this state: "+strings.Join(states, ", "), among(states))
+	filterFlag(command, (*string)(&query.Kind), "kind", "only those of this kind: "+strings.Join(kinds, ", "), completeWords(kinds))
+	filterFlag(command, &state, "state", "only those in this state: "+strings.Join(states, ", "), completeWords(states))
 	return command
 }
 

@@ -13,7 +13,7 @@ func pauseCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return showWork(command, format, work)
+		return showPauseStatus(command, format, work)
 	})
 	reasonFlag(command, &reason, "why, for other operators to see")
 	return command
@@ -25,17 +25,17 @@ func resumeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return showWork(command, format, work)
+		return showPauseStatus(command, format, work)
 	})
 }
 
-func workStatusCommand() *cobra.Command {
+func pauseStatusCommand() *cobra.Command {
 	var check bool
 	command := adminCommand("status", "Show whether all work is paused, and what else holds work up", 0, func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
 		work, err := client.PauseStatus(command.Context())
 		if err == nil {
 			err = show(command.OutOrStdout(), format, work, func(t table) {
-				drawWork(t, work)
+				drawPauseStatus(t, work)
 				// The answer about the pause must not depend on the fleet being counted.
 				if fleet, err := client.Fleet(command.Context()); err != nil {
 					t.field("Rollouts and pools", "not known: "+err.Error())
@@ -53,17 +53,17 @@ func workStatusCommand() *cobra.Command {
 	return command
 }
 
-func showWork(command *cobra.Command, format string, work adminapi.PauseStatus) error {
-	return show(command.OutOrStdout(), format, work, func(t table) { drawWork(t, work) })
+func showPauseStatus(command *cobra.Command, format string, work adminapi.PauseStatus) error {
+	return show(command.OutOrStdout(), format, work, func(t table) { drawPauseStatus(t, work) })
 }
 
-func drawWork(t table, work adminapi.PauseStatus) {
-	t.field("Work", describeWork(work))
+func drawPauseStatus(t table, work adminapi.PauseStatus) {
+	t.field("Work", describePause(work))
 	t.field("To resume", when(work.Paused, "trellis operations resume"))
-	t.field("Trials", stoppedDeletion(work))
+	t.field("Trials", deletionStoppedNotice(work))
 }
 
-func describeWork(work adminapi.PauseStatus) string {
+func describePause(work adminapi.PauseStatus) string {
 	if work.Since == nil {
 		return "running"
 	}

@@ -11,7 +11,7 @@ import (
 
 func TestAFailureIsFoundAndRetried(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	op, shoot := d.held("demo")
 	watching := d.start("operations", "get", op, "--watch")
 	watching.prints(`Sync_Kubeconfig +to come`)
@@ -35,7 +35,7 @@ func TestAFailureIsFoundAndRetried(t *testing.T) {
 
 func TestAWaitFailsUnlessItSeesSuccess(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	op, _ := d.held("demo")
 	assert.Equal(t, op+"\n", d.run("operations", "list", "--state", "in-progress", "-o", "name"))
 	consequence := d.Runtime("demo").Operations[0].IfCancelled
@@ -71,7 +71,7 @@ func TestAWaitFailsUnlessItSeesSuccess(t *testing.T) {
 
 func TestWorkIsPausedAndResumed(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	assert.Contains(t, d.run("operations", "status", "--check"), "running")
 	d.run("operations", "pause", "--reason", "garden upgrade")
 	assert.Regexp(t, `paused since .* by .*: garden upgrade`, d.run("operations", "status"))

@@ -129,16 +129,18 @@ func when(holds bool, text string) string {
 // counted returns "1 Shoot" or "2 Shoots".
 func counted(n int, noun string) string { return strconv.Itoa(n) + " " + noun + when(n != 1, "s") }
 
-// some returns "2 failed", or nothing for none.
-func some(n int, adjective string) string { return when(n > 0, strconv.Itoa(n)+" "+adjective) }
+// countIfAny returns "2 failed", or nothing for none.
+func countIfAny(n int, adjective string) string { return when(n > 0, strconv.Itoa(n)+" "+adjective) }
 
 // stamp returns a moment in UTC, as the broker's log has it.
 func stamp(moment time.Time) string { return when(!moment.IsZero(), moment.UTC().Format(time.RFC3339)) }
 
 func stampOf(moment *time.Time) string { return stamp(ptr.Deref(moment, time.Time{})) }
 
-// dated returns a moment, if there is one, and how far off it is.
-func dated(moment *time.Time) string { return joined(", ", stampOf(moment), distance(moment)) }
+// stampAndDistance returns a moment, if there is one, and how far off it is.
+func stampAndDistance(moment *time.Time) string {
+	return joined(", ", stampOf(moment), distance(moment))
+}
 
 // distance returns "in 3d" or "5m ago".
 func distance(moment *time.Time) string {

@@ -36,7 +36,7 @@ func TestEveryFormatShowsHiddenCharactersAndKeepsTheirValue(t *testing.T) {
 
 func TestNoCommandPassesOnGardenersControls(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	const id = "a\u009b2J\u202e"
 	op, shoot := d.held(id)
 	d.fail(shoot, "quota \u202e\u009b2J\x7f")

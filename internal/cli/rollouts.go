@@ -21,14 +21,14 @@ func rolloutsCommand() *cobra.Command {
 var rolloutFormats = []string{"table", "json", "yaml", "wide"}
 
 var rolloutColumns = []column[adminapi.Rollout]{
-	{header: "ROLLOUT", cell: func(r adminapi.Rollout) string { return r.ID }, room: len(model.NewID())},
-	{header: "STATE", cell: func(r adminapi.Rollout) string { return string(r.State) }, room: len(model.RolloutCancelled)},
+	{header: "ROLLOUT", cell: func(r adminapi.Rollout) string { return r.ID }, minWidth: len(model.NewID())},
+	{header: "STATE", cell: func(r adminapi.Rollout) string { return string(r.State) }, minWidth: len(model.RolloutCancelled)},
 	{header: "KUBERNETES", cell: func(r adminapi.Rollout) string { return r.Plan.KubernetesVersion }},
 	{header: "IMAGE", cell: func(r adminapi.Rollout) string { return r.Plan.ImageVersion }},
-	{header: "UPGRADED", cell: func(r adminapi.Rollout) string { return fmt.Sprintf("%d/%d", r.Progress.Succeeded, r.Progress.Total()) }, room: len("1000/1000")},
+	{header: "UPGRADED", cell: func(r adminapi.Rollout) string { return fmt.Sprintf("%d/%d", r.Progress.Succeeded, r.Progress.Total()) }, minWidth: len("1000/1000")},
 	{header: "FAILED", cell: func(r adminapi.Rollout) string { return strconv.Itoa(r.Progress.Failed) }},
 	{header: "SKIPPED", cell: func(r adminapi.Rollout) string { return strconv.Itoa(r.Progress.Skipped) }},
-	{header: "AGE", cell: func(r adminapi.Rollout) string { return age(r.CreatedAt) }, ticks: true, room: len("9m59s")},
+	{header: "AGE", cell: func(r adminapi.Rollout) string { return age(r.CreatedAt) }, changesWithTime: true, minWidth: len("9m59s")},
 	{header: "BY", cell: func(r adminapi.Rollout) string { return r.CreatedBy }, wide: true},
 	{header: "SELECTOR", cell: func(r adminapi.Rollout) string { return describeSelector(r.Plan.Selector) }, wide: true},
 	{header: "REASON", cell: func(r adminapi.Rollout) string { return r.Reason }},
@@ -54,13 +54,13 @@ func getRolloutCommand() *cobra.Command {
 	var watching bool
 	command := adminCommand("get ID", "Show a rollout's progress, its waves and what holds it up", 1,
 		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
-			format, wide := widened(format)
+			format, wide := splitWide(format)
 			status, err := view[adminapi.RolloutStatus]{
 				fetch: func(ctx context.Context) (adminapi.RolloutStatus, error) { return client.Rollout(ctx, args[0]) },
 				draw:  func(t table, r adminapi.RolloutStatus) { drawRollout(t, r, wide) },
 				final: func(r adminapi.RolloutStatus) bool { return stopped(r.Rollout) },
 			}.show(command, format, watching)
-			if failure := shortfall(status.Rollout); err == nil && watching && failure != nil {
+			if failure := rolloutFailure(status.Rollout); err == nil && watching && failure != nil {
 				return unsuccessful(command, failure.Error())
 			}
 			return err
@@ -70,8 +70,8 @@ func getRolloutCommand() *cobra.Command {
 	return command
 }
 
-// widened takes wide for a kind of table.
-func widened(format string) (_ string, wide bool) {
+// splitWide takes wide for a kind of table.
+func splitWide(format string) (_ string, wide bool) {
 	if format == "wide" {
 		return "table", true
 	}
@@ -83,8 +83,8 @@ func stopped(r adminapi.Rollout) bool {
 	return r.State != model.RolloutRunning && r.State != model.RolloutPaused
 }
 
-// shortfall is nil for a rollout that has finished without a failure.
-func shortfall(r adminapi.Rollout) error {
+// rolloutFailure is nil for a rollout that has finished without a failure.
+func rolloutFailure(r adminapi.Rollout) error {
 	switch {
 	case r.State != model.RolloutFinished:
 		return errors.New(joined(": ", "the rollout is "+string(r.State), r.Reason))
@@ -95,11 +95,11 @@ func shortfall(r adminapi.Rollout) error {
 }
 
 // rolloutIDs completes to the newest rollouts that a command can act on.
-func rolloutIDs(fits func(adminapi.Rollout) bool) cobra.CompletionFunc {
-	return asking(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
+func rolloutIDs(applies func(adminapi.Rollout) bool) cobra.CompletionFunc {
+	return completeFromBroker(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
 		page, _ := client.Rollouts(ctx, adminapi.RolloutsParams{Limit: adminapi.MaxPageSize})
 		for _, r := range page.Rollouts {
-			if fits(r) {
+			if applies(r) {
 				candidates = append(candidates, candidate{r.ID, describeVersions(r.Plan) + ", " + string(r.State)})
 			}
 		}

@@ -26,7 +26,7 @@ func createRolloutCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			format, wide := widened(format)
+			format, wide := splitWide(format)
 			return show(command.OutOrStdout(), format, preview, func(t table) { drawDryRun(t, preview, wide) })
 		}
 		status, err := client.CreateRollout(command.Context(), plan)
@@ -49,7 +49,7 @@ func createRolloutCommand() *cobra.Command {
 	flags.IntVar(&plan.FailureBudget, "failure-budget", 0, "how many upgrades after the canaries may fail without halting it")
 	flags.BoolVar(&plan.InMaintenanceWindow, "in-maintenance-window", false, "begin each upgrade inside its cluster's maintenance window")
 	flags.BoolVar(&dryRun, "dry-run", false, "list who would be upgraded and who is left out, and change nothing")
-	wait = waitFor(command, theEnd)
+	wait = waitFor(command, untilStopped)
 	commandLineOnly(command, "all", "canaries", "wave-size", "parallel", "failure-budget", "in-maintenance-window", "dry-run", "wait")
 	return command
 }

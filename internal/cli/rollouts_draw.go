@@ -22,15 +22,15 @@ const (
 func drawRollout(t table, r adminapi.RolloutStatus, wide bool) {
 	t.field("Rollout", r.ID)
 	drawPlan(t, r.Plan)
-	t.field("Created", dated(&r.CreatedAt)+when(r.CreatedBy != "", ", by "+r.CreatedBy))
+	t.field("Created", stampAndDistance(&r.CreatedAt)+when(r.CreatedBy != "", ", by "+r.CreatedBy))
 	if r.FinishedAt != nil {
 		t.field("Ended", stamp(*r.FinishedAt)+", after "+took(r.CreatedAt, *r.FinishedAt))
 	}
 	t.field("State", joined(": ", string(r.State), r.Reason))
 	t.field("Progress", fmt.Sprintf("%s %d%% of %s: %s", gauge(percentEnded(r.Progress)), percentEnded(r.Progress),
-		counted(r.Progress.Total(), "runtime"), describeTally(r.Progress)))
+		counted(r.Progress.Total(), "runtime"), describeRolloutCounts(r.Progress)))
 	t.grid([]string{"WAVE", "RUNTIMES", "PROGRESS", "STATE"}, rowsOf(wavesOf(r.Targets), func(w waves) []string {
-		return []string{w.name(), strconv.Itoa(w.Total()), gauge(percentEnded(w.Tally)), describeTally(w.Tally)}
+		return []string{w.name(), strconv.Itoa(w.Total()), gauge(percentEnded(w.Tally)), describeRolloutCounts(w.Tally)}
 	}))
 	if wide {
 		drawTargets(t, r.Targets)
@@ -38,7 +38,7 @@ func drawRollout(t table, r adminapi.RolloutStatus, wide bool) {
 		drawFailures(t, r.Targets)
 		drawReasons(t, r.Targets)
 	}
-	drawWayOn(t, r.Rollout)
+	drawNextCommands(t, r.Rollout)
 }
 
 func drawPlan(t table, plan model.RolloutPlan) {
@@ -62,8 +62,8 @@ func describeSelector(f model.Filter) string {
 		when(f.Troubled, "--troubled"), when(f.Trial, "--trial")), "--all")
 }
 
-func describeTally(n model.Tally) string {
-	return joined(", ", some(n.Succeeded, "succeeded"), some(n.Failed, "failed"), some(n.Skipped, "skipped"), some(n.Running, "running"), some(n.Pending, "pending"))
+func describeRolloutCounts(n model.Tally) string {
+	return joined(", ", countIfAny(n.Succeeded, "succeeded"), countIfAny(n.Failed, "failed"), countIfAny(n.Skipped, "skipped"), countIfAny(n.Running, "running"), countIfAny(n.Pending, "pending"))
 }
 
 // percentEnded is the share of the runtimes that have had their turn.
@@ -123,7 +123,7 @@ func drawTargets(t table, targets []adminapi.RolloutTarget) {
 
 func drawFailures(t table, targets []adminapi.RolloutTarget) {
 	failed := slices.DeleteFunc(slices.Clone(targets), func(target adminapi.RolloutTarget) bool { return target.State != model.TargetFailed })
-	drawFirst(t, []string{"FAILED", "WAVE", "OPERATION", "REASON"}, rowsOf(failed, func(target adminapi.RolloutTarget) []string {
+	drawTruncated(t, []string{"FAILED", "WAVE", "OPERATION", "REASON"}, rowsOf(failed, func(target adminapi.RolloutTarget) []string {
 		return []string{target.InstanceID, waveName(target.Wave), target.OperationID, target.Detail}
 	}))
 }
@@ -141,21 +141,21 @@ func drawReasons(t table, targets []adminapi.RolloutTarget) {
 		for _, reason := range slices.Sorted(maps.Keys(names)) {
 			all := names[reason]
 			first := strings.Join(all[:min(len(all), shownNames)], ", ")
-			rows = append(rows, []string{string(state), strconv.Itoa(len(all)), reason, joined(" and ", first, some(len(all)-shownNames, "more"))})
+			rows = append(rows, []string{string(state), strconv.Itoa(len(all)), reason, joined(" and ", first, countIfAny(len(all)-shownNames, "more"))})
 		}
 	}
-	drawFirst(t, []string{"STATE", "RUNTIMES", "REASON", "INSTANCES"}, rows)
+	drawTruncated(t, []string{"STATE", "RUNTIMES", "REASON", "INSTANCES"}, rows)
 }
 
-func drawFirst(t table, header []string, rows [][]string) {
+func drawTruncated(t table, header []string, rows [][]string) {
 	t.grid(header, rows[:min(len(rows), shownReasons)])
 	if len(rows) > shownReasons {
 		t.row(fmt.Sprintf("and %d more; -o wide lists every runtime", len(rows)-shownReasons))
 	}
 }
 
-// drawWayOn gives the commands that fit the rollout as it stands.
-func drawWayOn(t table, r adminapi.Rollout) {
+// drawNextCommands gives the commands that fit the rollout as it stands.
+func drawNextCommands(t table, r adminapi.Rollout) {
 	running, paused, halted := r.State == model.RolloutRunning, r.State == model.RolloutPaused, r.State == model.RolloutHalted
 	if !running && !paused && !halted && !retryable(r) {
 		return

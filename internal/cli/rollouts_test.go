@@ -14,26 +14,26 @@ import (
 )
 
 // outdated provisions runtimes on an old Kubernetes. The first will be a rollout's canary.
-func (d desk) outdated(ids ...string) (shoots []string) {
+func (d fixture) outdated(ids ...string) (shoots []string) {
 	for _, id := range ids {
 		shoots = append(shoots, d.Provision(id, "aws", `{"kubernetesVersion":"1.34"}`).Shoot.Name)
 	}
 	return shoots
 }
 
-func (d desk) rollOut(t *testing.T, flags ...string) string {
+func (d fixture) rollOut(t *testing.T, flags ...string) string {
 	t.Helper()
 	return decoded[adminapi.RolloutStatus](t, d.run(append(strings.Fields("rollouts create --all --kubernetes-version 1.35 -o json"), flags...)...)).ID
 }
 
-func (d desk) upgrading(id string) {
+func (d fixture) upgrading(id string) {
 	d.T.Helper()
 	harness.Until(d.T, id+" is being upgraded", func() bool { return d.Step(id, "Wait_For_Shoot_Upgrade").State == model.StepWaiting })
 }
 
 func TestARolloutIsTriedDryAndThenWaitedFor(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	d.outdated("one", "two")
 	d.Provision("new", "aws", "")
 	for flags, want := range map[string]string{
@@ -64,7 +64,7 @@ func TestARolloutIsTriedDryAndThenWaitedFor(t *testing.T) {
 
 func TestAHaltedRolloutSaysWhyAndIsRetried(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	canary := d.outdated("canary", "other")[0]
 	d.Garden.HoldShoot(canary)
 	id := d.rollOut(t)
@@ -88,7 +88,7 @@ func TestAHaltedRolloutSaysWhyAndIsRetried(t *testing.T) {
 
 func TestARolloutIsPausedResumedAndCancelled(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	shoots := d.outdated("first", "second", "third")
 	d.Garden.HoldShoot(shoots[0])
 	d.Garden.HoldShoot(shoots[1])
@@ -110,7 +110,7 @@ func TestARolloutIsPausedResumedAndCancelled(t *testing.T) {
 
 func TestAFinishedRolloutWithFailuresIsNoSuccess(t *testing.T) {
 	t.Parallel()
-	assert.ErrorContains(t, shortfall(adminapi.Rollout{State: model.RolloutFinished, Progress: model.Tally{Succeeded: 9, Failed: 1}}), "1 upgrade failed")
+	assert.ErrorContains(t, rolloutFailure(adminapi.Rollout{State: model.RolloutFinished, Progress: model.Tally{Succeeded: 9, Failed: 1}}), "1 upgrade failed")
 }
 
 func TestNoVariableShapesARollout(t *testing.T) {

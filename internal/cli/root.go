@@ -37,16 +37,16 @@ func NewRoot(version string) *cobra.Command {
 	root.AddCommand(serveCommand(), clientCommand(), catalogCommand(), runtimesCommand(), operationsCommand(),
 		rolloutsCommand(), tenantsCommand(), limitsCommand(), accountsCommand(), trialsCommand(),
 		eventsCommand(), driftCommand(), doctorCommand(), keysCommand(), versionCommand(version))
-	finish(root)
+	finalize(root)
 	return root
 }
 
-// finish gives a command, and all below it, what follows from its flags and arguments.
-func finish(command *cobra.Command) {
+// finalize gives a command, and all below it, what follows from its flags and arguments.
+func finalize(command *cobra.Command) {
 	completeChoices(command)
-	explainMark(command)
+	explainCommandLineOnly(command)
 	for _, child := range command.Commands() {
-		finish(child)
+		finalize(child)
 	}
 }
 

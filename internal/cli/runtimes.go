@@ -20,11 +20,11 @@ func runtimesCommand() *cobra.Command {
 var runtimeColumns = []column[adminapi.Runtime]{
 	{header: "INSTANCE", cell: func(r adminapi.Runtime) string { return r.InstanceID }},
 	{header: "PLAN", cell: func(r adminapi.Runtime) string { return r.Plan }},
-	{header: "REGION", cell: func(r adminapi.Runtime) string { return r.Region }, room: len("ap-southeast-1")},
-	{header: "STATE", cell: stateOf, room: len("updating,suspended")},
-	{header: "SHOOT", cell: func(r adminapi.Runtime) string { return r.Shoot.Name }, room: len(model.NewShootName())},
+	{header: "REGION", cell: func(r adminapi.Runtime) string { return r.Region }, minWidth: len("ap-southeast-1")},
+	{header: "STATE", cell: stateOf, minWidth: len("updating,suspended")},
+	{header: "SHOOT", cell: func(r adminapi.Runtime) string { return r.Shoot.Name }, minWidth: len(model.NewShootName())},
 	{header: "VERSION", cell: func(r adminapi.Runtime) string { return r.Shoot.KubernetesVersion }},
-	{header: "AGE", cell: func(r adminapi.Runtime) string { return age(r.CreatedAt) }, ticks: true, room: len("9m59s")},
+	{header: "AGE", cell: func(r adminapi.Runtime) string { return age(r.CreatedAt) }, changesWithTime: true, minWidth: len("9m59s")},
 	{header: "RUNTIME", cell: func(r adminapi.Runtime) string { return r.RuntimeID }, wide: true},
 	{header: "TENANT", cell: func(r adminapi.Runtime) string { return r.Tenant.Account }, wide: true},
 	{header: "SUBACCOUNT", cell: func(r adminapi.Runtime) string { return r.Tenant.Subaccount }, wide: true},
@@ -88,15 +88,15 @@ func refetchRuntime(ctx context.Context, client adminapi.Client, id string) (adm
 func selectorFlags(command *cobra.Command, filter *model.Filter) {
 	filterFlag(command, &filter.Tenant, "tenant", "only those of this global account or organisation", tenantsInUse)
 	filterFlag(command, &filter.Subaccount, "subaccount", "only those of this subaccount or space",
-		ofRuntimes(func(r adminapi.Runtime) candidate { return candidate{word: r.Tenant.Subaccount} }))
+		completeFromRuntimes(func(r adminapi.Runtime) candidate { return candidate{word: r.Tenant.Subaccount} }))
 	filterFlag(command, &filter.Plan, "plan", "only those of this plan", plansInUse)
-	filterFlag(command, &filter.Region, "region", "only those in this region", ofFleet(func(f adminapi.FleetSummary) []adminapi.Count { return f.Regions }))
+	filterFlag(command, &filter.Region, "region", "only those in this region", completeFromFleet(func(f adminapi.FleetSummary) []adminapi.Count { return f.Regions }))
 	filterFlag(command, (*string)(&filter.State), "state", "only those in this state: "+strings.Join(words(model.Phases()), ", "),
-		among(words(model.Phases())))
+		completeWords(words(model.Phases())))
 	filterFlag(command, &filter.Version, "version", "only those with this version of Kubernetes; a minor version stands for all its patches",
-		ofFleet(func(f adminapi.FleetSummary) []adminapi.Count { return f.Versions }))
+		completeFromFleet(func(f adminapi.FleetSummary) []adminapi.Count { return f.Versions }))
 	filterFlag(command, &filter.Shoot, "shoot", "only the one whose Shoot has this name",
-		ofRuntimes(func(r adminapi.Runtime) candidate { return candidate{word: r.Shoot.Name} }))
+		completeFromRuntimes(func(r adminapi.Runtime) candidate { return candidate{word: r.Shoot.Name} }))
 	filterFlag(command, &filter.ID, "id", "only those with this id of an instance, runtime, operation, Shoot, account or subaccount", runtimeIDs)
 	command.Flags().BoolVar(&filter.Troubled, "troubled", false, "only those whose latest operation has met an error, or that are owed a step")
 	command.Flags().BoolVar(&filter.Trial, "trial", false, "only trials")
@@ -124,5 +124,5 @@ func nameOf(r adminapi.Runtime) string {
 	if r.State == model.PhaseDeleted {
 		return r.RuntimeID
 	}
-	return typeable(r.InstanceID, r.RuntimeID)
+	return shellSafeID(r.InstanceID, r.RuntimeID)
 }

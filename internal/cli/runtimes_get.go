@@ -29,7 +29,7 @@ func getRuntimeCommand() *cobra.Command {
 func drawRuntime(t table, r adminapi.RuntimeStatus) {
 	t.field("Instance", r.InstanceID)
 	t.field("State", string(r.State))
-	drawTerm(t, r.Runtime)
+	drawHoldAndExpiry(t, r.Runtime)
 	drawTrouble(t, r)
 	t.row()
 	drawConfiguration(t, r)
@@ -46,8 +46,8 @@ func drawRuntime(t table, r adminapi.RuntimeStatus) {
 	}
 }
 
-// drawTerm says why a cluster must sleep, and when a trial ends.
-func drawTerm(t table, r adminapi.Runtime) {
+// drawHoldAndExpiry says why a cluster must sleep, and when a trial ends.
+func drawHoldAndExpiry(t table, r adminapi.Runtime) {
 	if r.State == model.PhaseDeleted {
 		return
 	}
@@ -59,8 +59,8 @@ func drawTerm(t table, r adminapi.Runtime) {
 	default:
 		t.field("Hold", r.Hold)
 	}
-	t.field("Trial ends", dated(r.ExpiresAt))
-	t.field("Deletion", dated(r.DeletesAt))
+	t.field("Trial ends", stampAndDistance(r.ExpiresAt))
+	t.field("Deletion", stampAndDistance(r.DeletesAt))
 	t.field("To extend", when(r.Hold == "expired" && r.State != model.PhaseDeprovisioning, "trellis trials extend "+nameOf(r)+" --by 7d"))
 }
 

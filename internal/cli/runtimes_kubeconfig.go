@@ -72,15 +72,15 @@ func (w *waiter) renewal(command *cobra.Command, client adminapi.Client, renewal
 	err := w.until(command, "the renewal", waiting, func(ctx context.Context) (string, bool, error) {
 		now, err := client.Runtime(ctx, renewal.RuntimeID)
 		secret = now.Secret
-		switch owed := owedRenewal(now.Runtime); {
+		switch skipped := skippedRenewal(now.Runtime); {
 		case err != nil:
 			return "", false, err
 		case !secret.WrittenAt.Before(renewal.AskedAt):
 			return "", true, nil
 		case now.State == model.PhaseDeleted:
 			return "", false, errors.New("the runtime has been deleted")
-		case owed.Failures > owedRenewal(before).Failures:
-			return "", false, fmt.Errorf("it has failed, and will be tried again: %s", owed.Error)
+		case skipped.Failures > skippedRenewal(before).Failures:
+			return "", false, fmt.Errorf("it has failed, and will be tried again: %s", skipped.Error)
 		}
 		work, err := client.PauseStatus(ctx)
 		return waiting + when(work.Paused, "; all work is paused"), false, err
@@ -88,7 +88,7 @@ func (w *waiter) renewal(command *cobra.Command, client adminapi.Client, renewal
 	return "The Secret " + secret.Name + " is renewed, and its kubeconfig expires " + stamp(secret.ExpiresAt) + ".", err
 }
 
-func owedRenewal(r adminapi.Runtime) model.PendingRetry {
+func skippedRenewal(r adminapi.Runtime) model.PendingRetry {
 	for _, step := range r.SkippedSteps {
 		if step.Name == renewalStep {
 			return step

@@ -78,11 +78,11 @@ func showProvision(out io.Writer, preview adminapi.Preview) error {
 	if err := show(out, "yaml", manifest, nil); err != nil {
 		return err
 	}
-	showLines(out, "# ", strings.Join(append([]string{"Gardener " + verdict(preview)}, preview.Notes...), "\n"))
+	showLines(out, "# ", strings.Join(append([]string{"Gardener " + describeDryRun(preview)}, preview.Notes...), "\n"))
 	return nil
 }
 
-func verdict(preview adminapi.Preview) string {
+func describeDryRun(preview adminapi.Preview) string {
 	if preview.Accepted {
 		return "accepts this."
 	}
@@ -105,7 +105,7 @@ func drawUpdate(t table, preview adminapi.Preview) {
 	for _, replacement := range preview.Replacements {
 		t.row("The nodes of " + replacement.Pool + " would be replaced: " + replacement.Reason)
 	}
-	t.row("Gardener " + verdict(preview))
+	t.row("Gardener " + describeDryRun(preview))
 	for _, note := range preview.Notes {
 		t.row(note)
 	}

@@ -39,14 +39,14 @@ func needsAttention(summary adminapi.FleetSummary) bool {
 func drawFleet(t table, summary adminapi.FleetSummary) {
 	t.field("Runtimes", strconv.Itoa(summary.Runtimes))
 	t.field("Troubled", strconv.Itoa(summary.Troubled)+when(summary.Troubled > 0, "; see `trellis runtimes list --troubled -o wide`"))
-	t.field("Work", describeWork(summary.Work))
-	t.field("Trials", stoppedDeletion(summary.Work))
+	t.field("Work", describePause(summary.Work))
+	t.field("Trials", deletionStoppedNotice(summary.Work))
 	drawRolloutsAndPools(t, summary)
 	t.field("Garden", joined("; ", summary.GardenOutage, when(summary.Simulated, "simulated, and makes no clusters")))
-	t.field("States", tallied(summary.States))
-	t.field("Plans", tallied(summary.Plans))
-	t.field("Regions", tallied(summary.Regions))
-	t.field("Versions", tallied(summary.Versions))
+	t.field("States", describeCounts(summary.States))
+	t.field("Plans", describeCounts(summary.Plans))
+	t.field("Regions", describeCounts(summary.Regions))
+	t.field("Versions", describeCounts(summary.Versions))
 	t.grid([]string{"NEEDS ATTENTION", "PLAN", "STATE", "AGE", "REASON"}, rowsOf(summary.Attention, func(c adminapi.AttentionItem) []string {
 		return []string{c.Runtime.InstanceID, c.Runtime.Plan, stateOf(c.Runtime), age(c.Runtime.CreatedAt), c.Reason}
 	}))
@@ -55,19 +55,19 @@ func drawFleet(t table, summary adminapi.FleetSummary) {
 func drawRolloutsAndPools(t table, summary adminapi.FleetSummary) {
 	var open []string
 	for _, state := range slices.Sorted(maps.Keys(summary.Rollouts)) {
-		open = append(open, some(summary.Rollouts[state], string(state)))
+		open = append(open, countIfAny(summary.Rollouts[state], string(state)))
 	}
 	if rollouts := joined(", ", open...); rollouts != "" {
 		t.field("Rollouts", rollouts+"; see `trellis rollouts list`")
 	}
 	for _, p := range summary.Pools {
 		t.field("Pool", joined(", ", fmt.Sprintf("%s has %d of %s available", p.Pool, p.Available, counted(p.Accounts, "account")),
-			some(p.Dirty, "dirty"), when(p.Waiting > 0, counted(p.Waiting, "runtime")+" waiting"))+
+			countIfAny(p.Dirty, "dirty"), when(p.Waiting > 0, counted(p.Waiting, "runtime")+" waiting"))+
 			when(p.Exhausted() || p.Dirty > 0, "; see `trellis accounts list`"))
 	}
 }
 
-func tallied(counts []adminapi.Count) string {
+func describeCounts(counts []adminapi.Count) string {
 	parts := make([]string, len(counts))
 	for i, count := range counts {
 		parts[i] = fmt.Sprintf("%s (%d)", cmp.Or(count.Name, "not known"), count.Runtimes)

@@ -25,7 +25,7 @@ import (
 
 func TestEachFilterNarrowsTheList(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	first := d.Provision("first", "aws", "")
 	second := d.Provision("second", "gcp", "")
 	gone := d.Provision("gone", "aws", "")
@@ -57,7 +57,7 @@ func TestEachFilterNarrowsTheList(t *testing.T) {
 
 func TestAKubeconfigIsIssuedAndTheSecretRenewed(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	before := d.Provision("demo", "aws", "")
 	assert.NotEmpty(t, harness.Open(t, []byte(d.run("runtimes", "kubeconfig", "demo"))).Host)
 	issued := decoded[adminapi.Kubeconfig](t, d.run("runtimes", "kubeconfig", "demo", "--lifetime", "2h", "-o", "json"))
@@ -74,7 +74,7 @@ func TestAKubeconfigIsIssuedAndTheSecretRenewed(t *testing.T) {
 
 func TestDriftIsShownAndRepaired(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	shoot := d.Provision("demo", "aws", `{"autoScalerMax": 5}`).Shoot.Name
 	assert.Contains(t, d.run("runtimes", "repair", "demo"), "Nothing has drifted")
 	assert.Contains(t, d.run("drift"), "There is no drift")
@@ -95,7 +95,7 @@ func TestDriftIsShownAndRepaired(t *testing.T) {
 
 func TestAMissingSecretIsRepairedOnceWorkGoesOn(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	runtime := d.Provision("demo", "aws", "")
 	d.run("operations", "pause")
 	require.NoError(t, d.Garden.Secrets.Delete(t.Context(), runtime.Secret.Name, metav1.DeleteOptions{}))
@@ -112,7 +112,7 @@ func TestAMissingSecretIsRepairedOnceWorkGoesOn(t *testing.T) {
 
 func TestAPreviewShowsTheShootOrItsChanges(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	provision := d.run("runtimes", "preview", "--plan", "aws", "-c", `{"autoScalerMax": 7}`)
 	var shoot gardener.Shoot
 	require.NoError(t, yaml.UnmarshalStrict([]byte(provision), &shoot))
@@ -132,7 +132,7 @@ func TestAPreviewShowsTheShootOrItsChanges(t *testing.T) {
 }
 
 func TestVariablesMeantForOtherCommandsChangeNothing(t *testing.T) {
-	d := newDesk(t)
+	d := newFixture(t)
 	d.Provision("demo", "aws", "")
 	for _, name := range []string{"VERSION", "REGION", "PLAN", "ID", "STATE", "TENANT", "SHOOT", "TROUBLED", "WATCH", "LIMIT", "RUNTIME", "PARAMETERS"} {
 		t.Setenv("TRELLIS_"+name, "other")
@@ -146,7 +146,7 @@ func TestVariablesMeantForOtherCommandsChangeNothing(t *testing.T) {
 }
 
 func TestAViewersTokenReadsAndNoMore(t *testing.T) {
-	d := newDesk(t)
+	d := newFixture(t)
 	t.Setenv("TRELLIS_ADMIN_TOKEN", "")
 	assert.Contains(t, d.refused("runtimes", "list"), "TRELLIS_VIEWER_TOKEN")
 
@@ -162,7 +162,7 @@ func TestAViewersTokenReadsAndNoMore(t *testing.T) {
 
 func TestASuspendedRuntimeDoesNotJustLookReady(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	d.Provision("demo", "aws", "")
 	d.Accepted(d.SetActive("demo", false))
 	d.Ends("demo", "succeeded")

@@ -62,7 +62,7 @@ func serveFlags(flags *pflag.FlagSet, c *app.Config) {
 	flags.SortFlags = false
 	flags.StringVar(&c.Listen, "listen", c.Listen, "address of the OSB API")
 	flags.StringVar(&c.AdminListen, "admin-listen", c.AdminListen, "address of the admin API and the probes")
-	surroundingsFlags(flags, c)
+	dependencyFlags(flags, c)
 	flags.Float32Var(&c.GardenQPS, "garden-qps", c.GardenQPS,
 		"most requests a second from this replica to the garden, and to the management cluster; bursts may be twice that")
 	flags.StringVar(&c.SecretKey, "secret-key", c.SecretKey, "key of the kubeconfig in each Secret; Flux looks for value")
@@ -99,8 +99,8 @@ func serveFlags(flags *pflag.FlagSet, c *app.Config) {
 	flags.DurationVar(&c.SimulatePace, "simulate-pace", c.SimulatePace, "how long the simulated garden takes over a Shoot")
 }
 
-// surroundingsFlags name what a broker depends on, for serve to use and for doctor to examine.
-func surroundingsFlags(flags *pflag.FlagSet, c *app.Config) {
+// dependencyFlags name what a broker depends on, for serve to use and for doctor to examine.
+func dependencyFlags(flags *pflag.FlagSet, c *app.Config) {
 	flags.StringVar(&c.DatabaseURL, "database-url", "", "postgres://… or sqlite:FILE (default "+app.DefaultDatabaseURL+")")
 	flags.StringVar(&c.Catalog, "catalog", "", "catalog file (default: built in)")
 	flags.StringVar(&c.GardenKubeconfig, "garden-kubeconfig", "", "kubeconfig of the garden")

@@ -50,8 +50,8 @@ func commandLineOnly(command *cobra.Command, names ...string) {
 	}
 }
 
-// explainMark says in a command's help what commandLineOnly's mark means.
-func explainMark(command *cobra.Command) {
+// explainCommandLineOnly says in a command's help what commandLineOnly's mark means.
+func explainCommandLineOnly(command *cobra.Command) {
 	marked := false
 	command.Flags().VisitAll(func(flag *pflag.Flag) { marked = marked || flag.Annotations[notFromEnvironment] != nil })
 	if marked {

@@ -26,16 +26,16 @@ func tenantsCommand() *cobra.Command {
 func drawTenant(t table, tenant adminapi.Tenant) {
 	t.field("Tenant", tenant.Tenant)
 	t.grid([]string{"PLAN", "USED", "QUOTA", "QUOTA FROM", "NEW INSTANCES"}, rowsOf(tenant.Plans, func(use adminapi.PlanUsage) []string {
-		quota, source, verdict := "unlimited", "", "allowed"
+		quota, source, admission := "unlimited", "", "allowed"
 		if use.Quota != nil {
 			quota, source = strconv.Itoa(*use.Quota), cmp.Or(when(use.Overridden, "operator"), "plan")
 		}
 		if use.Blocked {
-			verdict = "blocked"
+			admission = "blocked"
 		} else if use.Quota != nil && use.Used >= *use.Quota {
-			verdict = "quota used up"
+			admission = "quota used up"
 		}
-		return []string{use.Plan, strconv.Itoa(use.Used), quota, source, verdict}
+		return []string{use.Plan, strconv.Itoa(use.Used), quota, source, admission}
 	}))
 	t.section("Who and why", when(slices.ContainsFunc(tenant.Plans, func(use adminapi.PlanUsage) bool { return use.Blocked || use.Overridden }), "trellis limits list"))
 }

@@ -21,25 +21,25 @@ var trialColumns = []column[adminapi.Runtime]{
 	{header: "INSTANCE", cell: func(r adminapi.Runtime) string { return r.InstanceID }},
 	{header: "TENANT", cell: func(r adminapi.Runtime) string { return r.Tenant.Account }},
 	{header: "PLAN", cell: func(r adminapi.Runtime) string { return r.Plan }, wide: true},
-	{header: "STATE", cell: func(r adminapi.Runtime) string { return string(r.State) }, room: len(model.PhaseDeprovisioning)},
-	{header: "HOLD", cell: holdOf, room: len("suspended")},
-	{header: "EXPIRES", cell: func(r adminapi.Runtime) string { return stampOf(r.ExpiresAt) }, room: len("2006-01-02T15:04:05Z")},
-	{header: "DELETES", cell: func(r adminapi.Runtime) string { return stampOf(r.DeletesAt) }, room: len("2006-01-02T15:04:05Z")},
-	{header: "NEXT", cell: nextFor, ticks: true},
+	{header: "STATE", cell: func(r adminapi.Runtime) string { return string(r.State) }, minWidth: len(model.PhaseDeprovisioning)},
+	{header: "HOLD", cell: holdOf, minWidth: len("suspended")},
+	{header: "EXPIRES", cell: func(r adminapi.Runtime) string { return stampOf(r.ExpiresAt) }, minWidth: len("2006-01-02T15:04:05Z")},
+	{header: "DELETES", cell: func(r adminapi.Runtime) string { return stampOf(r.DeletesAt) }, minWidth: len("2006-01-02T15:04:05Z")},
+	{header: "NEXT", cell: nextTrialAction, changesWithTime: true},
 	{header: "RUNTIME", cell: func(r adminapi.Runtime) string { return r.RuntimeID }, wide: true},
 	{header: "TROUBLE", cell: troubleOf, wide: true},
 }
 
-// nextFor says what the broker will do to a trial unasked, and how soon.
-func nextFor(r adminapi.Runtime) string {
-	deed, at := "expiry", r.ExpiresAt
+// nextTrialAction says what the broker will do to a trial unasked, and how soon.
+func nextTrialAction(r adminapi.Runtime) string {
+	action, at := "expiry", r.ExpiresAt
 	if r.Hold == "expired" {
-		deed, at = "deletion", r.DeletesAt
+		action, at = "deletion", r.DeletesAt
 	}
 	if at == nil || r.State == model.PhaseDeprovisioning || r.State == model.PhaseDeleted {
 		return ""
 	}
-	return deed + when(time.Until(*at) <= 0, " was due") + " " + distance(at)
+	return action + when(time.Until(*at) <= 0, " was due") + " " + distance(at)
 }
 
 func listTrialsCommand() *cobra.Command {
@@ -55,15 +55,15 @@ func listTrialsCommand() *cobra.Command {
 		},
 		notice: func(ctx context.Context, client adminapi.Client) (string, error) {
 			work, err := client.PauseStatus(ctx)
-			return stoppedDeletion(work), err
+			return deletionStoppedNotice(work), err
 		},
 	}.command("list", "List the trials, the first to expire first")
 	filterFlag(command, &query.Tenant, "tenant", "only those of this global account or organisation", tenantsInUse)
 	return command
 }
 
-// stoppedDeletion is empty while expired trials are being deleted.
-func stoppedDeletion(work adminapi.PauseStatus) string {
+// deletionStoppedNotice is empty while expired trials are being deleted.
+func deletionStoppedNotice(work adminapi.PauseStatus) string {
 	return when(work.DeletionStoppedAt != nil, "automatic deletion stopped at "+stampOf(work.DeletionStoppedAt)+
 		", as too many were due in an hour; if they should go, run `trellis trials resume-deletion`")
 }
@@ -81,7 +81,7 @@ func extendCommand() *cobra.Command {
 			}
 			return show(command.OutOrStdout(), format, trial, func(t table) {
 				t.field("Instance", trial.InstanceID)
-				drawTerm(t, trial.Runtime)
+				drawHoldAndExpiry(t, trial.Runtime)
 			})
 		})
 	subjectFlag(command, &extension.By, "by", "how much, such as 7d or 36h, counted from its expiry or from now, whichever is later", cobra.NoFileCompletions)
@@ -97,16 +97,16 @@ func resumeDeletionCommand() *cobra.Command {
 				return err
 			}
 			return show(command.OutOrStdout(), format, work, func(t table) {
-				t.field("Trials", cmp.Or(stoppedDeletion(work), "automatic deletion is on; it stops again if too many are due in an hour"))
-				t.field("Work", when(work.Paused, describeWork(work)))
+				t.field("Trials", cmp.Or(deletionStoppedNotice(work), "automatic deletion is on; it stops again if too many are due in an hour"))
+				t.field("Work", when(work.Paused, describePause(work)))
 			})
 		})
 }
 
-var trialIDs = asking(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
+var trialIDs = completeFromBroker(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
 	trials, _ := client.AllRuntimes(ctx, adminapi.RuntimesParams{Trial: true})
 	for _, trial := range trials {
-		candidates = append(candidates, candidate{nameOf(trial), nextFor(trial)})
+		candidates = append(candidates, candidate{nameOf(trial), nextTrialAction(trial)})
 	}
 	return candidates
 })

@@ -12,7 +12,7 @@ import (
 
 func TestStoppedDeletionIsToldAndATrialSpared(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, func(w *harness.World) { w.UseCatalog(harness.TrialCatalog("1s", "1s")).Config.MaxDeletions = 1 })
+	d := newFixture(t, func(w *harness.World) { w.UseCatalog(harness.TrialCatalog("1s", "1s")).Config.MaxDeletions = 1 })
 	watching := d.start("trials", "list", "-w")
 	for _, id := range []string{"a", "b", "c"} {
 		d.Accepted(d.PutFor("tenant-"+id, id, "trial"))

@@ -13,8 +13,8 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// absenceLimit outlasts a broker's restart, and keeps a script from hanging on one that is gone for good.
-var absenceLimit = 2 * time.Minute
+// maxOutage outlasts a broker's restart, and keeps a script from hanging on one that is gone for good.
+var maxOutage = 2 * time.Minute
 
 // waiter is the --wait and --timeout of a command that begins something.
 type waiter struct {
@@ -29,7 +29,7 @@ func (w *waiter) flags(command *cobra.Command) {
 }
 
 // until polls until look is done, with its description in a bar. What names the work, for an error.
-func (w *waiter) until(command *cobra.Command, what, description string, look func(context.Context) (description string, done bool, err error)) error {
+func (w *waiter) until(command *cobra.Command, what, description string, check func(context.Context) (description string, done bool, err error)) error {
 	ctx := command.Context()
 	if w.timeout > 0 {
 		var cancel context.CancelFunc
@@ -45,9 +45,9 @@ func (w *waiter) until(command *cobra.Command, what, description string, look fu
 			bar.show("the broker does not answer; still waiting")
 		}
 	}, func() (bool, error) {
-		description, done, err := look(ctx)
+		description, done, err := check(ctx)
 		switch {
-		case unavailable(err) && time.Since(answered) > absenceLimit:
+		case unavailable(err) && time.Since(answered) > maxOutage:
 			return false, errors.New(err.Error()) // no longer something to wait out
 		case err == nil && !done:
 			answered = time.Now()

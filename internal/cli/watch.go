@@ -14,15 +14,15 @@ var pollInterval = 500 * time.Millisecond
 
 // poll calls look until it is done, the broker refuses it or ctx ends. It is for a broker that has
 // answered before, and so outlasts its restart; away is told when the broker goes and when it is back.
-func poll(ctx context.Context, away func(error), look func() (done bool, err error)) error {
-	for pause, wasAway := pollInterval, false; ; {
+func poll(ctx context.Context, onOutage func(error), check func() (done bool, err error)) error {
+	for pause, wasDown := pollInterval, false; ; {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(pause):
 		}
 		began := time.Now()
-		done, err := look()
+		done, err := check()
 		switch {
 		case done && err == nil:
 			return nil
@@ -30,9 +30,9 @@ func poll(ctx context.Context, away func(error), look func() (done bool, err err
 			return ctx.Err()
 		case err != nil && !unavailable(err):
 			return err
-		case wasAway != (err != nil):
-			wasAway = !wasAway
-			away(err)
+		case wasDown != (err != nil):
+			wasDown = !wasDown
+			onOutage(err)
 		}
 		if pause = pollInterval; err == nil {
 			pause = max(pause, min(4*time.Since(began), time.Minute)) // a watch of a large fleet must not keep the broker busy
@@ -47,9 +47,9 @@ func watchFlag(command *cobra.Command, into *bool, usage string) {
 
 // watch calls look until it is done or the user interrupts, which is no error. The first look must
 // succeed, so that a wrong URL is not taken for a restart.
-func watch(command *cobra.Command, look func() (done bool, err error)) error {
+func watch(command *cobra.Command, check func() (done bool, err error)) error {
 	ctx := command.Context()
-	done, err := look()
+	done, err := check()
 	if !done && err == nil {
 		err = poll(ctx, func(err error) {
 			if err != nil {
@@ -57,7 +57,7 @@ func watch(command *cobra.Command, look func() (done bool, err error)) error {
 			} else {
 				fmt.Fprintln(command.ErrOrStderr(), "trellis: the broker answers again")
 			}
-		}, look)
+		}, check)
 	}
 	if ctx.Err() != nil {
 		return nil //nolint:nilerr // an interrupt is how a watch is ended
@@ -76,7 +76,7 @@ type view[T any] struct {
 // show returns the last value that it printed.
 func (v view[T]) show(command *cobra.Command, format string, watching bool) (shown T, err error) {
 	out, first := command.OutOrStdout(), true
-	look := func() (bool, error) {
+	check := func() (bool, error) {
 		value, err := v.fetch(command.Context())
 		if err != nil || !first && reflect.DeepEqual(value, shown) {
 			return false, err
@@ -91,9 +91,9 @@ func (v view[T]) show(command *cobra.Command, format string, watching bool) (sho
 		return v.final != nil && v.final(value), show(out, format, value, func(t table) { v.draw(t, value) })
 	}
 	if watching {
-		err = watch(command, look)
+		err = watch(command, check)
 	} else {
-		_, err = look()
+		_, err = check()
 	}
 	return shown, err
 }

@@ -14,7 +14,7 @@ import (
 
 func TestAWatchPrintsChangesAcrossARestart(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newFixture(t)
 	d.Provision("still", "aws", "")
 	d.run("runtimes", "kubeconfig", "still")
 	d.Bound("still", "ci", "")

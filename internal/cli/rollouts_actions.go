@@ -11,18 +11,18 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// goal is what the --wait of a command that changes a rollout waits for.
-type goal struct {
+// waitGoal is what the --wait of a command that changes a rollout waits for.
+type waitGoal struct {
 	usage   string
 	reached func(adminapi.Rollout) bool
-	// verdict judges the rollout once the goal is reached. It may be nil.
-	verdict func(adminapi.Rollout) error
+	// failure judges the rollout once the goal is reached. It may be nil.
+	failure func(adminapi.Rollout) error
 }
 
 var (
-	theEnd = goal{"wait until it has finished, halted or is cancelled, and fail unless it finishes without a failure", stopped, shortfall}
-	// quiet looks at the state too: a rollout that someone has resumed runs nothing between two waves.
-	quiet = goal{usage: "wait until the upgrades that have begun have ended", reached: func(r adminapi.Rollout) bool {
+	untilStopped = waitGoal{"wait until it has finished, halted or is cancelled, and fail unless it finishes without a failure", stopped, rolloutFailure}
+	// untilIdle looks at the state too: a rollout that someone has resumed runs nothing between two waves.
+	untilIdle = waitGoal{usage: "wait until the upgrades that have begun have ended", reached: func(r adminapi.Rollout) bool {
 		return r.State != model.RolloutRunning && r.Progress.Running == 0
 	}}
 )
@@ -30,11 +30,11 @@ var (
 // rolloutWaiter is the --wait and --timeout of such a command.
 type rolloutWaiter struct {
 	waiter
-	goal
+	waitGoal
 }
 
-func waitFor(command *cobra.Command, g goal) *rolloutWaiter {
-	w := &rolloutWaiter{goal: g}
+func waitFor(command *cobra.Command, g waitGoal) *rolloutWaiter {
+	w := &rolloutWaiter{waitGoal: g}
 	w.flags(command)
 	command.Flags().Lookup("wait").Usage = g.usage
 	return w
@@ -52,30 +52,30 @@ func (w *rolloutWaiter) show(command *cobra.Command, client adminapi.Client, for
 	if err != nil {
 		return err
 	}
-	format, wide := widened(format)
+	format, wide := splitWide(format)
 	err = show(command.OutOrStdout(), format, r, func(t table) { drawRollout(t, r, wide) })
-	if err == nil && w.wanted && w.verdict != nil {
-		return w.verdict(r.Rollout)
+	if err == nil && w.wanted && w.failure != nil {
+		return w.failure(r.Rollout)
 	}
 	return err
 }
 
 // describeProgress is in the form from which a bar takes its percentage.
 func describeProgress(r adminapi.Rollout) string {
-	return fmt.Sprintf("%s: %d%%, %s", r.State, percentEnded(r.Progress), describeTally(r.Progress))
+	return fmt.Sprintf("%s: %d%%, %s", r.State, percentEnded(r.Progress), describeRolloutCounts(r.Progress))
 }
 
-// steering describes a command that changes a rollout's course.
-type steering struct {
+// rolloutAction describes a command that changes a rollout's course.
+type rolloutAction struct {
 	// One of these is set: withReason if the change takes a --reason.
 	change     func(adminapi.Client, context.Context, string) (adminapi.RolloutStatus, error)
 	withReason func(adminapi.Client, context.Context, string, adminapi.ReasonRequest) (adminapi.RolloutStatus, error)
-	goal       goal
-	// fits is true of the rollouts that the broker lets it change.
-	fits func(adminapi.Rollout) bool
+	waitGoal   waitGoal
+	// applies is true of the rollouts that the broker lets it change.
+	applies func(adminapi.Rollout) bool
 }
 
-func (s steering) command(use, short string) *cobra.Command {
+func (s rolloutAction) command(use, short string) *cobra.Command {
 	var reason string
 	var wait *rolloutWaiter
 	command := adminCommand(use, short, 1, func(command *cobra.Command, client adminapi.Client, format string, args []string) (err error) {
@@ -90,11 +90,11 @@ func (s steering) command(use, short string) *cobra.Command {
 		}
 		return wait.show(command, client, format, status)
 	}, rolloutFormats...)
-	wait = waitFor(command, s.goal)
+	wait = waitFor(command, s.waitGoal)
 	if s.withReason != nil {
 		reasonFlag(command, &reason, "why, for other operators to see")
 	}
-	command.ValidArgsFunction = firstArgument(rolloutIDs(s.fits))
+	command.ValidArgsFunction = firstArgument(rolloutIDs(s.applies))
 	return command
 }
 
@@ -107,28 +107,28 @@ func retryable(r adminapi.Rollout) bool {
 }
 
 func pauseRolloutCommand() *cobra.Command {
-	return steering{withReason: adminapi.Client.PauseRollout, goal: quiet, fits: inState(model.RolloutRunning)}.
+	return rolloutAction{withReason: adminapi.Client.PauseRollout, waitGoal: untilIdle, applies: inState(model.RolloutRunning)}.
 		command("pause ID", "Keep a rollout from beginning further upgrades")
 }
 
 func resumeRolloutCommand() *cobra.Command {
-	var how adminapi.ResumeRolloutRequest
+	var request adminapi.ResumeRolloutRequest
 	resume := func(client adminapi.Client, ctx context.Context, id string) (adminapi.RolloutStatus, error) {
-		return client.ResumeRollout(ctx, id, how)
+		return client.ResumeRollout(ctx, id, request)
 	}
-	command := steering{change: resume, goal: theEnd, fits: inState(model.RolloutPaused, model.RolloutHalted)}.
+	command := rolloutAction{change: resume, waitGoal: untilStopped, applies: inState(model.RolloutPaused, model.RolloutHalted)}.
 		command("resume ID", "Let a paused rollout go on, or a halted one in spite of its failures")
-	command.Flags().BoolVar(&how.IfPaused, "if-paused", false, "refuse if it has halted, and so accept no failure")
+	command.Flags().BoolVar(&request.IfPaused, "if-paused", false, "refuse if it has halted, and so accept no failure")
 	commandLineOnly(command, "if-paused")
 	return command
 }
 
 func cancelRolloutCommand() *cobra.Command {
-	return steering{withReason: adminapi.Client.CancelRollout, goal: quiet, fits: inState(model.RolloutRunning, model.RolloutPaused, model.RolloutHalted)}.
+	return rolloutAction{withReason: adminapi.Client.CancelRollout, waitGoal: untilIdle, applies: inState(model.RolloutRunning, model.RolloutPaused, model.RolloutHalted)}.
 		command("cancel ID", "End a rollout for good; upgrades that have begun run to their end")
 }
 
 func retryRolloutCommand() *cobra.Command {
-	return steering{change: adminapi.Client.RetryRollout, goal: theEnd, fits: retryable}.
+	return rolloutAction{change: adminapi.Client.RetryRollout, waitGoal: untilStopped, applies: retryable}.
 		command("retry ID", "Give each failed runtime another turn, and let the rollout go on")
 }
