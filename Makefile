@@ -51,8 +51,9 @@ dist: ## Write release archives, charts and checksums to dist/; PLATFORMS="linux
 	rm -rf dist
 	VERSION=$(VERSION) scripts/dist.sh
 
-generate: $(OAPI_CODEGEN) ## Generate the admin API's types, client and routes from its OpenAPI file
+generate: $(OAPI_CODEGEN) ## Generate the admin API's code from its OpenAPI file, and the manual's references
 	$(CODEGEN)
+	go test ./internal/reference ./internal/catalog -run Reference -update
 
 check-generated: $(OAPI_CODEGEN)
 	$(CODEGEN) -check

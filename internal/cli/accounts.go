@@ -13,30 +13,36 @@ import (
 )
 
 func accountsCommand() *cobra.Command {
-	return group("accounts", "Look after the pools of cloud accounts", listAccountsCommand(), cleanAccountCommand())
+	return group("accounts", "Manage the pools of cloud accounts", listAccountsCommand(), cleanAccountCommand())
 }
 
 func listAccountsCommand() *cobra.Command {
 	var watching bool
-	command := adminCommand("list", "Show how each pool stands, and then its accounts", 0, func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
-		_, err := view[adminapi.AccountList]{fetch: client.Accounts, draw: drawAccounts}.show(command, format, watching)
-		return err
-	})
+	command := adminCommand("list", "List the pools and their accounts", 0,
+		func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
+			_, err := view[adminapi.AccountList]{fetch: client.Accounts, draw: drawAccounts}.show(command, format, watching)
+			return err
+		})
 	watchFlag(command, &watching, "show it again whenever it changes")
 	return command
 }
 
 func drawAccounts(t table, all adminapi.AccountList) {
 	if len(all.Pools) == 0 {
-		t.row("No plan of the catalog draws on a pool of accounts.")
+		t.row("No plan in the catalog uses a pool of accounts.")
 	} else {
-		new(aligner).write(t, append([][]string{{"POOL", "ACCOUNTS", "AVAILABLE", "DIRTY", "WAITING"}}, rowsOf(all.Pools, func(p accountpool.Summary) []string {
-			return []string{p.Pool, strconv.Itoa(p.Accounts), strconv.Itoa(p.Available), strconv.Itoa(p.Dirty), strconv.Itoa(p.Waiting)}
-		})...))
+		header := []string{"POOL", "ACCOUNTS", "AVAILABLE", "DIRTY", "WAITING"}
+		rows := rowsOf(all.Pools, func(p accountpool.Summary) []string {
+			return []string{
+				p.Pool, strconv.Itoa(p.Accounts), strconv.Itoa(p.Available), strconv.Itoa(p.Dirty), strconv.Itoa(p.Waiting),
+			}
+		})
+		new(aligner).write(t, append([][]string{header}, rows...))
 	}
-	t.grid([]string{"ACCOUNT", "POOL", "STATE", "TENANT", "CLUSTERS"}, rowsOf(all.Accounts, func(a accountpool.Account) []string {
-		return []string{a.Name, a.Pool, string(a.State), a.Tenant, strconv.Itoa(a.Clusters)}
-	}))
+	t.grid([]string{"ACCOUNT", "POOL", "STATE", "TENANT", "CLUSTERS"},
+		rowsOf(all.Accounts, func(a accountpool.Account) []string {
+			return []string{a.Name, a.Pool, string(a.State), a.Tenant, strconv.Itoa(a.Clusters)}
+		}))
 	if slices.ContainsFunc(all.Accounts, func(a accountpool.Account) bool { return a.State == accountpool.Dirty }) {
 		t.row()
 		t.row("Once a dirty account holds nothing of its last tenant's, run `trellis accounts clean ACCOUNT`.")
@@ -44,7 +50,7 @@ func drawAccounts(t table, all adminapi.AccountList) {
 }
 
 func cleanAccountCommand() *cobra.Command {
-	command := adminCommand("clean NAME", "Vouch that a released account is empty, so that another tenant may have it", 1,
+	command := adminCommand("clean NAME", "Confirm that a released account is empty, so that another tenant can use it", 1,
 		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
 			account, err := client.CleanAccount(command.Context(), args[0])
 			if err != nil {
@@ -64,15 +70,17 @@ func describeCleaned(account accountpool.Account) string {
 	case account.State == accountpool.Dirty:
 		return marked + ", but stays dirty until its label dirty is taken off in the garden."
 	}
-	return marked + ", and is now " + string(account.State) + when(account.Tenant != "", fmt.Sprintf(" (tenant %q)", account.Tenant)) + "."
+	return marked + ", and is now " + string(account.State) +
+		when(account.Tenant != "", fmt.Sprintf(" (tenant %q)", account.Tenant)) + "."
 }
 
-var dirtyAccounts = completeFromBroker(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
-	all, _ := client.Accounts(ctx)
-	for _, account := range all.Accounts {
-		if account.State == accountpool.Dirty {
-			candidates = append(candidates, candidate{account.Name, joined(", ", account.Pool, account.Tenant)})
+var dirtyAccounts = completeFromBroker(adminClient,
+	func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
+		all, _ := client.Accounts(ctx)
+		for _, account := range all.Accounts {
+			if account.State == accountpool.Dirty {
+				candidates = append(candidates, candidate{account.Name, joined(", ", account.Pool, account.Tenant)})
+			}
 		}
-	}
-	return candidates
-})
+		return candidates
+	})

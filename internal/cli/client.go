@@ -24,7 +24,8 @@ func clientCommand() *cobra.Command {
 // osbCommand returns a command that calls the OSB API.
 func osbCommand(use, short string, args int, run func(*cobra.Command, osbclient.Client, []string) error) *cobra.Command {
 	command := &cobra.Command{Use: use, Short: short, Args: exactly(args)}
-	command.Flags().String("broker-url", "http://127.0.0.1:8080", "URL of the broker, with /oauth/REGION for a platform region")
+	command.Flags().String("broker-url", "http://127.0.0.1:8080",
+		"URL of the broker, with /oauth/REGION for a platform region")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		client, err := osbClient(command)
 		if err != nil {
@@ -46,18 +47,19 @@ func osbClient(command *cobra.Command) (osbclient.Client, error) {
 
 func clientCatalogCommand() *cobra.Command {
 	var format *string
-	command := osbCommand("catalog", "List the plans on sale", 0, func(command *cobra.Command, client osbclient.Client, _ []string) error {
-		document, plans, err := client.Catalog(command.Context())
-		if err != nil {
-			return err
-		}
-		return show(command.OutOrStdout(), *format, document, func(t table) {
-			t.row("SERVICE", "PLAN", "DESCRIPTION")
-			for _, plan := range plans {
-				t.row(plan.ServiceName, plan.Name, plan.Description)
+	command := osbCommand("catalog", "List the broker's plans", 0,
+		func(command *cobra.Command, client osbclient.Client, _ []string) error {
+			document, plans, err := client.Catalog(command.Context())
+			if err != nil {
+				return err
 			}
+			return show(command.OutOrStdout(), *format, document, func(t table) {
+				t.row("SERVICE", "PLAN", "DESCRIPTION")
+				for _, plan := range plans {
+					t.row(plan.ServiceName, plan.Name, plan.Description)
+				}
+			})
 		})
-	})
 	format = outputFlag(command)
 	return command
 }
@@ -71,7 +73,8 @@ func (j jsonObject) String() string { return string(*j.value) }
 func (j jsonObject) Set(text string) (err error) {
 	content := []byte(text)
 	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
-		if content, err = os.ReadFile(strings.TrimPrefix(text, "@")); err != nil {
+		content, err = os.ReadFile(strings.TrimPrefix(text, "@"))
+		if err != nil {
 			return fmt.Errorf("it is neither a JSON object nor a file: %w", err)
 		}
 	}

@@ -8,9 +8,11 @@ import (
 	"github.com/trellis-broker/trellis/internal/osbclient"
 )
 
+type bindingCall func(*cobra.Command, osbclient.Client, []string) (osbclient.Binding, error)
+
 // bindingCommand returns a command that prints a binding: by default its kubeconfig alone, to be
 // redirected to a file.
-func bindingCommand(use, short string, get func(*cobra.Command, osbclient.Client, []string) (osbclient.Binding, error)) *cobra.Command {
+func bindingCommand(use, short string, get bindingCall) *cobra.Command {
 	format := "kubeconfig"
 	command := osbCommand(use, short, 2, func(command *cobra.Command, client osbclient.Client, args []string) error {
 		binding, err := get(command, client, args)
@@ -34,7 +36,8 @@ func bindCommand() *cobra.Command {
 			return client.Bind(command.Context(), args[0], args[1], request)
 		})
 	parametersFlag(command, &request.Parameters)
-	command.Flags().StringVar(&request.Predecessor, "predecessor", "", "rotate this binding: the new one inherits its parameters, and both stay valid")
+	command.Flags().StringVar(&request.Predecessor, "predecessor", "",
+		"rotate this binding: the new one inherits its parameters, and both stay valid")
 	return command
 }
 
@@ -46,24 +49,27 @@ func fetchBindingCommand() *cobra.Command {
 }
 
 func bindingStatusCommand() *cobra.Command {
-	return osbCommand("binding-status ID BINDING", "Show how a binding stands", 2, func(command *cobra.Command, client osbclient.Client, args []string) error {
-		status, err := client.BindingStatus(command.Context(), args[0], args[1])
-		if err != nil {
-			return err
-		}
-		return report(command, args[1], status)
-	})
+	return osbCommand("binding-status ID BINDING", "Show a binding's state", 2,
+		func(command *cobra.Command, client osbclient.Client, args []string) error {
+			status, err := client.BindingStatus(command.Context(), args[0], args[1])
+			if err != nil {
+				return err
+			}
+			return report(command, args[1], status)
+		})
 }
 
 func unbindCommand() *cobra.Command {
-	return osbCommand("unbind ID BINDING", "Delete a binding, and revoke its access", 2, func(command *cobra.Command, client osbclient.Client, args []string) error {
-		err := client.Unbind(command.Context(), args[0], args[1])
-		if gone(err) {
-			return fmt.Errorf("instance %q has no binding %q; it is deleted already, or never was", args[0], args[1])
-		}
-		if err == nil {
-			fmt.Fprintf(command.OutOrStdout(), "%s: unbound\n", plain(args[1]))
-		}
-		return err
-	})
+	return osbCommand("unbind ID BINDING", "Delete a binding, and revoke its access", 2,
+		func(command *cobra.Command, client osbclient.Client, args []string) error {
+			err := client.Unbind(command.Context(), args[0], args[1])
+			if gone(err) {
+				return fmt.Errorf("instance %q has no binding %q; it is deleted already, or never existed",
+					args[0], args[1])
+			}
+			if err == nil {
+				fmt.Fprintf(command.OutOrStdout(), "%s: unbound\n", plain(args[1]))
+			}
+			return err
+		})
 }

@@ -14,17 +14,17 @@ import (
 	"github.com/trellis-broker/trellis/internal/osbclient"
 )
 
-// completionTimeout is how long a shell is kept waiting for the broker.
+// completionTimeout is how long a shell waits for the broker.
 const completionTimeout = 2 * time.Second
 
-// shellWord matches what means nothing but itself to a shell, a terminal and cobra's protocol.
+// shellWord matches a word without characters that are special to a shell, a terminal or cobra.
 var shellWord = regexp.MustCompile(`^[\pL\pN][\pL\pN._@+-]*$`)
 
 // candidate is a word to complete to, and what a shell may show beside it.
 type candidate struct{ word, description string }
 
-// matchCandidates returns the candidates that begin with what has been typed. Other people choose ids, so one
-// that is not a shellWord is left out.
+// matchCandidates returns the candidates that begin with what has been typed. Ids are untrusted
+// input, so it leaves out any that is not a shellWord.
 func matchCandidates(candidates []candidate, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var completions []cobra.Completion
 	offered := map[string]bool{}
@@ -41,8 +41,10 @@ func completeWords(words []string) cobra.CompletionFunc {
 	return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
 }
 
-// completeFromBroker completes to what a broker knows. It has nowhere to report an error, and offers what it has.
-func completeFromBroker[C any](connect func(*cobra.Command) (C, error), ask func(context.Context, C) []candidate) cobra.CompletionFunc {
+// completeFromBroker asks a broker for candidates. A completion cannot report errors, so it ignores them.
+func completeFromBroker[C any](
+	connect func(*cobra.Command) (C, error), ask func(context.Context, C) []candidate,
+) cobra.CompletionFunc {
 	return func(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		_ = flagsFromEnvironment(command.Flags()) // cobra runs no hook of the command that it completes
 		client, err := connect(command)
@@ -78,7 +80,7 @@ func completeChoices(command *cobra.Command) {
 	})
 }
 
-// completeFromRuntimes completes to something that each runtime has.
+// completeFromRuntimes offers one candidate for each runtime.
 func completeFromRuntimes(pick func(adminapi.Runtime) candidate) cobra.CompletionFunc {
 	return completeFromBroker(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
 		runtimes, _ := client.AllRuntimes(ctx, adminapi.RuntimesParams{})
@@ -89,7 +91,7 @@ func completeFromRuntimes(pick func(adminapi.Runtime) candidate) cobra.Completio
 	})
 }
 
-// shellSafeID names a runtime in a word that is safe to paste into a shell: by its instance id if that is one.
+// shellSafeID returns the instance id if it is safe to paste into a shell, and otherwise the runtime id.
 func shellSafeID(instanceID, runtimeID string) string {
 	if shellWord.MatchString(instanceID) {
 		return instanceID
@@ -116,13 +118,14 @@ func completeFromFleet(pick func(adminapi.FleetSummary) []adminapi.Count) cobra.
 
 var plansInUse = completeFromFleet(func(f adminapi.FleetSummary) []adminapi.Count { return f.Plans })
 
-var brokerPlans = completeFromBroker(osbClient, func(ctx context.Context, client osbclient.Client) (candidates []candidate) {
-	_, plans, _ := client.Catalog(ctx)
-	for _, plan := range plans {
-		candidates = append(candidates, candidate{plan.Name, plan.Description})
-	}
-	return candidates
-})
+var brokerPlans = completeFromBroker(osbClient,
+	func(ctx context.Context, client osbclient.Client) (candidates []candidate) {
+		_, plans, _ := client.Catalog(ctx)
+		for _, plan := range plans {
+			candidates = append(candidates, candidate{plan.Name, plan.Description})
+		}
+		return candidates
+	})
 
 // operationIDs completes to the newest operations that a command can act on.
 func operationIDs(applies func(adminapi.Operation) bool) cobra.CompletionFunc {
@@ -130,7 +133,8 @@ func operationIDs(applies func(adminapi.Operation) bool) cobra.CompletionFunc {
 		page, _ := client.Operations(ctx, adminapi.OperationsParams{Limit: adminapi.MaxPageSize})
 		for _, op := range page.Operations {
 			if applies(op) {
-				candidates = append(candidates, candidate{op.ID, fmt.Sprintf("%s of %s, %s", op.Kind, shellSafeID(op.InstanceID, op.RuntimeID), op.State)})
+				description := fmt.Sprintf("%s of %s, %s", op.Kind, shellSafeID(op.InstanceID, op.RuntimeID), op.State)
+				candidates = append(candidates, candidate{op.ID, description})
 			}
 		}
 		return candidates

@@ -10,15 +10,16 @@ import (
 	"github.com/trellis-broker/trellis/internal/doctor"
 )
 
-const offlineDoctorHint = "to examine the settings with no broker and no token, give doctor the flags or variables that serve gets:\n" +
+const offlineDoctorHint = "to examine the settings with no broker and no token, " +
+	"give doctor the flags or variables that serve gets:\n" +
 	"  trellis doctor --garden-kubeconfig FILE --project NAME --management-kubeconfig FILE --database-url URL"
 
 func doctorCommand() *cobra.Command {
 	config := app.Defaults()
 	command := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the database, the garden and the management cluster, and say how to mend each",
-		Long: `Check the database, the garden and the management cluster, and say how to mend each.
+		Short: "Check the database, the garden and the management cluster, and say how to fix each problem",
+		Long: `Check the database, the garden and the management cluster, and say how to fix each problem.
 
 By default the running broker is asked. With --garden-kubeconfig or TRELLIS_GARDEN_KUBECONFIG, doctor
 examines serve's settings itself, and needs no broker and no token. Neither way changes anything.
@@ -42,7 +43,7 @@ The exit code is 3 if a check fails.`,
 	return command
 }
 
-// runChecks also says what the report is of, since a variable may have made that choice.
+// runChecks also returns a sentence that says what it checked, because a variable may have decided that.
 func runChecks(command *cobra.Command, config app.Config) (report doctor.Report, source string, err error) {
 	ctx := command.Context()
 	if config.GardenKubeconfig != "" {
@@ -53,7 +54,8 @@ func runChecks(command *cobra.Command, config app.Config) (report doctor.Report,
 	if err != nil {
 		return report, "", fmt.Errorf("%w\n%s", err, offlineDoctorHint)
 	}
-	if report, err = client.Doctor(ctx); unavailable(err) && ctx.Err() == nil {
+	report, err = client.Doctor(ctx)
+	if unavailable(err) && ctx.Err() == nil {
 		err = fmt.Errorf("%w\n%s", err, offlineDoctorHint)
 	}
 	return report, "Asked the broker at " + client.URL + ", which examined its own settings.", err
@@ -65,7 +67,8 @@ func drawChecks(t table, source string, report doctor.Report) {
 	t.row("CHECK", "STATUS", "DETAIL")
 	for _, check := range report.Checks {
 		name, status := check.Name, string(check.Status)
-		for line := range strings.SplitSeq(joined("\n", check.Detail, when(check.Remedy != "", "To mend: "+check.Remedy)), "\n") {
+		detail := joined("\n", check.Detail, when(check.Remedy != "", "To fix: "+check.Remedy))
+		for line := range strings.SplitSeq(detail, "\n") {
 			t.row(name, status, line)
 			name, status = "", ""
 		}

@@ -27,5 +27,5 @@ func TestTheDoctorAsksTheBrokerOrExaminesTheSettings(t *testing.T) {
 	examined := d.start("doctor", "--project", d.Config.Project, "--database-url", d.Config.DatabaseURL,
 		"--management-kubeconfig", filepath.Join(t.TempDir(), "missing")).exits(exitBadAnswer)
 	assert.Regexp(t, `(?i)database +ok`, examined)
-	assert.Regexp(t, `(?i)management.* failed .*missing.*\n +To mend: `, examined)
+	assert.Regexp(t, `(?i)management.* failed .*missing.*\n +To fix: `, examined)
 }

@@ -26,7 +26,7 @@ type codedError struct {
 
 func (e *codedError) Error() string { return e.message }
 
-// badAnswer is for a command that has printed its answer.
+// badAnswer is the error of a command that has printed its result and must exit with exitBadAnswer.
 func badAnswer(message string) error { return &codedError{exitBadAnswer, message} }
 
 // explain prints a command's error, if it has one, and returns the exit code.

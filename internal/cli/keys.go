@@ -9,15 +9,16 @@ import (
 )
 
 func keysCommand() *cobra.Command {
-	rotate := adminCommand("rotate", "Have the broker re-encrypt what it stores under its first key", 0,
+	rotate := adminCommand("rotate", "Re-encrypt the stored credentials under the broker's first key", 0,
 		func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
 			rotation, err := client.RotateAllKeys(command.Context())
 			if err != nil {
 				return err
 			}
 			return show(command.OutOrStdout(), format, rotation, func(t table) {
-				t.row(fmt.Sprintf("Bindings re-encrypted: %d. All are now under the key %q.", rotation.Rotated, rotation.Key))
+				t.row(fmt.Sprintf("Bindings re-encrypted: %d. All are now under the key %q.",
+					rotation.Rotated, rotation.Key))
 			})
 		})
-	return group("keys", "Look after the encryption keys", rotate)
+	return group("keys", "Manage the encryption keys", rotate)
 }

@@ -13,7 +13,8 @@ import (
 )
 
 func limitsCommand() *cobra.Command {
-	return group("limits", "Set quotas for tenants, and block tenants or plans", listLimitsCommand(), quotaCommand(), blockCommand(), removeLimitCommand())
+	return group("limits", "Set quotas for tenants, and block tenants or plans", listLimitsCommand(), quotaCommand(),
+		blockCommand(), removeLimitCommand())
 }
 
 var limitColumns = []column[adminapi.Limit]{
@@ -25,13 +26,16 @@ var limitColumns = []column[adminapi.Limit]{
 		}
 		return strconv.Itoa(*l.Quota)
 	}, minWidth: len("blocked")},
-	{header: "AGE", cell: func(l adminapi.Limit) string { return age(l.SetAt) }, changesWithTime: true, minWidth: len("9m59s")},
+	{
+		header: "AGE", cell: func(l adminapi.Limit) string { return age(l.SetAt) },
+		changesWithTime: true, minWidth: len("9m59s"),
+	},
 	{header: "SET", cell: func(l adminapi.Limit) string { return stamp(l.SetAt) }, wide: true},
 	{header: "BY", cell: func(l adminapi.Limit) string { return l.SetBy }},
 	{header: "REASON", cell: func(l adminapi.Limit) string { return l.Reason }},
 }
 
-// planOf falls back on the id, by which a plan that has left the catalog is named.
+// planOf falls back on the id, because a plan that has left the catalog has no name.
 func planOf(l adminapi.Limit) string { return cmp.Or(l.Plan, l.PlanID) }
 
 func listLimitsCommand() *cobra.Command {
@@ -49,7 +53,8 @@ func listLimitsCommand() *cobra.Command {
 func quotaCommand() *cobra.Command {
 	var on limitTarget
 	var reason string
-	command := adminCommand("quota --tenant TENANT --plan PLAN N", "Let a tenant have N instances of a plan, in place of the plan's quota", 1,
+	command := adminCommand("quota --tenant TENANT --plan PLAN N",
+		"Let a tenant have N instances of a plan, in place of the plan's quota", 1,
 		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
 			if on.Tenant == "" || on.Plan == "" {
 				return errors.New("a quota needs both --tenant and --plan")
@@ -63,7 +68,8 @@ func quotaCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return showLimit(command, format, limits, fmt.Sprintf("The %s is now %d. Instances that exist stay.", describeLimit(on), quota))
+			return showLimit(command, format, limits,
+				fmt.Sprintf("The %s is now %d. Existing instances stay.", describeLimit(on), quota))
 		})
 	limitFlags(command, &on)
 	reasonFlag(command, &reason, "why, for other operators to see")
@@ -76,13 +82,14 @@ func blockCommand() *cobra.Command {
 	command := adminCommand("block (--tenant TENANT | --plan PLAN)", "Refuse new instances to a tenant, or of a plan", 0,
 		func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
 			if (on.Tenant == "") == (on.Plan == "") {
-				return errors.New("a block needs either --tenant or --plan; to keep one tenant from one plan, set its quota to 0")
+				return errors.New("a block needs either --tenant or --plan; " +
+					"to keep one tenant from one plan, set its quota to 0")
 			}
 			limits, err := on.block(command.Context(), client, adminapi.BlockRequest{Reason: reason})
 			if err != nil {
 				return err
 			}
-			return showLimit(command, format, limits, "The "+describeLimit(on)+" is set. Instances that exist stay.")
+			return showLimit(command, format, limits, "The "+describeLimit(on)+" is set. Existing instances stay.")
 		})
 	limitFlags(command, &on)
 	reasonFlag(command, &reason, "why; a customer who is refused sees it too")
@@ -91,10 +98,12 @@ func blockCommand() *cobra.Command {
 
 func removeLimitCommand() *cobra.Command {
 	var on limitTarget
-	command := adminCommand("remove [--tenant TENANT] [--plan PLAN]", "Lift a block or, with both flags, go back to the plan's quota", 0,
+	command := adminCommand("remove [--tenant TENANT] [--plan PLAN]",
+		"Lift a block or, with both flags, go back to the plan's quota", 0,
 		func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
 			if on == (limitTarget{}) {
-				return errors.New("name a block by --tenant or --plan, or a quota by both; `trellis limits list` shows them")
+				return errors.New("name a block by --tenant or --plan, or a quota by both; " +
+					"`trellis limits list` shows them")
 			}
 			limits, err := on.remove(command.Context(), client)
 			if err != nil {
@@ -133,14 +142,15 @@ func limitFlags(command *cobra.Command, on *limitTarget) {
 	subjectFlag(command, &on.Plan, "plan", "a plan's name or id", plansInCatalog)
 }
 
-// plansInCatalog needs no more than an operator's token: any tenant has a standing in each plan.
-var plansInCatalog = completeFromBroker(adminClient, func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
-	tenant, _ := client.Tenant(ctx, "any")
-	for _, use := range tenant.Plans {
-		candidates = append(candidates, candidate{word: use.Plan})
-	}
-	return candidates
-})
+// plansInCatalog needs only an operator's token, because any tenant's usage lists every plan.
+var plansInCatalog = completeFromBroker(adminClient,
+	func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
+		tenant, _ := client.Tenant(ctx, "any")
+		for _, use := range tenant.Plans {
+			candidates = append(candidates, candidate{word: use.Plan})
+		}
+		return candidates
+	})
 
 func describeLimit(on limitTarget) string {
 	switch {

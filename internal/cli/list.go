@@ -14,7 +14,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/adminapi"
 )
 
-// watchedItems is how many of the newest items a watch keeps an eye on, however few it prints at first.
+// watchedItems is how many of the newest items a watch tracks, even if it prints fewer at first.
 const watchedItems = 200
 
 // column is one column of a list's table.
@@ -23,9 +23,9 @@ type column[T any] struct {
 	cell   func(T) string
 	// wide columns are for -o wide only.
 	wide bool
-	// changesWithTime is true of a cell that changes with time alone, which to a watch is no change.
+	// changesWithTime marks a cell such as an age. A watch does not count its changes.
 	changesWithTime bool
-	// minWidth is the width that a watch keeps free for values that are still to come.
+	// minWidth is the width that a watch reserves, so that later rows line up.
 	minWidth int
 }
 
@@ -43,7 +43,7 @@ type list[T, D any] struct {
 	limit int
 	// refetch, if set, lets a watch show what became of an item that has left the list.
 	refetch func(ctx context.Context, client adminapi.Client, key string) (T, error)
-	// notice, if set, returns what the reader of the list must also know. It goes to standard error.
+	// notice, if set, returns a warning to print on standard error after the list.
 	notice func(ctx context.Context, client adminapi.Client) (string, error)
 }
 
@@ -54,29 +54,30 @@ func (l list[T, D]) command(use, short string) *cobra.Command {
 	if l.name == nil {
 		l.name = l.key
 	}
-	command := adminCommand(use, short, 0, func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
-		if limit < 0 {
-			return errors.New("--limit must be above zero, or 0 for all")
-		}
-		p := &printer[T, D]{list: l, out: command.OutOrStdout(), format: format, headerDone: noHeaders}
-		if watching {
-			return p.watch(command, client, limit)
-		}
-		items, err := l.fetch(command.Context(), client, limit)
-		switch {
-		case err != nil:
-			return err
-		case p.structured():
-			err = show(p.out, format, l.document(items), nil)
-		default:
-			err = p.print(items)
-		}
-		if err != nil {
-			return err
-		}
-		return p.notify(command, client)
-	}, "table", "json", "yaml", "wide", "name")
-	watchFlag(command, &watching, "go on printing "+l.noun+" as they appear or change")
+	command := adminCommand(use, short, 0,
+		func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
+			if limit < 0 {
+				return errors.New("--limit must be above zero, or 0 for all")
+			}
+			p := &printer[T, D]{list: l, out: command.OutOrStdout(), format: format, headerDone: noHeaders}
+			if watching {
+				return p.watch(command, client, limit)
+			}
+			items, err := l.fetch(command.Context(), client, limit)
+			switch {
+			case err != nil:
+				return err
+			case p.structured():
+				err = show(p.out, format, l.document(items), nil)
+			default:
+				err = p.print(items)
+			}
+			if err != nil {
+				return err
+			}
+			return p.notify(command, client)
+		}, "table", "json", "yaml", "wide", "name")
+	watchFlag(command, &watching, "keep printing "+l.noun+" as they appear or change")
 	command.Flags().BoolVar(&noHeaders, "no-headers", false, "leave out the table's first line")
 	commandLineOnly(command, "no-headers")
 	if l.limit > 0 {
@@ -93,7 +94,7 @@ type printer[T, D any] struct {
 	format     string
 	aligner    aligner
 	headerDone bool
-	// seen has the look of each item that a watch has met, by key.
+	// seen has the fingerprint of each item that a watch has seen, by key.
 	seen map[string]string
 	// lastNotice is the latest notice, which a watch does not repeat.
 	lastNotice string
@@ -127,7 +128,8 @@ func (p *printer[T, D]) cells(text func(column[T]) string) (cells []string) {
 func (p *printer[T, D]) print(items []T) error {
 	var rows [][]string
 	if !p.headerDone && !p.structured() && p.format != "name" {
-		rows, p.headerDone = append(rows, p.cells(func(c column[T]) string { return c.header })), true
+		rows = append(rows, p.cells(func(c column[T]) string { return c.header }))
+		p.headerDone = true
 	}
 	for _, item := range items {
 		switch p.format {
@@ -152,7 +154,8 @@ func (p *printer[T, D]) fingerprint(item T) string {
 		encoded, _ := json.Marshal(item) // it came as JSON
 		return string(encoded)
 	}
-	return strings.Join(p.cells(func(c column[T]) string { return when(!c.changesWithTime, c.cell(item)) }), "\x00")
+	cells := p.cells(func(c column[T]) string { return when(!c.changesWithTime, c.cell(item)) })
+	return strings.Join(cells, "\x00")
 }
 
 func (p *printer[T, D]) watch(command *cobra.Command, client adminapi.Client, limit int) error {
@@ -160,7 +163,8 @@ func (p *printer[T, D]) watch(command *cobra.Command, client adminapi.Client, li
 		p.aligner.widths = append(p.aligner.widths, c.minWidth)
 	}
 	return watch(command, func() (bool, error) {
-		first, depth := p.seen == nil, limit
+		first := p.seen == nil
+		depth := limit
 		if limit > 0 {
 			depth = max(limit, watchedItems)
 		}
@@ -172,7 +176,7 @@ func (p *printer[T, D]) watch(command *cobra.Command, client adminapi.Client, li
 			changed = changed[:min(len(changed), limit)]
 		}
 		if p.limit > 0 {
-			slices.Reverse(changed) // time runs down the screen
+			slices.Reverse(changed) // a watch prints the newest last
 		}
 		if err := p.print(changed); err != nil {
 			return false, err
@@ -190,7 +194,8 @@ func (p *printer[T, D]) changes(ctx context.Context, client adminapi.Client, lim
 	seen := make(map[string]string, len(items))
 	for _, item := range items {
 		key := p.key(item)
-		if seen[key] = p.fingerprint(item); seen[key] != p.seen[key] {
+		seen[key] = p.fingerprint(item)
+		if seen[key] != p.seen[key] {
 			changed = append(changed, item)
 		}
 	}
@@ -198,10 +203,11 @@ func (p *printer[T, D]) changes(ctx context.Context, client adminapi.Client, lim
 		if _, listed := seen[key]; listed || p.refetch == nil {
 			continue
 		}
-		switch item, err := p.refetch(ctx, client, key); {
+		item, err := p.refetch(ctx, client, key)
+		switch {
 		case unavailable(err):
 			return nil, err
-		case err == nil && p.fingerprint(item) != before: // any other error means that it is no longer kept
+		case err == nil && p.fingerprint(item) != before: // any other error means that the item was pruned
 			changed = append(changed, item)
 		}
 	}
@@ -209,7 +215,7 @@ func (p *printer[T, D]) changes(ctx context.Context, client adminapi.Client, lim
 	return changed, nil
 }
 
-// nonEmpty is a flag that refuses to be empty, or a script's unset variable would change what is meant.
+// nonEmpty is a flag that rejects an empty value, so that a script's unset variable cannot widen a selection.
 type nonEmpty struct {
 	value  *string
 	advice string
@@ -233,7 +239,7 @@ func filterFlag(command *cobra.Command, into *string, name, usage string, comple
 	completeFlag(command, name, complete)
 }
 
-// subjectFlag adds a flag that says what a change is about.
+// subjectFlag adds a flag that names what a command changes.
 func subjectFlag(command *cobra.Command, into *string, name, usage string, complete cobra.CompletionFunc) {
 	command.Flags().Var(nonEmpty{value: into}, name, usage)
 	commandLineOnly(command, name)

@@ -15,7 +15,7 @@ import (
 )
 
 func operationsCommand() *cobra.Command {
-	return group("operations", "Look at operations and steer them, as the operator", listOperationsCommand(), getOperationCommand(),
+	return group("operations", "List, retry, cancel and pause operations", listOperationsCommand(), getOperationCommand(),
 		retryCommand(), cancelCommand(), pauseCommand(), resumeCommand(), pauseStatusCommand())
 }
 
@@ -23,8 +23,14 @@ var operationColumns = []column[adminapi.Operation]{
 	{header: "OPERATION", cell: func(op adminapi.Operation) string { return op.ID }, minWidth: len(model.NewID())},
 	{header: "INSTANCE", cell: func(op adminapi.Operation) string { return op.InstanceID }},
 	{header: "KIND", cell: func(op adminapi.Operation) string { return string(op.Kind) }, minWidth: len(model.Deprovision)},
-	{header: "STATE", cell: func(op adminapi.Operation) string { return string(op.State) }, minWidth: len(model.InProgress)},
-	{header: "AGE", cell: func(op adminapi.Operation) string { return age(op.CreatedAt) }, changesWithTime: true, minWidth: len("9m59s")},
+	{
+		header: "STATE", cell: func(op adminapi.Operation) string { return string(op.State) },
+		minWidth: len(model.InProgress),
+	},
+	{
+		header: "AGE", cell: func(op adminapi.Operation) string { return age(op.CreatedAt) },
+		changesWithTime: true, minWidth: len("9m59s"),
+	},
 	{header: "TOOK", cell: operationTook, changesWithTime: true, wide: true},
 	{header: "RUNTIME", cell: func(op adminapi.Operation) string { return op.RuntimeID }, wide: true},
 	{header: "BY", cell: func(op adminapi.Operation) string { return caller(op.Origin, op.RequestedBy) }, wide: true},
@@ -58,24 +64,26 @@ func listOperationsCommand() *cobra.Command {
 	}.command("list", "List operations, the newest first")
 	kinds, states := words(model.Kinds()), words(model.OperationStates())
 	filterFlag(command, &query.Runtime, "runtime", "only those of this instance id or runtime id", runtimeIDs)
-	filterFlag(command, (*string)(&query.Kind), "kind", "only those of this kind: "+strings.Join(kinds, ", "), completeWords(kinds))
+	filterFlag(command, (*string)(&query.Kind), "kind", "only those of this kind: "+strings.Join(kinds, ", "),
+		completeWords(kinds))
 	filterFlag(command, &state, "state", "only those in this state: "+strings.Join(states, ", "), completeWords(states))
 	return command
 }
 
 func getOperationCommand() *cobra.Command {
 	var watching bool
-	command := adminCommand("get ID", "Show an operation and its steps", 1, func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
-		op, err := view[adminapi.Operation]{
-			fetch: func(ctx context.Context) (adminapi.Operation, error) { return client.Operation(ctx, args[0]) },
-			draw:  drawOperation,
-			final: func(op adminapi.Operation) bool { return op.State != model.InProgress },
-		}.show(command, format, watching)
-		if err != nil || !watching || op.State == model.Succeeded {
-			return err
-		}
-		return unsuccessful(command, "the operation has ended as "+string(op.State))
-	})
+	command := adminCommand("get ID", "Show an operation and its steps", 1,
+		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
+			op, err := view[adminapi.Operation]{
+				fetch: func(ctx context.Context) (adminapi.Operation, error) { return client.Operation(ctx, args[0]) },
+				draw:  drawOperation,
+				final: func(op adminapi.Operation) bool { return op.State != model.InProgress },
+			}.show(command, format, watching)
+			if err != nil || !watching || op.State == model.Succeeded {
+				return err
+			}
+			return unsuccessful(command, "the operation has ended as "+string(op.State))
+		})
 	watchFlag(command, &watching, "show it again whenever it changes, until it ends; exit with 3 unless it succeeds")
 	command.ValidArgsFunction = firstArgument(operationIDs(func(adminapi.Operation) bool { return true }))
 	return command
@@ -83,7 +91,7 @@ func getOperationCommand() *cobra.Command {
 
 func retryCommand() *cobra.Command {
 	var wait waiter
-	command := adminCommand("retry ID", "Take up a failed or cancelled operation at the step where it ended", 1,
+	command := adminCommand("retry ID", "Retry a failed or cancelled operation from the step where it stopped", 1,
 		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
 			op, err := client.Retry(command.Context(), args[0])
 			if err != nil {
@@ -98,7 +106,7 @@ func retryCommand() *cobra.Command {
 
 func cancelCommand() *cobra.Command {
 	var reason string
-	command := adminCommand("cancel ID", "End a running operation, and say what Gardener will still do", 1,
+	command := adminCommand("cancel ID", "Cancel a running operation, and say what Gardener will still do", 1,
 		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
 			cancelled, err := client.Cancel(command.Context(), args[0], adminapi.ReasonRequest{Reason: reason})
 			if err != nil {
@@ -112,7 +120,9 @@ func cancelCommand() *cobra.Command {
 			})
 		})
 	reasonFlag(command, &reason, "why; the customer sees it too")
-	command.ValidArgsFunction = firstArgument(operationIDs(func(op adminapi.Operation) bool { return op.State == model.InProgress }))
+	command.ValidArgsFunction = firstArgument(operationIDs(func(op adminapi.Operation) bool {
+		return op.State == model.InProgress
+	}))
 	return command
 }
 
@@ -143,7 +153,10 @@ func drawOperation(t table, op adminapi.Operation) {
 
 func drawSteps(t table, op adminapi.Operation) {
 	begun := rowsOf(op.Steps, func(step adminapi.Step) []string {
-		return []string{step.Name, string(step.State), stamp(step.StartedAt), took(step.StartedAt, step.EndedAt), strconv.Itoa(step.Attempts), step.Error}
+		return []string{
+			step.Name, string(step.State), stamp(step.StartedAt), took(step.StartedAt, step.EndedAt),
+			strconv.Itoa(step.Attempts), step.Error,
+		}
 	})
 	toCome := rowsOf(op.StepsToCome, func(name string) []string { return []string{name, "to come"} })
 	t.grid([]string{"STEP", "STATE", "STARTED", "TOOK", "ATTEMPTS", "LAST ERROR"}, append(begun, toCome...))

@@ -8,47 +8,51 @@ import (
 
 func pauseCommand() *cobra.Command {
 	var reason string
-	command := adminCommand("pause", "Keep every worker from beginning a step", 0, func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
-		work, err := client.Pause(command.Context(), adminapi.ReasonRequest{Reason: reason})
-		if err != nil {
-			return err
-		}
-		return showPauseStatus(command, format, work)
-	})
+	command := adminCommand("pause", "Pause all work, so that no worker starts a step", 0,
+		func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
+			work, err := client.Pause(command.Context(), adminapi.ReasonRequest{Reason: reason})
+			if err != nil {
+				return err
+			}
+			return showPauseStatus(command, format, work)
+		})
 	reasonFlag(command, &reason, "why, for other operators to see")
 	return command
 }
 
 func resumeCommand() *cobra.Command {
-	return adminCommand("resume", "Let work go on after a pause", 0, func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
-		work, err := client.Resume(command.Context())
-		if err != nil {
-			return err
-		}
-		return showPauseStatus(command, format, work)
-	})
+	return adminCommand("resume", "Resume work after a pause", 0,
+		func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
+			work, err := client.Resume(command.Context())
+			if err != nil {
+				return err
+			}
+			return showPauseStatus(command, format, work)
+		})
 }
 
 func pauseStatusCommand() *cobra.Command {
 	var check bool
-	command := adminCommand("status", "Show whether all work is paused, and what else holds work up", 0, func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
-		work, err := client.PauseStatus(command.Context())
-		if err == nil {
-			err = show(command.OutOrStdout(), format, work, func(t table) {
-				drawPauseStatus(t, work)
-				// The answer about the pause must not depend on the fleet being counted.
-				if fleet, err := client.Fleet(command.Context()); err != nil {
-					t.field("Rollouts and pools", "not known: "+err.Error())
-				} else {
-					drawRolloutsAndPools(t, fleet)
-				}
-			})
-		}
-		if err == nil && check && work.Paused {
-			return badAnswer("all work is paused")
-		}
-		return err
-	})
+	command := adminCommand("status", "Show whether all work is paused, and what else holds work up", 0,
+		func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
+			work, err := client.PauseStatus(command.Context())
+			if err == nil {
+				err = show(command.OutOrStdout(), format, work, func(t table) {
+					drawPauseStatus(t, work)
+					// Show the pause even if counting the fleet fails.
+					fleet, err := client.Fleet(command.Context())
+					if err != nil {
+						t.field("Rollouts and pools", "not known: "+err.Error())
+					} else {
+						drawRolloutsAndPools(t, fleet)
+					}
+				})
+			}
+			if err == nil && check && work.Paused {
+				return badAnswer("all work is paused")
+			}
+			return err
+		})
 	checkFlag(command, &check, "work is paused")
 	return command
 }

@@ -17,7 +17,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// table lines up rows of other people's text.
+// table lines up rows, and escapes the untrusted text in them.
 type table struct{ *tabwriter.Writer }
 
 func (t table) row(cells ...string) {
@@ -98,7 +98,8 @@ func show[T any](out io.Writer, format string, value T, draw func(table)) error 
 	}
 	text := plainJSON(string(encoded) + "\n")
 	if format == "yaml" {
-		if text, err = plainYAML(string(encoded)); err != nil {
+		text, err = plainYAML(string(encoded))
+		if err != nil {
 			return err
 		}
 	}
@@ -132,12 +133,12 @@ func counted(n int, noun string) string { return strconv.Itoa(n) + " " + noun + 
 // countIfAny returns "2 failed", or nothing for none.
 func countIfAny(n int, adjective string) string { return when(n > 0, strconv.Itoa(n)+" "+adjective) }
 
-// stamp returns a moment in UTC, as the broker's log has it.
+// stamp formats a time in UTC, as the broker's log has it.
 func stamp(moment time.Time) string { return when(!moment.IsZero(), moment.UTC().Format(time.RFC3339)) }
 
 func stampOf(moment *time.Time) string { return stamp(ptr.Deref(moment, time.Time{})) }
 
-// stampAndDistance returns a moment, if there is one, and how far off it is.
+// stampAndDistance returns a time and its distance from now, or nothing for nil.
 func stampAndDistance(moment *time.Time) string {
 	return joined(", ", stampOf(moment), distance(moment))
 }

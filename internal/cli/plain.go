@@ -11,13 +11,13 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// plain escapes whatever a terminal would obey instead of show. Names and Gardener's messages are
-// other people's text.
+// plain escapes control characters for a terminal. Names and Gardener's messages are untrusted text.
 func plain(text string) string {
-	return strings.ReplaceAll(escaped(text, func(r rune) string { return strings.Trim(strconv.QuoteRune(r), "'") }), "\n", `\n`)
+	goEscape := func(r rune) string { return strings.Trim(strconv.QuoteRune(r), "'") }
+	return strings.ReplaceAll(escaped(text, goEscape), "\n", `\n`)
 }
 
-// hidden is true of controls, bidi overrides and all else that has no glyph, but for the line feed.
+// hidden reports whether a rune has no glyph, like a control or a bidi override. A line feed is allowed.
 func hidden(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }
 
 func escaped(text string, escape func(rune) string) string {
@@ -57,7 +57,7 @@ func plainYAML(document string) (string, error) {
 	if err != nil || !strings.ContainsFunc(string(converted), hidden) {
 		return string(converted), err
 	}
-	// The converter takes a bidi override for printable, and leaves it where no escape can stand.
+	// The converter treats a bidi override as printable and leaves it unquoted, where it cannot be escaped.
 	var tree yamlnode.Node
 	if err := yamlnode.Unmarshal(converted, &tree); err != nil {
 		return "", err

@@ -13,8 +13,9 @@ import (
 )
 
 func rolloutsCommand() *cobra.Command {
-	return group("rollouts", "Upgrade many runtimes: canaries first, then wave by wave", createRolloutCommand(), listRolloutsCommand(),
-		getRolloutCommand(), pauseRolloutCommand(), resumeRolloutCommand(), cancelRolloutCommand(), retryRolloutCommand())
+	return group("rollouts", "Upgrade many runtimes: canaries first, then wave by wave",
+		createRolloutCommand(), listRolloutsCommand(), getRolloutCommand(),
+		pauseRolloutCommand(), resumeRolloutCommand(), cancelRolloutCommand(), retryRolloutCommand())
 }
 
 // rolloutFormats has wide, which lists every runtime.
@@ -22,13 +23,24 @@ var rolloutFormats = []string{"table", "json", "yaml", "wide"}
 
 var rolloutColumns = []column[adminapi.Rollout]{
 	{header: "ROLLOUT", cell: func(r adminapi.Rollout) string { return r.ID }, minWidth: len(model.NewID())},
-	{header: "STATE", cell: func(r adminapi.Rollout) string { return string(r.State) }, minWidth: len(model.RolloutCancelled)},
+	{
+		header: "STATE", cell: func(r adminapi.Rollout) string { return string(r.State) },
+		minWidth: len(model.RolloutCancelled),
+	},
 	{header: "KUBERNETES", cell: func(r adminapi.Rollout) string { return r.Plan.KubernetesVersion }},
 	{header: "IMAGE", cell: func(r adminapi.Rollout) string { return r.Plan.ImageVersion }},
-	{header: "UPGRADED", cell: func(r adminapi.Rollout) string { return fmt.Sprintf("%d/%d", r.Progress.Succeeded, r.Progress.Total()) }, minWidth: len("1000/1000")},
+	{
+		header: "UPGRADED", cell: func(r adminapi.Rollout) string {
+			return fmt.Sprintf("%d/%d", r.Progress.Succeeded, r.Progress.Total())
+		},
+		minWidth: len("1000/1000"),
+	},
 	{header: "FAILED", cell: func(r adminapi.Rollout) string { return strconv.Itoa(r.Progress.Failed) }},
 	{header: "SKIPPED", cell: func(r adminapi.Rollout) string { return strconv.Itoa(r.Progress.Skipped) }},
-	{header: "AGE", cell: func(r adminapi.Rollout) string { return age(r.CreatedAt) }, changesWithTime: true, minWidth: len("9m59s")},
+	{
+		header: "AGE", cell: func(r adminapi.Rollout) string { return age(r.CreatedAt) },
+		changesWithTime: true, minWidth: len("9m59s"),
+	},
 	{header: "BY", cell: func(r adminapi.Rollout) string { return r.CreatedBy }, wide: true},
 	{header: "SELECTOR", cell: func(r adminapi.Rollout) string { return describeSelector(r.Plan.Selector) }, wide: true},
 	{header: "REASON", cell: func(r adminapi.Rollout) string { return r.Reason }},
@@ -60,17 +72,19 @@ func getRolloutCommand() *cobra.Command {
 				draw:  func(t table, r adminapi.RolloutStatus) { drawRollout(t, r, wide) },
 				final: func(r adminapi.RolloutStatus) bool { return stopped(r.Rollout) },
 			}.show(command, format, watching)
-			if failure := rolloutFailure(status.Rollout); err == nil && watching && failure != nil {
+			failure := rolloutFailure(status.Rollout)
+			if err == nil && watching && failure != nil {
 				return unsuccessful(command, failure.Error())
 			}
 			return err
 		}, rolloutFormats...)
-	watchFlag(command, &watching, "show it again whenever it changes, until it has finished, halted or is cancelled; exit with 3 unless it finishes without a failure")
+	watchFlag(command, &watching, "show it again whenever it changes, until it has finished, halted or is cancelled; "+
+		"exit with 3 unless it finishes without a failure")
 	command.ValidArgsFunction = firstArgument(rolloutIDs(func(adminapi.Rollout) bool { return true }))
 	return command
 }
 
-// splitWide takes wide for a kind of table.
+// splitWide turns the format wide into the format table and a flag.
 func splitWide(format string) (_ string, wide bool) {
 	if format == "wide" {
 		return "table", true
@@ -78,7 +92,7 @@ func splitWide(format string) (_ string, wide bool) {
 	return format, false
 }
 
-// stopped is false of a paused rollout, since whoever paused it means to come back.
+// stopped is false for a paused rollout, because it is expected to resume.
 func stopped(r adminapi.Rollout) bool {
 	return r.State != model.RolloutRunning && r.State != model.RolloutPaused
 }

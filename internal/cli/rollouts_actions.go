@@ -15,14 +15,18 @@ import (
 type waitGoal struct {
 	usage   string
 	reached func(adminapi.Rollout) bool
-	// failure judges the rollout once the goal is reached. It may be nil.
+	// failure returns the command's error once the goal is reached. It may be nil.
 	failure func(adminapi.Rollout) error
 }
 
 var (
-	untilStopped = waitGoal{"wait until it has finished, halted or is cancelled, and fail unless it finishes without a failure", stopped, rolloutFailure}
-	// untilIdle looks at the state too: a rollout that someone has resumed runs nothing between two waves.
-	untilIdle = waitGoal{usage: "wait until the upgrades that have begun have ended", reached: func(r adminapi.Rollout) bool {
+	untilStopped = waitGoal{
+		usage:   "wait until it has finished, halted or is cancelled, and fail unless it finishes without a failure",
+		reached: stopped,
+		failure: rolloutFailure,
+	}
+	// untilIdle checks the state too, because a resumed rollout has no running upgrade between two waves.
+	untilIdle = waitGoal{usage: "wait until the running upgrades have ended", reached: func(r adminapi.Rollout) bool {
 		return r.State != model.RolloutRunning && r.Progress.Running == 0
 	}}
 )
@@ -40,14 +44,18 @@ func waitFor(command *cobra.Command, g waitGoal) *rolloutWaiter {
 	return w
 }
 
-// show prints a rollout as a change has left it, or with --wait at its goal.
-func (w *rolloutWaiter) show(command *cobra.Command, client adminapi.Client, format string, r adminapi.RolloutStatus) (err error) {
-	if id := r.ID; w.wanted && !w.reached(r.Rollout) {
+// show prints a rollout after a change. With --wait it first waits for the goal.
+func (w *rolloutWaiter) show(
+	command *cobra.Command, client adminapi.Client, format string, r adminapi.RolloutStatus,
+) (err error) {
+	id := r.ID
+	if w.wanted && !w.reached(r.Rollout) {
 		fmt.Fprintln(command.ErrOrStderr(), "trellis: waiting for rollout", plain(id)) // the bar has no room for it
-		err = w.until(command, "rollout "+id, describeProgress(r.Rollout), func(ctx context.Context) (_ string, _ bool, err error) {
-			r, err = client.Rollout(ctx, id)
-			return describeProgress(r.Rollout), err == nil && w.reached(r.Rollout), err
-		})
+		err = w.until(command, "rollout "+id, describeProgress(r.Rollout),
+			func(ctx context.Context) (_ string, _ bool, err error) {
+				r, err = client.Rollout(ctx, id)
+				return describeProgress(r.Rollout), err == nil && w.reached(r.Rollout), err
+			})
 	}
 	if err != nil {
 		return err
@@ -60,36 +68,37 @@ func (w *rolloutWaiter) show(command *cobra.Command, client adminapi.Client, for
 	return err
 }
 
-// describeProgress is in the form from which a bar takes its percentage.
+// describeProgress uses the format from which the progress bar parses its percentage.
 func describeProgress(r adminapi.Rollout) string {
 	return fmt.Sprintf("%s: %d%%, %s", r.State, percentEnded(r.Progress), describeRolloutCounts(r.Progress))
 }
 
-// rolloutAction describes a command that changes a rollout's course.
+// rolloutAction describes a command that pauses, resumes, cancels or retries a rollout.
 type rolloutAction struct {
 	// One of these is set: withReason if the change takes a --reason.
 	change     func(adminapi.Client, context.Context, string) (adminapi.RolloutStatus, error)
 	withReason func(adminapi.Client, context.Context, string, adminapi.ReasonRequest) (adminapi.RolloutStatus, error)
 	waitGoal   waitGoal
-	// applies is true of the rollouts that the broker lets it change.
+	// applies selects the rollouts that shell completion offers.
 	applies func(adminapi.Rollout) bool
 }
 
 func (s rolloutAction) command(use, short string) *cobra.Command {
 	var reason string
 	var wait *rolloutWaiter
-	command := adminCommand(use, short, 1, func(command *cobra.Command, client adminapi.Client, format string, args []string) (err error) {
-		var status adminapi.RolloutStatus
-		if s.withReason != nil {
-			status, err = s.withReason(client, command.Context(), args[0], adminapi.ReasonRequest{Reason: reason})
-		} else {
-			status, err = s.change(client, command.Context(), args[0])
-		}
-		if err != nil {
-			return err
-		}
-		return wait.show(command, client, format, status)
-	}, rolloutFormats...)
+	command := adminCommand(use, short, 1,
+		func(command *cobra.Command, client adminapi.Client, format string, args []string) (err error) {
+			var status adminapi.RolloutStatus
+			if s.withReason != nil {
+				status, err = s.withReason(client, command.Context(), args[0], adminapi.ReasonRequest{Reason: reason})
+			} else {
+				status, err = s.change(client, command.Context(), args[0])
+			}
+			if err != nil {
+				return err
+			}
+			return wait.show(command, client, format, status)
+		}, rolloutFormats...)
 	wait = waitFor(command, s.waitGoal)
 	if s.withReason != nil {
 		reasonFlag(command, &reason, "why, for other operators to see")
@@ -107,8 +116,12 @@ func retryable(r adminapi.Rollout) bool {
 }
 
 func pauseRolloutCommand() *cobra.Command {
-	return rolloutAction{withReason: adminapi.Client.PauseRollout, waitGoal: untilIdle, applies: inState(model.RolloutRunning)}.
-		command("pause ID", "Keep a rollout from beginning further upgrades")
+	action := rolloutAction{
+		withReason: adminapi.Client.PauseRollout,
+		waitGoal:   untilIdle,
+		applies:    inState(model.RolloutRunning),
+	}
+	return action.command("pause ID", "Pause a rollout, so that it starts no more upgrades")
 }
 
 func resumeRolloutCommand() *cobra.Command {
@@ -116,19 +129,32 @@ func resumeRolloutCommand() *cobra.Command {
 	resume := func(client adminapi.Client, ctx context.Context, id string) (adminapi.RolloutStatus, error) {
 		return client.ResumeRollout(ctx, id, request)
 	}
-	command := rolloutAction{change: resume, waitGoal: untilStopped, applies: inState(model.RolloutPaused, model.RolloutHalted)}.
-		command("resume ID", "Let a paused rollout go on, or a halted one in spite of its failures")
-	command.Flags().BoolVar(&request.IfPaused, "if-paused", false, "refuse if it has halted, and so accept no failure")
+	action := rolloutAction{
+		change:   resume,
+		waitGoal: untilStopped,
+		applies:  inState(model.RolloutPaused, model.RolloutHalted),
+	}
+	command := action.command("resume ID", "Resume a paused rollout, or a halted one despite its failures")
+	command.Flags().BoolVar(&request.IfPaused, "if-paused", false,
+		"fail if the rollout has halted, instead of accepting its failures")
 	commandLineOnly(command, "if-paused")
 	return command
 }
 
 func cancelRolloutCommand() *cobra.Command {
-	return rolloutAction{withReason: adminapi.Client.CancelRollout, waitGoal: untilIdle, applies: inState(model.RolloutRunning, model.RolloutPaused, model.RolloutHalted)}.
-		command("cancel ID", "End a rollout for good; upgrades that have begun run to their end")
+	action := rolloutAction{
+		withReason: adminapi.Client.CancelRollout,
+		waitGoal:   untilIdle,
+		applies:    inState(model.RolloutRunning, model.RolloutPaused, model.RolloutHalted),
+	}
+	return action.command("cancel ID", "Cancel a rollout permanently; running upgrades finish")
 }
 
 func retryRolloutCommand() *cobra.Command {
-	return rolloutAction{change: adminapi.Client.RetryRollout, waitGoal: untilStopped, applies: retryable}.
-		command("retry ID", "Give each failed runtime another turn, and let the rollout go on")
+	action := rolloutAction{
+		change:   adminapi.Client.RetryRollout,
+		waitGoal: untilStopped,
+		applies:  retryable,
+	}
+	return action.command("retry ID", "Retry each failed runtime, and resume the rollout")
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// What keeps a rollout on about one screen, however many runtimes it has.
+// These limits keep a rollout on about one screen, however many runtimes it has.
 const (
 	shownWaves   = 25
 	shownReasons = 10
@@ -44,12 +44,18 @@ func drawRollout(t table, r adminapi.RolloutStatus, wide bool) {
 func drawPlan(t table, plan model.RolloutPlan) {
 	t.field("Upgrade to", describeVersions(plan))
 	t.field("Selector", describeSelector(plan.Selector))
-	t.field("Pace", fmt.Sprintf("%d %s, waves of %d, %d at once, a failure budget of %d%s", plan.Canaries, cmp.Or(when(plan.Canaries == 1, "canary"), "canaries"),
-		plan.WaveSize, plan.Parallel, plan.FailureBudget, when(plan.InMaintenanceWindow, ", in maintenance windows")))
+	canaries := "canaries"
+	if plan.Canaries == 1 {
+		canaries = "canary"
+	}
+	pace := fmt.Sprintf("%d %s, waves of %d, %d at once, a failure budget of %d",
+		plan.Canaries, canaries, plan.WaveSize, plan.Parallel, plan.FailureBudget)
+	t.field("Pace", pace+when(plan.InMaintenanceWindow, ", in maintenance windows"))
 }
 
 func describeVersions(plan model.RolloutPlan) string {
-	return joined(" and ", when(plan.KubernetesVersion != "", "Kubernetes "+plan.KubernetesVersion), when(plan.ImageVersion != "", "image "+plan.ImageVersion))
+	return joined(" and ", when(plan.KubernetesVersion != "", "Kubernetes "+plan.KubernetesVersion),
+		when(plan.ImageVersion != "", "image "+plan.ImageVersion))
 }
 
 // describeSelector returns the flags that make a selector.
@@ -57,16 +63,19 @@ func describeSelector(f model.Filter) string {
 	flag := func(name, value string) string {
 		return when(value != "", "--"+name+" "+cmp.Or(when(shellWord.MatchString(value), value), strconv.Quote(value)))
 	}
-	return cmp.Or(joined(" ", flag("tenant", f.Tenant), flag("subaccount", f.Subaccount), flag("plan", f.Plan), flag("region", f.Region),
+	flags := joined(" ",
+		flag("tenant", f.Tenant), flag("subaccount", f.Subaccount), flag("plan", f.Plan), flag("region", f.Region),
 		flag("state", string(f.State)), flag("version", f.Version), flag("shoot", f.Shoot), flag("id", f.ID),
-		when(f.Troubled, "--troubled"), when(f.Trial, "--trial")), "--all")
+		when(f.Troubled, "--troubled"), when(f.Trial, "--trial"))
+	return cmp.Or(flags, "--all")
 }
 
 func describeRolloutCounts(n model.Tally) string {
-	return joined(", ", countIfAny(n.Succeeded, "succeeded"), countIfAny(n.Failed, "failed"), countIfAny(n.Skipped, "skipped"), countIfAny(n.Running, "running"), countIfAny(n.Pending, "pending"))
+	return joined(", ", countIfAny(n.Succeeded, "succeeded"), countIfAny(n.Failed, "failed"),
+		countIfAny(n.Skipped, "skipped"), countIfAny(n.Running, "running"), countIfAny(n.Pending, "pending"))
 }
 
-// percentEnded is the share of the runtimes that have had their turn.
+// percentEnded is the share of the runtimes that have succeeded, failed or been skipped.
 func percentEnded(n model.Tally) int {
 	return 100 * (n.Succeeded + n.Failed + n.Skipped) / max(n.Total(), 1)
 }
@@ -89,7 +98,7 @@ func (w waves) name() string {
 	return waveName(w.first) + when(w.last != w.first, "-"+waveName(w.last))
 }
 
-// wavesOf counts each wave. If there are too many to show, those that have ended share a line, as do those to come.
+// wavesOf counts each wave. If there are too many to show, ended waves share a line, and so do pending ones.
 func wavesOf(targets []adminapi.RolloutTarget) (lines []waves) {
 	tallies := map[int]model.Tally{}
 	for _, target := range targets {
@@ -102,8 +111,14 @@ func wavesOf(targets []adminapi.RolloutTarget) (lines []waves) {
 	for _, wave := range slices.Sorted(maps.Keys(tallies)) {
 		n := tallies[wave]
 		if len(tallies) > shownWaves && len(lines) > 0 {
-			if w := &lines[len(lines)-1]; w.first != model.CanaryWave && (ended(w.Tally) && ended(n) || toCome(w.Tally) && toCome(n)) {
-				w.last, w.Pending, w.Succeeded, w.Failed, w.Skipped = wave, w.Pending+n.Pending, w.Succeeded+n.Succeeded, w.Failed+n.Failed, w.Skipped+n.Skipped
+			line := &lines[len(lines)-1]
+			alike := ended(line.Tally) && ended(n) || toCome(line.Tally) && toCome(n)
+			if alike && line.first != model.CanaryWave {
+				line.last = wave
+				line.Pending += n.Pending
+				line.Succeeded += n.Succeeded
+				line.Failed += n.Failed
+				line.Skipped += n.Skipped
 				continue
 			}
 		}
@@ -113,19 +128,24 @@ func wavesOf(targets []adminapi.RolloutTarget) (lines []waves) {
 }
 
 func drawTargets(t table, targets []adminapi.RolloutTarget) {
-	t.grid([]string{"INSTANCE", "WAVE", "STATE", "KUBERNETES", "IMAGE", "OPERATION", "DETAIL"}, rowsOf(targets, func(target adminapi.RolloutTarget) []string {
-		return []string{
-			target.InstanceID, waveName(target.Wave), string(target.State), fromTo(target.FromKubernetes, target.ToKubernetes),
-			fromTo(target.FromImage, target.ToImage), target.OperationID, target.Detail,
-		}
-	}))
+	t.grid([]string{"INSTANCE", "WAVE", "STATE", "KUBERNETES", "IMAGE", "OPERATION", "DETAIL"},
+		rowsOf(targets, func(target adminapi.RolloutTarget) []string {
+			return []string{
+				target.InstanceID, waveName(target.Wave), string(target.State),
+				fromTo(target.FromKubernetes, target.ToKubernetes),
+				fromTo(target.FromImage, target.ToImage), target.OperationID, target.Detail,
+			}
+		}))
 }
 
 func drawFailures(t table, targets []adminapi.RolloutTarget) {
-	failed := slices.DeleteFunc(slices.Clone(targets), func(target adminapi.RolloutTarget) bool { return target.State != model.TargetFailed })
-	drawTruncated(t, []string{"FAILED", "WAVE", "OPERATION", "REASON"}, rowsOf(failed, func(target adminapi.RolloutTarget) []string {
-		return []string{target.InstanceID, waveName(target.Wave), target.OperationID, target.Detail}
-	}))
+	failed := slices.DeleteFunc(slices.Clone(targets), func(target adminapi.RolloutTarget) bool {
+		return target.State != model.TargetFailed
+	})
+	drawTruncated(t, []string{"FAILED", "WAVE", "OPERATION", "REASON"},
+		rowsOf(failed, func(target adminapi.RolloutTarget) []string {
+			return []string{target.InstanceID, waveName(target.Wave), target.OperationID, target.Detail}
+		}))
 }
 
 // drawReasons has a line for those that are running, and one for each reason to wait or be skipped.
@@ -141,7 +161,8 @@ func drawReasons(t table, targets []adminapi.RolloutTarget) {
 		for _, reason := range slices.Sorted(maps.Keys(names)) {
 			all := names[reason]
 			first := strings.Join(all[:min(len(all), shownNames)], ", ")
-			rows = append(rows, []string{string(state), strconv.Itoa(len(all)), reason, joined(" and ", first, countIfAny(len(all)-shownNames, "more"))})
+			instances := joined(" and ", first, countIfAny(len(all)-shownNames, "more"))
+			rows = append(rows, []string{string(state), strconv.Itoa(len(all)), reason, instances})
 		}
 	}
 	drawTruncated(t, []string{"STATE", "RUNTIMES", "REASON", "INSTANCES"}, rows)
@@ -154,15 +175,18 @@ func drawTruncated(t table, header []string, rows [][]string) {
 	}
 }
 
-// drawNextCommands gives the commands that fit the rollout as it stands.
+// drawNextCommands prints the commands that apply to the rollout in its current state.
 func drawNextCommands(t table, r adminapi.Rollout) {
-	running, paused, halted := r.State == model.RolloutRunning, r.State == model.RolloutPaused, r.State == model.RolloutHalted
+	running := r.State == model.RolloutRunning
+	paused := r.State == model.RolloutPaused
+	halted := r.State == model.RolloutHalted
 	if !running && !paused && !halted && !retryable(r) {
 		return
 	}
 	t.row()
 	t.field("To follow", when(running, "trellis rollouts get "+r.ID+" --watch"))
 	t.field("To retry the failed", when(retryable(r), "trellis rollouts retry "+r.ID+" --wait"))
-	t.field("To go on"+when(halted, " without them"), when(paused || halted, "trellis rollouts resume "+r.ID+when(paused, " --if-paused")+" --wait"))
+	t.field("To go on"+when(halted, " without them"),
+		when(paused || halted, "trellis rollouts resume "+r.ID+when(paused, " --if-paused")+" --wait"))
 	t.field("To give up", when(paused || halted, "trellis rollouts cancel "+r.ID))
 }

@@ -15,7 +15,7 @@ import (
 // Run runs the command that the program's arguments name, and returns the exit code. The version is
 // what `trellis version` prints; if it is empty, the module's version is printed.
 func Run(ctx context.Context, version string) int {
-	klog.SetSlogLogger(slog.New(slog.DiscardHandler)) // or client-go would write its own format beside ours
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler)) // client-go must not log in its own format
 	return explain(os.Stderr, NewRoot(version).ExecuteContext(ctx))
 }
 
@@ -41,7 +41,7 @@ func NewRoot(version string) *cobra.Command {
 	return root
 }
 
-// finalize gives a command, and all below it, what follows from its flags and arguments.
+// finalize adds the completions and help text that follow from the flags, to a command and its subcommands.
 func finalize(command *cobra.Command) {
 	completeChoices(command)
 	explainCommandLineOnly(command)
@@ -52,7 +52,10 @@ func finalize(command *cobra.Command) {
 
 // group returns a command that only holds others, and that fails on a misspelt one.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	command := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
+	command := &cobra.Command{
+		Use: name, Short: short, Args: cobra.NoArgs,
+		RunE: func(c *cobra.Command, _ []string) error { return c.Help() },
+	}
 	command.AddCommand(commands...)
 	return command
 }

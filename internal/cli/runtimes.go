@@ -13,7 +13,7 @@ import (
 )
 
 func runtimesCommand() *cobra.Command {
-	return group("runtimes", "Look after runtimes, as their operator", listRuntimesCommand(), summaryCommand(), getRuntimeCommand(),
+	return group("runtimes", "Inspect and manage runtimes", listRuntimesCommand(), summaryCommand(), getRuntimeCommand(),
 		kubeconfigCommand(), renewCommand(), repairCommand(), previewCommand(), migrateCommand())
 }
 
@@ -24,7 +24,10 @@ var runtimeColumns = []column[adminapi.Runtime]{
 	{header: "STATE", cell: stateOf, minWidth: len("updating,suspended")},
 	{header: "SHOOT", cell: func(r adminapi.Runtime) string { return r.Shoot.Name }, minWidth: len(model.NewShootName())},
 	{header: "VERSION", cell: func(r adminapi.Runtime) string { return r.Shoot.KubernetesVersion }},
-	{header: "AGE", cell: func(r adminapi.Runtime) string { return age(r.CreatedAt) }, changesWithTime: true, minWidth: len("9m59s")},
+	{
+		header: "AGE", cell: func(r adminapi.Runtime) string { return age(r.CreatedAt) },
+		changesWithTime: true, minWidth: len("9m59s"),
+	},
 	{header: "RUNTIME", cell: func(r adminapi.Runtime) string { return r.RuntimeID }, wide: true},
 	{header: "TENANT", cell: func(r adminapi.Runtime) string { return r.Tenant.Account }, wide: true},
 	{header: "SUBACCOUNT", cell: func(r adminapi.Runtime) string { return r.Tenant.Subaccount }, wide: true},
@@ -39,14 +42,14 @@ var runtimeColumns = []column[adminapi.Runtime]{
 // stateOf is one word, such as "ready,suspended", so that the columns after it keep their number.
 func stateOf(r adminapi.Runtime) string { return joined(",", string(r.State), holdOf(r)) }
 
-// holdOf is empty for a deleted runtime, which has no cluster to keep asleep.
+// holdOf is empty for a deleted runtime, which has no cluster to keep hibernated.
 func holdOf(r adminapi.Runtime) string { return when(r.State != model.PhaseDeleted, r.Hold) }
 
 // troubleOf returns the first of the things that are wrong with a runtime.
 func troubleOf(r adminapi.Runtime) string {
 	trouble := cmp.Or(r.Trouble, r.Shoot.Problem)
 	if trouble == "" && len(r.SkippedSteps) > 0 {
-		return r.SkippedSteps[0].Name + " is owed: " + r.SkippedSteps[0].Error
+		return r.SkippedSteps[0].Name + " was skipped: " + r.SkippedSteps[0].Error
 	}
 	return trouble
 }
@@ -90,27 +93,33 @@ func selectorFlags(command *cobra.Command, filter *model.Filter) {
 	filterFlag(command, &filter.Subaccount, "subaccount", "only those of this subaccount or space",
 		completeFromRuntimes(func(r adminapi.Runtime) candidate { return candidate{word: r.Tenant.Subaccount} }))
 	filterFlag(command, &filter.Plan, "plan", "only those of this plan", plansInUse)
-	filterFlag(command, &filter.Region, "region", "only those in this region", completeFromFleet(func(f adminapi.FleetSummary) []adminapi.Count { return f.Regions }))
-	filterFlag(command, (*string)(&filter.State), "state", "only those in this state: "+strings.Join(words(model.Phases()), ", "),
+	filterFlag(command, &filter.Region, "region", "only those in this region",
+		completeFromFleet(func(f adminapi.FleetSummary) []adminapi.Count { return f.Regions }))
+	filterFlag(command, (*string)(&filter.State), "state",
+		"only those in this state: "+strings.Join(words(model.Phases()), ", "),
 		completeWords(words(model.Phases())))
-	filterFlag(command, &filter.Version, "version", "only those with this version of Kubernetes; a minor version stands for all its patches",
+	filterFlag(command, &filter.Version, "version",
+		"only those with this version of Kubernetes; a minor version stands for all its patches",
 		completeFromFleet(func(f adminapi.FleetSummary) []adminapi.Count { return f.Versions }))
 	filterFlag(command, &filter.Shoot, "shoot", "only the one whose Shoot has this name",
 		completeFromRuntimes(func(r adminapi.Runtime) candidate { return candidate{word: r.Shoot.Name} }))
-	filterFlag(command, &filter.ID, "id", "only those with this id of an instance, runtime, operation, Shoot, account or subaccount", runtimeIDs)
-	command.Flags().BoolVar(&filter.Troubled, "troubled", false, "only those whose latest operation has met an error, or that are owed a step")
+	filterFlag(command, &filter.ID, "id",
+		"only those with this id of an instance, runtime, operation, Shoot, account or subaccount", runtimeIDs)
+	command.Flags().BoolVar(&filter.Troubled, "troubled", false,
+		"only those whose latest operation has an error, or that have a skipped step to retry")
 	command.Flags().BoolVar(&filter.Trial, "trial", false, "only trials")
 	commandLineOnly(command, "troubled", "trial")
 }
 
-// knownShoots has the last that a watch has heard of each runtime's Shoot.
+// knownShoots has each runtime's Shoot as a watch last saw it.
 type knownShoots map[string]adminapi.Shoot
 
-// fillIn stands in for a broker that has restarted and not yet seen the garden. Or every row would
-// be printed twice more: without its version, and with it again.
+// fillIn restores the last known Shoots while a restarted broker has not yet synced with the garden.
+// Otherwise a watch would print every row twice more: without its version, and with it again.
 func (k knownShoots) fillIn(runtimes []adminapi.Runtime) {
 	for i, r := range runtimes {
-		if last, heard := k[r.RuntimeID]; heard && r.Shoot.Stale != "" && !r.Shoot.Exists {
+		last, known := k[r.RuntimeID]
+		if known && r.Shoot.Stale != "" && !r.Shoot.Exists {
 			last.Stale = r.Shoot.Stale
 			runtimes[i].Shoot = last
 		}
@@ -118,8 +127,8 @@ func (k knownShoots) fillIn(runtimes []adminapi.Runtime) {
 	}
 }
 
-// nameOf returns an id that other commands find this very runtime by. A deleted one's instance id
-// may be another's by now.
+// nameOf returns an id that identifies this runtime to other commands. The instance id of a deleted
+// runtime may have been reused.
 func nameOf(r adminapi.Runtime) string {
 	if r.State == model.PhaseDeleted {
 		return r.RuntimeID

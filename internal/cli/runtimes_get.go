@@ -14,13 +14,14 @@ import (
 
 func getRuntimeCommand() *cobra.Command {
 	var watching bool
-	command := adminCommand("get ID", "Show a runtime, by instance id or runtime id", 1, func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
-		_, err := view[adminapi.RuntimeStatus]{
-			fetch: func(ctx context.Context) (adminapi.RuntimeStatus, error) { return client.Runtime(ctx, args[0]) },
-			draw:  drawRuntime,
-		}.show(command, format, watching)
-		return err
-	})
+	command := adminCommand("get ID", "Show a runtime, by instance id or runtime id", 1,
+		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
+			_, err := view[adminapi.RuntimeStatus]{
+				fetch: func(ctx context.Context) (adminapi.RuntimeStatus, error) { return client.Runtime(ctx, args[0]) },
+				draw:  drawRuntime,
+			}.show(command, format, watching)
+			return err
+		})
 	watchFlag(command, &watching, "show it again whenever it changes")
 	command.ValidArgsFunction = firstArgument(runtimeIDs)
 	return command
@@ -35,33 +36,36 @@ func drawRuntime(t table, r adminapi.RuntimeStatus) {
 	drawConfiguration(t, r)
 	t.row()
 	drawShoot(t, r.Runtime)
-	t.grid([]string{"BINDING", "STATE", "ROLE", "NAMESPACE", "AGE", "ENDS"}, rowsOf(r.Bindings, func(b adminapi.Binding) []string {
-		return []string{b.ID, string(b.State), b.Role, b.Namespace, age(b.CreatedAt), stamp(b.EndsAt)}
-	}))
-	t.grid([]string{"OPERATION", "KIND", "STATE", "AGE", "DESCRIPTION"}, rowsOf(r.Operations, func(op adminapi.Operation) []string {
-		return []string{op.ID, string(op.Kind), string(op.State), age(op.CreatedAt), op.Description}
-	}))
+	t.grid([]string{"BINDING", "STATE", "ROLE", "NAMESPACE", "AGE", "ENDS"},
+		rowsOf(r.Bindings, func(b adminapi.Binding) []string {
+			return []string{b.ID, string(b.State), b.Role, b.Namespace, age(b.CreatedAt), stamp(b.EndsAt)}
+		}))
+	t.grid([]string{"OPERATION", "KIND", "STATE", "AGE", "DESCRIPTION"},
+		rowsOf(r.Operations, func(op adminapi.Operation) []string {
+			return []string{op.ID, string(op.Kind), string(op.State), age(op.CreatedAt), op.Description}
+		}))
 	if len(r.Operations) > 0 {
 		drawSteps(t, r.Operations[0])
 	}
 }
 
-// drawHoldAndExpiry says why a cluster must sleep, and when a trial ends.
+// drawHoldAndExpiry says why a cluster is kept hibernated, and when a trial ends.
 func drawHoldAndExpiry(t table, r adminapi.Runtime) {
 	if r.State == model.PhaseDeleted {
 		return
 	}
 	switch r.Hold {
 	case "expired":
-		t.field("Hold", "expired; it sleeps until the trial is extended or moves to a paid plan")
+		t.field("Hold", "expired; it stays hibernated until the trial is extended or moves to a paid plan")
 	case "suspended":
-		t.field("Hold", "suspended; it sleeps until its platform makes it active again")
+		t.field("Hold", "suspended; it stays hibernated until its platform makes it active again")
 	default:
 		t.field("Hold", r.Hold)
 	}
 	t.field("Trial ends", stampAndDistance(r.ExpiresAt))
 	t.field("Deletion", stampAndDistance(r.DeletesAt))
-	t.field("To extend", when(r.Hold == "expired" && r.State != model.PhaseDeprovisioning, "trellis trials extend "+nameOf(r)+" --by 7d"))
+	t.field("To extend", when(r.Hold == "expired" && r.State != model.PhaseDeprovisioning,
+		"trellis trials extend "+nameOf(r)+" --by 7d"))
 }
 
 // drawTrouble says what is wrong or under way, and what to do about it.
@@ -97,14 +101,22 @@ func drawConfiguration(t table, r adminapi.RuntimeStatus) {
 	t.field("Administrators", strings.Join(spec.Administrators, ", "))
 	t.field("Allowed CIDRs", strings.Join(spec.AllowedCIDRs, ", "))
 	t.field("Deletion protection", when(spec.DeletionProtection, "on"))
-	t.field("Secret", r.Secret.Name+cmp.Or(when(r.Secret.WrittenAt.IsZero(), " (not written)"), ", expires "+stamp(r.Secret.ExpiresAt)))
+	if r.Secret.WrittenAt.IsZero() {
+		t.field("Secret", r.Secret.Name+" (not written)")
+	} else {
+		t.field("Secret", r.Secret.Name+", expires "+stamp(r.Secret.ExpiresAt))
+	}
 }
 
 func drawShoot(t table, r adminapi.Runtime) {
 	s := r.Shoot
-	status := joined(", ", s.Status, when(s.Status != "" && s.Progress < 100, fmt.Sprintf("%d%%", s.Progress)), when(s.Hibernated, "hibernated"))
+	status := joined(", ", s.Status, when(s.Status != "" && s.Progress < 100, fmt.Sprintf("%d%%", s.Progress)),
+		when(s.Hibernated, "hibernated"))
 	if !s.Exists {
-		status = cmp.Or(when(s.Stale != "", "not known"), "does not exist")
+		status = "does not exist"
+		if s.Stale != "" {
+			status = "not known"
+		}
 	}
 	t.field("Shoot", s.Name+when(status != "", " ("+status+")"))
 	t.field("Out of date", s.Stale)
@@ -116,9 +128,10 @@ func drawShoot(t table, r adminapi.Runtime) {
 		extensions = append(extensions, e.Type+when(!e.Enabled, " (disabled)"))
 	}
 	t.field("Extensions", strings.Join(extensions, ", "))
-	t.grid([]string{"CONDITION", "STATUS", "FOR", "MESSAGE"}, rowsOf(s.Conditions, func(c adminapi.ShootCondition) []string {
-		return []string{c.Type, c.Status, age(c.Since), c.Message}
-	}))
+	t.grid([]string{"CONDITION", "STATUS", "FOR", "MESSAGE"},
+		rowsOf(s.Conditions, func(c adminapi.ShootCondition) []string {
+			return []string{c.Type, c.Status, age(c.Since), c.Message}
+		}))
 	t.grid([]string{"POOL", "MACHINE", "IMAGE", "MIN", "MAX"}, rowsOf(s.Pools, func(p adminapi.ShootPool) []string {
 		return []string{p.Name, p.MachineType, joined(" ", p.Image, p.ImageVersion), fmt.Sprint(p.Min), fmt.Sprint(p.Max)}
 	}))

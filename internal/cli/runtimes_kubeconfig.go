@@ -12,7 +12,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// renewalStep is the step that a runtime is owed while its Secret cannot be written.
+// renewalStep is the step that is listed as skipped while a runtime's Secret cannot be written.
 const renewalStep = "Sync_Kubeconfig"
 
 func kubeconfigCommand() *cobra.Command {
@@ -22,7 +22,8 @@ func kubeconfigCommand() *cobra.Command {
 			if lifetime < 10*time.Minute || lifetime > 8*time.Hour {
 				return errors.New("--lifetime must be from 10m to 8h")
 			}
-			issued, err := client.Kubeconfig(command.Context(), args[0], adminapi.KubeconfigRequest{ExpirationSeconds: int(lifetime.Seconds())})
+			issued, err := client.Kubeconfig(command.Context(), args[0],
+				adminapi.KubeconfigRequest{ExpirationSeconds: int(lifetime.Seconds())})
 			if err != nil {
 				return err
 			}
@@ -32,7 +33,8 @@ func kubeconfigCommand() *cobra.Command {
 			showLines(command.OutOrStdout(), "", issued.Kubeconfig)
 			return nil
 		}, "kubeconfig", "json", "yaml")
-	command.Flags().DurationVar(&lifetime, "lifetime", 10*time.Minute, "how long it works, from 10m to 8h; it cannot be revoked")
+	command.Flags().DurationVar(&lifetime, "lifetime", 10*time.Minute,
+		"how long it works, from 10m to 8h; it cannot be revoked")
 	commandLineOnly(command, "lifetime")
 	command.ValidArgsFunction = firstArgument(runtimeIDs)
 	return command
@@ -40,7 +42,7 @@ func kubeconfigCommand() *cobra.Command {
 
 func renewCommand() *cobra.Command {
 	var wait waiter
-	command := adminCommand("renew ID", "Have a fresh kubeconfig written to a runtime's Secret", 1,
+	command := adminCommand("renew ID", "Renew the kubeconfig in a runtime's Secret", 1,
 		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
 			before, err := client.Runtime(command.Context(), args[0])
 			if err != nil {
@@ -61,9 +63,11 @@ func renewCommand() *cobra.Command {
 	return command
 }
 
-// renewal says how a renewal stands, with --wait once the Secret is written or an attempt has
-// failed. Before is the runtime as it was ahead of the request, whose failures are not this one's.
-func (w *waiter) renewal(command *cobra.Command, client adminapi.Client, renewal adminapi.Renewal, before adminapi.Runtime) (string, error) {
+// renewal returns a sentence about a renewal. With --wait it first waits until the Secret is written or
+// an attempt has failed. Before is the runtime before the request, so that older failures are ignored.
+func (w *waiter) renewal(
+	command *cobra.Command, client adminapi.Client, renewal adminapi.Renewal, before adminapi.Runtime,
+) (string, error) {
 	if !w.wanted {
 		return "The Secret " + before.Secret.Name + " will be renewed.", nil
 	}
@@ -72,7 +76,8 @@ func (w *waiter) renewal(command *cobra.Command, client adminapi.Client, renewal
 	err := w.until(command, "the renewal", waiting, func(ctx context.Context) (string, bool, error) {
 		now, err := client.Runtime(ctx, renewal.RuntimeID)
 		secret = now.Secret
-		switch skipped := skippedRenewal(now.Runtime); {
+		skipped := skippedRenewal(now.Runtime)
+		switch {
 		case err != nil:
 			return "", false, err
 		case !secret.WrittenAt.Before(renewal.AskedAt):

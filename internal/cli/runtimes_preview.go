@@ -29,7 +29,8 @@ func previewCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if out := command.OutOrStdout(); len(args) == 0 && format == "table" {
+			out := command.OutOrStdout()
+			if len(args) == 0 && format == "table" {
 				err = showProvision(out, preview)
 			} else {
 				err = show(out, format, preview, func(t table) { drawUpdate(t, preview) })
@@ -47,15 +48,19 @@ func previewCommand() *cobra.Command {
 	parametersFlag(command, &request.Parameters)
 	flags.Var(jsonObject{&platformContext}, "context", "the platform's context, as JSON or the name of a file")
 	flags.StringVar(&request.InstanceID, "instance-id", "", "for a provision, the instance's id, which decides its zones")
-	flags.StringVar(&request.MaintenanceVersion, "maintenance-version", "", "for an update, upgrade to this version of the plan's maintenance_info")
+	flags.StringVar(&request.MaintenanceVersion, "maintenance-version", "",
+		"for an update, upgrade to this version of the plan's maintenance_info")
 	commandLineOnly(command, "plan", "parameters", "context", "instance-id", "maintenance-version")
 	completeFlag(command, "plan", plansInUse)
 	command.ValidArgsFunction = firstArgument(runtimeIDs)
 	return command
 }
 
-func askPreview(ctx context.Context, client adminapi.Client, request adminapi.PreviewRequest, args []string) (adminapi.Preview, error) {
-	switch update := len(args) > 0; {
+func askPreview(
+	ctx context.Context, client adminapi.Client, request adminapi.PreviewRequest, args []string,
+) (adminapi.Preview, error) {
+	update := len(args) > 0
+	switch {
 	case update && request.InstanceID != "":
 		return adminapi.Preview{}, errors.New("--instance-id is for a provision; leave out either it or ID")
 	case update:
@@ -63,12 +68,13 @@ func askPreview(ctx context.Context, client adminapi.Client, request adminapi.Pr
 	case request.MaintenanceVersion != "":
 		return adminapi.Preview{}, errors.New("--maintenance-version is for an update; give the runtime's ID")
 	case request.Plan == "":
-		return adminapi.Preview{}, errors.New("--plan is not set; name a plan to preview a provision, or a runtime's ID to preview an update")
+		return adminapi.Preview{}, errors.New("--plan is not set; " +
+			"name a plan to preview a provision, or a runtime's ID to preview an update")
 	}
 	return client.PreviewProvision(ctx, request)
 }
 
-// showProvision prints the verdict and the notes as comments, so that the whole is still YAML.
+// showProvision prints the dry run's result and the notes as comments, so that the whole is still YAML.
 func showProvision(out io.Writer, preview adminapi.Preview) error {
 	manifest := struct { // a Shoot would print an empty status too
 		metav1.TypeMeta

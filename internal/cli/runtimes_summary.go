@@ -17,15 +17,18 @@ import (
 
 func summaryCommand() *cobra.Command {
 	var watching, check bool
-	command := adminCommand("summary", "Count the runtimes, and show what needs attention", 0, func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
-		summary, err := view[adminapi.FleetSummary]{fetch: client.Fleet, draw: drawFleet}.show(command, format, watching)
-		if err == nil && check && needsAttention(summary) {
-			return badAnswer("the fleet needs attention")
-		}
-		return err
-	})
+	command := adminCommand("summary", "Count the runtimes, and show what needs attention", 0,
+		func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
+			fleet := view[adminapi.FleetSummary]{fetch: client.Fleet, draw: drawFleet}
+			summary, err := fleet.show(command, format, watching)
+			if err == nil && check && needsAttention(summary) {
+				return badAnswer("the fleet needs attention")
+			}
+			return err
+		})
 	watchFlag(command, &watching, "show it again whenever it changes")
-	checkFlag(command, &check, "a runtime needs attention or waits for an account, the garden is away, work is paused, a rollout has halted or automatic deletion has stopped")
+	checkFlag(command, &check, "a runtime needs attention or waits for an account, the garden is unreachable, "+
+		"work is paused, a rollout has halted or automatic deletion has stopped")
 	command.MarkFlagsMutuallyExclusive("watch", "check")
 	return command
 }
@@ -38,7 +41,8 @@ func needsAttention(summary adminapi.FleetSummary) bool {
 
 func drawFleet(t table, summary adminapi.FleetSummary) {
 	t.field("Runtimes", strconv.Itoa(summary.Runtimes))
-	t.field("Troubled", strconv.Itoa(summary.Troubled)+when(summary.Troubled > 0, "; see `trellis runtimes list --troubled -o wide`"))
+	t.field("Troubled", strconv.Itoa(summary.Troubled)+
+		when(summary.Troubled > 0, "; see `trellis runtimes list --troubled -o wide`"))
 	t.field("Work", describePause(summary.Work))
 	t.field("Trials", deletionStoppedNotice(summary.Work))
 	drawRolloutsAndPools(t, summary)
@@ -47,9 +51,10 @@ func drawFleet(t table, summary adminapi.FleetSummary) {
 	t.field("Plans", describeCounts(summary.Plans))
 	t.field("Regions", describeCounts(summary.Regions))
 	t.field("Versions", describeCounts(summary.Versions))
-	t.grid([]string{"NEEDS ATTENTION", "PLAN", "STATE", "AGE", "REASON"}, rowsOf(summary.Attention, func(c adminapi.AttentionItem) []string {
-		return []string{c.Runtime.InstanceID, c.Runtime.Plan, stateOf(c.Runtime), age(c.Runtime.CreatedAt), c.Reason}
-	}))
+	t.grid([]string{"NEEDS ATTENTION", "PLAN", "STATE", "AGE", "REASON"},
+		rowsOf(summary.Attention, func(c adminapi.AttentionItem) []string {
+			return []string{c.Runtime.InstanceID, c.Runtime.Plan, stateOf(c.Runtime), age(c.Runtime.CreatedAt), c.Reason}
+		}))
 }
 
 func drawRolloutsAndPools(t table, summary adminapi.FleetSummary) {
@@ -61,9 +66,11 @@ func drawRolloutsAndPools(t table, summary adminapi.FleetSummary) {
 		t.field("Rollouts", rollouts+"; see `trellis rollouts list`")
 	}
 	for _, p := range summary.Pools {
-		t.field("Pool", joined(", ", fmt.Sprintf("%s has %d of %s available", p.Pool, p.Available, counted(p.Accounts, "account")),
-			countIfAny(p.Dirty, "dirty"), when(p.Waiting > 0, counted(p.Waiting, "runtime")+" waiting"))+
-			when(p.Exhausted() || p.Dirty > 0, "; see `trellis accounts list`"))
+		counts := joined(", ",
+			fmt.Sprintf("%s has %d of %s available", p.Pool, p.Available, counted(p.Accounts, "account")),
+			countIfAny(p.Dirty, "dirty"),
+			when(p.Waiting > 0, counted(p.Waiting, "runtime")+" waiting"))
+		t.field("Pool", counts+when(p.Exhausted() || p.Dirty > 0, "; see `trellis accounts list`"))
 	}
 }
 

@@ -30,7 +30,8 @@ func flagsFromEnvironment(flags *pflag.FlagSet) error {
 			value, err = app.FromEnvironment(name)
 		}
 		if err == nil && value != "" {
-			if err = flags.Set(flag.Name, value); err != nil {
+			err = flags.Set(flag.Name, value)
+			if err != nil {
 				err = fmt.Errorf("%s: %w", name, err)
 			}
 		}
@@ -53,19 +54,23 @@ func commandLineOnly(command *cobra.Command, names ...string) {
 // explainCommandLineOnly says in a command's help what commandLineOnly's mark means.
 func explainCommandLineOnly(command *cobra.Command) {
 	marked := false
-	command.Flags().VisitAll(func(flag *pflag.Flag) { marked = marked || flag.Annotations[notFromEnvironment] != nil })
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		marked = marked || flag.Annotations[notFromEnvironment] != nil
+	})
 	if marked {
-		command.Long = cmp.Or(command.Long, command.Short+".") + "\n\nA flag marked * is never read from a TRELLIS_ variable."
+		command.Long = cmp.Or(command.Long, command.Short+".") +
+			"\n\nA flag marked * is never read from a TRELLIS_ variable."
 	}
 }
 
 // localCredentials is where `make run` keeps what it generated.
 const localCredentials = ".local/credentials" //nolint:gosec // the name of a file
 
-// clientSecrets reads the secrets of a command that calls a broker. Beside `make run` none need be set.
+// clientSecrets reads the secrets of a command that calls a broker. Those of `make run` fill in any that are not set.
 func clientSecrets() (app.Secrets, error) {
 	secrets, err := app.LoadSecrets()
-	if lines, missing := os.ReadFile(localCredentials); missing == nil {
+	lines, readErr := os.ReadFile(localCredentials)
+	if readErr == nil {
 		secrets.Adopt(string(lines))
 	}
 	return secrets, err

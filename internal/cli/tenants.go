@@ -11,7 +11,7 @@ import (
 )
 
 func tenantsCommand() *cobra.Command {
-	get := adminCommand("get TENANT", "Show a tenant's use, quota and block for each plan", 1,
+	get := adminCommand("get TENANT", "Show a tenant's usage, quota and block for each plan", 1,
 		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
 			tenant, err := client.Tenant(command.Context(), args[0])
 			if err != nil {
@@ -20,22 +20,25 @@ func tenantsCommand() *cobra.Command {
 			return show(command.OutOrStdout(), format, tenant, func(t table) { drawTenant(t, tenant) })
 		})
 	get.ValidArgsFunction = firstArgument(tenantsInUse)
-	return group("tenants", "Look at what a global account or organisation has, and may have", get)
+	return group("tenants", "Show the usage and quotas of a global account or organisation", get)
 }
 
 func drawTenant(t table, tenant adminapi.Tenant) {
 	t.field("Tenant", tenant.Tenant)
-	t.grid([]string{"PLAN", "USED", "QUOTA", "QUOTA FROM", "NEW INSTANCES"}, rowsOf(tenant.Plans, func(use adminapi.PlanUsage) []string {
-		quota, source, admission := "unlimited", "", "allowed"
-		if use.Quota != nil {
-			quota, source = strconv.Itoa(*use.Quota), cmp.Or(when(use.Overridden, "operator"), "plan")
-		}
-		if use.Blocked {
-			admission = "blocked"
-		} else if use.Quota != nil && use.Used >= *use.Quota {
-			admission = "quota used up"
-		}
-		return []string{use.Plan, strconv.Itoa(use.Used), quota, source, admission}
-	}))
-	t.section("Who and why", when(slices.ContainsFunc(tenant.Plans, func(use adminapi.PlanUsage) bool { return use.Blocked || use.Overridden }), "trellis limits list"))
+	t.grid([]string{"PLAN", "USED", "QUOTA", "QUOTA FROM", "NEW INSTANCES"},
+		rowsOf(tenant.Plans, func(use adminapi.PlanUsage) []string {
+			quota, source, admission := "unlimited", "", "allowed"
+			if use.Quota != nil {
+				quota = strconv.Itoa(*use.Quota)
+				source = cmp.Or(when(use.Overridden, "operator"), "plan")
+			}
+			if use.Blocked {
+				admission = "blocked"
+			} else if use.Quota != nil && use.Used >= *use.Quota {
+				admission = "quota used up"
+			}
+			return []string{use.Plan, strconv.Itoa(use.Used), quota, source, admission}
+		}))
+	limited := slices.ContainsFunc(tenant.Plans, func(use adminapi.PlanUsage) bool { return use.Blocked || use.Overridden })
+	t.section("Who and why", when(limited, "trellis limits list"))
 }

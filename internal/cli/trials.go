@@ -14,23 +14,32 @@ import (
 )
 
 func trialsCommand() *cobra.Command {
-	return group("trials", "Look after trials and their expiry", listTrialsCommand(), extendCommand(), resumeDeletionCommand())
+	return group("trials", "Manage trials and their expiry", listTrialsCommand(), extendCommand(), resumeDeletionCommand())
 }
 
 var trialColumns = []column[adminapi.Runtime]{
 	{header: "INSTANCE", cell: func(r adminapi.Runtime) string { return r.InstanceID }},
 	{header: "TENANT", cell: func(r adminapi.Runtime) string { return r.Tenant.Account }},
 	{header: "PLAN", cell: func(r adminapi.Runtime) string { return r.Plan }, wide: true},
-	{header: "STATE", cell: func(r adminapi.Runtime) string { return string(r.State) }, minWidth: len(model.PhaseDeprovisioning)},
+	{
+		header: "STATE", cell: func(r adminapi.Runtime) string { return string(r.State) },
+		minWidth: len(model.PhaseDeprovisioning),
+	},
 	{header: "HOLD", cell: holdOf, minWidth: len("suspended")},
-	{header: "EXPIRES", cell: func(r adminapi.Runtime) string { return stampOf(r.ExpiresAt) }, minWidth: len("2006-01-02T15:04:05Z")},
-	{header: "DELETES", cell: func(r adminapi.Runtime) string { return stampOf(r.DeletesAt) }, minWidth: len("2006-01-02T15:04:05Z")},
+	{
+		header: "EXPIRES", cell: func(r adminapi.Runtime) string { return stampOf(r.ExpiresAt) },
+		minWidth: len("2006-01-02T15:04:05Z"),
+	},
+	{
+		header: "DELETES", cell: func(r adminapi.Runtime) string { return stampOf(r.DeletesAt) },
+		minWidth: len("2006-01-02T15:04:05Z"),
+	},
 	{header: "NEXT", cell: nextTrialAction, changesWithTime: true},
 	{header: "RUNTIME", cell: func(r adminapi.Runtime) string { return r.RuntimeID }, wide: true},
 	{header: "TROUBLE", cell: troubleOf, wide: true},
 }
 
-// nextTrialAction says what the broker will do to a trial unasked, and how soon.
+// nextTrialAction returns a trial's next automatic action, expiry or deletion, and when it is due.
 func nextTrialAction(r adminapi.Runtime) string {
 	action, at := "expiry", r.ExpiresAt
 	if r.Hold == "expired" {
@@ -50,7 +59,9 @@ func listTrialsCommand() *cobra.Command {
 		name: nameOf,
 		fetch: func(ctx context.Context, client adminapi.Client, _ int) ([]adminapi.Runtime, error) {
 			trials, err := client.AllRuntimes(ctx, query)
-			slices.SortStableFunc(trials, func(a, b adminapi.Runtime) int { return cmp.Compare(stampOf(a.ExpiresAt), stampOf(b.ExpiresAt)) })
+			slices.SortStableFunc(trials, func(a, b adminapi.Runtime) int {
+				return cmp.Compare(stampOf(a.ExpiresAt), stampOf(b.ExpiresAt))
+			})
 			return trials, err
 		},
 		notice: func(ctx context.Context, client adminapi.Client) (string, error) {
@@ -84,20 +95,23 @@ func extendCommand() *cobra.Command {
 				drawHoldAndExpiry(t, trial.Runtime)
 			})
 		})
-	subjectFlag(command, &extension.By, "by", "how much, such as 7d or 36h, counted from its expiry or from now, whichever is later", cobra.NoFileCompletions)
+	subjectFlag(command, &extension.By, "by",
+		"how much, such as 7d or 36h, counted from its expiry or from now, whichever is later", cobra.NoFileCompletions)
 	command.ValidArgsFunction = firstArgument(trialIDs)
 	return command
 }
 
 func resumeDeletionCommand() *cobra.Command {
-	return adminCommand("resume-deletion", "Let the automatic deletion of expired trials go on after it has stopped at its limit", 0,
+	return adminCommand("resume-deletion",
+		"Resume the automatic deletion of expired trials after it has stopped at its limit", 0,
 		func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
 			work, err := client.ResumeDeletion(command.Context())
 			if err != nil {
 				return err
 			}
 			return show(command.OutOrStdout(), format, work, func(t table) {
-				t.field("Trials", cmp.Or(deletionStoppedNotice(work), "automatic deletion is on; it stops again if too many are due in an hour"))
+				t.field("Trials", cmp.Or(deletionStoppedNotice(work),
+					"automatic deletion is on; it stops again if too many are due in an hour"))
 				t.field("Work", when(work.Paused, describePause(work)))
 			})
 		})

@@ -13,7 +13,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// maxOutage outlasts a broker's restart, and keeps a script from hanging on one that is gone for good.
+// maxOutage is how long --wait tolerates a broker that does not answer. It is longer than a restart takes.
 var maxOutage = 2 * time.Minute
 
 // waiter is the --wait and --timeout of a command that begins something.
@@ -28,8 +28,11 @@ func (w *waiter) flags(command *cobra.Command) {
 	commandLineOnly(command, "timeout")
 }
 
-// until polls until look is done, with its description in a bar. What names the work, for an error.
-func (w *waiter) until(command *cobra.Command, what, description string, check func(context.Context) (description string, done bool, err error)) error {
+// progressCheck asks the broker once how some work is going.
+type progressCheck func(context.Context) (description string, done bool, err error)
+
+// until polls until check is done, and shows its description in a progress bar. What names the work in an error.
+func (w *waiter) until(command *cobra.Command, what, description string, check progressCheck) error {
 	ctx := command.Context()
 	if w.timeout > 0 {
 		var cancel context.CancelFunc
@@ -48,7 +51,7 @@ func (w *waiter) until(command *cobra.Command, what, description string, check f
 		description, done, err := check(ctx)
 		switch {
 		case unavailable(err) && time.Since(answered) > maxOutage:
-			return false, errors.New(err.Error()) // no longer something to wait out
+			return false, errors.New(err.Error()) // drop the type, so that poll stops retrying
 		case err == nil && !done:
 			answered = time.Now()
 			bar.show(description)
@@ -61,8 +64,10 @@ func (w *waiter) until(command *cobra.Command, what, description string, check f
 	return nil
 }
 
-// operation returns op as it has ended, or as it is if there is no --wait.
-func (w *waiter) operation(command *cobra.Command, client adminapi.Client, op adminapi.Operation) (adminapi.Operation, error) {
+// operation waits for op to end and returns its final state. Without --wait it returns op unchanged.
+func (w *waiter) operation(
+	command *cobra.Command, client adminapi.Client, op adminapi.Operation,
+) (adminapi.Operation, error) {
 	if !w.wanted || op.State != model.InProgress {
 		return op, nil
 	}
@@ -74,7 +79,7 @@ func (w *waiter) operation(command *cobra.Command, client adminapi.Client, op ad
 	return op, err
 }
 
-// showOperation prints an operation that has just begun, or with --wait its end.
+// showOperation prints an operation that has just started. With --wait it first waits for it to end.
 func (w *waiter) showOperation(command *cobra.Command, client adminapi.Client, format string, op adminapi.Operation) error {
 	op, err := w.operation(command, client, op)
 	if err == nil {

@@ -9,13 +9,15 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// pollInterval is the least time between two looks at the broker.
+// pollInterval is the shortest time between two polls.
 var pollInterval = 500 * time.Millisecond
 
-// poll calls look until it is done, the broker refuses it or ctx ends. It is for a broker that has
-// answered before, and so outlasts its restart; away is told when the broker goes and when it is back.
+// poll calls check until it is done, the broker refuses it or ctx ends. It keeps going while the broker is down.
+// It calls onOutage with the error when an outage starts, and with nil when it ends.
 func poll(ctx context.Context, onOutage func(error), check func() (done bool, err error)) error {
-	for pause, wasDown := pollInterval, false; ; {
+	pause := pollInterval
+	wasDown := false
+	for {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -34,8 +36,10 @@ func poll(ctx context.Context, onOutage func(error), check func() (done bool, er
 			wasDown = !wasDown
 			onOutage(err)
 		}
-		if pause = pollInterval; err == nil {
-			pause = max(pause, min(4*time.Since(began), time.Minute)) // a watch of a large fleet must not keep the broker busy
+		pause = pollInterval
+		if err == nil {
+			// Poll less often when replies are slow, so that watching a large fleet does not keep the broker busy.
+			pause = max(pause, min(4*time.Since(began), time.Minute))
 		}
 	}
 }
@@ -45,7 +49,7 @@ func watchFlag(command *cobra.Command, into *bool, usage string) {
 	commandLineOnly(command, "watch")
 }
 
-// watch calls look until it is done or the user interrupts, which is no error. The first look must
+// watch calls check until it is done or the user interrupts, which is not an error. The first check must
 // succeed, so that a wrong URL is not taken for a restart.
 func watch(command *cobra.Command, check func() (done bool, err error)) error {
 	ctx := command.Context()
@@ -69,13 +73,14 @@ func watch(command *cobra.Command, check func() (done bool, err error)) error {
 type view[T any] struct {
 	fetch func(context.Context) (T, error)
 	draw  func(table, T)
-	// final is true of a value after which there is nothing to watch. It may be nil.
+	// final reports whether a value ends the watch. It may be nil.
 	final func(T) bool
 }
 
 // show returns the last value that it printed.
 func (v view[T]) show(command *cobra.Command, format string, watching bool) (shown T, err error) {
-	out, first := command.OutOrStdout(), true
+	out := command.OutOrStdout()
+	first := true
 	check := func() (bool, error) {
 		value, err := v.fetch(command.Context())
 		if err != nil || !first && reflect.DeepEqual(value, shown) {

@@ -1,4 +1,4 @@
-// Package osbclient plays the platform's part of the Open Service Broker API, for `trellis client`.
+// Package osbclient calls the Open Service Broker API as a platform does, for `trellis client`.
 package osbclient
 
 import (
@@ -29,7 +29,8 @@ type StatusError struct {
 }
 
 func (e *StatusError) Error() string {
-	return strings.TrimSuffix(fmt.Sprintf("the broker answered %d %s: %s", e.Status, http.StatusText(e.Status), e.Description), ": ")
+	message := fmt.Sprintf("the broker answered %d %s: %s", e.Status, http.StatusText(e.Status), e.Description)
+	return strings.TrimSuffix(message, ": ")
 }
 
 func instancePath(id string) string { return "/v2/service_instances/" + url.PathEscape(id) }
@@ -40,11 +41,13 @@ func call[T any](ctx context.Context, c Client, method, path string, body *Reque
 	defer cancel()
 	var encoded []byte
 	if body != nil {
-		if encoded, err = json.Marshal(body); err != nil {
+		encoded, err = json.Marshal(body)
+		if err != nil {
 			return reply, err
 		}
 	}
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.URL, "/")+path, bytes.NewReader(encoded))
+	address := strings.TrimSuffix(c.URL, "/") + path
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(encoded))
 	if err != nil {
 		return reply, fmt.Errorf("--broker-url: %w", err)
 	}
@@ -62,7 +65,7 @@ func call[T any](ctx context.Context, c Client, method, path string, body *Reque
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
 		var refusal apiresponses.ErrorResponse
-		_ = json.Unmarshal(answer, &refusal) // the status alone will do
+		_ = json.Unmarshal(answer, &refusal) // without a description, the status is enough
 		return reply, &StatusError{response.StatusCode, refusal.Description}
 	}
 	if err := json.Unmarshal(answer, &reply); err != nil {

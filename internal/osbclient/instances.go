@@ -39,7 +39,8 @@ type Instance struct {
 
 const async = "?accepts_incomplete=true"
 
-// anyPlan fills the query of a deletion. Trellis knows the plan, also of an instance that cannot be fetched.
+// anyPlan fills the parameters that a deletion requires. Trellis ignores them, and a failed instance
+// cannot be fetched to learn the real ones.
 const anyPlan = "service_id=-&plan_id=-"
 
 // Provision creates an instance.
@@ -67,14 +68,17 @@ func (c Client) Deprovision(ctx context.Context, id string) (Started, error) {
 	return call[Started](ctx, c, http.MethodDelete, instancePath(id)+async+"&"+anyPlan, nil)
 }
 
-// Status polls an operation once; without one, the instance's latest.
+// Status polls an operation once. An empty operation means the instance's latest.
 func (c Client) Status(ctx context.Context, id, operation string) (domain.LastOperation, error) {
-	return call[domain.LastOperation](ctx, c, http.MethodGet, instancePath(id)+"/last_operation?operation="+url.QueryEscape(operation), nil)
+	path := instancePath(id) + "/last_operation?operation=" + url.QueryEscape(operation)
+	return call[domain.LastOperation](ctx, c, http.MethodGet, path, nil)
 }
 
-// Wait polls until an operation has ended, and tells show of each answer on the way. Like a
-// platform, it polls on through a restart of the broker.
-func (c Client) Wait(ctx context.Context, id, operation string, show func(description string)) (domain.LastOperation, error) {
+// Wait polls until an operation has ended, and passes each description to show. Like a
+// platform, it keeps polling through a restart of the broker.
+func (c Client) Wait(
+	ctx context.Context, id, operation string, show func(description string),
+) (domain.LastOperation, error) {
 	answered := operation != ""
 	for {
 		status, err := c.Status(ctx, id, operation)
