@@ -2,6 +2,7 @@ package adminapi_test
 
 import (
 	"encoding/json"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -9,11 +10,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/test/harness"
 )
 
 func (a *api) refuses(call, body, says string) {
 	a.T.Helper()
-	var refusal adminapi.Message
+	var refusal adminapi.Error
 	require.NoError(a.T, json.Unmarshal([]byte(a.do(400, call, body)), &refusal))
 	assert.Contains(a.T, refusal.Description, says, "%s %.80s", call, body)
 }
@@ -83,7 +85,7 @@ func TestABadQueryIsRefusedAndNeverDropped(t *testing.T) {
 	t.Parallel()
 	a := newAPI(t)
 	a.Start()
-	for pattern := range adminapi.Queries() {
+	for _, pattern := range []string{"GET /v1/runtimes", "GET /v1/operations", "GET /v1/rollouts", "GET /v1/events"} {
 		for query, says := range map[string]string{
 			"limit=0": "from 1 to 1000", "limit=1001": "from 1 to 1000", "limit=ten": "from 1 to 1000", "cursor=%00": "next_cursor",
 			"limit=1&limit=2": "limit is given 2 times", "cursor=100%": "percent-encode", "limit=1;cursor=a": "semicolon",
@@ -97,4 +99,31 @@ func TestABadQueryIsRefusedAndNeverDropped(t *testing.T) {
 	} {
 		a.refuses("GET /v1/"+path, "", says)
 	}
+}
+
+func TestHarmlessInputIsAccepted(t *testing.T) {
+	t.Parallel()
+	a := newAPI(t)
+	a.Start()
+	for _, call := range []struct{ method, path, body, shows string }{
+		{"POST", "/v1/work/pause", "\ufeff{\"reason\":\"from Notepad\"}", `"reason":"from Notepad"`},
+		{"POST", "/v1/work/pause", " \n", `"paused":true`},
+		{"GET", "/v1/runtimes?state=&limit=&colour=red&colour=blue", "", `{"runtimes":[]}`},
+	} {
+		request, err := http.NewRequestWithContext(t.Context(), call.method, a.AdminURL+call.path, strings.NewReader(call.body))
+		require.NoError(t, err)
+		request.Header.Set("Authorization", "Bearer "+harness.Secrets.AdminToken)
+		reply := a.Send(request)
+		assert.Equal(t, http.StatusOK, reply.Status, call.path)
+		assert.Contains(t, reply.Body, call.shows, call.path)
+	}
+}
+
+func TestTheCallerIsCheckedBeforeTheInput(t *testing.T) {
+	t.Parallel()
+	a := newAPI(t)
+	a.Start()
+	a.as("", 401, "GET /v1/runtimes?limit=ten", "")
+	a.as("", 401, "POST /v1/work/pause", "not JSON")
+	a.as(harness.Secrets.ViewerToken, 403, "POST /v1/work/pause", "not JSON")
 }

@@ -19,7 +19,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
-	"github.com/trellis-broker/trellis/internal/auth"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -33,21 +32,6 @@ func TestTheDescriptionIsValidAndLeavesRoomForLaterFields(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(`{"paused":false,"mood":"calm"}`), &later))
 	assert.NoError(t, spec.Components.Schemas["PauseStatus"].Value.VisitJSON(later))
 	assert.ErrorContains(t, strict(t).Components.Schemas["PauseStatus"].Value.VisitJSON(later), "mood")
-}
-
-func TestTheDescriptionHasExactlyTheRoutesRolesAndParameters(t *testing.T) {
-	t.Parallel()
-	roles := map[string]auth.Role{}
-	for pattern, route := range routesOf(published(t)) {
-		role, _ := route.Operation.Extensions["x-role"].(string)
-		roles[pattern] = auth.Role(role)
-		var names []string
-		for _, parameter := range route.Operation.Parameters {
-			names = append(names, parameter.Value.Name)
-		}
-		assert.ElementsMatch(t, adminapi.Queries()[pattern], names, pattern)
-	}
-	assert.Equal(t, adminapi.Roles(), roles)
 }
 
 func TestTheDescriptionHasEveryStateAndKind(t *testing.T) {

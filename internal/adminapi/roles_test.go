@@ -111,13 +111,13 @@ func TestAViewerChangesNothingAndGetsNoCredential(t *testing.T) {
 		"POST /v1/runtimes/{instance_id}/preview": `{"parameters":{"autoScalerMax":9}}`,
 	}
 	for _, token := range []string{harness.Secrets.ViewerToken, sign(claims{Groups: []string{"staff", "support"}})} {
-		for pattern, role := range adminapi.Roles() {
+		for pattern, route := range a.routes {
 			_, readsOnly := bodies[pattern]
 			want := http.StatusForbidden
 			if readsOnly || strings.HasPrefix(pattern, "GET ") {
 				want = http.StatusOK
 			}
-			assert.Equal(t, want == http.StatusOK, role == auth.Viewer, pattern)
+			assert.Equal(t, want == http.StatusOK, route.Operation.Extensions["x-role"] == string(auth.Viewer), pattern)
 			reply := a.as(token, want, aimed(pattern, "mine", running, rollout), bodies[pattern])
 			for _, credential := range credentials {
 				assert.NotContains(t, reply, credential, pattern)
@@ -146,7 +146,7 @@ func TestEveryRouteRefusesATokenThatWillNotDo(t *testing.T) {
 		{sign(claims{}), 403},
 		{sign(claims{Groups: []string{"on", "call"}}), 403},
 	} {
-		for pattern := range adminapi.Roles() {
+		for pattern := range a.routes {
 			a.as(c.token, c.want, aimed(pattern, "x", "x", "x"), "")
 		}
 	}

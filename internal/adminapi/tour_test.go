@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
 	"github.com/trellis-broker/trellis/test/harness"
@@ -34,7 +33,7 @@ func TestRealRepliesOfEveryRouteFitTheDescription(t *testing.T) {
 	} {
 		leg(a)
 	}
-	for pattern := range adminapi.Roles() {
+	for pattern := range a.routes {
 		assert.True(t, a.served[pattern], "the tour has no successful call of %s", pattern)
 	}
 }

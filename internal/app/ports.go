@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/trellis-broker/trellis/broker"
-	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/adminapi/server"
 	"github.com/trellis-broker/trellis/internal/auth"
 	"github.com/trellis-broker/trellis/internal/console"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
@@ -35,18 +35,7 @@ func (a *App) openPorts(ctx context.Context) error {
 
 // adminHandler serves the admin API, the probes, the metrics and the console.
 func (a *App) adminHandler(operators *auth.Operators) http.Handler {
-	api := &adminapi.API{
-		Fleet:     a.fleet,
-		Lifecycle: a.lifecycle,
-		Rollouts:  a.rollouts,
-		Telemetry: a.meter,
-		Ping:      a.store.Ping,
-		Patient:   a.patient(),
-		Operators: operators,
-		Draining:  a.draining,
-		Logger:    a.logger,
-	}
-	return api.Handler(console.New(console.Options{
+	pages := console.New(console.Options{
 		Fleet:        a.fleet,
 		Operations:   a.lifecycle,
 		Rollouts:     a.rollouts,
@@ -56,7 +45,19 @@ func (a *App) adminHandler(operators *auth.Operators) http.Handler {
 		URL:          a.config.ConsoleURL,
 		ClientSecret: a.config.Secrets.AdminOIDCClientSecret,
 		Scopes:       a.config.AdminOIDC.Scopes,
-	}))
+	})
+	return server.New(server.Options{
+		Fleet:     a.fleet,
+		Lifecycle: a.lifecycle,
+		Rollouts:  a.rollouts,
+		Telemetry: a.meter,
+		Ping:      a.store.Ping,
+		Doctor:    a.patient(),
+		Operators: operators,
+		Draining:  a.draining,
+		Logger:    a.logger,
+		Console:   pages,
+	})
 }
 
 // withDashboards puts customers' pages in front of the OSB API. It is no ServeMux, which would

@@ -183,7 +183,7 @@ func TestASkippedStepShowsOnATombstone(t *testing.T) {
 	w.Deprovision(w.ID)
 	v := admin(w)
 	assert.Regexp(t, "(?s)Skipped steps.*Delete_Kubeconfig.*etcd is on fire.*Earlier operations", v.page("/runtimes/"+runtime.RuntimeID))
-	assert.Contains(t, v.page("/"), "Delete_Kubeconfig is owed")
+	assert.Contains(t, v.page("/"), "Delete_Kubeconfig was skipped")
 }
 
 func TestBannersTellOfAPauseAndAnOutage(t *testing.T) {

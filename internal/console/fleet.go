@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/trellis-broker/trellis/internal/accountpool"
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -23,17 +23,17 @@ const (
 var fleetPage = newPage[fleetView]("fleet")
 
 type fleetView struct {
-	fleet.Fleet
+	adminapi.FleetSummary
 	Facets []facet
 	// Concerns and MoreConcerns are the fleet's Attention, before and behind the fold.
-	Concerns, MoreConcerns []fleet.Concern
+	Concerns, MoreConcerns []adminapi.AttentionItem
 	// Open has the newest rollouts that have not ended, and OlderOpen counts the rest.
-	Open      []fleet.Rollout
+	Open      []adminapi.Rollout
 	OlderOpen int
 
-	Query    fleet.RuntimeQuery
+	Query    adminapi.RuntimesParams
 	Filtered bool
-	List     []fleet.Runtime
+	List     []adminapi.Runtime
 	// First and Next link to other pages of the list, if there are any.
 	First, Next string
 }
@@ -54,7 +54,7 @@ func (v fleetView) Calm() bool {
 // facet is one way to count the fleet, and to filter it.
 type facet struct {
 	Label, Key, Chosen string
-	Counts             []fleet.Count
+	Counts             []adminapi.Count
 	// also has choices that no count stands for.
 	also []string
 }
@@ -72,19 +72,19 @@ func (f facet) Choices() []string {
 	return slices.DeleteFunc(slices.Compact(values), func(value string) bool { return value == "" })
 }
 
-func facets(fleet fleet.Fleet, filter model.Filter) []facet {
+func facets(summary adminapi.FleetSummary, filter model.Filter) []facet {
 	var states, minors []string
 	for _, state := range model.Phases() {
 		states = append(states, string(state))
 	}
-	for _, version := range fleet.Versions {
+	for _, version := range summary.Versions {
 		minors = append(minors, strings.TrimSuffix(version.Name, path.Ext(version.Name)))
 	}
 	return []facet{
-		{"State", "state", string(filter.State), named(fleet.States), states},
-		{"Plan", "plan", filter.Plan, named(fleet.Plans), nil},
-		{"Region", "region", filter.Region, named(fleet.Regions), nil},
-		{"Kubernetes", "version", filter.Version, named(fleet.Versions), minors},
+		{"State", "state", string(filter.State), named(summary.States), states},
+		{"Plan", "plan", filter.Plan, named(summary.Plans), nil},
+		{"Region", "region", filter.Region, named(summary.Regions), nil},
+		{"Kubernetes", "version", filter.Version, named(summary.Versions), minors},
 	}
 }
 
@@ -98,16 +98,16 @@ func (c *console) fleet(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	fleet, err := c.Fleet.Fleet(r.Context())
+	summary, err := c.Fleet.Summary(r.Context())
 	if err != nil {
 		return err
 	}
-	fold := min(len(fleet.Attention), foldConcerns)
+	fold := min(len(summary.Attention), foldConcerns)
 	view := fleetView{
-		Fleet: fleet, Facets: facets(fleet, query.Filter), Concerns: fleet.Attention[:fold], MoreConcerns: fleet.Attention[fold:],
-		Query: query, Filtered: query.Filter != model.Filter{} || query.Deleted, List: list.Runtimes,
+		FleetSummary: summary, Facets: facets(summary, query.Filter()), Concerns: summary.Attention[:fold], MoreConcerns: summary.Attention[fold:],
+		Query: query, Filtered: query.Filter() != model.Filter{} || query.Deleted, List: list.Runtimes,
 	}
-	if view.Open, view.OlderOpen, err = c.openRollouts(r.Context(), fleet.Rollouts); err != nil {
+	if view.Open, view.OlderOpen, err = c.openRollouts(r.Context(), summary.Rollouts); err != nil {
 		return err
 	}
 	paged := maps.Clone(r.Form)
@@ -120,23 +120,21 @@ func (c *console) fleet(w http.ResponseWriter, r request) error {
 	return fleetPage.write(w, http.StatusOK, c.frame(r, "Fleet").live(fleetSection, 5), view)
 }
 
-func runtimeQuery(form url.Values) fleet.RuntimeQuery {
+func runtimeQuery(form url.Values) adminapi.RuntimesParams {
 	// An instance id may end in a space, but one that was pasted with a space is far more likely.
 	field := func(name string) string { return strings.TrimSpace(form.Get(name)) }
-	return fleet.RuntimeQuery{
-		Filter: model.Filter{
-			ID: field("id"), Tenant: field("tenant"), Plan: field("plan"), Region: field("region"),
-			State: model.Phase(field("state")), Version: field("version"), Troubled: field("troubled") == "true",
-			Trial: field("trial") == "true",
-		},
-		Paging:  fleet.Paging{Cursor: field("cursor"), Limit: pageSize},
+	return adminapi.RuntimesParams{
+		ID: field("id"), Tenant: field("tenant"), Plan: field("plan"), Region: field("region"),
+		State: model.Phase(field("state")), Version: field("version"), Troubled: field("troubled") == "true",
+		Trial:  field("trial") == "true",
+		Cursor: field("cursor"), Limit: pageSize,
 		Deleted: field("deleted") == "true",
 	}
 }
 
 // named returns the counts that a filter can select, the largest first.
-func named(counts []fleet.Count) []fleet.Count {
-	counts = slices.DeleteFunc(slices.Clone(counts), func(count fleet.Count) bool { return count.Name == "" })
-	slices.SortStableFunc(counts, func(a, b fleet.Count) int { return cmp.Compare(b.Runtimes, a.Runtimes) })
+func named(counts []adminapi.Count) []adminapi.Count {
+	counts = slices.DeleteFunc(slices.Clone(counts), func(count adminapi.Count) bool { return count.Name == "" })
+	slices.SortStableFunc(counts, func(a, b adminapi.Count) int { return cmp.Compare(b.Runtimes, a.Runtimes) })
 	return counts
 }

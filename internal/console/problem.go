@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -35,7 +35,7 @@ func explain(logger *slog.Logger, r *http.Request, err error) *pageError {
 		return worded
 	}
 	if refusal, refused := errors.AsType[*model.RefusalError](err); refused {
-		return &pageError{fleet.Status(refusal), refusal.Message}
+		return &pageError{adminapi.HTTPStatus(refusal), refusal.Message}
 	}
 	if !errors.Is(r.Context().Err(), context.Canceled) {
 		logger.Error("a page could not be served", "route", r.Pattern, "error", err)

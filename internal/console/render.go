@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"path"
 
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/auth"
-	"github.com/trellis-broker/trellis/internal/fleet"
 )
 
 //go:embed templates assets
@@ -41,7 +41,7 @@ type frame struct {
 	// These are set only for someone who is signed in.
 	Session      *session
 	Sections     []section
-	Work         fleet.Work
+	Work         adminapi.PauseStatus
 	GardenOutage string
 }
 
@@ -55,7 +55,7 @@ func (c *console) frame(r request, title string) frame {
 		return f
 	}
 	f.Sections = sections
-	f.Work, _ = c.Fleet.Work(r.Context()) // if the database is down, the page's content says so
+	f.Work, _ = c.Fleet.PauseStatus(r.Context()) // if the database is down, the page's content says so
 	if outage := c.Fleet.GardenOutage(); outage != nil {
 		f.GardenOutage = outage.Error()
 	}

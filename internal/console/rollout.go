@@ -3,7 +3,7 @@ package console
 import (
 	"net/http"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -13,7 +13,7 @@ const shownTargets = 20
 var rolloutPage = newPage[rolloutView]("rollout")
 
 type rolloutView struct {
-	fleet.Rollout
+	adminapi.Rollout
 	Legend []count
 	Rows   []row
 	// Lists has the runtimes that there is more to say of.
@@ -26,7 +26,7 @@ type rolloutView struct {
 type targetList struct {
 	Title       string
 	Mark        mark
-	Targets     []fleet.Target
+	Targets     []adminapi.RolloutTarget
 	Total, More int
 }
 
@@ -40,7 +40,7 @@ func (v rolloutView) Retryable() bool {
 	return v.Progress.Failed > 0 && v.State != model.RolloutCancelled
 }
 
-func viewRollout(status fleet.RolloutStatus, unfolded bool) rolloutView {
+func viewRollout(status adminapi.RolloutStatus, unfolded bool) rolloutView {
 	view := rolloutView{Rollout: status.Rollout, Legend: countMarks(status.Targets), Rows: waves(status.Targets), Unfolded: unfolded}
 	if !unfolded {
 		view.Rows = fold(view.Rows)

@@ -8,20 +8,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
 var rolloutsPage = newPage[rolloutsView]("rollouts")
 
 type rolloutsView struct {
-	fleet.RolloutList
+	adminapi.RolloutList
 	Cursor string
 }
 
 func (c *console) rollouts(w http.ResponseWriter, r request) error {
 	cursor := r.Form.Get("cursor")
-	list, err := c.Fleet.Rollouts(r.Context(), fleet.Paging{Cursor: cursor, Limit: pageSize})
+	list, err := c.Fleet.Rollouts(r.Context(), adminapi.RolloutsParams{Cursor: cursor, Limit: pageSize})
 	if err != nil {
 		return err
 	}
@@ -29,18 +29,18 @@ func (c *console) rollouts(w http.ResponseWriter, r request) error {
 }
 
 // openRollouts returns those among the newest that have not ended, and how many older ones have not.
-func (c *console) openRollouts(ctx context.Context, counts map[model.RolloutState]int) (open []fleet.Rollout, older int, err error) {
+func (c *console) openRollouts(ctx context.Context, counts map[model.RolloutState]int) (open []adminapi.Rollout, older int, err error) {
 	for _, count := range counts {
 		older += count
 	}
 	if older == 0 {
 		return nil, 0, nil
 	}
-	list, err := c.Fleet.Rollouts(ctx, fleet.Paging{Limit: pageSize})
+	list, err := c.Fleet.Rollouts(ctx, adminapi.RolloutsParams{Limit: pageSize})
 	if err != nil {
 		return nil, 0, err
 	}
-	open = slices.DeleteFunc(list.Rollouts, func(r fleet.Rollout) bool { return r.FinishedAt != nil })
+	open = slices.DeleteFunc(list.Rollouts, func(r adminapi.Rollout) bool { return r.FinishedAt != nil })
 	if list.NextCursor == "" { // the counts may be older than the list
 		return open, 0, nil
 	}

@@ -3,7 +3,7 @@ package console
 import (
 	"net/http"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 )
 
 const shownEvents = 20
@@ -11,12 +11,12 @@ const shownEvents = 20
 var runtimePage = newPage[runtimeView]("runtime")
 
 type runtimeView struct {
-	fleet.RuntimeStatus
-	Events []fleet.Event
+	adminapi.RuntimeStatus
+	Events []adminapi.Event
 }
 
 // Latest returns the newest operation, if there is one.
-func (v runtimeView) Latest() *fleet.Operation {
+func (v runtimeView) Latest() *adminapi.Operation {
 	if len(v.Operations) == 0 {
 		return nil
 	}
@@ -30,7 +30,7 @@ func (c *console) runtime(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	events, err := c.Fleet.Events(r.Context(), fleet.EventQuery{Runtime: status.RuntimeID, Paging: fleet.Paging{Limit: shownEvents}})
+	events, err := c.Fleet.Events(r.Context(), adminapi.EventsParams{Runtime: status.RuntimeID, Limit: shownEvents})
 	if err != nil {
 		return err
 	}

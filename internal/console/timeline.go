@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -24,7 +24,7 @@ type timeline struct {
 }
 
 type bar struct {
-	fleet.Step
+	adminapi.Step
 	Took time.Duration
 	// Retried marks the first step after a retry, and Idle is how long the operation lay before that.
 	Retried  bool
@@ -43,7 +43,7 @@ type percent float64
 func (p percent) String() string { return fmt.Sprintf("%.2f%%", float64(p)) }
 
 // draw lays out steps, of which one that has not ended lasts until now.
-func draw(steps []fleet.Step, toCome []string, now time.Time) timeline {
+func draw(steps []adminapi.Step, toCome []string, now time.Time) timeline {
 	line := timeline{Bars: make([]bar, len(steps)), ToCome: toCome}
 	starts := make([]time.Duration, len(steps))
 	var span time.Duration

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -24,7 +24,7 @@ const (
 	markSkipped        = mark(model.TargetSkipped)
 )
 
-func markOf(target fleet.Target) mark {
+func markOf(target adminapi.RolloutTarget) mark {
 	if target.State == model.TargetPending && target.Detail != "" {
 		return markWaiting
 	}
@@ -37,7 +37,7 @@ type count struct {
 	Runtimes int
 }
 
-func countMarks(targets []fleet.Target) []count {
+func countMarks(targets []adminapi.RolloutTarget) []count {
 	counts := []count{{Mark: markSucceeded}, {Mark: markRunning}, {Mark: markFailed}, {Mark: markWaiting}, {Mark: markPending}, {Mark: markSkipped}}
 	for _, target := range targets {
 		for i := range counts {
@@ -52,7 +52,7 @@ func countMarks(targets []fleet.Target) []count {
 // row is one wave of the picture, or several that are folded into their counts.
 type row struct {
 	First, Last int
-	Targets     []fleet.Target
+	Targets     []adminapi.RolloutTarget
 }
 
 // Folded reports whether it stands for several waves.
@@ -90,7 +90,7 @@ func (r row) done() bool      { return r.having(markSucceeded, markSkipped) == l
 func (r row) untouched() bool { return r.having(markPending) == len(r.Targets) }
 
 // waves takes targets in the order of their turns.
-func waves(targets []fleet.Target) (rows []row) {
+func waves(targets []adminapi.RolloutTarget) (rows []row) {
 	for _, target := range targets {
 		if len(rows) == 0 || rows[len(rows)-1].First != target.Wave {
 			rows = append(rows, row{First: target.Wave, Last: target.Wave})

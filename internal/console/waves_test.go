@@ -9,14 +9,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
 // rolloutOf has a canary and then waves of one size. The first done of its runtimes have succeeded.
-func rolloutOf(runtimes, waveSize, done int) (status fleet.RolloutStatus) {
+func rolloutOf(runtimes, waveSize, done int) (status adminapi.RolloutStatus) {
 	for i := range runtimes {
-		target := fleet.Target{RuntimeID: model.NewID(), InstanceID: model.NewID(), Wave: (i + waveSize - 1) / waveSize, State: model.TargetPending}
+		target := adminapi.RolloutTarget{RuntimeID: model.NewID(), InstanceID: model.NewID(), Wave: (i + waveSize - 1) / waveSize, State: model.TargetPending}
 		if i < done {
 			target.State = model.TargetSucceeded
 		}
@@ -28,7 +28,7 @@ func rolloutOf(runtimes, waveSize, done int) (status fleet.RolloutStatus) {
 func TestOnlyQuietWavesOfALargeRolloutAreFolded(t *testing.T) {
 	eventful := rolloutOf(1000, 50, 520)
 	eventful.Targets[160].State, eventful.Targets[300].State = model.TargetFailed, model.TargetSkipped
-	for want, status := range map[string]fleet.RolloutStatus{
+	for want, status := range map[string]adminapi.RolloutStatus{
 		"Canaries, Wave 1, Wave 2, Wave 3, Wave 4":                                       rolloutOf(200, 50, 200),
 		"Canaries, Wave 1, Waves 2–20":                                                   rolloutOf(1000, 50, 0),
 		"Canaries, Waves 1–20":                                                           rolloutOf(1000, 50, 1000),
@@ -36,7 +36,7 @@ func TestOnlyQuietWavesOfALargeRolloutAreFolded(t *testing.T) {
 		"Canaries, Waves 1–3, Wave 4, Waves 5–9, Wave 10, Wave 11, Wave 12, Waves 13–20": eventful,
 	} {
 		var names []string
-		var all []fleet.Target
+		var all []adminapi.RolloutTarget
 		for _, r := range viewRollout(status, false).Rows {
 			names, all = append(names, r.Name()), append(all, r.Targets...)
 		}

@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/trellis-broker/trellis/internal/fleet"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -37,7 +37,7 @@ var functions = template.FuncMap{
 	"tone":        tone,
 }
 
-func nameOf(runtime fleet.Runtime) string { return cmp.Or(runtime.Name, runtime.InstanceID) }
+func nameOf(runtime adminapi.Runtime) string { return cmp.Or(runtime.Name, runtime.InstanceID) }
 
 // tone returns the class that gives a state its colour and its sign. The state is an instance's,
 // an operation's, a step's or a rollout's, or it is a hold.

@@ -4,32 +4,29 @@ import (
 	"context"
 
 	"github.com/trellis-broker/trellis/internal/accountpool"
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// Accounts is how the catalog's pools stand, and each pooled account.
-type Accounts struct {
-	Pools    []accountpool.Summary `json:"pools"`
-	Accounts []accountpool.Account `json:"accounts"`
-}
-
-// Accounts returns the pooled cloud accounts. Without a plan that has a pool, the garden is not asked.
-func (s *Service) Accounts(ctx context.Context) (Accounts, error) {
+// Accounts returns the pooled cloud accounts. It calls the garden only if pools are in use.
+func (s *Service) Accounts(ctx context.Context) (adminapi.AccountList, error) {
 	stock, err := s.accounts.Stock(ctx)
 	if err != nil {
-		return Accounts{}, err
+		return adminapi.AccountList{}, err
 	}
-	return Accounts{Pools: stock.Summarise(s.catalog.Pools()), Accounts: stock.List()}, nil
+	return adminapi.AccountList{Pools: stock.Summarise(s.catalog.Pools()), Accounts: stock.List()}, nil
 }
 
-// Pools is the pools' part of Accounts at no cost to the garden, or nil while the watches cannot tell.
-// It does not see the Shoots that others have made.
+// Pools summarises the pools from the watch caches, without calling the garden. It returns nil while the
+// caches are out of date. Unlike Accounts, it does not count Shoots that the broker did not create.
 func (s *Service) Pools(stats model.FleetStats) []accountpool.Summary {
 	bindings, current := s.garden.WatchedAccounts()
 	if !current {
 		return nil
 	}
-	stock := accountpool.Stock{Bindings: bindings, Ledger: stats.Ledger, Shoots: s.garden.WatchedUse(), Named: s.catalog.NamedAccounts()}
+	stock := accountpool.Stock{
+		Bindings: bindings, Ledger: stats.Ledger, Shoots: s.garden.WatchedUse(), Named: s.catalog.NamedAccounts(),
+	}
 	return stock.Summarise(s.catalog.Pools())
 }
 
@@ -47,7 +44,8 @@ func (s *Service) likelyAccount(ctx context.Context, wanted model.AccountPool, t
 	if err != nil {
 		return "", err
 	}
-	if account := stock.Choose(wanted, tenant.Account); account != "" {
+	account := stock.Choose(wanted, tenant.Account)
+	if account != "" {
 		return account, nil
 	}
 	return "", model.Refuse(model.RefusedNoAccountAvailable,

@@ -8,6 +8,7 @@ import (
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/clients/management"
 	"github.com/trellis-broker/trellis/internal/drift"
 	"github.com/trellis-broker/trellis/internal/label"
@@ -17,53 +18,34 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// Finding is one difference, and DriftKind its kind.
-type (
-	Finding   = drift.Finding
-	DriftKind = drift.Kind
-)
+const notInDatabase = "it has our labels, and the database has no such runtime"
 
-// The kinds of drift.
-const (
-	UnknownShoot    = drift.UnknownShoot
-	MissingShoot    = drift.MissingShoot
-	UnlabelledShoot = drift.UnlabelledShoot
-	ChangedSpec     = drift.ChangedSpec
-	UnknownSecret   = drift.UnknownSecret
-	MissingSecret   = drift.MissingSecret
-	StaleSecret     = drift.StaleSecret
-)
-
-// DriftReport is every difference that was found. A runtime with a running operation is passed over.
-type DriftReport struct {
-	CheckedAt time.Time `json:"checked_at"`
-	Shoots    int       `json:"shoots"`
-	Runtimes  int       `json:"runtimes"`
-	Findings  []Finding `json:"findings"`
-}
-
-// driftScan is a drift report in the making.
+// driftScan collects a drift report.
 type driftScan struct {
 	*Service
-	report DriftReport
-	// whole has the runtimes whose Shoot was listed and is as it should be.
-	whole map[string]bool
+	report adminapi.DriftReport
+	// matching has the runtimes whose listed Shoot matches the database.
+	matching map[string]bool
 }
 
 // Drift compares the garden and the management cluster with the database. It changes nothing.
-func (s *Service) Drift(ctx context.Context) (DriftReport, error) {
-	scan := &driftScan{Service: s, report: DriftReport{CheckedAt: time.Now().UTC(), Findings: []Finding{}}, whole: map[string]bool{}}
-	var stored error
-	listed := s.garden.ListShoots(ctx, func(shoots []gardener.Shoot) error {
-		stored = scan.checkShoots(ctx, shoots)
-		return stored
+func (s *Service) Drift(ctx context.Context) (adminapi.DriftReport, error) {
+	scan := &driftScan{
+		Service:  s,
+		report:   adminapi.DriftReport{CheckedAt: time.Now().UTC(), Findings: []adminapi.DriftFinding{}},
+		matching: map[string]bool{},
+	}
+	var storeErr error
+	gardenErr := s.garden.ListShoots(ctx, func(shoots []gardener.Shoot) error {
+		storeErr = scan.checkShoots(ctx, shoots)
+		return storeErr
 	})
-	if err := cmp.Or(stored, lookup.GardenRefusal("the list of Shoots", listed)); err != nil {
-		return DriftReport{}, err
+	if err := cmp.Or(storeErr, lookup.GardenRefusal("the list of Shoots", gardenErr)); err != nil {
+		return adminapi.DriftReport{}, err
 	}
 	for _, check := range []func(context.Context) error{scan.checkSecrets, scan.checkInstances} {
 		if err := check(ctx); err != nil {
-			return DriftReport{}, err
+			return adminapi.DriftReport{}, err
 		}
 	}
 	return scan.report, nil
@@ -81,17 +63,20 @@ func (s *driftScan) checkShoots(ctx context.Context, shoots []gardener.Shoot) er
 	s.report.Shoots += len(shoots)
 	for i, runtimeID := range runtimeIDs {
 		live := &shoots[i]
-		switch instance := instances[runtimeID]; {
+		instance := instances[runtimeID]
+		switch {
 		case instance == nil:
-			s.add(drift.NewFinding(UnknownShoot, live.Annotations[label.InstanceID], runtimeID, live.Name, "it has our labels, and the database has no such runtime"))
+			s.add(drift.NewFinding(drift.UnknownShoot, live.Annotations[label.InstanceID], runtimeID, live.Name,
+				notInDatabase))
 		case instance.ShootName != live.Name:
-			s.add(drift.NewFinding(UnknownShoot, instance.ID, runtimeID, live.Name, "it has the labels of a runtime whose Shoot is "+instance.ShootName))
+			s.add(drift.NewFinding(drift.UnknownShoot, instance.ID, runtimeID, live.Name,
+				"it has the labels of a runtime whose Shoot is "+instance.ShootName))
 		case instance.Status.Phase == model.PhaseDeleted:
-			leftover := drift.NewFinding(UnknownShoot, instance.ID, runtimeID, live.Name, "its instance is deleted")
+			leftover := drift.NewFinding(drift.UnknownShoot, instance.ID, runtimeID, live.Name, "its instance is deleted")
 			leftover.Remedy = "the broker is deleting it; the runtime's skipped steps say what stands in the way"
 			s.add(leftover)
 		default:
-			s.whole[runtimeID] = live.DeletionTimestamp == nil && len(shoot.Deviations(live, instance)) == 0
+			s.matching[runtimeID] = live.DeletionTimestamp == nil && len(shoot.Deviations(live, instance)) == 0
 		}
 	}
 	return nil
@@ -103,14 +88,14 @@ func (s *driftScan) checkSecrets(ctx context.Context) error {
 		return model.Refuse(model.RefusedManagementUnreachable, "the management cluster cannot be reached: %v", err)
 	}
 	slices.Sort(runtimeIDs)
-	for batch := range slices.Chunk(runtimeIDs, MaxPageSize) {
+	for batch := range slices.Chunk(runtimeIDs, adminapi.MaxPageSize) {
 		instances, err := s.instances(ctx, batch)
 		if err != nil {
 			return err
 		}
 		for _, runtimeID := range batch {
 			if instances[runtimeID] == nil {
-				s.add(drift.NewFinding(UnknownSecret, "", runtimeID, management.SecretName(runtimeID), "it has our labels, and the database has no such runtime"))
+				s.add(drift.NewFinding(drift.UnknownSecret, "", runtimeID, management.SecretName(runtimeID), notInDatabase))
 			}
 		}
 	}
@@ -118,7 +103,8 @@ func (s *driftScan) checkSecrets(ctx context.Context) error {
 }
 
 func (s *driftScan) checkInstances(ctx context.Context) error {
-	for page := (storage.Page{Size: MaxPageSize}); ; {
+	page := storage.Page{Size: adminapi.MaxPageSize}
+	for {
 		instances, err := s.store.Instances(ctx, page)
 		if err != nil || len(instances) == 0 {
 			return err
@@ -133,13 +119,14 @@ func (s *driftScan) checkInstances(ctx context.Context) error {
 	}
 }
 
-// checkInstance takes a second look at a suspect, since the listing and the rows are not of one moment.
+// checkInstance reads the Shoot and the row again before it reports a finding, because either may have
+// changed since it was listed.
 func (s *driftScan) checkInstance(ctx context.Context, instance *model.Instance) error {
 	if instance.Busy() {
 		return nil
 	}
 	findings := s.drift.OfSecret(ctx, instance)
-	if !s.whole[instance.RuntimeID] {
+	if !s.matching[instance.RuntimeID] {
 		more, err := s.drift.OfShoot(ctx, instance)
 		if err != nil {
 			return err
@@ -149,13 +136,13 @@ func (s *driftScan) checkInstance(ctx context.Context, instance *model.Instance)
 	if len(findings) == 0 {
 		return nil
 	}
-	now, err := s.store.Runtime(ctx, instance.RuntimeID)
-	if err == nil && !now.Busy() && now.LatestOperationID == instance.LatestOperationID {
+	current, err := s.store.Runtime(ctx, instance.RuntimeID)
+	if err == nil && !current.Busy() && current.LatestOperationID == instance.LatestOperationID {
 		s.add(findings...)
 	}
 	return err
 }
 
-func (s *driftScan) add(findings ...Finding) {
+func (s *driftScan) add(findings ...adminapi.DriftFinding) {
 	s.report.Findings = append(s.report.Findings, findings...)
 }

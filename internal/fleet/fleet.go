@@ -1,11 +1,10 @@
 // Package fleet is what operators read: lists, statistics, drift and previews. It changes nothing.
-// The admin API and the console share it.
-// The JSON of its types is the admin API's, and public: add to it, never rename.
+// The admin API and the console share it, and it returns the admin API's generated types.
 package fleet
 
 import (
+	"cmp"
 	"context"
-	"net/http"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/clients/garden"
@@ -18,11 +17,7 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-const (
-	defaultPageSize = 100
-	// MaxPageSize is the most that one page of any list holds.
-	MaxPageSize = 1000
-)
+const defaultPageSize = 100
 
 // Service answers operators' questions. Its methods check no role: the admin API and the console do.
 // They return a *model.RefusalError for a request that they refuse.
@@ -101,23 +96,13 @@ func (s *Service) Simulated() bool { return s.simulated }
 // GardenOutage returns why the garden cannot be reached, or nil.
 func (s *Service) GardenOutage() error { return s.garden.Outage() }
 
-// Paging asks for one page of a list. A zero Limit is 100.
-type Paging struct {
-	// Cursor is the NextCursor of the page before.
-	Cursor string
-	Limit  int
-}
-
-func (p Paging) size() (int, error) {
-	switch {
-	case !model.Storable(p.Cursor):
-		return 0, model.Refuse(model.RefusedInvalidRequest, "cursor must be the next_cursor of the page before")
-	case p.Limit < 0 || p.Limit > MaxPageSize:
-		return 0, model.Refuse(model.RefusedInvalidRequest, "limit must be a number from 1 to %d", MaxPageSize)
-	case p.Limit == 0:
-		return defaultPageSize, nil
+// pageSize checks a list's paging parameters, and returns how many items to fetch.
+// The admin API has already checked the limit against the bounds in its OpenAPI file.
+func pageSize(cursor string, limit int) (int, error) {
+	if !model.Storable(cursor) {
+		return 0, model.Refuse(model.RefusedInvalidRequest, "cursor must be the next_cursor of the previous page")
 	}
-	return p.Limit, nil
+	return cmp.Or(limit, defaultPageSize), nil
 }
 
 // runtimeID resolves the runtime of a filter, which may be empty.
@@ -130,24 +115,4 @@ func (s *Service) runtimeID(ctx context.Context, id string) (string, error) {
 		return "", err
 	}
 	return instance.RuntimeID, nil
-}
-
-// Status returns the HTTP status with which the admin port answers a refusal.
-func Status(refusal *model.RefusalError) int {
-	switch refusal.Class() {
-	case model.ClassUnauthenticated:
-		return http.StatusUnauthorized
-	case model.ClassForbidden:
-		return http.StatusForbidden
-	case model.ClassNotFound, model.ClassGone:
-		return http.StatusNotFound
-	case model.ClassBusy, model.ClassConflict:
-		return http.StatusConflict
-	case model.ClassImpossible, model.ClassStaleMaintenance:
-		return http.StatusUnprocessableEntity
-	case model.ClassUnreachable:
-		return http.StatusServiceUnavailable
-	default:
-		return http.StatusBadRequest
-	}
 }

@@ -3,107 +3,86 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
 	"github.com/trellis-broker/trellis/internal/lookup"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
-// PreviewRequest is a provision or an update as a customer would ask for it.
-type PreviewRequest struct {
-	// Plan is a plan's name or id. An update without one keeps the instance's.
-	Plan       string          `json:"plan,omitempty"`
-	Parameters json.RawMessage `json:"parameters,omitempty"`
-	// InstanceID and Context are for a provision. The id decides which zones are chosen.
-	InstanceID string        `json:"instance_id,omitempty"`
-	Context    model.Context `json:"context,omitzero"`
-	// MaintenanceVersion is for an update, and asks for the plan's maintenance_info.
-	MaintenanceVersion string `json:"maintenance_version,omitempty"`
-}
-
-// Preview is what a request would do.
-type Preview struct {
-	// Accepted is the verdict of Gardener's dry run, and Refusal its reason.
-	Accepted bool   `json:"accepted"`
-	Refusal  string `json:"refusal,omitempty"`
-	// Shoot is as the garden would store it, or else as the broker would send it.
-	Shoot *gardener.Shoot `json:"shoot"`
-	// Changes and Replacements are those of an update.
-	Changes       []shoot.Change      `json:"changes,omitempty"`
-	ReplacesNodes bool                `json:"replaces_nodes"`
-	Replacements  []shoot.Replacement `json:"replacements,omitempty"`
-	Notes         []string            `json:"notes,omitempty"`
-}
-
 // PreviewProvision returns the Shoot that a provision would create. It changes nothing.
-func (s *Service) PreviewProvision(ctx context.Context, request PreviewRequest) (Preview, error) {
+func (s *Service) PreviewProvision(ctx context.Context, request adminapi.PreviewRequest) (adminapi.Preview, error) {
 	plan, err := lookup.Plan(s.plans.Current(), request.Plan, "")
 	if err != nil {
-		return Preview{}, err
+		return adminapi.Preview{}, err
 	}
-	instance := &model.Instance{ID: cmp.Or(request.InstanceID, "preview"), RuntimeID: model.NewID(), ShootName: model.NewShootName()}
+	instance := &model.Instance{ID: cmp.Or(request.InstanceID, "preview"), RuntimeID: model.NewID(),
+		ShootName: model.NewShootName()}
 	config, err := plan.Create(instance.ID, request.Parameters, request.Context)
 	if err != nil {
-		return Preview{}, model.Refuse(model.RefusedInvalidParameters, "%v", err)
+		return adminapi.Preview{}, model.Refuse(model.RefusedInvalidParameters, "%v", err)
 	}
 	notes := []string{"The Shoot's name and the runtime id are random, and a real provision gets others."}
 	if wanted := config.Spec.AccountPool; wanted.Type != "" {
-		if instance.AccountClaim.Account, err = s.likelyAccount(ctx, wanted, config.Tenant); err != nil {
-			return Preview{}, err
+		instance.AccountClaim.Account, err = s.likelyAccount(ctx, wanted, config.Tenant)
+		if err != nil {
+			return adminapi.Preview{}, err
 		}
 		notes = append(notes, "The account is the one that it would claim now.")
 	}
 	wanted, err := shoot.Render(instance, config)
 	if err != nil {
-		return Preview{}, model.Refuse(model.RefusedInvalidParameters, "%v", err)
+		return adminapi.Preview{}, model.Refuse(model.RefusedInvalidParameters, "%v", err)
 	}
-	preview := Preview{Shoot: wanted, Notes: notes}
-	err = preview.judge(nil, func(tried *gardener.Shoot) (*gardener.Shoot, error) { return s.garden.TryCreateShoot(ctx, tried) })
+	preview := adminapi.Preview{Shoot: wanted, Notes: notes}
+	err = dryRun(&preview, nil,
+		func(tried *gardener.Shoot) (*gardener.Shoot, error) { return s.garden.TryCreateShoot(ctx, tried) })
 	return preview, err
 }
 
 // PreviewUpdate returns how an update would change a runtime's Shoot. It changes nothing.
-func (s *Service) PreviewUpdate(ctx context.Context, id string, request PreviewRequest) (Preview, error) {
+func (s *Service) PreviewUpdate(ctx context.Context, id string, request adminapi.PreviewRequest) (adminapi.Preview, error) {
 	instance, err := lookup.Runtime(ctx, s.store, id)
 	if err != nil {
-		return Preview{}, err
+		return adminapi.Preview{}, err
 	}
 	op, err := s.planUpdate(instance, request)
 	if err != nil {
-		return Preview{}, err
+		return adminapi.Preview{}, err
 	}
 	live, stored, err := s.garden.StoredShootOf(ctx, instance)
 	if err != nil {
-		return Preview{}, lookup.GardenRefusal("the preview", err)
+		return adminapi.Preview{}, lookup.GardenRefusal("the preview", err)
 	}
 	updated, err := shoot.Update(live, instance, op.Desired, op.UpdateMask)
 	if err != nil {
-		return Preview{}, model.Refuse(model.RefusedChangeNotAllowed, "the update would fail: %v", err)
+		return adminapi.Preview{}, model.Refuse(model.RefusedChangeNotAllowed, "the update would fail: %v", err)
 	}
-	preview := Preview{Shoot: updated, Notes: besideTheShoot(op, updated)}
-	err = preview.judge(live, func(tried *gardener.Shoot) (*gardener.Shoot, error) {
+	preview := adminapi.Preview{Shoot: updated, Notes: changesOutsideShoot(op, updated)}
+	err = dryRun(&preview, live, func(tried *gardener.Shoot) (*gardener.Shoot, error) {
 		before := live.DeepCopy()
-		before.ResourceVersion, tried.ResourceVersion = "", "" // a dry run need not lose to the gardenlet's writes
+		before.ResourceVersion, tried.ResourceVersion = "", "" // avoid conflicts with the gardenlet's writes
 		patch, err := shoot.Patch(stored, before, tried)
 		if err != nil {
 			return nil, err
 		}
 		return s.garden.TryPatchShoot(ctx, live.Name, patch)
 	})
-	preview.Changes, preview.Replacements = shoot.Diff(live, preview.Shoot), shoot.Replacements(live, preview.Shoot)
+	preview.Changes = shoot.Diff(live, preview.Shoot)
+	preview.Replacements = shoot.Replacements(live, preview.Shoot)
 	preview.ReplacesNodes = len(preview.Replacements) > 0
 	return preview, err
 }
 
-func (s *Service) planUpdate(instance *model.Instance, request PreviewRequest) (model.Operation, error) {
+func (s *Service) planUpdate(instance *model.Instance, request adminapi.PreviewRequest) (model.Operation, error) {
 	update := lifecycle.Request{
-		ServiceID: instance.ServiceID, Parameters: request.Parameters, Context: request.Context, MaintenanceVersion: request.MaintenanceVersion,
+		ServiceID: instance.ServiceID, Parameters: request.Parameters, Context: request.Context,
+		MaintenanceVersion: request.MaintenanceVersion,
 	}
 	if request.Plan != "" {
 		plan, err := lookup.Plan(s.plans.Current(), request.Plan, instance.ServiceID)
@@ -115,19 +94,22 @@ func (s *Service) planUpdate(instance *model.Instance, request PreviewRequest) (
 	return s.rules.PlanUpdate(instance, update)
 }
 
-// judge has the garden try the preview's Shoot. The garden refuses one that refers to an OIDC
-// ConfigMap which does not exist yet, and a preview makes none, so such a reference is left out.
-func (p *Preview) judge(live *gardener.Shoot, try func(*gardener.Shoot) (*gardener.Shoot, error)) error {
-	tried, wanted := p.Shoot.DeepCopy(), shoot.Authentication(p.Shoot)
+// dryRun sends the preview's Shoot to the garden as a dry run, and records the result in the preview.
+// A preview creates no OIDC ConfigMap, and the garden refuses a reference to a missing one, so the dry run
+// leaves that reference out.
+func dryRun(p *adminapi.Preview, live *gardener.Shoot, try func(*gardener.Shoot) (*gardener.Shoot, error)) error {
+	tried := p.Shoot.DeepCopy()
+	wanted := shoot.Authentication(p.Shoot)
 	withheld := wanted != nil && (live == nil || shoot.Authentication(live) == nil)
 	if withheld {
 		shoot.SetAuthentication(tried, nil)
 	}
 	stored, err := try(tried)
 	if err != nil && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) && !apierrors.IsForbidden(err) {
-		return model.Refuse(model.RefusedGardenUnreachable, "the garden has given no verdict: %v", err)
+		return model.Refuse(model.RefusedGardenUnreachable, "the garden did not complete the dry run: %v", err)
 	}
-	if p.Accepted = err == nil; p.Accepted {
+	p.Accepted = err == nil
+	if p.Accepted {
 		p.Shoot = stored
 	} else {
 		p.Refusal = err.Error()
@@ -141,15 +123,21 @@ func (p *Preview) judge(live *gardener.Shoot, try func(*gardener.Shoot) (*garden
 	return nil
 }
 
-// besideTheShoot tells of what an update does that the Shoot's diff does not show.
-func besideTheShoot(op model.Operation, updated *gardener.Shoot) (notes []string) {
-	for _, field := range []model.Field{model.FieldOIDC, model.FieldAdministrators, model.FieldModules, model.FieldDeletionProtection} {
+// changesOutsideShoot returns notes on the parts of an update that the Shoot's diff does not show.
+func changesOutsideShoot(op model.Operation, updated *gardener.Shoot) (notes []string) {
+	outside := []model.Field{
+		model.FieldOIDC, model.FieldAdministrators, model.FieldModules, model.FieldDeletionProtection,
+	}
+	for _, field := range outside {
 		if slices.Contains(op.UpdateMask, field) {
 			notes = append(notes, "The value of "+string(field)+" is kept outside the Shoot, so the diff does not show it.")
 		}
 	}
-	if target := op.Desired.Spec.KubernetesVersion; slices.Contains(op.UpdateMask, model.FieldKubernetesVersion) && shoot.MinorsBehind(updated.Spec.Kubernetes.Version, target) > 0 {
-		notes = append(notes, "Kubernetes goes on to "+target+" one minor version at a time, and each replaces the nodes; this is the first write.")
+	target := op.Desired.Spec.KubernetesVersion
+	upgrades := slices.Contains(op.UpdateMask, model.FieldKubernetesVersion)
+	if upgrades && shoot.MinorsBehind(updated.Spec.Kubernetes.Version, target) > 0 {
+		notes = append(notes, "Kubernetes is upgraded to "+target+" one minor version at a time, "+
+			"and each step replaces the nodes; this is the first step.")
 	}
 	return notes
 }

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"time"
 
+	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// Progress is what an instance's own page shows to whoever has its link: what the platform is told,
-// and nothing of the operator's doings, the parameters or the people involved.
+// Progress is what an instance's page shows to anyone who has its link. It has only what the platform is
+// told, and no operator's actions, parameters or user names.
 type Progress struct {
 	InstanceID, Name, Plan, Region string
 	KubernetesVersion              string
@@ -19,8 +20,10 @@ type Progress struct {
 	// Hold and the two times are as in Runtime.
 	Hold                 string
 	ExpiresAt, DeletesAt *time.Time
-	// Leaving is set while the instance is being deleted, and once its cluster is past saving; Lapsed if that is for a trial's end.
-	Leaving, Lapsed bool
+	// Deleting is true if the instance is deleted or being deleted, or its cluster is lost.
+	Deleting bool
+	// TrialDeleted is true if the broker began that deletion because a trial's grace period ended.
+	TrialDeleted bool
 	// Percent is how far Gardener has come with a running operation.
 	Percent     int32
 	Kind        model.Kind
@@ -28,14 +31,15 @@ type Progress struct {
 	Description string
 	CreatedAt   time.Time
 	FinishedAt  *time.Time
-	// Steps have no errors: the description has the one that matters.
-	Steps       []Step
+	// Steps have their errors removed. Description has the one that a customer may see.
+	Steps       []adminapi.Step
 	StepsToCome []string
 }
 
-// Progress returns the page that the last part of a dashboard_url stands for.
+// Progress returns the page for a token, which is the last part of a dashboard_url.
 func (s *Service) Progress(ctx context.Context, token string) (Progress, error) {
-	unknown := model.Refuse(model.RefusedInstanceNotFound, "this link leads to no instance; ask your platform for the instance's dashboard URL")
+	unknown := model.Refuse(model.RefusedInstanceNotFound,
+		"this link leads to no instance; ask your platform for the instance's dashboard URL")
 	runtimeID, valid := s.dashboards.Open(token)
 	if !valid {
 		return Progress{}, unknown
@@ -43,14 +47,16 @@ func (s *Service) Progress(ctx context.Context, token string) (Progress, error) 
 	instance, err := s.store.Runtime(ctx, runtimeID)
 	if errors.Is(err, storage.ErrNotFound) {
 		return Progress{}, unknown
-	} else if err != nil {
+	}
+	if err != nil {
 		return Progress{}, err
 	}
 	stored, err := s.store.Operation(ctx, instance.PlatformOperationID)
 	if err != nil {
 		return Progress{}, err
 	}
-	op, shoot := s.operation(instance, stored), s.shoot(instance)
+	op := s.operation(instance, stored)
+	shoot := s.shoot(instance)
 	for i := range op.Steps {
 		op.Steps[i].Error = ""
 	}
@@ -59,10 +65,12 @@ func (s *Service) Progress(ctx context.Context, token string) (Progress, error) 
 		InstanceID: instance.ID, Name: instance.Spec.Name, Plan: instance.PlanName, Region: instance.Spec.Region,
 		KubernetesVersion: shoot.KubernetesVersion, Hibernated: shoot.Hibernated, Percent: op.Percent,
 		Hold: instance.Hold(), ExpiresAt: instance.Trial.ExpiresAt, DeletesAt: instance.Trial.DeletesAt,
-		Leaving: instance.DeletingOrDeleted() || instance.ClusterLost(),
-		// A tombstone keeps no trial's dates, but the broker deletes nothing else by itself.
-		Lapsed: op.Origin == model.Broker && (instance.Status.Phase == model.PhaseDeleted || instance.Trial.DeletionBegun()),
-		Kind:   op.Kind, State: op.State, Description: op.Description, CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
-		Steps: op.Steps, StepsToCome: op.StepsToCome,
+		Deleting: instance.DeletingOrDeleted() || instance.ClusterLost(),
+		// A deleted instance keeps no trial dates, but trials are all that the broker deletes by itself.
+		TrialDeleted: op.Origin == model.Broker &&
+			(instance.Status.Phase == model.PhaseDeleted || instance.Trial.DeletionBegun()),
+		Kind: op.Kind, State: op.State, Description: op.Description, CreatedAt: op.CreatedAt,
+		FinishedAt: op.FinishedAt,
+		Steps:      op.Steps, StepsToCome: op.StepsToCome,
 	}, nil
 }

@@ -45,7 +45,7 @@ func (f *replicaSet) audit(customers []*customer) ([]string, tally) {
 	live := map[string]string{}
 	for _, runtime := range runtimes {
 		if len(runtime.SkippedSteps) > 0 {
-			a.find("%s is owed %v", runtime.InstanceID, runtime.SkippedSteps)
+			a.find("%s has skipped steps: %v", runtime.InstanceID, runtime.SkippedSteps)
 		}
 		if runtime.State == model.PhaseDeleted {
 			a.tally.Deleted++

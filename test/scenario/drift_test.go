@@ -122,7 +122,7 @@ func TestAPreviewIsCheckedByTheGardenAndChangesNothing(t *testing.T) {
 	assert.Regexp(t, `^400 .* did you mean "aws"`, refusal(w.Admin().PreviewProvision(t.Context(), adminapi.PreviewRequest{Plan: "awz"})))
 
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusInternalServerError, Times: 1})
-	assert.Contains(t, refusal(w.Admin().PreviewProvision(t.Context(), adminapi.PreviewRequest{Plan: "aws"})), "503 the garden has given no verdict")
+	assert.Contains(t, refusal(w.Admin().PreviewProvision(t.Context(), adminapi.PreviewRequest{Plan: "aws"})), "503 the garden did not complete the dry run")
 
 	w.Provision(w.ID, "aws", richParameters)
 	live := w.Garden.ShootOf(w.ID)

@@ -26,7 +26,7 @@ func TestWhatNeedsTheClusterIsMadeUpForWhenItWakes(t *testing.T) {
 	harness.Until(t, "both steps show as owed", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 2 })
 
 	w.Garden.Patch(runtime.Shoot.Name, `{"spec":{"hibernation":{"enabled":false}}}`) // as a schedule would
-	harness.Until(t, "nothing is owed", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 0 })
+	harness.Until(t, "no skipped step is left", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 0 })
 	assert.Equal(t, []string{"new"}, cluster.administrators())
 	assert.Zero(t, cluster.accounts())
 }

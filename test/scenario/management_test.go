@@ -140,7 +140,7 @@ func TestAKymaResourceThatWillNotGoDoesNotHoldUpTheDeletion(t *testing.T) {
 	w.Deprovision(w.ID)
 	require.Len(t, w.Runtime(w.ID).SkippedSteps, 1)
 	patchKyma(w, id, `{"metadata":{"finalizers":null}}`)
-	harness.Until(t, "nothing is owed", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 0 })
+	harness.Until(t, "no skipped step is left", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 0 })
 	assert.Nil(t, kymaOf(w, id))
 }
 

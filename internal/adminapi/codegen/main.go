@@ -15,6 +15,7 @@ import (
 // targets pairs each oapi-codegen configuration with the file that it generates.
 var targets = []struct{ config, output string }{
 	{"codegen/client.yaml", "api.gen.go"},
+	{"codegen/server.yaml", "server/routes.gen.go"},
 }
 
 func main() {
