@@ -62,10 +62,12 @@ func TestABearerTokenNeedsIssuerAudienceScopeAndTime(t *testing.T) {
 		"no scope":         issuer.Token(harness.Claims{Audience: "trellis"}),
 		"a longer scope":   issuer.Token(harness.Claims{Audience: "trellis", Scope: json.RawMessage(`"broker.user"`)}),
 		"another audience": issuer.Token(harness.Claims{Audience: "other", Scope: scope}),
-		"expired":          issuer.Token(harness.Claims{Audience: "trellis", Scope: scope, Expiry: time.Now().Add(-time.Hour).Unix()}),
-		"another issuer":   issuer.Token(harness.Claims{Audience: "trellis", Scope: scope, Issuer: impostor.URL}),
-		"another key":      impostor.Token(harness.Claims{Audience: "trellis", Scope: scope, Issuer: issuer.URL}),
-		"the admin token":  harness.Secrets.AdminToken,
+		"expired": issuer.Token(harness.Claims{
+			Audience: "trellis", Scope: scope, Expiry: time.Now().Add(-time.Hour).Unix(),
+		}),
+		"another issuer":  issuer.Token(harness.Claims{Audience: "trellis", Scope: scope, Issuer: impostor.URL}),
+		"another key":     impostor.Token(harness.Claims{Audience: "trellis", Scope: scope, Issuer: issuer.URL}),
+		"the admin token": harness.Secrets.AdminToken,
 	} {
 		assert.Equal(t, 401, status(token), name)
 	}
@@ -82,8 +84,9 @@ func issue(t *testing.T, name string, parent *tls.Certificate) *tls.Certificate 
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	require.NoError(t, err)
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: name}, NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		IsCA: parent == nil, BasicConstraintsValid: true,
+		Subject: pkix.Name{CommonName: name}, NotAfter: time.Now().Add(time.Hour),
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		IsCA:        parent == nil, BasicConstraintsValid: true,
 	}
 	if parent == nil {
 		parent = &tls.Certificate{Leaf: template, PrivateKey: key}
@@ -98,7 +101,8 @@ func issue(t *testing.T, name string, parent *tls.Certificate) *tls.Certificate 
 func save(t *testing.T, path string, certificate *tls.Certificate) {
 	key, err := x509.MarshalPKCS8PrivateKey(certificate.PrivateKey)
 	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(path+".crt", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Leaf.Raw}), 0o600))
+	block := &pem.Block{Type: "CERTIFICATE", Bytes: certificate.Leaf.Raw}
+	require.NoError(t, os.WriteFile(path+".crt", pem.EncodeToMemory(block), 0o600))
 	require.NoError(t, os.WriteFile(path+".key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
 }
 
@@ -114,9 +118,10 @@ func TestTLSTakesClientCertificatesAndReloadsItsFiles(t *testing.T) {
 
 	// try returns the status, or 0 if the handshake fails, and the name on the server's certificate.
 	try := func(certificate *tls.Certificate, basic bool) (int, string) {
-		config := &tls.Config{RootCAs: x509.NewCertPool(), GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		config := &tls.Config{RootCAs: x509.NewCertPool()}
+		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
 			return certificate, nil
-		}}
+		}
 		config.RootCAs.AddCert(authority.Leaf)
 		request := w.NewRequest(http.MethodGet, "/v2/catalog", "")
 		if !basic {
@@ -143,5 +148,8 @@ func TestTLSTakesClientCertificatesAndReloadsItsFiles(t *testing.T) {
 	})
 	save(t, dir+"/server", issue(t, "second", authority))
 	save(t, dir+"/clients", successor)
-	harness.Until(t, "both new files are in use", func() bool { code, name := try(newcomer, false); return code == 200 && name == "second" })
+	harness.Until(t, "both new files are in use", func() bool {
+		code, name := try(newcomer, false)
+		return code == 200 && name == "second"
+	})
 }

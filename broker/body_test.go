@@ -16,7 +16,8 @@ func FuzzBody(f *testing.F) {
 		`{"service_id":"s","plan_id":"p","organization_guid":"o","space_guid":"s","parameters":{"name":"n"},"maintenance_info":{"version":"1.0.0"}}`,
 		`{"context":{"platform":"sapcp","globalaccount_id":"g","user_id":"u","instance_name":"a\u0000b\ud800"},"previous_values":{"plan_id":"p"}}`,
 		`{"predecessor_binding_id":"b","bind_resource":{"app_guid":"a"}}`, `{"context":{"subaccount_id":"\u0000"}}`,
-		`{"context":null,"parameters":null}`, `{"context":[]}`, `{"a":1,"a":2}`, `{} {}`, `{"plan_id":1e999}`, "{\"\xff\":1}", strings.Repeat(`{"a":`, 40),
+		`{"context":null,"parameters":null}`, `{"context":[]}`, `{"a":1,"a":2}`, `{} {}`,
+		`{"plan_id":1e999}`, "{\"\xff\":1}", strings.Repeat(`{"a":`, 40),
 	} {
 		f.Add([]byte(seed))
 	}
@@ -30,7 +31,8 @@ func FuzzBody(f *testing.F) {
 		require.NoError(t, json.Unmarshal(raw, &domain.ProvisionDetails{}))
 		require.NoError(t, json.Unmarshal(raw, &domain.UpdateDetails{}))
 		if context, _, err := contextOf(body.RawContext, "", body.OrganizationGUID, body.SpaceGUID); err == nil {
-			for _, text := range []string{context.Tenant().Account, context.Tenant().Subaccount, context.InstanceName, context.UserID} {
+			tenant := context.Tenant()
+			for _, text := range []string{tenant.Account, tenant.Subaccount, context.InstanceName, context.UserID} {
 				assert.True(t, utf8.ValidString(text) && !strings.ContainsRune(text, 0) && len(text) <= maxID, "%q", text)
 			}
 		}

@@ -28,7 +28,8 @@ func TestAHugeBodyIsRefusedBeforeItIsSent(t *testing.T) {
 		defer connection.Close()
 		// The rest of the ten megabytes is never sent, so the broker can only answer if it does not wait for
 		// it.
-		_, err = fmt.Fprintf(connection, "PUT %s HTTP/1.1\r\nHost: broker\r\nAuthorization: %s\r\nX-Broker-API-Version: 2.17\r\n%s\r\n\r\n%s",
+		_, err = fmt.Fprintf(connection,
+			"PUT %s HTTP/1.1\r\nHost: broker\r\nAuthorization: %s\r\nX-Broker-API-Version: 2.17\r\n%s\r\n\r\n%s",
 			harness.InstancePath("x"), w.NewRequest(http.MethodGet, "", "").Header.Get("Authorization"), framing, sent)
 		require.NoError(t, err)
 		require.NoError(t, connection.SetReadDeadline(time.Now().Add(8*time.Second))) // before the server's own timeout
@@ -47,8 +48,12 @@ func TestASecretInTheContextReachesNoLogAndNoTable(t *testing.T) {
 		c := call{platforms[1], &w.Platform, w.Garden, t, w.ID}
 		c.context = `{"platform":"sapcp","subaccount_id":"kept-sub","sm_operator_credentials":{"clientsecret":"` + marker + `"}}`
 		replies := []harness.Reply{
-			c.put(parameters(`{"region":"nowhere"}`)), c.put(plan("nothing")), c.put(fields{"context": `{"user_id":{"a":"` + marker + `"}}`}),
-			c.do(http.MethodPut, c.path(), c.provisionBody()), c.do(http.MethodPut, c.path(), c.provisionBody()+"x"), c.bind("b"),
+			c.put(parameters(`{"region":"nowhere"}`)),
+			c.put(plan("nothing")),
+			c.put(fields{"context": `{"user_id":{"a":"` + marker + `"}}`}),
+			c.do(http.MethodPut, c.path(), c.provisionBody()),
+			c.do(http.MethodPut, c.path(), c.provisionBody()+"x"),
+			c.bind("b"),
 		}
 		c.running()
 		replies = append(replies, c.put(plan("gcp")), c.bind("b"), c.patch())

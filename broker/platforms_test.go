@@ -29,16 +29,20 @@ type platform struct {
 var platforms = []platform{
 	{
 		name: "cloudfoundry", version: "2.15", organization: "org-guid", space: "space-guid",
-		context:      `{"platform":"cloudfoundry","organization_guid":"org-guid","space_guid":"space-guid","organization_name":"o","space_name":"s","instance_name":"mine","instance_annotations":{}}`,
-		renamed:      `{"platform":"cloudfoundry","organization_guid":"org-guid","space_guid":"space-guid","organization_name":"o2","instance_name":"renamed"}`,
+		context: `{"platform":"cloudfoundry","organization_guid":"org-guid","space_guid":"space-guid",` +
+			`"organization_name":"o","space_name":"s","instance_name":"mine","instance_annotations":{}}`,
+		renamed: `{"platform":"cloudfoundry","organization_guid":"org-guid","space_guid":"space-guid",` +
+			`"organization_name":"o2","instance_name":"renamed"}`,
 		otherTenant:  `{"platform":"cloudfoundry","organization_guid":"other-org","space_guid":"other-space"}`,
 		identity:     `{"user_id":"user-guid"}`,
 		noParameters: "{}",
 	},
 	{
 		name: "sapcp", version: "2.13", prefix: "/oauth/cf-eu10", organization: "-", space: "-",
-		context:     `{"platform":"sapcp","instance_name":"mine","subaccount_id":"sub","globalaccount_id":"global","user_id":"user@example.com","license_type":"CUSTOMER","active":true}`,
-		renamed:     `{"platform":"sapcp","instance_name":"renamed","subaccount_id":"sub","global_account_id":"global","user_id":"later@example.com"}`,
+		context: `{"platform":"sapcp","instance_name":"mine","subaccount_id":"sub","globalaccount_id":"global",` +
+			`"user_id":"user@example.com","license_type":"CUSTOMER","active":true}`,
+		renamed: `{"platform":"sapcp","instance_name":"renamed","subaccount_id":"sub","global_account_id":"global",` +
+			`"user_id":"later@example.com"}`,
 		otherTenant: `{"platform":"sapcp","subaccount_id":"other-sub","global_account_id":"other-global"}`,
 		identity:    `{"username":"user@example.com"}`,
 	},
@@ -113,7 +117,8 @@ func (c call) common() fields {
 }
 
 func (c call) provisionBody(changes ...fields) string {
-	return c.common().with(append([]fields{{"organization_guid": quoted(c.organization), "space_guid": quoted(c.space)}}, changes...))
+	tenant := fields{"organization_guid": quoted(c.organization), "space_guid": quoted(c.space)}
+	return c.common().with(append([]fields{tenant}, changes...))
 }
 
 func (c call) put(changes ...fields) harness.Reply {
@@ -121,7 +126,8 @@ func (c call) put(changes ...fields) harness.Reply {
 }
 
 func (c call) updateBody(changes ...fields) string {
-	return c.common().with(append([]fields{{"parameters": c.noParameters, "previous_values": plan("aws").String()}}, changes...))
+	unchanged := fields{"parameters": c.noParameters, "previous_values": plan("aws").String()}
+	return c.common().with(append([]fields{unchanged}, changes...))
 }
 
 func (c call) patch(changes ...fields) harness.Reply {
@@ -139,7 +145,8 @@ func (c call) poll(operation string) harness.Reply {
 }
 
 func (c call) bind(id string, changes ...fields) harness.Reply {
-	return c.do(http.MethodPut, harness.BindingPath(c.id, id)+harness.Async, c.common().with(append([]fields{{"bind_resource": `{"app_guid":"a"}`}}, changes...)))
+	body := c.common().with(append([]fields{{"bind_resource": `{"app_guid":"a"}`}}, changes...))
+	return c.do(http.MethodPut, harness.BindingPath(c.id, id)+harness.Async, body)
 }
 
 func (c call) getBinding(id string) harness.Reply {

@@ -61,7 +61,9 @@ func (c call) everyRoute() (requests []*http.Request) {
 func (c call) refusedEverywhere(status int, says, body string) {
 	c.t.Helper()
 	for _, r := range [][2]string{
-		{http.MethodPut, c.path() + harness.Async}, {http.MethodPatch, c.path() + harness.Async}, {http.MethodPut, harness.BindingPath(c.id, "b")},
+		{http.MethodPut, c.path() + harness.Async},
+		{http.MethodPatch, c.path() + harness.Async},
+		{http.MethodPut, harness.BindingPath(c.id, "b")},
 	} {
 		assert.Contains(c.t, c.is(status, "", c.do(r[0], r[1], body)).Description, says)
 	}
@@ -85,7 +87,10 @@ var anyRequest = []row{
 	}},
 	{"malformed JSON", func(c call) {
 		for body, says := range map[string]string{
-			"": "must be a JSON object", "[]": "must be a JSON object", `{"service_id":`: "ends too early", `{"a":1,}`: "not valid JSON",
+			"":                         "must be a JSON object",
+			"[]":                       "must be a JSON object",
+			`{"service_id":`:           "ends too early",
+			`{"a":1,}`:                 "not valid JSON",
 			c.provisionBody() + "junk": "text after", `{"plan_id":"a","plan_id":"b"}`: "twice", "{\"a\":\"\xff\"}": "UTF-8",
 			`{"plan_id":7}`: "plan_id has the wrong JSON type", `{"parameters":"{}"}`: "parameters must be a JSON object",
 		} {
@@ -99,7 +104,8 @@ var anyRequest = []row{
 	}},
 	{"too large, too deep, too long", func(c call) {
 		c.refusedEverywhere(413, "256 KiB", c.provisionBody(fields{"padding": quoted(strings.Repeat("x", 256<<10))}))
-		c.refusedEverywhere(400, "deeper than 32", c.provisionBody(fields{"padding": strings.Repeat("[", 32) + strings.Repeat("]", 32)}))
+		nested := strings.Repeat("[", 32) + strings.Repeat("]", 32)
+		c.refusedEverywhere(400, "deeper than 32", c.provisionBody(fields{"padding": nested}))
 		c.id = strings.Repeat("ü", 128)
 		for _, request := range c.everyRoute() {
 			assert.Contains(c.t, c.is(400, "", c.send(request)).Description, "256 bytes")
@@ -122,7 +128,10 @@ var anyRequest = []row{
 		c.is(400, "", c.put())
 	}},
 	{"no optional header, context or content type", func(c call) {
-		for i, r := range [][2]string{{c.path() + harness.Async, c.provisionBody(fields{"context": ""})}, {harness.BindingPath(c.id, "b"), "\ufeff" + harness.BindBody("")}} {
+		for i, r := range [][2]string{
+			{c.path() + harness.Async, c.provisionBody(fields{"context": ""})},
+			{harness.BindingPath(c.id, "b"), "\ufeff" + harness.BindBody("")},
+		} {
 			request := c.NewRequest(http.MethodPut, r[0], r[1])
 			request.Header.Set("Content-Type", "application/x-www-form-urlencoded") // what curl -d sends
 			c.is([]int{202, 201}[i], "", c.send(request))
@@ -153,7 +162,9 @@ var anyRequest = []row{
 		for _, plan := range catalog.Services[0].Plans {
 			assert.True(c.t, plan.Rotatable)
 			assert.Len(c.t, plan.MaintenanceInfo, 2, "a version and a description, and nothing else")
-			for _, schema := range [][2]string{{"service_instance", "create"}, {"service_instance", "update"}, {"service_binding", "create"}} {
+			for _, schema := range [][2]string{
+				{"service_instance", "create"}, {"service_instance", "update"}, {"service_binding", "create"},
+			} {
 				assert.Contains(c.t, plan.Schemas[schema[0]][schema[1]].Parameters.Draft, "draft-04")
 			}
 		}
@@ -171,8 +182,11 @@ var provisions = []row{
 		c.is(404, "", c.poll(""))
 	}},
 	{"PUT with invalid parameters", func(c call) {
-		description := c.is(400, "", c.put(parameters(`{"machineType":"m6.large","regoin":"x","autoScalerMax":"3"}`))).Description
-		for _, want := range []string{`did you mean "m6i.large"`, `did you mean "region"`, "autoScalerMax: must be a whole number"} {
+		mistakes := parameters(`{"machineType":"m6.large","regoin":"x","autoScalerMax":"3"}`)
+		description := c.is(400, "", c.put(mistakes)).Description
+		for _, want := range []string{
+			`did you mean "m6i.large"`, `did you mean "region"`, "autoScalerMax: must be a whole number",
+		} {
 			assert.Contains(c.t, description, want)
 		}
 		c.is(404, "", c.poll(""))
@@ -237,7 +251,8 @@ var updates = []row{
 		c.is(400, "", c.patch(parameters(`{"autoScalerMin":21}`)))
 		c.is(400, "", c.patch(parameters(`{"machinType":null}`)))
 		for _, impossible := range []fields{
-			plan("gcp"), plan("trial"), parameters(`{"region":"eu-west-2"}`), parameters(`{"networking":{"nodes":"10.180.0.0/16"}}`),
+			plan("gcp"), plan("trial"),
+			parameters(`{"region":"eu-west-2"}`), parameters(`{"networking":{"nodes":"10.180.0.0/16"}}`),
 			parameters(`{"kubernetesVersion":"1.34"}`), parameters(`{"zones":["eu-central-1a"]}`),
 		} {
 			c.is(422, "", c.patch(impossible))
@@ -246,7 +261,12 @@ var updates = []row{
 	}},
 	{"PATCH that changes nothing", func(c call) {
 		c.ready(parameters(`{"name":"a"}`))
-		for _, nothing := range []fields{{}, {"plan_id": ""}, {"maintenance_info": `{"version":"1.0.0"}`}, parameters(`{"name":"a","oidc":null,"additionalWorkerNodePools":[]}`)} {
+		for _, nothing := range []fields{
+			{},
+			{"plan_id": ""},
+			{"maintenance_info": `{"version":"1.0.0"}`},
+			parameters(`{"name":"a","oidc":null,"additionalWorkerNodePools":[]}`),
+		} {
 			c.is(200, "", c.patch(nothing))
 		}
 	}},
@@ -360,16 +380,19 @@ var bindings = []row{
 		assert.Equal(c.t, created.Metadata.ExpiresAt, created.Credentials.ExpiresAt)
 		assert.Contains(c.t, created.Credentials.Kubeconfig, "server: "+created.Credentials.Server)
 
-		assert.Equal(c.t, created.Body, c.is(200, "", c.bind("b", parameters(`{"expiration_seconds":1000,"role":"view"}`))).Body)
+		repeated := c.is(200, "", c.bind("b", parameters(`{"expiration_seconds":1000,"role":"view"}`)))
+		assert.Equal(c.t, created.Body, repeated.Body)
 		c.is(409, "", c.bind("b", parameters(`{"role":"edit"}`)))
 		fetched := c.is(200, "", c.getBinding("b"))
 		assert.Equal(c.t, created.Credentials, fetched.Credentials)
 		assert.Equal(c.t, created.Metadata, fetched.Metadata)
-		assert.Equal(c.t, "succeeded", c.is(200, "", c.do(http.MethodGet, harness.BindingPath(c.id, "b")+"/last_operation", "")).State)
+		polled := c.is(200, "", c.do(http.MethodGet, harness.BindingPath(c.id, "b")+"/last_operation", ""))
+		assert.Equal(c.t, "succeeded", polled.State)
 	}},
 	{"bind with invalid parameters", func(c call) {
 		c.ready()
-		assert.Contains(c.t, c.is(400, "", c.bind("b", parameters(`{"expiration_seconds":599}`))).Description, "from 600 to 2592000")
+		tooShort := c.is(400, "", c.bind("b", parameters(`{"expiration_seconds":599}`)))
+		assert.Contains(c.t, tooShort.Description, "from 600 to 2592000")
 		assert.Contains(c.t, c.is(400, "", c.bind("b", parameters(`{"role":"viewer"}`))).Description, `did you mean "view"`)
 		c.is(404, "", c.getBinding("b"))
 	}},

@@ -10,7 +10,10 @@ import (
 )
 
 func stockOf(accounts map[string]string) Stock {
-	stock := Stock{Ledger: model.Ledger{Accounts: map[string]model.Account{}, Claims: map[string]int{}}, Shoots: map[string]int{}}
+	stock := Stock{
+		Ledger: model.Ledger{Accounts: map[string]model.Account{}, Claims: map[string]int{}},
+		Shoots: map[string]int{},
+	}
 	for name, labelled := range accounts {
 		set, _ := labels.ConvertSelectorToLabelsMap("hyperscalerType=aws" + labelled)
 		stock.Bindings = append(stock.Bindings, BindingOf(name, set))
@@ -43,7 +46,9 @@ func TestADedicatedAccountGoesOnlyToItsTenantOrWhenItIsFree(t *testing.T) {
 		"of another type":               {labels: "-eu"},
 	} {
 		stock := stockOf(map[string]string{"a": c.labels})
-		if stock.Claims["a"], stock.Shoots["a"] = c.claims, c.shoots; c.record.Tenant != "" {
+		stock.Claims["a"] = c.claims
+		stock.Shoots["a"] = c.shoots
+		if c.record.Tenant != "" {
 			stock.Accounts["a"] = c.record
 		}
 		if c.named {
@@ -54,7 +59,8 @@ func TestADedicatedAccountGoesOnlyToItsTenantOrWhenItIsFree(t *testing.T) {
 }
 
 func TestATenantFillsItsOwnAccountsBeforeItTakesAnother(t *testing.T) {
-	stock, pool := stockOf(map[string]string{"a": "", "b": "", "c": ""}), model.AccountPool{Type: "aws", Dedicated: true, Capacity: 3}
+	stock := stockOf(map[string]string{"a": "", "b": "", "c": ""})
+	pool := model.AccountPool{Type: "aws", Dedicated: true, Capacity: 3}
 	stock.Accounts["b"], stock.Accounts["c"] = model.Account{Tenant: "us"}, model.Account{Tenant: "us"}
 	stock.Claims["b"], stock.Claims["c"] = 1, 2
 	var chosen string
@@ -67,10 +73,13 @@ func TestATenantFillsItsOwnAccountsBeforeItTakesAnother(t *testing.T) {
 }
 
 func TestTheLeastUsedSharedAccountComesFirst(t *testing.T) {
-	stock := stockOf(map[string]string{"a": ",shared=true", "b": ",shared=true", "c": ",shared=true,dirty=true", "d": "", "e": ",shared=true"})
+	stock := stockOf(map[string]string{
+		"a": ",shared=true", "b": ",shared=true", "c": ",shared=true,dirty=true", "d": "", "e": ",shared=true",
+	})
 	stock.Claims["a"], stock.Accounts["e"] = 1, model.Account{Tenant: "them"}
 	pool := model.AccountPool{Type: "aws", Capacity: 2}
-	assert.Equal(t, []Summary{{Pool: "aws/shared", Accounts: 4, Available: 2, Dirty: 1}}, stock.Summarise([]model.AccountPool{pool}))
+	assert.Equal(t, []Summary{{Pool: "aws/shared", Accounts: 4, Available: 2, Dirty: 1}},
+		stock.Summarise([]model.AccountPool{pool}))
 	var chosen string
 	for range 5 {
 		account := stock.Choose(pool, "us")

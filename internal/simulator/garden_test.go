@@ -56,7 +56,8 @@ func TestRuntimeFollowsItsShoot(t *testing.T) {
 	shoot := gardentest.NewShoot()
 	name := g.WaitUntilSucceeded(g.Create(shoot).Name).Name
 	configMaps := configMapsIn(g, name)
-	_, err := configMaps.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "kept"}}, metav1.CreateOptions{})
+	_, err := configMaps.Create(t.Context(),
+		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "kept"}}, metav1.CreateOptions{})
 	require.NoError(t, err)
 	read := func(configMaps coreclient.ConfigMapInterface) metav1.StatusReason {
 		_, err := configMaps.Get(t.Context(), "kept", metav1.GetOptions{})
@@ -93,7 +94,8 @@ func TestMigration(t *testing.T) {
 	shoot.Spec.SeedName = new("seed-b")
 	bound, err := g.Bind(shoot)
 	require.NoError(t, err)
-	w, err := g.Shoots.Watch(t.Context(), metav1.ListOptions{ResourceVersion: bound.ResourceVersion, TimeoutSeconds: new(int64(60))})
+	w, err := g.Shoots.Watch(t.Context(),
+		metav1.ListOptions{ResourceVersion: bound.ResourceVersion, TimeoutSeconds: new(int64(60))})
 	require.NoError(t, err)
 	defer w.Stop()
 	for _, want := range []string{"Migrate Processing", "Migrate Succeeded", "Restore Processing", "Restore Succeeded"} {
@@ -105,7 +107,8 @@ func TestMigration(t *testing.T) {
 	assert.Equal(t, new("seed-b"), shoot.Status.SeedName)
 	assert.Equal(t, shoot.Generation, shoot.Status.ObservedGeneration)
 
-	_, err = g.Gardener.Seeds().Patch(t.Context(), "seed-a", types.MergePatchType, []byte(`{"spec":{"backup":null}}`), metav1.PatchOptions{})
+	_, err = g.Gardener.Seeds().Patch(t.Context(), "seed-a", types.MergePatchType,
+		[]byte(`{"spec":{"backup":null}}`), metav1.PatchOptions{})
 	require.NoError(t, err)
 	shoot.Spec.SeedName = new("seed-a")
 	_, err = g.Bind(shoot)
@@ -117,12 +120,14 @@ func TestALabelHoldsTheProjectToo(t *testing.T) {
 	_, g := start(t, 0)
 	label := func(value string) {
 		patch := fmt.Appendf(nil, `{"metadata":{"labels":{"shoot.gardener.cloud/ignore":%s}}}`, value)
-		_, err := g.Core.Namespaces().Patch(t.Context(), landscape.Namespace, types.MergePatchType, patch, metav1.PatchOptions{})
+		_, err := g.Core.Namespaces().Patch(t.Context(), landscape.Namespace, types.MergePatchType,
+			patch, metav1.PatchOptions{})
 		require.NoError(t, err)
 	}
 	label(`"true"`)
 	shoot := g.Create(gardentest.NewShoot())
-	w, err := g.Shoots.Watch(t.Context(), metav1.ListOptions{ResourceVersion: shoot.ResourceVersion, TimeoutSeconds: new(int64(1))})
+	w, err := g.Shoots.Watch(t.Context(),
+		metav1.ListOptions{ResourceVersion: shoot.ResourceVersion, TimeoutSeconds: new(int64(1))})
 	require.NoError(t, err)
 	_, written := <-w.ResultChan()
 	assert.False(t, written, "the watch should time out without an event")
@@ -158,9 +163,11 @@ func TestConcurrentPatchesAreAllKeptAndAllWatched(t *testing.T) {
 	const writers, each = 8, kubeapi.HistoryLength / 4 // together, more than the history holds
 	_, g := start(t, 0)
 	configMaps := g.Core.ConfigMaps(landscape.Namespace)
-	shared, err := configMaps.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "shared"}}, metav1.CreateOptions{})
+	shared, err := configMaps.Create(t.Context(),
+		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "shared"}}, metav1.CreateOptions{})
 	require.NoError(t, err)
-	w, err := configMaps.Watch(t.Context(), metav1.ListOptions{ResourceVersion: shared.ResourceVersion, TimeoutSeconds: new(int64(120))})
+	w, err := configMaps.Watch(t.Context(),
+		metav1.ListOptions{ResourceVersion: shared.ResourceVersion, TimeoutSeconds: new(int64(120))})
 	require.NoError(t, err)
 	defer w.Stop()
 
@@ -168,7 +175,8 @@ func TestConcurrentPatchesAreAllKeptAndAllWatched(t *testing.T) {
 	for writer := range writers {
 		writing.Go(func() {
 			for i := 1; i <= each; i++ {
-				_, err := configMaps.Patch(t.Context(), "shared", types.MergePatchType, fmt.Appendf(nil, `{"data":{"%d":"%d"}}`, writer, i), metav1.PatchOptions{})
+				_, err := configMaps.Patch(t.Context(), "shared", types.MergePatchType,
+					fmt.Appendf(nil, `{"data":{"%d":"%d"}}`, writer, i), metav1.PatchOptions{})
 				assert.NoError(t, err)
 			}
 		})

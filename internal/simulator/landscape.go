@@ -30,7 +30,8 @@ func bootstrap(api *kubeapi.Server) (references, error) {
 	api.Register(kymaResource())
 
 	errs := []error{
-		addNamespaces(api, metav1.NamespaceDefault, metav1.NamespaceSystem, constants.GardenNamespace, landscape.SecretNamespace),
+		addNamespaces(api,
+			metav1.NamespaceDefault, metav1.NamespaceSystem, constants.GardenNamespace, landscape.SecretNamespace),
 		api.Namespaces().Add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 			Name: landscape.Namespace,
 			Labels: map[string]string{

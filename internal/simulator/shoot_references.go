@@ -63,7 +63,8 @@ func (r references) checkReferences(shoot, old *gardener.Shoot) error {
 func checkExtensions(shoot *gardener.Shoot) error {
 	for i, extension := range shoot.Spec.Extensions {
 		if !slices.Contains(landscape.Extensions(), extension.Type) {
-			return fmt.Errorf("given Shoot uses non-registered extension type: spec.extensions[%d].type (%q)", i, extension.Type)
+			return fmt.Errorf("given Shoot uses non-registered extension type: spec.extensions[%d].type (%q)",
+				i, extension.Type)
 		}
 	}
 	return nil

@@ -92,7 +92,8 @@ func (s *PostgresServer) initialize() (err error) {
 		"--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync")
 	if out, err := initdb.CombinedOutput(); err != nil {
 		if s.owner != nil {
-			return fmt.Errorf("%s as user %d, who must be able to reach it and %s: %w\n%s", initdb.Path, s.owner.Uid, s.dir, err, out)
+			return fmt.Errorf("%s as user %d, who must be able to reach it and %s: %w\n%s",
+				initdb.Path, s.owner.Uid, s.dir, err, out)
 		}
 		return fmt.Errorf("%s: %w\n%s", initdb.Path, err, out)
 	}

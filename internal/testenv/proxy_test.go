@@ -58,7 +58,9 @@ func TestProxyAddsCredentials(t *testing.T) {
 		_, _ = w.Write([]byte(r.Header.Get("Authorization")))
 	}))
 	defer upstream.Close()
-	proxy := testenv.NewProxy(t, &rest.Config{Host: upstream.URL, BearerToken: "token", TLSClientConfig: rest.TLSClientConfig{Insecure: true}})
+	proxy := testenv.NewProxy(t, &rest.Config{
+		Host: upstream.URL, BearerToken: "token", TLSClientConfig: rest.TLSClientConfig{Insecure: true},
+	})
 
 	config, err := clientcmd.BuildConfigFromFlags("", proxy.Kubeconfig())
 	require.NoError(t, err)
@@ -72,7 +74,9 @@ func TestProxyAnswersWithAStatus(t *testing.T) {
 	ctx, p := t.Context(), newProxied(t)
 	p.Inject(testenv.Fault{Path: "/configmaps", Status: http.StatusInternalServerError})
 	p.Inject(testenv.Fault{Method: http.MethodDelete, Status: http.StatusInternalServerError})
-	p.Inject(testenv.Fault{Method: http.MethodPost, Path: "/secrets", Times: 2, Status: http.StatusForbidden, Message: "not now"})
+	p.Inject(testenv.Fault{
+		Method: http.MethodPost, Path: "/secrets", Times: 2, Status: http.StatusForbidden, Message: "not now",
+	})
 	for range 2 {
 		err := p.create(ctx, "a")
 		assert.True(t, apierrors.IsForbidden(err))

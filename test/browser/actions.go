@@ -136,7 +136,8 @@ func (b *Browser) Prefer(scheme Scheme) {
 // DisableScript keeps pages from running their scripts.
 func (b *Browser) DisableScript() {
 	b.t.Helper()
-	_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
+	_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled,
+		emulation.SetScriptExecutionDisabledParams{Value: true})
 	require.NoError(b.t, err)
 }
 

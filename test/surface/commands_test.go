@@ -40,7 +40,7 @@ func (c *commandTree) visit(t *testing.T, path ...string) {
 	command := strings.Join(append([]string{"trellis"}, path...), " ")
 	c.commands = append(c.commands, command)
 
-	for _, alias := range strings.Fields(strings.ReplaceAll(section(help, "Aliases"), ",", " ")) {
+	for alias := range strings.FieldsSeq(strings.ReplaceAll(section(help, "Aliases"), ",", " ")) {
 		c.commands = append(c.commands, command+" alias "+alias)
 	}
 	for _, match := range flagLine.FindAllStringSubmatch(section(help, "Flags")+"\n"+section(help, "Global Flags"), -1) {
@@ -72,7 +72,8 @@ func subcommands(help string) []string {
 	var names []string
 	for _, block := range strings.Split(rest, "\n\n")[1:] {
 		heading, lines, _ := strings.Cut(block, "\n")
-		if slices.Contains([]string{"Aliases:", "Examples:", "Flags:", "Global Flags:"}, heading) || strings.HasPrefix(heading, " ") {
+		otherSections := []string{"Aliases:", "Examples:", "Flags:", "Global Flags:"}
+		if slices.Contains(otherSections, heading) || strings.HasPrefix(heading, " ") {
 			continue
 		}
 		for _, match := range commandLine.FindAllStringSubmatch(lines, -1) {

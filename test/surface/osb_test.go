@@ -39,7 +39,9 @@ func checkOSB(t *testing.T, s server) {
 		tour.suspend()
 		tour.call(http.MethodDelete, instanceRoute, "")
 	}
-	refused := send(t, http.MethodDelete, s.brokerURL+"/v2/service_instances/x?service_id=service&plan_id=trial", "", asPlatform)
+	// Without accepts_incomplete, the error has a code as well as a description.
+	const synchronous = "/v2/service_instances/x?service_id=service&plan_id=trial"
+	refused := send(t, http.MethodDelete, s.brokerURL+synchronous, "", asPlatform)
 	tour.fields = append(tour.fields, valuePaths("error ", parse(t, refused.body))...)
 
 	checkRecord(t, "osb-routes", tour.routes)

@@ -15,7 +15,8 @@ import (
 
 func TestAGivenServerIsKept(t *testing.T) {
 	t.Setenv(testenv.EnvPostgresURL, "given")
-	assert.Equal(t, 7, withPostgres(testenv.PostgresOptions{}, []string{"/bin/sh", "-c", `[ "$TRELLIS_TEST_POSTGRES_URL" = given ] && exit 7`}))
+	command := []string{"/bin/sh", "-c", `[ "$TRELLIS_TEST_POSTGRES_URL" = given ] && exit 7`}
+	assert.Equal(t, 7, withPostgres(testenv.PostgresOptions{}, command))
 }
 
 func TestWithoutAServer(t *testing.T) {

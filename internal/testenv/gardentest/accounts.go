@@ -26,9 +26,11 @@ func (g *Garden) AddAccount(name, labelled string) {
 		provider = set[accountpool.TypeLabel]
 	}
 	_, err = g.Accounts.Create(g.ctx, &security.CredentialsBinding{
-		ObjectMeta:     metav1.ObjectMeta{Name: name, Labels: set},
-		Provider:       security.CredentialsBindingProvider{Type: provider},
-		CredentialsRef: corev1.ObjectReference{APIVersion: "v1", Kind: "Secret", Namespace: landscape.Namespace, Name: provider},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: set},
+		Provider:   security.CredentialsBindingProvider{Type: provider},
+		CredentialsRef: corev1.ObjectReference{
+			APIVersion: "v1", Kind: "Secret", Namespace: landscape.Namespace, Name: provider,
+		},
 	}, metav1.CreateOptions{})
 	require.NoError(g.t, err)
 }

@@ -79,7 +79,8 @@ func (g *Garden) WaitUntilSucceeded(name string) *gardener.Shoot {
 	g.t.Helper()
 	return g.WaitFor(name, func(shoot *gardener.Shoot) bool {
 		op := shoot.Status.LastOperation
-		return op != nil && op.State == gardener.LastOperationStateSucceeded && shoot.Status.ObservedGeneration == shoot.Generation
+		return op != nil && op.State == gardener.LastOperationStateSucceeded &&
+			shoot.Status.ObservedGeneration == shoot.Generation
 	})
 }
 
