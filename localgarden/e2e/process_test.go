@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	patience = 2 * time.Minute
-	tick     = 50 * time.Millisecond
+	waitTimeout = 2 * time.Minute
+	tick        = 50 * time.Millisecond
 )
 
 var program = os.Getenv("TRELLIS_TEST_LOCALGARDEN")
@@ -104,5 +104,5 @@ func crash(t *testing.T, dir string) (pid int) {
 
 func eventually(t *testing.T, check func(*assert.CollectT)) {
 	t.Helper()
-	require.EventuallyWithT(t, check, patience, tick)
+	require.EventuallyWithT(t, check, waitTimeout, tick)
 }
