@@ -11,8 +11,8 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// Examine checks settings that no broker need be running with, and changes nothing. It needs no secrets.
-func Examine(ctx context.Context, c Config) doctor.Report {
+// RunDoctor checks settings that no broker need be running with, and changes nothing. It needs no secrets.
+func RunDoctor(ctx context.Context, c Config) doctor.Report {
 	quiet := slog.New(slog.DiscardHandler)
 	checker := doctor.Checker{
 		Database: func(ctx context.Context) (storage.Inspection, error) {
@@ -30,8 +30,8 @@ func Examine(ctx context.Context, c Config) doctor.Report {
 	return checker.Run(ctx)
 }
 
-// patient returns the running broker as the doctor sees it.
-func (a *App) patient() doctor.Checker {
+// doctorChecker returns the running broker as the doctor sees it.
+func (a *App) doctorChecker() doctor.Checker {
 	return doctor.Checker{
 		Database: a.store.Inspect, Garden: a.deps.Garden, Management: a.deps.Management, Catalog: a.catalog,
 		Project: a.config.Project, ProjectNamespace: a.config.ProjectNamespace, SecretNamespace: a.config.SecretNamespace,

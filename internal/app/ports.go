@@ -52,7 +52,7 @@ func (a *App) adminHandler(operators *auth.Operators) http.Handler {
 		Rollouts:  a.rollouts,
 		Telemetry: a.meter,
 		Ping:      a.store.Ping,
-		Doctor:    a.patient(),
+		Doctor:    a.doctorChecker(),
 		Operators: operators,
 		Draining:  a.draining,
 		Logger:    a.logger,

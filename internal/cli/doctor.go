@@ -47,7 +47,7 @@ The exit code is 3 if a check fails.`,
 func runChecks(command *cobra.Command, config app.Config) (report doctor.Report, source string, err error) {
 	ctx := command.Context()
 	if config.GardenKubeconfig != "" {
-		report = app.Examine(ctx, config)
+		report = app.RunDoctor(ctx, config)
 		return report, "Examined these flags and variables from here, and no running broker.", ctx.Err()
 	}
 	client, err := adminClient(command)

@@ -51,7 +51,7 @@ func standaloneConfig(t *testing.T) (app.Config, *testenv.Proxy) {
 // statuses runs the doctor without a broker, and returns the status of each check by name.
 func statuses(t *testing.T, config app.Config) map[string]string {
 	byName := map[string]string{}
-	for _, check := range app.Examine(t.Context(), config).Checks {
+	for _, check := range app.RunDoctor(t.Context(), config).Checks {
 		byName[check.Name] = string(check.Status)
 	}
 	return byName
