@@ -11,7 +11,7 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// RunDoctor checks settings that no broker need be running with, and changes nothing. It needs no secrets.
+// RunDoctor checks the given settings without a running broker. It changes nothing, and needs no secrets.
 func RunDoctor(ctx context.Context, c Config) doctor.Report {
 	quiet := slog.New(slog.DiscardHandler)
 	checker := doctor.Checker{
@@ -30,7 +30,7 @@ func RunDoctor(ctx context.Context, c Config) doctor.Report {
 	return checker.Run(ctx)
 }
 
-// doctorChecker returns the running broker as the doctor sees it.
+// doctorChecker returns a checker that uses the running broker's clients.
 func (a *App) doctorChecker() doctor.Checker {
 	return doctor.Checker{
 		Database: a.store.Inspect, Garden: a.deps.Garden, Management: a.deps.Management, Catalog: a.catalog,

@@ -29,13 +29,13 @@ const (
 	Skipped Status = "skipped"
 )
 
-// Report is every check. It is healthy unless one has failed.
+// Report holds the result of every check. It is healthy unless a check has failed.
 type Report struct {
 	Healthy bool    `json:"healthy"`
 	Checks  []Check `json:"checks"`
 }
 
-// Check is one thing that was looked at, and how to mend it.
+// Check is the result of one check. Remedy says how to fix a warning or a failure.
 type Check struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`
