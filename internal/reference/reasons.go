@@ -11,7 +11,8 @@ func reasonsPage() string {
 
 func addRefusals(p *page) {
 	p.add("## Refused requests")
-	p.add("The OSB API sends the code in the header `X-Trellis-Reason`. The class decides the HTTP status.")
+	p.add("The OSB API sends the code in the header `X-Trellis-Reason`, and the admin API in the field `reason`.\n" +
+		"The class decides the HTTP status.")
 	var rows [][]string
 	for _, refusal := range model.Refusals() {
 		rows = append(rows, []string{code(string(refusal.Reason)), string(refusal.Class), refusal.Meaning})
