@@ -72,10 +72,15 @@ var (
 // New returns the console's routes.
 func New(options Options) http.Handler {
 	c := &console{Options: options, origins: http.NewCrossOriginProtection()}
-	if c.URL = strings.TrimRight(c.URL, "/"); c.URL != "" {
-		_ = c.origins.AddTrustedOrigin(c.URL) // for a proxy that rewrites Host; the check of the settings has seen that it is an origin
+	c.URL = strings.TrimRight(c.URL, "/")
+	if c.URL != "" {
+		// A proxy may rewrite Host. This cannot fail, because the URL was validated at startup.
+		_ = c.origins.AddTrustedOrigin(c.URL)
 		if c.Operators.Issuer != nil {
-			c.flow = &auth.CodeFlow{Issuer: c.Operators.Issuer, ClientSecret: c.ClientSecret, RedirectURL: c.URL + callbackPath, Scopes: c.Scopes}
+			c.flow = &auth.CodeFlow{
+				Issuer: c.Operators.Issuer, ClientSecret: c.ClientSecret, RedirectURL: c.URL + callbackPath,
+				Scopes: c.Scopes,
+			}
 		}
 	}
 	mux := http.NewServeMux()
@@ -103,13 +108,13 @@ func New(options Options) http.Handler {
 	return withHeaders(mux, "'self'", "same-origin")
 }
 
-// request is one with its session, which is nil for a stranger's.
+// request is an HTTP request with its session, which is nil if nobody is signed in.
 type request struct {
 	*http.Request
 	session *session
 }
 
-// caller is who a change is recorded as made by.
+// caller returns the operator to record as the author of a change.
 func (r request) caller() model.Caller {
 	return telemetry.Traced(r.Context(), r.session.Operator.Caller())
 }
@@ -117,7 +122,7 @@ func (r request) caller() model.Caller {
 // handler answers a request, or returns an error to be shown as a page.
 type handler func(http.ResponseWriter, request) error
 
-// open serves anyone, but takes no form from another site.
+// open serves anyone, but refuses a form that was posted from another site.
 func (c *console) open(serve handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, plain *http.Request) {
 		ctx, cancel := context.WithTimeout(plain.Context(), requestTimeout)
@@ -137,7 +142,7 @@ func (c *console) open(serve handler) http.HandlerFunc {
 	}
 }
 
-// guard serves operators who have a role, and takes only their own session's forms.
+// guard serves operators who have a role, and refuses a form without their session's CSRF token.
 func (c *console) guard(role auth.Role, serve handler) http.HandlerFunc {
 	return c.open(func(w http.ResponseWriter, r request) error {
 		posted := r.Method == http.MethodPost

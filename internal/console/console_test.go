@@ -123,7 +123,7 @@ func TestTheFleetIsCountedAndFiltered(t *testing.T) {
 	broken := failed(w, "broken", "", "quota exceeded")
 
 	harness.Until(t, "the counts are fresh", func() bool { return strings.Contains(v.page("/"), `href="/?state=failed#runtimes"`) })
-	assert.Regexp(t, `(?s)id="concern-`+broken.RuntimeID+`.*quota exceeded`, v.page("/"))
+	assert.Regexp(t, `(?s)id="attention-`+broken.RuntimeID+`.*quota exceeded`, v.page("/"))
 	minor := ready.Shoot.KubernetesVersion[:strings.LastIndex(ready.Shoot.KubernetesVersion, ".")]
 	assert.Regexp(t, "(?s)<option>deleted<.*<option selected>retired<.*<option>"+minor+"<", v.page("/?plan=retired"))
 	for query, want := range map[string][]string{

@@ -8,22 +8,22 @@ import (
 	"time"
 )
 
-// cookie is one that holds a T, sealed with the keyring so that every replica can read it and nobody else.
+// cookie holds a T. It is encrypted with the keyring, so every replica can read it and nobody else can.
 type cookie[T any] struct{ name string }
 
-// envelope has the end of a cookie's life, since a browser need not heed Max-Age.
+// envelope carries the cookie's expiry, because a browser may ignore Max-Age.
 type envelope[T any] struct {
 	Value T         `json:"value"`
 	Ends  time.Time `json:"ends"`
 }
 
-// overHTTPS reports whether the browser used HTTPS, which a proxy ends before the admin port.
+// overHTTPS reports whether the browser used HTTPS. TLS ends at a proxy in front of the admin port.
 func (c *console) overHTTPS(r *http.Request) bool {
 	forwarded, _, _ := strings.Cut(r.Header.Get("X-Forwarded-Proto"), ",")
 	return strings.EqualFold(forwarded, "https") || strings.EqualFold(c.URL, "https://"+r.Host)
 }
 
-// nameFor has, over HTTPS, the prefix that keeps a sibling domain from setting the cookie.
+// nameFor adds the __Host- prefix over HTTPS, so that a sibling domain cannot set the cookie.
 func (k cookie[T]) nameFor(c *console, r *http.Request) string {
 	if c.overHTTPS(r) {
 		return "__Host-" + k.name
@@ -31,10 +31,11 @@ func (k cookie[T]) nameFor(c *console, r *http.Request) string {
 	return k.name
 }
 
-// send makes the cookie Lax, so that it comes along from the issuer and from a link in an alert.
+// send makes the cookie Lax, so that the browser sends it after a redirect from the issuer or a link in an alert.
 func (k cookie[T]) send(c *console, w http.ResponseWriter, r *http.Request, value string, seconds int) {
 	http.SetCookie(w, &http.Cookie{ //nolint:gosec // it cannot always be Secure, since a port-forward has no HTTPS
-		Name: k.nameFor(c, r), Value: value, MaxAge: seconds, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: c.overHTTPS(r),
+		Name: k.nameFor(c, r), Value: value, MaxAge: seconds, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Secure: c.overHTTPS(r),
 	})
 }
 
@@ -48,7 +49,7 @@ func (k cookie[T]) set(c *console, w http.ResponseWriter, r *http.Request, value
 	return nil
 }
 
-// get returns nil unless the request has the cookie, unaltered and in date.
+// get returns nil unless the request has the cookie, unaltered and not expired.
 func (k cookie[T]) get(c *console, r *http.Request) *T {
 	received, err := r.Cookie(k.nameFor(c, r))
 	if err != nil {

@@ -13,14 +13,14 @@ import (
 var dashboardPage = newPage[fleet.Progress]("dashboard")
 
 // Dashboards returns the routes under lifecycle.DashboardPath: the page of one instance, for
-// whoever has its link, and that page's assets.
+// anyone who has its link, and that page's assets.
 func Dashboards(service *fleet.Service, logger *slog.Logger) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET "+lifecycle.DashboardPath+"assets/{name}", serveAsset)
 	mux.HandleFunc("GET "+lifecycle.DashboardPath+"{token}", func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 		defer cancel()
-		f := frame{Public: true, Simulated: service.Simulated()}
+		f := layout{Public: true, Simulated: service.Simulated()}
 		progress, err := service.Progress(ctx, r.PathValue("token"))
 		if err == nil {
 			live := f.live(section{}, 3)
@@ -28,7 +28,7 @@ func Dashboards(service *fleet.Service, logger *slog.Logger) http.Handler {
 			err = dashboardPage.write(w, http.StatusOK, live, progress)
 		}
 		if err != nil {
-			explain(logger, r, err).write(w, f)
+			toPageError(logger, r, err).write(w, f)
 		}
 	})
 	return withHeaders(mux, "'none'", "no-referrer")

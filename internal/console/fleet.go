@@ -16,8 +16,8 @@ import (
 
 const (
 	pageSize = 50
-	// foldConcerns is how many concerns are shown before the rest are folded away.
-	foldConcerns = 5
+	// shownAttentionItems is how many runtimes that need attention are shown before the rest are collapsed.
+	shownAttentionItems = 5
 )
 
 var fleetPage = newPage[fleetView]("fleet")
@@ -25,8 +25,8 @@ var fleetPage = newPage[fleetView]("fleet")
 type fleetView struct {
 	adminapi.FleetSummary
 	Facets []facet
-	// Concerns and MoreConcerns are the fleet's Attention, before and behind the fold.
-	Concerns, MoreConcerns []adminapi.AttentionItem
+	// FirstAttention and MoreConcerns split the summary's Attention into the shown and the collapsed part.
+	FirstAttention, MoreAttention []adminapi.AttentionItem
 	// Open has the newest rollouts that have not ended, and OlderOpen counts the rest.
 	Open      []adminapi.Rollout
 	OlderOpen int
@@ -41,28 +41,28 @@ type fleetView struct {
 // Halted reports whether some rollout waits for an operator's decision.
 func (v fleetView) Halted() bool { return v.Rollouts[model.RolloutHalted] > 0 }
 
-// Starved reports whether provisionings wait for some pool.
-func (v fleetView) Starved() bool {
+// WaitingForAccounts reports whether provisionings wait for some pool.
+func (v fleetView) WaitingForAccounts() bool {
 	return slices.ContainsFunc(v.Pools, func(p accountpool.Summary) bool { return p.Waiting > 0 })
 }
 
-// Calm reports whether nothing at all needs an operator.
-func (v fleetView) Calm() bool {
-	return len(v.Attention) == 0 && !v.Halted() && !v.Starved() && v.Work.DeletionStoppedAt == nil
+// AllClear reports whether nothing needs an operator.
+func (v fleetView) AllClear() bool {
+	return len(v.Attention) == 0 && !v.Halted() && !v.WaitingForAccounts() && v.Work.DeletionStoppedAt == nil
 }
 
 // facet is one way to count the fleet, and to filter it.
 type facet struct {
 	Label, Key, Chosen string
 	Counts             []adminapi.Count
-	// also has choices that no count stands for.
+	// also has extra choices that have no count.
 	also []string
 }
 
 // Link returns the list of the runtimes that have a value.
 func (f facet) Link(value string) string { return listLink(url.Values{f.Key: {value}}) }
 
-// Choices returns what the filter offers: what is in use, and what it is set to.
+// Choices returns the filter's options: the values in use, and the one that is chosen.
 func (f facet) Choices() []string {
 	values := append(slices.Clone(f.also), f.Chosen)
 	for _, count := range f.Counts {
@@ -81,10 +81,10 @@ func facets(summary adminapi.FleetSummary, filter model.Filter) []facet {
 		minors = append(minors, strings.TrimSuffix(version.Name, path.Ext(version.Name)))
 	}
 	return []facet{
-		{"State", "state", string(filter.State), named(summary.States), states},
-		{"Plan", "plan", filter.Plan, named(summary.Plans), nil},
-		{"Region", "region", filter.Region, named(summary.Regions), nil},
-		{"Kubernetes", "version", filter.Version, named(summary.Versions), minors},
+		{"State", "state", string(filter.State), selectableCounts(summary.States), states},
+		{"Plan", "plan", filter.Plan, selectableCounts(summary.Plans), nil},
+		{"Region", "region", filter.Region, selectableCounts(summary.Regions), nil},
+		{"Kubernetes", "version", filter.Version, selectableCounts(summary.Versions), minors},
 	}
 }
 
@@ -102,22 +102,30 @@ func (c *console) fleet(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	fold := min(len(summary.Attention), foldConcerns)
+	fold := min(len(summary.Attention), shownAttentionItems)
 	view := fleetView{
-		FleetSummary: summary, Facets: facets(summary, query.Filter()), Concerns: summary.Attention[:fold], MoreConcerns: summary.Attention[fold:],
-		Query: query, Filtered: query.Filter() != model.Filter{} || query.Deleted, List: list.Runtimes,
+		FleetSummary:   summary,
+		Facets:         facets(summary, query.Filter()),
+		FirstAttention: summary.Attention[:fold],
+		MoreAttention:  summary.Attention[fold:],
+		Query:          query,
+		Filtered:       query.Filter() != model.Filter{} || query.Deleted,
+		List:           list.Runtimes,
 	}
-	if view.Open, view.OlderOpen, err = c.openRollouts(r.Context(), summary.Rollouts); err != nil {
+	view.Open, view.OlderOpen, err = c.openRollouts(r.Context(), summary.Rollouts)
+	if err != nil {
 		return err
 	}
 	paged := maps.Clone(r.Form)
-	if paged.Del("cursor"); query.Cursor != "" {
+	paged.Del("cursor")
+	if query.Cursor != "" {
 		view.First = listLink(paged)
 	}
-	if paged.Set("cursor", list.NextCursor); list.NextCursor != "" {
+	if list.NextCursor != "" {
+		paged.Set("cursor", list.NextCursor)
 		view.Next = listLink(paged)
 	}
-	return fleetPage.write(w, http.StatusOK, c.frame(r, "Fleet").live(fleetSection, 5), view)
+	return fleetPage.write(w, http.StatusOK, c.layout(r, "Fleet").live(fleetSection, 5), view)
 }
 
 func runtimeQuery(form url.Values) adminapi.RuntimesParams {
@@ -132,8 +140,8 @@ func runtimeQuery(form url.Values) adminapi.RuntimesParams {
 	}
 }
 
-// named returns the counts that a filter can select, the largest first.
-func named(counts []adminapi.Count) []adminapi.Count {
+// selectableCounts returns the counts that a filter can select, the largest first.
+func selectableCounts(counts []adminapi.Count) []adminapi.Count {
 	counts = slices.DeleteFunc(slices.Clone(counts), func(count adminapi.Count) bool { return count.Name == "" })
 	slices.SortStableFunc(counts, func(a, b adminapi.Count) int { return cmp.Compare(b.Runtimes, a.Runtimes) })
 	return counts

@@ -2,8 +2,8 @@ package console
 
 import "net/http"
 
-// withHeaders gives every answer the headers that confine a page. It passes on the very request
-// that it was given, whose Pattern the metrics read afterwards.
+// withHeaders adds the security headers to every response. It must pass on the request itself and not
+// a copy, because the metrics read its Pattern afterwards.
 func withHeaders(next http.Handler, formAction, referrerPolicy string) http.Handler {
 	policy := "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"base-uri 'none'; frame-ancestors 'none'; form-action " + formAction

@@ -12,7 +12,7 @@ import (
 
 var problemPage = newPage[*pageError]("problem")
 
-// pageError is an error in words for whoever is at the browser.
+// pageError is an error that is safe to show in the browser.
 type pageError struct {
 	Status  int
 	Message string
@@ -24,15 +24,17 @@ var (
 	errNoPage     = &pageError{http.StatusNotFound, "there is no such page"}
 	errUnreadable = &pageError{http.StatusBadRequest, "the address or the form is malformed, or too long"}
 	errOtherSite  = &pageError{http.StatusForbidden, "the form came from another site, so nothing was changed"}
-	errStaleForm  = &pageError{http.StatusForbidden, "the form is not from this session, so nothing was changed; reload its page and try again"}
 	errViewer     = &pageError{http.StatusForbidden, "a viewer can change nothing; this needs the role admin"}
+	errStaleForm  = &pageError{
+		http.StatusForbidden, "the form is not from this session, so nothing was changed; reload its page and try again",
+	}
 )
 
-// explain words an error, and logs one that is not the request's fault. It logs the route and never
-// the path, which may be a dashboard's token.
-func explain(logger *slog.Logger, r *http.Request, err error) *pageError {
-	if worded, is := errors.AsType[*pageError](err); is {
-		return worded
+// toPageError returns the error to show, and logs one that is not the request's fault. It logs the route
+// and never the path, which may contain a dashboard's token.
+func toPageError(logger *slog.Logger, r *http.Request, err error) *pageError {
+	if pageErr, is := errors.AsType[*pageError](err); is {
+		return pageErr
 	}
 	if refusal, refused := errors.AsType[*model.RefusalError](err); refused {
 		return &pageError{adminapi.HTTPStatus(refusal), refusal.Message}
@@ -43,7 +45,7 @@ func explain(logger *slog.Logger, r *http.Request, err error) *pageError {
 	return &pageError{http.StatusServiceUnavailable, "the broker cannot show this just now; its log has the cause"}
 }
 
-func (e *pageError) write(w http.ResponseWriter, f frame) {
+func (e *pageError) write(w http.ResponseWriter, f layout) {
 	f.Title = http.StatusText(e.Status)
 	if problemPage.write(w, e.Status, f, e) != nil {
 		http.Error(w, e.Message, e.Status)
@@ -51,5 +53,5 @@ func (e *pageError) write(w http.ResponseWriter, f frame) {
 }
 
 func (c *console) fail(w http.ResponseWriter, r request, err error) {
-	explain(c.Logger, r.Request, err).write(w, c.frame(r, ""))
+	toPageError(c.Logger, r.Request, err).write(w, c.layout(r, ""))
 }

@@ -14,8 +14,12 @@ import (
 //go:embed templates assets
 var files embed.FS
 
-// assetTypes is not left to package mime, which believes the machine's own tables.
-var assetTypes = map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
+// assetTypes replaces package mime, whose answers depend on the machine's own tables.
+var assetTypes = map[string]string{
+	".css": "text/css; charset=utf-8",
+	".js":  "text/javascript; charset=utf-8",
+	".svg": "image/svg+xml",
+}
 
 func serveAsset(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("name")
@@ -28,13 +32,13 @@ func serveAsset(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(content) // it fails only if the browser has left
 }
 
-// frame is what the layout shows around a page's content.
-type frame struct {
+// layout is what layout.html shows around a page's content.
+type layout struct {
 	Title string
 	// Refresh is how many seconds pass between updates of the live parts, and 0 for a page with none.
 	Refresh int
 	Section section
-	// Public marks a customer's page, which links to nothing and finds its assets beside itself.
+	// Public marks a customer's page, which links to nothing and loads its assets by relative paths.
 	Public    bool
 	Simulated bool
 
@@ -46,11 +50,11 @@ type frame struct {
 }
 
 // Admin reports whether to offer changes.
-func (f frame) Admin() bool { return f.Session != nil && f.Session.Operator.May(auth.Admin) }
+func (f layout) Admin() bool { return f.Session != nil && f.Session.Operator.May(auth.Admin) }
 
-// frame returns the frame of a page of the console.
-func (c *console) frame(r request, title string) frame {
-	f := frame{Title: title, Simulated: c.Fleet.Simulated(), Session: r.session}
+// layout returns the layout of a page of the console.
+func (c *console) layout(r request, title string) layout {
+	f := layout{Title: title, Simulated: c.Fleet.Simulated(), Session: r.session}
 	if r.session == nil {
 		return f
 	}
@@ -62,8 +66,8 @@ func (c *console) frame(r request, title string) frame {
 	return f
 }
 
-// live returns the frame of a section's page that updates itself.
-func (f frame) live(in section, seconds int) frame {
+// live returns the layout for a page that refreshes itself, with its section highlighted.
+func (f layout) live(in section, seconds int) layout {
 	f.Section, f.Refresh = in, seconds
 	return f
 }
@@ -76,11 +80,11 @@ func newPage[T any](name string) page[T] {
 		ParseFS(files, "templates/layout.html", "templates/parts/*.html", "templates/"+name+".html"))}
 }
 
-// write sends all of the page or, with an error, none.
-func (p page[T]) write(w http.ResponseWriter, status int, f frame, content T) error {
+// write sends the whole page. If rendering fails, it sends nothing and returns the error.
+func (p page[T]) write(w http.ResponseWriter, status int, f layout, content T) error {
 	var body bytes.Buffer
 	if err := p.template.Execute(&body, struct {
-		frame
+		layout
 		Content T
 	}{f, content}); err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// shownTargets bounds each list under the picture, unless all is asked for.
+// shownTargets limits each list under the waves, unless ?all=true.
 const shownTargets = 20
 
 var rolloutPage = newPage[rolloutView]("rollout")
@@ -16,9 +16,9 @@ type rolloutView struct {
 	adminapi.Rollout
 	Legend []count
 	Rows   []row
-	// Lists has the runtimes that there is more to say of.
+	// Lists has the failed, waiting and skipped runtimes.
 	Lists []targetList
-	// Unfolded is set if all was asked for.
+	// Unfolded is true for ?all=true.
 	Unfolded bool
 }
 
@@ -30,31 +30,40 @@ type targetList struct {
 	Total, More int
 }
 
-// Open reports whether it may yet begin an upgrade.
+// Open reports whether the rollout may still start an upgrade.
 func (v rolloutView) Open() bool {
 	return v.State != model.RolloutCancelled && v.State != model.RolloutFinished
 }
 
-// Retryable reports whether there are failures that can have another turn.
+// Retryable reports whether the rollout has failures that can be retried.
 func (v rolloutView) Retryable() bool {
 	return v.Progress.Failed > 0 && v.State != model.RolloutCancelled
 }
 
 func viewRollout(status adminapi.RolloutStatus, unfolded bool) rolloutView {
-	view := rolloutView{Rollout: status.Rollout, Legend: countMarks(status.Targets), Rows: waves(status.Targets), Unfolded: unfolded}
+	view := rolloutView{
+		Rollout: status.Rollout, Legend: countMarks(status.Targets), Rows: waves(status.Targets), Unfolded: unfolded,
+	}
 	if !unfolded {
 		view.Rows = fold(view.Rows)
 	}
-	for _, list := range []targetList{{Title: "Failures", Mark: markFailed}, {Title: "Waiting", Mark: markWaiting}, {Title: "Skipped", Mark: markSkipped}} {
+	lists := []targetList{
+		{Title: "Failures", Mark: markFailed},
+		{Title: "Waiting", Mark: markWaiting},
+		{Title: "Skipped", Mark: markSkipped},
+	}
+	for _, list := range lists {
 		for _, target := range status.Targets {
 			if markOf(target) != list.Mark {
 				continue
 			}
-			if list.Total++; unfolded || list.Total <= shownTargets {
+			list.Total++
+			if unfolded || list.Total <= shownTargets {
 				list.Targets = append(list.Targets, target)
 			}
 		}
-		if list.More = list.Total - len(list.Targets); list.Total > 0 {
+		list.More = list.Total - len(list.Targets)
+		if list.Total > 0 {
 			view.Lists = append(view.Lists, list)
 		}
 	}
@@ -72,11 +81,11 @@ func (c *console) rollout(w http.ResponseWriter, r request) error {
 	if status.FinishedAt != nil {
 		refresh = 0
 	}
-	f := c.frame(r, aimOf(status.Plan)+" rollout").live(rolloutsSection, refresh)
+	f := c.layout(r, describeVersions(status.Plan)+" rollout").live(rolloutsSection, refresh)
 	return rolloutPage.write(w, http.StatusOK, f, viewRollout(status, r.Form.Get("all") == "true"))
 }
 
-// rolloutAction makes a handler of a change to a rollout, which then leads back to its page.
+// rolloutAction returns a handler that changes a rollout and redirects to the rollout's page.
 func rolloutAction(change func(r request, id string) error) handler {
 	return func(w http.ResponseWriter, r request) error {
 		id := r.PathValue("id")
@@ -91,7 +100,8 @@ func (c *console) pauseRollout(r request, id string) error {
 	return c.Rollouts.Pause(r.Context(), id, "", r.caller())
 }
 
-// resumeRollout accepts failures only from the form that says so: a paused rollout can halt after its page was drawn.
+// resumeRollout accepts failures only if the form says so, because a paused rollout may have halted
+// since its page was rendered.
 func (c *console) resumeRollout(r request, id string) error {
 	return c.Rollouts.Resume(r.Context(), id, r.PostForm.Get("accept") != "true", r.caller())
 }

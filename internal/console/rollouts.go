@@ -25,11 +25,14 @@ func (c *console) rollouts(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	return rolloutsPage.write(w, http.StatusOK, c.frame(r, "Rollouts").live(rolloutsSection, 5), rolloutsView{list, cursor})
+	return rolloutsPage.write(w, http.StatusOK, c.layout(r, "Rollouts").live(rolloutsSection, 5),
+		rolloutsView{list, cursor})
 }
 
 // openRollouts returns those among the newest that have not ended, and how many older ones have not.
-func (c *console) openRollouts(ctx context.Context, counts map[model.RolloutState]int) (open []adminapi.Rollout, older int, err error) {
+func (c *console) openRollouts(
+	ctx context.Context, counts map[model.RolloutState]int,
+) (open []adminapi.Rollout, older int, err error) {
 	for _, count := range counts {
 		older += count
 	}
@@ -47,8 +50,8 @@ func (c *console) openRollouts(ctx context.Context, counts map[model.RolloutStat
 	return open, max(0, older-len(open)), nil
 }
 
-// aimOf names a rollout by its versions.
-func aimOf(plan model.RolloutPlan) string {
+// describeVersions names a rollout by its versions.
+func describeVersions(plan model.RolloutPlan) string {
 	var parts []string
 	if plan.KubernetesVersion != "" {
 		parts = append(parts, "Kubernetes "+plan.KubernetesVersion)
@@ -59,8 +62,8 @@ func aimOf(plan model.RolloutPlan) string {
 	return capital(strings.Join(parts, " and "))
 }
 
-// selection words a rollout's selector.
-func selection(f model.Filter) string {
+// describeSelector describes a rollout's selector.
+func describeSelector(f model.Filter) string {
 	var parts []string
 	for _, field := range [][2]string{
 		{"tenant", f.Tenant}, {"subaccount", f.Subaccount}, {"plan", f.Plan}, {"region", f.Region},
@@ -91,12 +94,17 @@ func segments(t model.Tally) (bar []segment) {
 	share := func(n int) string { return fmt.Sprintf("%.2f%%", 100*float64(n)/float64(t.Total())) }
 	before := 0
 	for _, s := range []segment{
-		{State: model.TargetSucceeded, Count: t.Succeeded}, {State: model.TargetSkipped, Count: t.Skipped}, {State: model.TargetFailed, Count: t.Failed},
-		{State: model.TargetRunning, Count: t.Running}, {State: model.TargetPending, Count: t.Pending},
+		{State: model.TargetSucceeded, Count: t.Succeeded},
+		{State: model.TargetSkipped, Count: t.Skipped},
+		{State: model.TargetFailed, Count: t.Failed},
+		{State: model.TargetRunning, Count: t.Running},
+		{State: model.TargetPending, Count: t.Pending},
 	} {
 		if s.Count > 0 {
-			s.X, s.Width = share(before), share(s.Count)
-			bar, before = append(bar, s), before+s.Count
+			s.X = share(before)
+			s.Width = share(s.Count)
+			bar = append(bar, s)
+			before += s.Count
 		}
 	}
 	return bar

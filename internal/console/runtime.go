@@ -34,7 +34,8 @@ func (c *console) runtime(w http.ResponseWriter, r request) error {
 	if err != nil {
 		return err
 	}
-	return runtimePage.write(w, http.StatusOK, c.frame(r, nameOf(status.Runtime)).live(fleetSection, 2), runtimeView{status, events.Events})
+	return runtimePage.write(w, http.StatusOK, c.layout(r, nameOf(status.Runtime)).live(fleetSection, 2),
+		runtimeView{status, events.Events})
 }
 
 func (c *console) retry(w http.ResponseWriter, r request) error {

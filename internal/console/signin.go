@@ -17,7 +17,7 @@ const (
 	issuerPath   = "/sign-in/oidc"
 	callbackPath = "/sign-in/callback"
 
-	// maxAttempt is how long someone may stay at the issuer.
+	// maxAttempt is how long a sign-in at the issuer may take.
 	maxAttempt = 10 * time.Minute
 	// maxNext keeps an attempt within the size of a cookie.
 	maxNext = 1024
@@ -34,24 +34,25 @@ type signInView struct {
 	IssuerLink string
 }
 
-// attempt is a sign-in that is away at the issuer.
+// attempt is a sign-in that is waiting for the issuer to redirect back.
 type attempt struct {
 	auth.Attempt
 	Next string `json:"next"`
 }
 
-// local returns next if it is a path on this host, and else the fleet's. Browsers take a backslash
-// for a slash, and drop tabs and line ends.
-func local(next string) string {
+// localPath returns next if it is a path on this host, and otherwise /. Browsers treat a backslash
+// as a slash, and drop tabs and line ends.
+func localPath(next string) string {
 	misleading := func(r rune) bool { return r == '\\' || unicode.IsControl(r) }
-	if !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.ContainsFunc(next, misleading) || len(next) > maxNext {
+	if !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.ContainsFunc(next, misleading) ||
+		len(next) > maxNext {
 		return "/"
 	}
 	return next
 }
 
 func (c *console) signInForm(w http.ResponseWriter, r request) error {
-	next := local(r.Form.Get("next"))
+	next := localPath(r.Form.Get("next"))
 	if r.session != nil {
 		return redirect(w, r, next)
 	}
@@ -63,18 +64,18 @@ func (c *console) askToSignIn(w http.ResponseWriter, r request, status int, view
 		// It is absolute, since the attempt's cookie must be set on the host that the issuer returns to.
 		view.IssuerLink = c.URL + issuerPath + "?" + url.Values{"next": {view.Next}}.Encode()
 	}
-	return signInPage.write(w, status, c.frame(r, "Sign in"), view)
+	return signInPage.write(w, status, c.layout(r, "Sign in"), view)
 }
 
 func (c *console) signInWithToken(w http.ResponseWriter, r request) error {
-	return c.admit(w, r, strings.TrimSpace(r.PostForm.Get("token")), local(r.PostForm.Get("next")))
+	return c.signIn(w, r, strings.TrimSpace(r.PostForm.Get("token")), localPath(r.PostForm.Get("next")))
 }
 
 func (c *console) goToIssuer(w http.ResponseWriter, r request) error {
-	next := local(r.Form.Get("next"))
+	next := localPath(r.Form.Get("next"))
 	address, begun, err := c.flow.Begin(r.Context())
 	if err != nil {
-		return c.turnAway(w, r, next, err)
+		return c.refuseSignIn(w, r, next, err)
 	}
 	if err := attemptCookie.set(c, w, r.Request, attempt{begun, next}, time.Now().Add(maxAttempt)); err != nil {
 		return err
@@ -85,29 +86,34 @@ func (c *console) goToIssuer(w http.ResponseWriter, r request) error {
 func (c *console) returnFromIssuer(w http.ResponseWriter, r request) error {
 	begun := attemptCookie.get(c, r.Request)
 	if begun == nil {
-		return c.askToSignIn(w, r, http.StatusForbidden, signInView{Next: "/", Problem: "that sign-in took too long, or began in another browser; try again"})
+		expired := signInView{Next: "/", Problem: "that sign-in took too long, or began in another browser; try again"}
+		return c.askToSignIn(w, r, http.StatusForbidden, expired)
 	}
 	attemptCookie.clear(c, w, r.Request)
-	refused := signInView{Next: begun.Next, Problem: "the issuer did not sign you in; try again, or see the broker's log for the cause"}
+	refused := signInView{
+		Next: begun.Next, Problem: "the issuer did not sign you in; try again, or see the broker's log for the cause",
+	}
 	if code := r.Form.Get("error"); code != "" {
-		c.Logger.Warn("a sign-in was refused by the issuer", "error", model.Clip(code+": "+r.Form.Get("error_description"), 300))
+		c.Logger.Warn("a sign-in was refused by the issuer", "error",
+			model.Clip(code+": "+r.Form.Get("error_description"), 300))
 		return c.askToSignIn(w, r, http.StatusForbidden, refused)
 	}
 	token, err := c.flow.Finish(r.Context(), begun.Attempt, r.Form.Get("state"), r.Form.Get("code"))
 	if errors.Is(err, auth.ErrRefused) {
 		c.Logger.Warn("a sign-in at the issuer was refused", "error", err)
 		return c.askToSignIn(w, r, http.StatusForbidden, refused)
-	} else if err != nil {
-		return c.turnAway(w, r, begun.Next, err)
 	}
-	return c.admit(w, r, token, begun.Next)
+	if err != nil {
+		return c.refuseSignIn(w, r, begun.Next, err)
+	}
+	return c.signIn(w, r, token, begun.Next)
 }
 
-// admit begins a session for the holder of a token.
-func (c *console) admit(w http.ResponseWriter, r request, token, next string) error {
+// signIn begins a session for the holder of a token.
+func (c *console) signIn(w http.ResponseWriter, r request, token, next string) error {
 	who, err := c.Operators.Identify(r.Context(), token)
 	if err != nil {
-		return c.turnAway(w, r, next, err)
+		return c.refuseSignIn(w, r, next, err)
 	}
 	if err := c.beginSession(w, r, who); err != nil {
 		return err
@@ -115,13 +121,14 @@ func (c *console) admit(w http.ResponseWriter, r request, token, next string) er
 	return redirect(w, r, next)
 }
 
-func (c *console) turnAway(w http.ResponseWriter, r request, next string, err error) error {
+func (c *console) refuseSignIn(w http.ResponseWriter, r request, next string, err error) error {
 	status, problem := http.StatusForbidden, err.Error()
 	if errors.Is(err, auth.ErrRefused) {
 		problem = "that token is wrong, or has expired"
 	} else if !errors.Is(err, auth.ErrNoRole) {
 		c.Logger.Error("an operator's sign-in could not be checked", "error", err)
-		status, problem = http.StatusServiceUnavailable, "the token issuer does not answer; TRELLIS_ADMIN_TOKEN works without it"
+		status = http.StatusServiceUnavailable
+		problem = "the token issuer does not answer; TRELLIS_ADMIN_TOKEN works without it"
 	}
 	return c.askToSignIn(w, r, status, signInView{Next: next, Problem: problem})
 }

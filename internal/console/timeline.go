@@ -26,7 +26,7 @@ type timeline struct {
 type bar struct {
 	adminapi.Step
 	Took time.Duration
-	// Retried marks the first step after a retry, and Idle is how long the operation lay before that.
+	// Retried marks the first step after a retry, and Idle is how long the operation waited for that retry.
 	Retried  bool
 	Idle     time.Duration
 	X, Width percent
@@ -42,8 +42,8 @@ type percent float64
 
 func (p percent) String() string { return fmt.Sprintf("%.2f%%", float64(p)) }
 
-// draw lays out steps, of which one that has not ended lasts until now.
-func draw(steps []adminapi.Step, toCome []string, now time.Time) timeline {
+// newTimeline lays out steps. A step that has not ended is drawn until now.
+func newTimeline(steps []adminapi.Step, toCome []string, now time.Time) timeline {
 	line := timeline{Bars: make([]bar, len(steps)), ToCome: toCome}
 	starts := make([]time.Duration, len(steps))
 	var span time.Duration
@@ -56,7 +56,8 @@ func draw(steps []adminapi.Step, toCome []string, now time.Time) timeline {
 		if i > 0 {
 			before := line.Bars[i-1]
 			gap := max(0, step.StartedAt.Sub(before.StartedAt.Add(before.Took)))
-			if b.Retried = before.State == model.StepFailed || before.State == model.StepAbandoned; b.Retried {
+			b.Retried = before.State == model.StepFailed || before.State == model.StepAbandoned
+			if b.Retried {
 				b.Idle = gap
 			} else {
 				span += gap
@@ -73,16 +74,16 @@ func draw(steps []adminapi.Step, toCome []string, now time.Time) timeline {
 		b.X = min(share(starts[i]), 100-b.Width)
 	}
 	line.Ticks = []tick{{0, "0"}}
+	interval := tickInterval(span)
 	// A label at the very end would be cut off.
-	for at, stride := time.Duration(0), strideFor(span); share(at+stride) < 92; {
-		at += stride
+	for at := interval; share(at) < 92; at += interval {
 		line.Ticks = append(line.Ticks, tick{share(at), duration(at)})
 	}
 	return line
 }
 
-// strideFor returns the shortest round distance between ticks that makes few enough of them.
-func strideFor(span time.Duration) time.Duration {
+// tickInterval returns the shortest round distance between ticks that makes at most maxTicks of them.
+func tickInterval(span time.Duration) time.Duration {
 	for _, scale := range []struct {
 		unit   time.Duration
 		rounds []int64
@@ -93,8 +94,9 @@ func strideFor(span time.Duration) time.Duration {
 		{time.Hour, []int64{1, 2, 3, 6, 12}},
 	} {
 		for _, round := range scale.rounds {
-			if stride := time.Duration(round) * scale.unit; stride*maxTicks >= span {
-				return stride
+			interval := time.Duration(round) * scale.unit
+			if interval*maxTicks >= span {
+				return interval
 			}
 		}
 	}

@@ -14,7 +14,7 @@ var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 func TestTheAxisLeavesOutTheWaitForARetry(t *testing.T) {
 	retried := noon.Add(4*time.Minute + 3*day)
-	line := draw([]adminapi.Step{
+	line := newTimeline([]adminapi.Step{
 		{State: model.StepDone, StartedAt: noon, EndedAt: noon},
 		{State: model.StepFailed, StartedAt: noon, EndedAt: noon.Add(4 * time.Minute)},
 		{State: model.StepWaiting, StartedAt: retried},
@@ -32,7 +32,7 @@ func TestTheAxisLeavesOutTheWaitForARetry(t *testing.T) {
 
 func TestABarStaysOnAnAxisOfFewTicks(t *testing.T) {
 	for _, took := range []time.Duration{-time.Minute, 0, time.Microsecond, 7 * time.Second, 5 * time.Hour, 400 * day} {
-		line := draw([]adminapi.Step{{StartedAt: noon}}, nil, noon.Add(took))
+		line := newTimeline([]adminapi.Step{{StartedAt: noon}}, nil, noon.Add(took))
 		assert.Zero(t, line.Bars[0].X, took)
 		assert.True(t, minBar <= line.Bars[0].Width && line.Bars[0].Width <= 100, took)
 		assert.True(t, 2 <= len(line.Ticks) && len(line.Ticks) <= maxTicks, took)

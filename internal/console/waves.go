@@ -8,11 +8,11 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// A picture with no more cells and no more waves than these is shown whole.
+// A rollout with at most this many runtimes and waves is shown without folding.
 const wholeCells, wholeWaves = 400, 12
 
-// mark is how a runtime is drawn, and the class that draws it: its state, except that one whose
-// turn has come and that is being passed over is told from the others that are pending.
+// mark is the CSS class of a runtime's cell. It is the target's state, except that a pending runtime
+// that is held up for a stated reason is marked as waiting.
 type mark string
 
 const (
@@ -38,7 +38,10 @@ type count struct {
 }
 
 func countMarks(targets []adminapi.RolloutTarget) []count {
-	counts := []count{{Mark: markSucceeded}, {Mark: markRunning}, {Mark: markFailed}, {Mark: markWaiting}, {Mark: markPending}, {Mark: markSkipped}}
+	counts := []count{
+		{Mark: markSucceeded}, {Mark: markRunning}, {Mark: markFailed}, {Mark: markWaiting}, {Mark: markPending},
+		{Mark: markSkipped},
+	}
 	for _, target := range targets {
 		for i := range counts {
 			if counts[i].Mark == markOf(target) {
@@ -49,7 +52,7 @@ func countMarks(targets []adminapi.RolloutTarget) []count {
 	return counts
 }
 
-// row is one wave of the picture, or several that are folded into their counts.
+// row is one wave, or several that are folded into their counts.
 type row struct {
 	First, Last int
 	Targets     []adminapi.RolloutTarget
@@ -74,7 +77,7 @@ func (r row) Counts() []count {
 	return slices.DeleteFunc(countMarks(r.Targets), func(c count) bool { return c.Runtimes == 0 })
 }
 
-// Ended counts the runtimes that have had their turn.
+// Ended counts the runtimes that have succeeded, failed or been skipped.
 func (r row) Ended() int { return r.having(markSucceeded, markFailed, markSkipped) }
 
 func (r row) having(marks ...mark) (n int) {
@@ -89,7 +92,7 @@ func (r row) having(marks ...mark) (n int) {
 func (r row) done() bool      { return r.having(markSucceeded, markSkipped) == len(r.Targets) }
 func (r row) untouched() bool { return r.having(markPending) == len(r.Targets) }
 
-// waves takes targets in the order of their turns.
+// waves groups targets by wave. They must be in upgrade order.
 func waves(targets []adminapi.RolloutTarget) (rows []row) {
 	for _, target := range targets {
 		if len(rows) == 0 || rows[len(rows)-1].First != target.Wave {
@@ -101,8 +104,8 @@ func waves(targets []adminapi.RolloutTarget) (rows []row) {
 	return rows
 }
 
-// fold joins each run of waves that are done, or untouched, in a large picture. It keeps the
-// canaries, every wave in which something goes on or has failed, and the waves on either side of the front.
+// fold merges consecutive waves of a large rollout that are all done or all pending. It never merges the
+// canaries, a wave that is in progress or has a failure, or the first unfinished wave and its neighbours.
 func fold(rows []row) (folded []row) {
 	cells := 0
 	for _, r := range rows {
@@ -121,7 +124,8 @@ func fold(rows []row) (folded []row) {
 			continue
 		}
 		run := &folded[len(folded)-1]
-		run.Last, run.Targets = r.Last, append(run.Targets, r.Targets...)
+		run.Last = r.Last
+		run.Targets = append(run.Targets, r.Targets...)
 	}
 	return folded
 }

@@ -52,7 +52,7 @@ func TestAThousandRuntimesMakeALightPageUnlessAllIsAskedFor(t *testing.T) {
 	}
 	page := func(unfolded bool) string {
 		recorder := httptest.NewRecorder()
-		require.NoError(t, rolloutPage.write(recorder, http.StatusOK, frame{}, viewRollout(status, unfolded)))
+		require.NoError(t, rolloutPage.write(recorder, http.StatusOK, layout{}, viewRollout(status, unfolded)))
 		return recorder.Body.String()
 	}
 	folded, whole := page(false), page(true)

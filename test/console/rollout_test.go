@@ -75,7 +75,7 @@ func TestARolloutIsWatchedHaltedAndRetriedToItsEnd(t *testing.T) {
 	w.Garden.ReleaseProject()
 	b.WaitForText("#title", "finished")
 	assert.Equal(t, 3, b.Count(".cells .succeeded"))
-	assert.Zero(t, b.Count("#steering, #failed"))
+	assert.Zero(t, b.Count("#actions, #failed"))
 	assert.Zero(t, browser.Evaluate[int](b, `(() => {
 		let fetches = 0;
 		window.fetch = () => new Promise(() => fetches++);

@@ -19,22 +19,22 @@ const day = 24 * time.Hour
 
 // functions are what templates may call. None returns markup, so all that a page shows is escaped.
 var functions = template.FuncMap{
-	"aimOf":       aimOf,
-	"capital":     capital,
-	"duration":    duration,
-	"indent":      indent,
-	"join":        strings.Join,
-	"markOf":      markOf,
-	"nameOf":      nameOf,
-	"now":         time.Now,
-	"plural":      plural,
-	"relative":    relative,
-	"rolloutLink": rolloutLink,
-	"runtimeLink": runtimeLink,
-	"segments":    segments,
-	"selection":   selection,
-	"timeline":    draw,
-	"tone":        tone,
+	"describeVersions": describeVersions,
+	"capital":          capital,
+	"duration":         duration,
+	"indent":           indent,
+	"join":             strings.Join,
+	"markOf":           markOf,
+	"nameOf":           nameOf,
+	"now":              time.Now,
+	"plural":           plural,
+	"relative":         relative,
+	"rolloutLink":      rolloutLink,
+	"runtimeLink":      runtimeLink,
+	"segments":         segments,
+	"describeSelector": describeSelector,
+	"timeline":         newTimeline,
+	"tone":             tone,
 }
 
 func nameOf(runtime adminapi.Runtime) string { return cmp.Or(runtime.Name, runtime.InstanceID) }
@@ -50,14 +50,15 @@ func tone(state string) string {
 	case string(model.StepRetrying), string(model.StepBlocked), string(model.StepSkipped), string(model.Cancelled),
 		string(model.RolloutPaused), "suspended", "expired":
 		return "warn"
-	case string(model.PhaseProvisioning), string(model.PhaseUpdating), string(model.PhaseMigrating), string(model.PhaseDeprovisioning),
-		string(model.InProgress), string(model.StepRunning), string(model.StepWaiting):
+	case string(model.PhaseProvisioning), string(model.PhaseUpdating), string(model.PhaseMigrating),
+		string(model.PhaseDeprovisioning), string(model.InProgress), string(model.StepRunning),
+		string(model.StepWaiting):
 		return "busy"
 	}
 	return "idle"
 }
 
-// capital begins a message as a sentence.
+// capital upper-cases the first letter.
 func capital(text string) string {
 	first, size := utf8.DecodeRuneInString(text)
 	if size == 0 {
@@ -74,10 +75,11 @@ func plural(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-// duration says a span of time in at most two units.
+// duration formats a duration in at most two units.
 func duration(d time.Duration) string {
 	both := func(large, small time.Duration, largeName, smallName string) string {
-		if rest := d % large / small; rest > 0 {
+		rest := d % large / small
+		if rest > 0 {
 			return fmt.Sprintf("%d%s %d%s", d/large, largeName, rest, smallName)
 		}
 		return fmt.Sprintf("%d%s", d/large, largeName)
@@ -99,7 +101,8 @@ func duration(d time.Duration) string {
 
 // relative says how far a moment is from now, to the minute.
 func relative(moment, now time.Time) string {
-	switch distance := now.Sub(moment).Truncate(time.Minute); {
+	distance := now.Sub(moment).Truncate(time.Minute)
+	switch {
 	case distance > 0:
 		return duration(distance) + " ago"
 	case distance < 0:
