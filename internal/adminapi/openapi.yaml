@@ -1446,7 +1446,15 @@ components:
       description: A runtime that the selector matches and the rollout leaves alone.
       type: object
       required: [instance_id, runtime_id, reason]
-      properties: {instance_id: {type: string}, runtime_id: {type: string}, reason: {type: string}}
+      properties:
+        instance_id: {type: string}
+        runtime_id: {type: string}
+        reason: {type: string}
+        reason_code:
+          type: string
+          description: >-
+            The reason as a code: NotInService, ShootNotFound, ShootDeleting, PlanUnknown, VersionNotOffered
+            or AlreadyUpgraded. More may be added.
 
     # The broker as a whole
     FleetSummary:

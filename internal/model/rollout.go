@@ -4,8 +4,8 @@ import (
 	"time"
 )
 
-// RolloutState is where a rollout stands. In none but RolloutRunning does it begin an upgrade, and
-// in each it sees those through that it has begun.
+// RolloutState is the state of a rollout. Only a running rollout starts upgrades.
+// Upgrades that have started run to their end in every state.
 type RolloutState string
 
 const (
@@ -20,14 +20,15 @@ const (
 // RolloutPlan is what an operator asks of a rollout.
 type RolloutPlan struct {
 	Selector Filter `json:"selector"`
-	// Each version may be a minor one, which stands for the newest patch that a runtime's plan offers.
+	// A version may be a minor version. It then means the newest patch that a runtime's plan offers.
 	KubernetesVersion string `json:"kubernetes_version,omitempty"`
 	ImageVersion      string `json:"image_version,omitempty"`
-	// Canaries must all succeed before the first wave. Zero means the default for these three.
+	// Canaries is how many runtimes must succeed before the first wave starts.
+	// For it, WaveSize and Parallel, zero means the default.
 	Canaries int `json:"canaries,omitempty"`
 	WaveSize int `json:"wave_size,omitempty"`
 	Parallel int `json:"parallel,omitempty"`
-	// FailureBudget is how many upgrades may fail without halting it.
+	// FailureBudget is how many upgrades may fail without halting the rollout.
 	FailureBudget       int  `json:"failure_budget"`
 	InMaintenanceWindow bool `json:"in_maintenance_window"`
 }
@@ -39,15 +40,15 @@ type Rollout struct {
 	// Reason says why it is halted, paused or cancelled.
 	Reason string
 	Plan   RolloutPlan `gorm:"serializer:json"`
-	// Accepted counts the failures in spite of which an operator has resumed it.
+	// Accepted counts the failures that an operator has accepted by resuming it. They do not use up the budget.
 	Accepted  int
 	CreatedBy string
 	CreatedAt time.Time `gorm:"autoCreateTime:false"`
-	// FinishedAt is set once it will begin nothing more, and nothing that it began is running.
+	// FinishedAt is set once it will start no more upgrades, and none of its upgrades is running.
 	FinishedAt *time.Time
 }
 
-// TargetState is where one runtime of a rollout stands.
+// TargetState is the state of one runtime in a rollout.
 type TargetState string
 
 const (
@@ -55,11 +56,12 @@ const (
 	TargetRunning   TargetState = "running"
 	TargetSucceeded TargetState = "succeeded"
 	TargetFailed    TargetState = "failed"
-	// TargetSkipped means that by its turn it was gone or needed nothing, or that the rollout was cancelled.
+	// TargetSkipped means that the runtime was gone or already upgraded when its turn came,
+	// or that the rollout was cancelled.
 	TargetSkipped TargetState = "skipped"
 )
 
-// CanaryWave comes before all others.
+// CanaryWave is the wave of the canaries, which comes before all others.
 const CanaryWave = 0
 
 // Target is one runtime of a rollout.
@@ -68,17 +70,17 @@ type Target struct {
 	RuntimeID  string `gorm:"primaryKey"`
 	InstanceID string
 	ShootName  string
-	// Place is its turn among all the rollout's runtimes.
+	// Place is its position among all the rollout's targets.
 	Place, Wave int
 	State       TargetState
 	Upgrade     Upgrade `gorm:"serializer:json"`
-	// OperationID is that of the latest attempt, if there has been one.
+	// OperationID is the operation of the latest attempt, or empty before the first.
 	OperationID string
-	// Detail says why it failed, was skipped or is being passed over.
+	// Detail says why it failed, was skipped or is waiting.
 	Detail string
 }
 
-// Upgrade is the versions that one runtime goes from and to. One that it does not go to is empty.
+// Upgrade is the old and new versions of one runtime. A To field is empty if the rollout leaves that version alone.
 type Upgrade struct {
 	FromKubernetes string `json:"from_kubernetes,omitempty"`
 	ToKubernetes   string `json:"to_kubernetes,omitempty"`
@@ -95,7 +97,7 @@ type Tally struct {
 	Skipped   int `json:"skipped"`
 }
 
-// Add counts n more in a state.
+// Add adds n targets in a state.
 func (t *Tally) Add(state TargetState, n int) {
 	switch state {
 	case TargetPending:
@@ -111,5 +113,5 @@ func (t *Tally) Add(state TargetState, n int) {
 	}
 }
 
-// Total counts them all.
+// Total returns the number of targets in all states.
 func (t Tally) Total() int { return t.Pending + t.Running + t.Succeeded + t.Failed + t.Skipped }
