@@ -12,8 +12,8 @@ import (
 	"github.com/trellis-broker/trellis/internal/auth"
 )
 
-// platformCheck returns every way in which a platform may authenticate.
-func (a *App) platformCheck(ctx context.Context) (auth.Check, error) {
+// platformAuth returns every way in which a platform may authenticate.
+func (a *App) platformAuth(ctx context.Context) (auth.Check, error) {
 	c, secrets := a.config, a.config.Secrets
 	checks := []auth.Check{auth.Basic(secrets.Username, secrets.Password)}
 	if secrets.SecondUsername != "" {
@@ -24,7 +24,7 @@ func (a *App) platformCheck(ctx context.Context) (auth.Check, error) {
 	}
 	if c.OIDCIssuer != "" {
 		issuer := &auth.Issuer{URL: c.OIDCIssuer, Audience: c.OIDCAudience, Scope: c.OIDCScope}
-		if err := a.meetIssuer(ctx, "oidc", issuer, c.OIDCCA); err != nil {
+		if err := a.connectIssuer(ctx, "oidc", issuer, c.OIDCCA); err != nil {
 			return nil, err
 		}
 		checks = append(checks, issuer.Check)
@@ -32,8 +32,8 @@ func (a *App) platformCheck(ctx context.Context) (auth.Check, error) {
 	return auth.Any(checks...), nil
 }
 
-// operators returns every way in which an operator may authenticate.
-func (a *App) operators(ctx context.Context) (*auth.Operators, error) {
+// operatorAuth returns every way in which an operator may authenticate.
+func (a *App) operatorAuth(ctx context.Context) (*auth.Operators, error) {
 	c := a.config
 	operators := &auth.Operators{
 		AdminToken: c.Secrets.AdminToken, ViewerToken: c.Secrets.ViewerToken,
@@ -43,11 +43,11 @@ func (a *App) operators(ctx context.Context) (*auth.Operators, error) {
 		return operators, nil
 	}
 	operators.Issuer = &auth.Issuer{URL: c.AdminOIDC.Issuer, Audience: c.AdminOIDC.ClientID}
-	return operators, a.meetIssuer(ctx, "admin-oidc", operators.Issuer, c.AdminOIDC.CA)
+	return operators, a.connectIssuer(ctx, "admin-oidc", operators.Issuer, c.AdminOIDC.CA)
 }
 
-// meetIssuer tries an issuer whose flags begin with prefix, which also names its fact.
-func (a *App) meetIssuer(ctx context.Context, prefix string, issuer *auth.Issuer, caFile string) error {
+// connectIssuer tries an issuer whose flags begin with prefix, which also names its fact.
+func (a *App) connectIssuer(ctx context.Context, prefix string, issuer *auth.Issuer, caFile string) error {
 	if caFile != "" {
 		pem, err := os.ReadFile(caFile)
 		roots := x509.NewCertPool()
@@ -61,7 +61,7 @@ func (a *App) meetIssuer(ctx context.Context, prefix string, issuer *auth.Issuer
 		transport.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
 		issuer.Client = &http.Client{Transport: transport}
 	}
-	_, err := a.try(ctx, prefix+"-issuer", issuer.URL, func(ctx context.Context) error {
+	_, err := a.probe(ctx, prefix+"-issuer", issuer.URL, func(ctx context.Context) error {
 		if _, err := issuer.Discover(ctx); err != nil {
 			return fmt.Errorf("--%s-issuer: %w", prefix, err)
 		}
@@ -73,8 +73,8 @@ func (a *App) meetIssuer(ctx context.Context, prefix string, issuer *auth.Issuer
 	return a.store.SetFact(ctx, prefix+"-issuer", issuer.URL)
 }
 
-// secure has the broker port speak TLS, if it has a certificate.
-func (a *App) secure(p *port) error {
+// enableTLS has the broker port speak TLS, if it has a certificate.
+func (a *App) enableTLS(p *port) error {
 	if a.config.TLSCert == "" {
 		return nil
 	}

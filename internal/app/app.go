@@ -52,7 +52,7 @@ func New(ctx context.Context, config Config, logger *slog.Logger) (*App, error) 
 	}
 	a := &App{config: config, logger: logger, draining: make(chan struct{})}
 	for _, stage := range []func(context.Context) error{
-		a.readFiles, a.makeClients, a.openStore, a.checkKeys, a.meetGarden, a.stockShop, a.meetManagement, a.startTelemetry, a.makeEngine,
+		a.readFiles, a.makeClients, a.openStore, a.checkKeys, a.connectGarden, a.loadPlans, a.connectManagement, a.startTelemetry, a.makeEngine,
 		a.makeServices, a.openPorts,
 	} {
 		if err := stage(ctx); err != nil {
@@ -91,9 +91,9 @@ func (a *App) startTelemetry(ctx context.Context) error {
 		return fmt.Errorf("--otlp-endpoint: %w", err)
 	}
 	a.closers = append(a.closers, func() error {
-		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 		defer cancel()
-		if err := a.meter.Close(patience); err != nil {
+		if err := a.meter.Close(bounded); err != nil {
 			a.logger.Warn("the last traces could not be sent", "error", err)
 		}
 		return nil

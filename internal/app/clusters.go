@@ -23,8 +23,8 @@ import (
 	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 )
 
-// startupPatience is how long a cluster has to answer when the broker starts.
-const startupPatience = 10 * time.Second
+// startupTimeout is how long a cluster has to answer when the broker starts.
+const startupTimeout = 10 * time.Second
 
 // What the database remembers of its surroundings.
 const (
@@ -113,10 +113,10 @@ func (a *App) simulate() (*rest.Config, error) {
 	return simulation.Config(), nil
 }
 
-// meetGarden ties the database to its garden at first sight, and refuses any other ever after.
-func (a *App) meetGarden(ctx context.Context) error {
+// connectGarden ties the database to its garden at first sight, and refuses any other ever after.
+func (a *App) connectGarden(ctx context.Context) error {
 	client, here := a.deps.Garden, model.GardenRef{Project: a.config.Project, Namespace: a.config.ProjectNamespace}
-	up, err := a.try(ctx, factGardenServer, client.Server(), func(ctx context.Context) (err error) {
+	up, err := a.probe(ctx, factGardenServer, client.Server(), func(ctx context.Context) (err error) {
 		if here.Identity, err = client.Identify(ctx); err != nil {
 			return fmt.Errorf("--garden-kubeconfig: %w", err)
 		}
@@ -149,10 +149,10 @@ func (a *App) meetGarden(ctx context.Context) error {
 	return a.store.SetFact(ctx, factGardenServer, client.Server())
 }
 
-func (a *App) meetManagement(ctx context.Context) error {
+func (a *App) connectManagement(ctx context.Context) error {
 	client := a.deps.Management
 	place := client.Server() + " " + a.config.SecretNamespace
-	_, err := a.try(ctx, factManagementServer, place, func(ctx context.Context) error {
+	_, err := a.probe(ctx, factManagementServer, place, func(ctx context.Context) error {
 		if err := client.Check(ctx); err != nil {
 			return fmt.Errorf("--management-kubeconfig cannot create and list Secrets in --secret-namespace %s: %w", a.config.SecretNamespace, err)
 		}
@@ -164,18 +164,18 @@ func (a *App) meetManagement(ctx context.Context) error {
 	return a.store.SetFact(ctx, factManagementServer, place)
 }
 
-// try tells a wrong setting from an outage. A server that has worked for this database before, and
+// probe tells a wrong setting from an outage. A server that has worked for this database before, and
 // now fails without refusing us, is down: the broker starts all the same, because platforms that
 // cannot poll it give up on their clusters.
-func (a *App) try(ctx context.Context, fact, server string, check func(context.Context) error) (up bool, err error) {
-	bounded, cancel := context.WithTimeout(ctx, startupPatience)
+func (a *App) probe(ctx context.Context, fact, server string, check func(context.Context) error) (up bool, err error) {
+	bounded, cancel := context.WithTimeout(ctx, startupTimeout)
 	defer cancel()
 	failure := check(bounded)
 	if failure == nil {
 		return true, nil
 	}
-	proven, err := a.store.Fact(ctx, fact)
-	if err != nil || proven != server || !kube.Down(failure) && !apierrors.IsInternalError(failure) {
+	lastWorking, err := a.store.Fact(ctx, fact)
+	if err != nil || lastWorking != server || !kube.Down(failure) && !apierrors.IsInternalError(failure) {
 		return false, failure
 	}
 	a.logger.Warn("starting without a server that is down; work resumes when it is back", "error", failure)

@@ -103,12 +103,12 @@ func (p *problems) need(holds bool, format string, args ...any) {
 // check returns everything that is wrong with the settings and can be seen without trying them.
 func (c Config) check() error {
 	var found problems
-	c.checkWork(&found)
+	c.checkClustersAndWorkers(&found)
 	c.checkAccess(&found)
 	return errors.Join(found...)
 }
 
-func (c Config) checkWork(found *problems) {
+func (c Config) checkClustersAndWorkers(found *problems) {
 	need := found.need
 	isName := func(name string) bool { return len(validation.IsDNS1123Label(name)) == 0 }
 

@@ -13,11 +13,11 @@ import (
 )
 
 func (a *App) openPorts(ctx context.Context) error {
-	platforms, err := a.platformCheck(ctx)
+	platforms, err := a.platformAuth(ctx)
 	if err != nil {
 		return err
 	}
-	operators, err := a.operators(ctx)
+	operators, err := a.operatorAuth(ctx)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (a *App) openPorts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return a.secure(a.brokerPort)
+	return a.enableTLS(a.brokerPort)
 }
 
 // adminHandler serves the admin API, the probes, the metrics and the console.

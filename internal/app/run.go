@@ -59,7 +59,7 @@ func (a *App) Run(ctx context.Context) error {
 
 	group.Go(func() error { return a.deps.Garden.WatchShoots(working, a.engine) })
 	group.Go(func() error { return a.deps.Management.WatchSecrets(working, a.engine) })
-	group.Go(func() error { return a.followProfiles(working) })
+	group.Go(func() error { return a.watchProfiles(working) })
 	group.Go(func() error { return a.engine.Run(working) })
 	if len(a.catalog.Pools()) > 0 { // or else the broker may lack the right
 		group.Go(func() error { return a.deps.Garden.WatchAccounts(working, a.engine.EnqueueBusy) })
@@ -76,8 +76,8 @@ func (a *App) Run(ctx context.Context) error {
 	close(a.draining)
 	time.Sleep(a.config.ShutdownDelay)
 	for _, p := range []*port{a.brokerPort, a.adminPort} {
-		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-		if p.server.Shutdown(patience) != nil {
+		bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+		if p.server.Shutdown(bounded) != nil {
 			_ = p.server.Close() // whoever is still connected has had their time
 		}
 		cancel()

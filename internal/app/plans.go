@@ -14,12 +14,12 @@ import (
 	"github.com/trellis-broker/trellis/internal/catalog"
 )
 
-// expiryCheck is how soon a version that has expired leaves the catalog.
-const expiryCheck = 10 * time.Minute
+// expiryCheckInterval is how soon a version that has expired leaves the catalog.
+const expiryCheckInterval = 10 * time.Minute
 
-// stockShop takes each cloud profile from the garden, or else as the database last saw it.
-func (a *App) stockShop(ctx context.Context) error {
-	bounded, cancel := context.WithTimeout(ctx, startupPatience)
+// loadPlans takes each cloud profile from the garden, or else as the database last saw it.
+func (a *App) loadPlans(ctx context.Context) error {
+	bounded, cancel := context.WithTimeout(ctx, startupTimeout)
 	defer cancel()
 	profiles, fresh := catalog.Profiles{}, catalog.Profiles{}
 	for _, name := range a.catalog.CloudProfiles() {
@@ -36,9 +36,9 @@ func (a *App) stockShop(ctx context.Context) error {
 		return fmt.Errorf("--catalog: %w", err)
 	}
 	for name, profile := range fresh {
-		a.rememberProfile(ctx, name, profile)
+		a.saveProfile(ctx, name, profile)
 	}
-	a.voiceDoubts()
+	a.warnAboutDefaults()
 	return a.checkPlansInUse(ctx)
 }
 
@@ -47,19 +47,19 @@ func (a *App) checkPlansInUse(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("--database-url: %w", err)
 	}
-	var vanished []error
+	var missing []error
 	for _, use := range uses {
 		if a.plans.Current().ByID(use.PlanID) == nil {
-			vanished = append(vanished, fmt.Errorf("--catalog lacks plan %s (id %s), which still has instances (%d); "+
+			missing = append(missing, fmt.Errorf("--catalog lacks plan %s (id %s), which still has instances (%d); "+
 				"put it back, with `retired: true` to take it off sale", use.PlanName, use.PlanID, use.Instances))
 		}
 	}
-	return errors.Join(vanished...)
+	return errors.Join(missing...)
 }
 
-// followProfiles keeps the shop in step with the garden, and with the calendar, until ctx ends.
-func (a *App) followProfiles(ctx context.Context) error {
-	restock := func(changed catalog.Profiles) bool {
+// watchProfiles keeps the shop in step with the garden, and with the calendar, until ctx ends.
+func (a *App) watchProfiles(ctx context.Context) error {
+	reload := func(changed catalog.Profiles) bool {
 		err := a.plans.Reload(changed)
 		if err != nil {
 			a.logger.Error("the catalog stays as it was", "error", err)
@@ -73,21 +73,21 @@ func (a *App) followProfiles(ctx context.Context) error {
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(expiryCheck):
-				restock(nil)
-				a.voiceDoubts()
+			case <-time.After(expiryCheckInterval):
+				reload(nil)
+				a.warnAboutDefaults()
 			}
 		}
 	})
 	return a.deps.Garden.WatchProfiles(ctx, a.catalog.CloudProfiles(), func(name string, profile *gardener.CloudProfileSpec) {
 		// The watch begins with what the start has just read, and compiling the schemas is costly.
-		if !equality.Semantic.DeepEqual(a.plans.Profile(name), profile) && restock(catalog.Profiles{name: profile}) {
-			a.rememberProfile(ctx, name, profile)
+		if !equality.Semantic.DeepEqual(a.plans.Profile(name), profile) && reload(catalog.Profiles{name: profile}) {
+			a.saveProfile(ctx, name, profile)
 		}
 	})
 }
 
-func (a *App) rememberProfile(ctx context.Context, name string, profile *gardener.CloudProfileSpec) {
+func (a *App) saveProfile(ctx context.Context, name string, profile *gardener.CloudProfileSpec) {
 	encoded, err := json.Marshal(profile)
 	if err == nil {
 		err = a.store.SetFact(ctx, factProfile+name, string(encoded))
@@ -97,7 +97,7 @@ func (a *App) rememberProfile(ctx context.Context, name string, profile *gardene
 	}
 }
 
-func (a *App) voiceDoubts() {
+func (a *App) warnAboutDefaults() {
 	if err := a.plans.Current().Doubts(); err != nil {
 		a.logger.Warn("some plans' defaults do not fit the garden's cloud profiles; mend the catalog", "error", err)
 	}
