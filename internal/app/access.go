@@ -36,8 +36,11 @@ func (a *App) platformAuth(ctx context.Context) (auth.Check, error) {
 func (a *App) operatorAuth(ctx context.Context) (*auth.Operators, error) {
 	c := a.config
 	operators := &auth.Operators{
-		AdminToken: c.Secrets.AdminToken, ViewerToken: c.Secrets.ViewerToken,
-		GroupsClaim: c.AdminOIDC.GroupsClaim, AdminGroups: c.AdminOIDC.AdminGroups, ViewerGroups: c.AdminOIDC.ViewerGroups,
+		AdminToken:   c.Secrets.AdminToken,
+		ViewerToken:  c.Secrets.ViewerToken,
+		GroupsClaim:  c.AdminOIDC.GroupsClaim,
+		AdminGroups:  c.AdminOIDC.AdminGroups,
+		ViewerGroups: c.AdminOIDC.ViewerGroups,
 	}
 	if c.AdminOIDC.Issuer == "" {
 		return operators, nil
@@ -46,7 +49,7 @@ func (a *App) operatorAuth(ctx context.Context) (*auth.Operators, error) {
 	return operators, a.connectIssuer(ctx, "admin-oidc", operators.Issuer, c.AdminOIDC.CA)
 }
 
-// connectIssuer tries an issuer whose flags begin with prefix, which also names its fact.
+// connectIssuer checks that a token issuer answers. Prefix begins the names of its flags and of its fact.
 func (a *App) connectIssuer(ctx context.Context, prefix string, issuer *auth.Issuer, caFile string) error {
 	if caFile != "" {
 		pem, err := os.ReadFile(caFile)
@@ -73,21 +76,27 @@ func (a *App) connectIssuer(ctx context.Context, prefix string, issuer *auth.Iss
 	return a.store.SetFact(ctx, prefix+"-issuer", issuer.URL)
 }
 
-// enableTLS has the broker port speak TLS, if it has a certificate.
+// enableTLS wraps the broker port in TLS, if a certificate is configured.
 func (a *App) enableTLS(p *port) error {
 	if a.config.TLSCert == "" {
 		return nil
 	}
-	files := &auth.TLS{CertFile: a.config.TLSCert, KeyFile: a.config.TLSKey, ClientCAFile: a.config.TLSClientCA, Logger: a.logger}
+	files := &auth.TLS{
+		CertFile:     a.config.TLSCert,
+		KeyFile:      a.config.TLSKey,
+		ClientCAFile: a.config.TLSClientCA,
+		Logger:       a.logger,
+	}
 	config, err := files.Config()
 	if err != nil {
 		return fmt.Errorf("--tls-cert, --tls-key or --tls-client-ca: %w", err)
 	}
-	p.listener, p.url = tls.NewListener(p.listener, config), "https://"+p.listener.Addr().String()
+	p.listener = tls.NewListener(p.listener, config)
+	p.url = "https://" + p.listener.Addr().String()
 	return nil
 }
 
-// checkKeys refuses a keyring that cannot open what the database holds.
+// checkKeys refuses a keyring that lacks a key under which the database holds credentials.
 func (a *App) checkKeys(ctx context.Context) error {
 	names, err := a.store.KeysInUse(ctx)
 	if err != nil {
@@ -95,7 +104,8 @@ func (a *App) checkKeys(ctx context.Context) error {
 	}
 	for _, name := range names {
 		if !a.keys.Has(name) {
-			return fmt.Errorf("%s lacks the key %q, under which bindings are stored; add it after the first key", envEncryptionKeys, name)
+			return fmt.Errorf("%s lacks the key %q, under which bindings are stored; add it after the first key",
+				envEncryptionKeys, name)
 		}
 	}
 	return nil

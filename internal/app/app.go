@@ -1,5 +1,5 @@
-// Package app puts the broker together from its settings, and runs it. It is apart from
-// cmd/trellis so that tests run the very same wiring.
+// Package app builds the broker from its settings, and runs it. It is separate from the command line
+// so that tests run the same wiring.
 package app
 
 import (
@@ -23,7 +23,7 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// App is a broker whose settings have all been tried.
+// App is a broker whose settings have all been checked against the systems that they name.
 type App struct {
 	config Config
 	logger *slog.Logger
@@ -45,15 +45,24 @@ type App struct {
 	closers               []func() error
 }
 
-// New tries every setting, and returns an error that names the first that does not work.
+// New connects to everything that the settings name. Its error names the first setting that does not work.
 func New(ctx context.Context, config Config, logger *slog.Logger) (*App, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
 	a := &App{config: config, logger: logger, draining: make(chan struct{})}
 	for _, stage := range []func(context.Context) error{
-		a.readFiles, a.makeClients, a.openStore, a.checkKeys, a.connectGarden, a.loadPlans, a.connectManagement, a.startTelemetry, a.makeEngine,
-		a.makeServices, a.openPorts,
+		a.readFiles,
+		a.makeClients,
+		a.openStore,
+		a.checkKeys,
+		a.connectGarden,
+		a.loadPlans,
+		a.connectManagement,
+		a.startTelemetry,
+		a.makeEngine,
+		a.makeServices,
+		a.openPorts,
 	} {
 		if err := stage(ctx); err != nil {
 			return nil, errors.Join(err, a.close())
@@ -84,7 +93,8 @@ func (a *App) openStore(ctx context.Context) (err error) {
 }
 
 func (a *App) startTelemetry(ctx context.Context) error {
-	if a.meter = telemetry.New(); a.config.OTLPEndpoint == "" {
+	a.meter = telemetry.New()
+	if a.config.OTLPEndpoint == "" {
 		return nil
 	}
 	if err := a.meter.ExportTraces(ctx, a.config.OTLPEndpoint, a.logger); err != nil {

@@ -26,7 +26,7 @@ import (
 // startupTimeout is how long a cluster has to answer when the broker starts.
 const startupTimeout = 10 * time.Second
 
-// What the database remembers of its surroundings.
+// The names of the facts that the database keeps about the systems that the broker has connected to.
 const (
 	factGardenServer     = "garden-server"
 	factManagementServer = "management-server"
@@ -44,7 +44,8 @@ func (a *App) makeClients(context.Context) (err error) {
 		loadManagement = loadGarden
 	}
 	a.config.ProjectNamespace = a.config.projectNamespace()
-	a.deps.KubeconfigLifetime, a.deps.Logger = a.config.KubeconfigLifetime, a.logger
+	a.deps.KubeconfigLifetime = a.config.KubeconfigLifetime
+	a.deps.Logger = a.logger
 	if a.deps.Garden, err = a.config.gardenClient(loadGarden, a.logger); err != nil {
 		return err
 	}
@@ -63,12 +64,15 @@ func (c Config) loadManagement() (*rest.Config, error) {
 	}
 	config, err := rest.InClusterConfig()
 	if errors.Is(err, rest.ErrNotInCluster) {
-		err = errors.New("it is not set, and the broker is not running in a cluster; name the cluster that the kubeconfig Secrets go to")
+		err = errors.New("it is not set, and the broker is not running in a cluster; " +
+			"name the cluster that the kubeconfig Secrets go to")
 	}
 	return config, err
 }
 
-func (c Config) gardenClient(load func() (*rest.Config, error), logger *slog.Logger) (client *garden.Client, err error) {
+func (c Config) gardenClient(
+	load func() (*rest.Config, error), logger *slog.Logger,
+) (client *garden.Client, err error) {
 	config, err := load()
 	if err == nil {
 		client, err = garden.New(kube.Tuned(config, c.GardenQPS), c.Project, c.projectNamespace(), logger)
@@ -79,7 +83,9 @@ func (c Config) gardenClient(load func() (*rest.Config, error), logger *slog.Log
 	return client, nil
 }
 
-func (c Config) managementClient(load func() (*rest.Config, error), logger *slog.Logger) (client *management.Client, err error) {
+func (c Config) managementClient(
+	load func() (*rest.Config, error), logger *slog.Logger,
+) (client *management.Client, err error) {
 	config, err := load()
 	if err == nil {
 		secrets := management.Settings{Namespace: c.SecretNamespace, Key: c.SecretKey, Labels: c.SecretLabels}
@@ -97,7 +103,10 @@ func (a *App) simulate() (*rest.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.closers = append(a.closers, func() error { simulation.Close(); return nil })
+	a.closers = append(a.closers, func() error {
+		simulation.Close()
+		return nil
+	})
 	if a.config.DatabaseURL == "" {
 		dir, err := os.MkdirTemp("", "trellis-simulated-")
 		if err != nil {
@@ -106,18 +115,22 @@ func (a *App) simulate() (*rest.Config, error) {
 		a.closers = append(a.closers, func() error { return os.RemoveAll(dir) })
 		a.config.DatabaseURL = "sqlite:" + filepath.Join(dir, "trellis.db")
 	}
-	a.config.Project, a.config.ProjectNamespace, a.config.SecretNamespace = landscape.Project, landscape.Namespace, landscape.SecretNamespace
-	a.config.GardenQPS = -1
+	a.config.Project = landscape.Project
+	a.config.ProjectNamespace = landscape.Namespace
+	a.config.SecretNamespace = landscape.SecretNamespace
+	a.config.GardenQPS = -1 // no rate limit
 	a.catalog.MarkSimulated()
 	a.logger.Warn("the garden is simulated: no cluster will be made, and its Shoots end with this process")
 	return simulation.Config(), nil
 }
 
-// connectGarden ties the database to its garden at first sight, and refuses any other ever after.
+// connectGarden checks the garden. The first start ties the database to this garden and project,
+// and later starts refuse any other.
 func (a *App) connectGarden(ctx context.Context) error {
-	client, here := a.deps.Garden, model.GardenRef{Project: a.config.Project, Namespace: a.config.ProjectNamespace}
+	client := a.deps.Garden
+	configured := model.GardenRef{Project: a.config.Project, Namespace: a.config.ProjectNamespace}
 	up, err := a.probe(ctx, factGardenServer, client.Server(), func(ctx context.Context) (err error) {
-		if here.Identity, err = client.Identify(ctx); err != nil {
+		if configured.Identity, err = client.Identify(ctx); err != nil {
 			return fmt.Errorf("--garden-kubeconfig: %w", err)
 		}
 		if err := client.CheckProject(ctx); err != nil {
@@ -128,24 +141,25 @@ func (a *App) connectGarden(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	encoded, err := json.Marshal(here)
+	encoded, err := json.Marshal(configured)
 	if err != nil {
 		return err
 	}
-	// Only a garden that has answered before may be down, so nothing empty is ever pinned.
+	// probe tolerates an outage only of a garden that has answered before, so this never pins an empty identity.
 	pinned, err := a.store.PinFact(ctx, model.GardenFact, string(encoded))
-	var known model.GardenRef
-	if err := errors.Join(err, json.Unmarshal([]byte(pinned), &known)); err != nil {
+	var stored model.GardenRef
+	if err := errors.Join(err, json.Unmarshal([]byte(pinned), &stored)); err != nil {
 		return fmt.Errorf("--database-url: %w", err)
 	}
 	if !up {
-		here.Identity = known.Identity // which the client checks once the garden is back
+		configured.Identity = stored.Identity // the client verifies this when the garden is back
 	}
-	if known != here {
-		return fmt.Errorf("the database belongs to %s, but --project and --garden-kubeconfig (or --simulate) lead to %s, "+
-			"where all its Shoots would look deleted; correct them, or name another --database-url", known, here)
+	if stored != configured {
+		return fmt.Errorf("the database belongs to %s, but --project and --garden-kubeconfig (or --simulate) "+
+			"lead to %s, where all its Shoots would look deleted; "+
+			"correct them, or name another --database-url", stored, configured)
 	}
-	client.Expect(known.Identity)
+	client.Expect(stored.Identity)
 	return a.store.SetFact(ctx, factGardenServer, client.Server())
 }
 
@@ -154,7 +168,8 @@ func (a *App) connectManagement(ctx context.Context) error {
 	place := client.Server() + " " + a.config.SecretNamespace
 	_, err := a.probe(ctx, factManagementServer, place, func(ctx context.Context) error {
 		if err := client.Check(ctx); err != nil {
-			return fmt.Errorf("--management-kubeconfig cannot create and list Secrets in --secret-namespace %s: %w", a.config.SecretNamespace, err)
+			return fmt.Errorf("--management-kubeconfig cannot create and list Secrets in --secret-namespace %s: %w",
+				a.config.SecretNamespace, err)
 		}
 		return nil
 	})
@@ -164,9 +179,10 @@ func (a *App) connectManagement(ctx context.Context) error {
 	return a.store.SetFact(ctx, factManagementServer, place)
 }
 
-// probe tells a wrong setting from an outage. A server that has worked for this database before, and
-// now fails without refusing us, is down: the broker starts all the same, because platforms that
-// cannot poll it give up on their clusters.
+// probe runs a check of a server, and tells a wrong setting from an outage. It is an outage if the server
+// has worked with this database before, and now fails without rejecting the request. The broker then starts
+// anyway, because platforms that cannot poll it give up on their clusters.
+// Fact names where the database keeps the server that last worked.
 func (a *App) probe(ctx context.Context, fact, server string, check func(context.Context) error) (up bool, err error) {
 	bounded, cancel := context.WithTimeout(ctx, startupTimeout)
 	defer cancel()
@@ -175,7 +191,9 @@ func (a *App) probe(ctx context.Context, fact, server string, check func(context
 		return true, nil
 	}
 	lastWorking, err := a.store.Fact(ctx, fact)
-	if err != nil || lastWorking != server || !kube.Down(failure) && !apierrors.IsInternalError(failure) {
+	workedBefore := err == nil && lastWorking == server
+	isOutage := kube.Down(failure) || apierrors.IsInternalError(failure)
+	if !workedBefore || !isOutage {
 		return false, failure
 	}
 	a.logger.Warn("starting without a server that is down; work resumes when it is back", "error", failure)

@@ -23,7 +23,7 @@ type Config struct {
 	Catalog  string
 	Workers  int
 	Simulate bool
-	// SimulatePace is how long the simulated garden takes over a Shoot.
+	// SimulatePace is how long the simulated garden takes to create or change a Shoot.
 	SimulatePace time.Duration
 
 	GardenKubeconfig           string
@@ -47,7 +47,7 @@ type Config struct {
 	// OTLPEndpoint is the collector that traces go to, if any.
 	OTLPEndpoint string
 
-	// StepLimits and StepIntervals replace a step's own, by its name.
+	// StepLimits and StepIntervals override the time limits and polling intervals of steps, by step name.
 	StepLimits, StepIntervals map[string]time.Duration
 	// Retention is how long finished operations and events are kept.
 	Retention time.Duration
@@ -68,7 +68,7 @@ type AdminOIDC struct {
 	Scopes []string
 }
 
-// Defaults returns the settings that hold unless the operator says otherwise.
+// Defaults returns the settings that apply unless the operator overrides them.
 func Defaults() Config {
 	return Config{
 		Listen:             "127.0.0.1:8080",
@@ -88,7 +88,7 @@ func Defaults() Config {
 // DefaultDatabaseURL is used when none is named, unless the garden is simulated.
 const DefaultDatabaseURL = "sqlite:trellis.db"
 
-// maxWorkers is the most that River takes.
+// maxWorkers is the most workers that River allows.
 const maxWorkers = 10000
 
 // problems collects what is wrong with the settings.
@@ -100,7 +100,7 @@ func (p *problems) need(holds bool, format string, args ...any) {
 	}
 }
 
-// check returns everything that is wrong with the settings and can be seen without trying them.
+// check returns everything that is wrong with the settings, as far as that shows without connecting to anything.
 func (c Config) check() error {
 	var found problems
 	c.checkClustersAndWorkers(&found)
@@ -114,29 +114,37 @@ func (c Config) checkClustersAndWorkers(found *problems) {
 
 	need(c.Workers >= 0 && c.Workers <= maxWorkers, "--workers must be from 0 to %d, not %d", maxWorkers, c.Workers)
 	need(c.GardenQPS > 0, "--garden-qps must be above 0")
-	need(c.KubeconfigLifetime >= 10*time.Minute, "--kubeconfig-lifetime must be 10m or more, the least that Gardener issues")
+	need(c.KubeconfigLifetime >= 10*time.Minute,
+		"--kubeconfig-lifetime must be 10m or more, the least that Gardener issues")
 	need(c.Retention >= 0, "--retention must not be negative")
 	need(c.MaxDeletions >= 0, "--max-deletions-per-hour must not be negative")
 	need(c.ShutdownDelay >= 0, "--shutdown-delay must not be negative")
 	need(c.SimulatePace >= 0, "--simulate-pace must not be negative")
 	need(isName(c.SecretNamespace), "--secret-namespace %q is not the name of a namespace", c.SecretNamespace)
-	need(len(validation.IsConfigMapKey(c.SecretKey)) == 0, "--secret-key %q is not a valid key of a Secret", c.SecretKey)
+	need(len(validation.IsConfigMapKey(c.SecretKey)) == 0,
+		"--secret-key %q is not a valid key of a Secret", c.SecretKey)
 	for key, value := range c.SecretLabels {
 		valid := len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(value)) == 0
-		need(valid && !strings.HasPrefix(key, label.Prefix), "--secret-label %q is not a valid label, or is one of the broker's own", key+"="+value)
+		need(valid && !strings.HasPrefix(key, label.Prefix),
+			"--secret-label %q is not a valid label, or is one of the broker's own", key+"="+value)
 	}
-	need(c.ProjectNamespace == "" || isName(c.ProjectNamespace), "--project-namespace %q is not the name of a namespace", c.ProjectNamespace)
+	need(c.ProjectNamespace == "" || isName(c.ProjectNamespace),
+		"--project-namespace %q is not the name of a namespace", c.ProjectNamespace)
 	if c.Simulate {
 		need(c.GardenKubeconfig == "" && c.ManagementKubeconfig == "",
-			"--simulate brings its own garden and management cluster; leave out --garden-kubeconfig and --management-kubeconfig")
+			"--simulate brings its own garden and management cluster; "+
+				"leave out --garden-kubeconfig and --management-kubeconfig")
 	} else {
-		need(c.GardenKubeconfig != "", "--garden-kubeconfig is not set; name the kubeconfig of a Gardener project, or try --simulate")
+		need(c.GardenKubeconfig != "",
+			"--garden-kubeconfig is not set; name the kubeconfig of a Gardener project, or try --simulate")
 		need(c.Project != "", "--project is not set; name the Gardener project that the Shoots go in")
 		need(c.Project == "" || isName(c.Project), "--project %q is not the name of a Gardener project", c.Project)
 	}
-	for flag, settings := range map[string]map[string]time.Duration{"--step-limit": c.StepLimits, "--step-interval": c.StepIntervals} {
+	byFlag := map[string]map[string]time.Duration{"--step-limit": c.StepLimits, "--step-interval": c.StepIntervals}
+	for flag, settings := range byFlag {
 		for name := range settings {
-			need(slices.Contains(steps.Names(), name), "%s: there is no step %q%s", flag, name, schema.Alternatives(name, steps.Names()))
+			need(slices.Contains(steps.Names(), name),
+				"%s: there is no step %q%s", flag, name, schema.Alternatives(name, steps.Names()))
 		}
 	}
 }
@@ -144,27 +152,46 @@ func (c Config) checkClustersAndWorkers(found *problems) {
 func (c Config) checkAccess(found *problems) {
 	need := found.need
 	if missing := c.Secrets.missing(); len(missing) > 0 {
-		need(false, "not set: %s; set each variable, or name a file that holds its value in the variable with _FILE added", strings.Join(missing, ", "))
+		need(false,
+			"not set: %s; set each variable, or name a file that holds its value in the variable with _FILE added",
+			strings.Join(missing, ", "))
 	}
-	need(!strings.Contains(c.Secrets.Username+c.Secrets.SecondUsername, ":"), "%s must not hold a colon, which Basic authentication cannot carry", envUsername)
-	need((c.Secrets.SecondUsername == "") == (c.Secrets.SecondPassword == ""), "%s_2 and %s_2 go together", envUsername, envPassword)
+	need(!strings.Contains(c.Secrets.Username+c.Secrets.SecondUsername, ":"),
+		"%s must not hold a colon, which Basic authentication cannot carry", envUsername)
+	need((c.Secrets.SecondUsername == "") == (c.Secrets.SecondPassword == ""),
+		"%s_2 and %s_2 go together", envUsername, envPassword)
 	need((c.TLSCert == "") == (c.TLSKey == ""), "--tls-cert and --tls-key go together")
 	need(c.TLSClientCA == "" || c.TLSCert != "", "--tls-client-ca needs --tls-cert and --tls-key")
 	need(len(c.TLSClientSubjects) == 0 || c.TLSClientCA != "", "--tls-client-subject needs --tls-client-ca")
-	need(c.OIDCIssuer+c.OIDCAudience+c.OIDCScope+c.OIDCCA == "" || c.OIDCIssuer != "" && c.OIDCAudience != "" && c.OIDCScope != "",
-		"--oidc-issuer, --oidc-audience and --oidc-scope go together")
+
+	noOIDC := c.OIDCIssuer+c.OIDCAudience+c.OIDCScope+c.OIDCCA == ""
+	fullOIDC := c.OIDCIssuer != "" && c.OIDCAudience != "" && c.OIDCScope != ""
+	need(noOIDC || fullOIDC, "--oidc-issuer, --oidc-audience and --oidc-scope go together")
+
 	admin := c.AdminOIDC
 	groups := len(admin.AdminGroups) + len(admin.ViewerGroups)
-	need(admin.Issuer+admin.ClientID+admin.CA == "" && groups == 0 || admin.Issuer != "" && admin.ClientID != "" && groups > 0,
-		"--admin-oidc-issuer, --admin-oidc-client-id and --admin-oidc-admin-group or --admin-oidc-viewer-group go together")
-	need(c.Secrets.ViewerToken == "" || c.Secrets.ViewerToken != c.Secrets.AdminToken, "%s must differ from %s", envViewerToken, envAdminToken)
-	need(isBaseURL(c.PublicURL, true), "--public-url must be where customers reach the broker port, such as https://broker.example.com")
-	need(isBaseURL(c.ConsoleURL, false), "--console-url must be where operators reach the admin port, with no path, such as https://trellis.example.com")
+	noAdminOIDC := admin.Issuer+admin.ClientID+admin.CA == "" && groups == 0
+	fullAdminOIDC := admin.Issuer != "" && admin.ClientID != "" && groups > 0
+	need(noAdminOIDC || fullAdminOIDC, "--admin-oidc-issuer, --admin-oidc-client-id and "+
+		"--admin-oidc-admin-group or --admin-oidc-viewer-group go together")
+
+	need(c.Secrets.ViewerToken == "" || c.Secrets.ViewerToken != c.Secrets.AdminToken,
+		"%s must differ from %s", envViewerToken, envAdminToken)
+	need(isBaseURL(c.PublicURL, true),
+		"--public-url must be where customers reach the broker port, such as https://broker.example.com")
+	need(isBaseURL(c.ConsoleURL, false),
+		"--console-url must be where operators reach the admin port, with no path, such as https://trellis.example.com")
 }
 
 // isBaseURL reports whether text is empty, or a URL to which a path can be added.
 func isBaseURL(text string, mayHavePath bool) bool {
+	if text == "" {
+		return true
+	}
 	parsed, err := url.Parse(text)
-	return text == "" || err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Host != "" &&
-		parsed.User == nil && !strings.ContainsAny(text, "?#") && (mayHavePath || strings.Trim(parsed.Path, "/") == "")
+	if err != nil || parsed.Host == "" || parsed.User != nil || strings.ContainsAny(text, "?#") {
+		return false
+	}
+	isHTTP := parsed.Scheme == "http" || parsed.Scheme == "https"
+	return isHTTP && (mayHavePath || strings.Trim(parsed.Path, "/") == "")
 }

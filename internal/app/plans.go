@@ -17,7 +17,8 @@ import (
 // expiryCheckInterval is how soon a version that has expired leaves the catalog.
 const expiryCheckInterval = 10 * time.Minute
 
-// loadPlans takes each cloud profile from the garden, or else as the database last saw it.
+// loadPlans resolves the catalog against the cloud profiles. It reads each profile from the garden,
+// and falls back to the copy in the database.
 func (a *App) loadPlans(ctx context.Context) error {
 	bounded, cancel := context.WithTimeout(ctx, startupTimeout)
 	defer cancel()
@@ -26,8 +27,12 @@ func (a *App) loadPlans(ctx context.Context) error {
 		profile, failure := a.deps.Garden.CloudProfile(bounded, name)
 		if failure == nil {
 			fresh[name] = profile
-		} else if known, err := a.store.Fact(ctx, factProfile+name); err != nil || json.Unmarshal([]byte(known), &profile) != nil {
-			return fmt.Errorf("--catalog names the cloud profile %q, which cannot be read from the garden: %w", name, failure)
+		} else {
+			saved, err := a.store.Fact(ctx, factProfile+name)
+			if err != nil || json.Unmarshal([]byte(saved), &profile) != nil {
+				return fmt.Errorf("--catalog names the cloud profile %q, which cannot be read from the garden: %w",
+					name, failure)
+			}
 		}
 		profiles[name] = profile
 	}
@@ -57,7 +62,8 @@ func (a *App) checkPlansInUse(ctx context.Context) error {
 	return errors.Join(missing...)
 }
 
-// watchProfiles keeps the shop in step with the garden, and with the calendar, until ctx ends.
+// watchProfiles reloads the plans until ctx ends: when a cloud profile changes, and regularly,
+// so that expired versions leave them.
 func (a *App) watchProfiles(ctx context.Context) error {
 	reload := func(changed catalog.Profiles) bool {
 		err := a.plans.Reload(changed)
@@ -66,9 +72,9 @@ func (a *App) watchProfiles(ctx context.Context) error {
 		}
 		return err == nil
 	}
-	var clock sync.WaitGroup
-	defer clock.Wait()
-	clock.Go(func() {
+	var ticking sync.WaitGroup
+	defer ticking.Wait()
+	ticking.Go(func() {
 		for {
 			select {
 			case <-ctx.Done():
@@ -79,12 +85,16 @@ func (a *App) watchProfiles(ctx context.Context) error {
 			}
 		}
 	})
-	return a.deps.Garden.WatchProfiles(ctx, a.catalog.CloudProfiles(), func(name string, profile *gardener.CloudProfileSpec) {
-		// The watch begins with what the start has just read, and compiling the schemas is costly.
-		if !equality.Semantic.DeepEqual(a.plans.Profile(name), profile) && reload(catalog.Profiles{name: profile}) {
+	onChange := func(name string, profile *gardener.CloudProfileSpec) {
+		// The watch first reports the profiles that loadPlans has just read. Skip those, because a reload is slow.
+		if equality.Semantic.DeepEqual(a.plans.Profile(name), profile) {
+			return
+		}
+		if reload(catalog.Profiles{name: profile}) {
 			a.saveProfile(ctx, name, profile)
 		}
-	})
+	}
+	return a.deps.Garden.WatchProfiles(ctx, a.catalog.CloudProfiles(), onChange)
 }
 
 func (a *App) saveProfile(ctx context.Context, name string, profile *gardener.CloudProfileSpec) {
@@ -99,6 +109,6 @@ func (a *App) saveProfile(ctx context.Context, name string, profile *gardener.Cl
 
 func (a *App) warnAboutDefaults() {
 	if err := a.plans.Current().Doubts(); err != nil {
-		a.logger.Warn("some plans' defaults do not fit the garden's cloud profiles; mend the catalog", "error", err)
+		a.logger.Warn("some plans' defaults do not fit the garden's cloud profiles; fix the catalog", "error", err)
 	}
 }

@@ -60,8 +60,8 @@ func (a *App) adminHandler(operators *auth.Operators) http.Handler {
 	})
 }
 
-// withDashboards puts customers' pages in front of the OSB API. It is no ServeMux, which would
-// clean the paths of instance ids.
+// withDashboards serves customers' progress pages beside the OSB API. It does not use a ServeMux,
+// because that cleans paths and so would change some instance ids.
 func (a *App) withDashboards(osb http.Handler) http.Handler {
 	if a.config.PublicURL == "" {
 		return osb

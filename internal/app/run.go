@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// port is a listening socket and the server that will take it over.
+// port is a listening socket and the server that serves it.
 type port struct {
 	url      string
 	listener net.Listener
@@ -49,11 +49,11 @@ func (p *port) serve() error {
 	return nil
 }
 
-// Run serves and works until ctx ends. It then turns readiness off, answers the requests that it
-// has begun, and hands its work over before it returns.
+// Run serves and works until ctx ends. It then turns readiness off, finishes the requests in flight,
+// and hands its work over to other replicas before it returns.
 func (a *App) Run(ctx context.Context) error {
 	group, stopping := errgroup.WithContext(ctx)
-	// The watches and workers outlast ctx, since polls are answered from them while we drain.
+	// The watches and workers outlive ctx, because polls are answered from them while the ports drain.
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWork()
 
@@ -61,11 +61,14 @@ func (a *App) Run(ctx context.Context) error {
 	group.Go(func() error { return a.deps.Management.WatchSecrets(working, a.engine) })
 	group.Go(func() error { return a.watchProfiles(working) })
 	group.Go(func() error { return a.engine.Run(working) })
-	if len(a.catalog.Pools()) > 0 { // or else the broker may lack the right
+	if len(a.catalog.Pools()) > 0 { // without pools, the broker may lack the permission to watch accounts
 		group.Go(func() error { return a.deps.Garden.WatchAccounts(working, a.engine.EnqueueBusy) })
 	}
 	if a.config.Workers > 0 {
-		group.Go(func() error { a.rollouts.Run(working); return nil })
+		group.Go(func() error {
+			a.rollouts.Run(working)
+			return nil
+		})
 	}
 	group.Go(a.brokerPort.serve)
 	group.Go(a.adminPort.serve)
@@ -78,7 +81,7 @@ func (a *App) Run(ctx context.Context) error {
 	for _, p := range []*port{a.brokerPort, a.adminPort} {
 		bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 		if p.server.Shutdown(bounded) != nil {
-			_ = p.server.Close() // whoever is still connected has had their time
+			_ = p.server.Close() // drop the connections that are still open
 		}
 		cancel()
 	}

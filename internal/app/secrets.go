@@ -32,7 +32,7 @@ type Secrets struct {
 type variable struct {
 	name  string
 	value *string
-	// generate makes a value for a trial run. A variable without it is optional.
+	// generate makes a value for trying the broker out. A variable without it is optional.
 	generate func() string
 }
 
@@ -59,8 +59,8 @@ func LoadSecrets() (secrets Secrets, err error) {
 	return secrets, nil
 }
 
-// FromEnvironment returns a variable, or what the file that NAME_FILE names holds, less the line
-// end and byte-order mark that editors add.
+// FromEnvironment returns a variable, or the content of the file that NAME_FILE names.
+// It strips the trailing newline and the byte-order mark that editors add to a file.
 func FromEnvironment(name string) (string, error) {
 	value, path := os.Getenv(name), os.Getenv(name+"_FILE")
 	if path == "" {

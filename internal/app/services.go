@@ -13,8 +13,8 @@ import (
 	"github.com/trellis-broker/trellis/internal/telemetry"
 )
 
-// factDashboardKey signs the links to progress pages. It is not encrypted, since those show
-// nothing that a reader of the database does not see.
+// factDashboardKey names the key that signs the links to progress pages. It is stored unencrypted,
+// because those pages show nothing that is not in the database anyway.
 const factDashboardKey = "dashboard-key"
 
 // makeServices builds the services that write (lifecycle and rollout) and the one that reads (fleet).
