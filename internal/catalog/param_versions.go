@@ -96,8 +96,8 @@ func (r *resolver) applyMaintenanceInfo(mask fieldSet) {
 		chosen := newest(offered, wanted)
 		switch {
 		case chosen == "":
-			r.problems.Add(schema.CannotChange, pathOf(field),
-				"is to be %s by the plan's maintenance_info, and the garden does not offer that; tell the operator", wanted)
+			r.problems.Add(schema.CannotChange, pathOf(field), "is to be %s by the plan's maintenance_info, "+
+				"and the garden does not offer that; tell the operator", wanted)
 		case *current == "" || semver.MustParse(chosen).GreaterThan(semver.MustParse(*current)):
 			*current = chosen
 		}

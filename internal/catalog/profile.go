@@ -128,7 +128,8 @@ func (p *ResolvedPlan) exactVersion(kind, wanted string, offered []version) (str
 	}
 	exact := newest(offered, wanted)
 	if exact == "" {
-		return "", fmt.Errorf("the %s version %s", kind, schema.NotOffered(wanted, "in plan "+p.Name, versionNames(offered)))
+		cause := schema.NotOffered(wanted, "in plan "+p.Name, versionNames(offered))
+		return "", fmt.Errorf("the %s version %s", kind, cause)
 	}
 	return exact, nil
 }

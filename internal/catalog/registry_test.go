@@ -17,9 +17,15 @@ import (
 )
 
 func TestANewPlanNarrowsItsProfileWithoutCode(t *testing.T) {
-	plan := firstPlan(t, planWith("regions: [us-east-1, mars]", "machineTypes: [c7i.xlarge, m6i.large]", "kubernetesVersions: ['1.37', 1.35.4]"))
+	plan := firstPlan(t, planWith(
+		"regions: [us-east-1, mars]",
+		"machineTypes: [c7i.xlarge, m6i.large]",
+		"kubernetesVersions: ['1.37', 1.35.4]",
+	))
 	for name, want := range map[string][]string{
-		"region": {"us-east-1"}, "machineType": {"c7i.xlarge", "m6i.large"}, "kubernetesVersion": {"1.37", "1.37.2", "1.35", "1.35.4"},
+		"region":            {"us-east-1"},
+		"machineType":       {"c7i.xlarge", "m6i.large"},
+		"kubernetesVersion": {"1.37", "1.37.2", "1.35", "1.35.4"},
 	} {
 		assert.Equal(t, want, plan.CreateSchema.Properties[name].Enum)
 	}
@@ -49,7 +55,8 @@ func TestReload(t *testing.T) {
 	require.ErrorContains(t, registry.Reload(Profiles{"gcp": nil}), "which the garden does not have")
 	require.Same(t, before, registry.Current())
 
-	aws.Kubernetes.Versions[1].ExpirationDate = &metav1.Time{Time: time.Now().Add(-time.Hour)} //nolint:staticcheck // gardens still use it
+	anHourAgo := &metav1.Time{Time: time.Now().Add(-time.Hour)}
+	aws.Kubernetes.Versions[1].ExpirationDate = anHourAgo //nolint:staticcheck // gardens still use it
 	aws.MachineTypes[0].Usable = new(false)
 	aws.VolumeTypes, aws.MachineImages = nil, nil
 	require.NoError(t, registry.Reload(Profiles{"aws": aws}))
@@ -86,7 +93,8 @@ func TestALargeProfileIsPublishedSmallAndCheckedWhole(t *testing.T) {
 	for _, count := range []int{900, 3000} {
 		profiles := sampleProfiles()
 		for i := range count {
-			profiles["aws"].MachineTypes = append(profiles["aws"].MachineTypes, gardener.MachineType{Name: fmt.Sprintf("family%d.24xlarge", i)})
+			machine := gardener.MachineType{Name: fmt.Sprintf("family%d.24xlarge", i)}
+			profiles["aws"].MachineTypes = append(profiles["aws"].MachineTypes, machine)
 		}
 		plan := registryOf(t, planWith(minimalDefaults), profiles).Current().Plans[0]
 		suitsCloudController(t, plan)
@@ -94,7 +102,7 @@ func TestALargeProfileIsPublishedSmallAndCheckedWhole(t *testing.T) {
 			Properties map[string]struct{ Enum []string }
 		}
 		require.NoError(t, json.Unmarshal(plan.CreateSchema.Published(), &published))
-		assert.Equal(t, count == 900, len(published.Properties["machineType"].Enum) > 0, "choices go last")
+		assert.Equal(t, count == 900, len(published.Properties["machineType"].Enum) > 0, "long enums are dropped only if dropping their display names is not enough")
 		assert.Len(t, published.Properties["region"].Enum, 3)
 		assert.Equal(t, "family899.24xlarge", specOf(t, plan, `{"machineType":"family899.24xlarge"}`).MainPool.MachineType)
 		assert.ErrorContains(t, refusal(t, plan, `{"machineType":"family899.24xlarg"}`), `did you mean "family899.24xlarge"?`)

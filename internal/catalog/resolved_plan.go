@@ -27,7 +27,9 @@ type ResolvedPlan struct {
 }
 
 // resolvePlan builds a plan's schemas. The profile is nil when a file is checked without a garden.
-func resolvePlan(catalog *Catalog, service *Service, plan *Plan, profile *gardener.CloudProfileSpec) (*ResolvedPlan, error) {
+func resolvePlan(
+	catalog *Catalog, service *Service, plan *Plan, profile *gardener.CloudProfileSpec,
+) (*ResolvedPlan, error) {
 	p := &ResolvedPlan{
 		Plan:           plan,
 		Service:        service,
@@ -82,7 +84,9 @@ func form(description string) *schema.Schema {
 }
 
 // Create returns the configuration of a new instance. Its error is a *ParameterError that lists every problem.
-func (p *ResolvedPlan) Create(instanceID string, parameters json.RawMessage, context model.Context) (model.Config, error) {
+func (p *ResolvedPlan) Create(
+	instanceID string, parameters json.RawMessage, context model.Context,
+) (model.Config, error) {
 	if !p.SoldIn(context.PlatformRegion) {
 		return model.Config{}, p.unavailableError(PlanNotAvailable)
 	}
@@ -173,7 +177,8 @@ func (p *ResolvedPlan) profileProblems() (problems schema.Problems) {
 		problems.Add(schema.NotSupported, []string{"machineImage"},
 			"%s is not in the cloud profile", schema.Quote(p.MachineImage))
 	case imageVersion != "" && newest(p.images, imageVersion) == "":
-		problems.AddNotOffered([]string{"maintenanceInfo", "machineImageVersion"}, imageVersion, "", versionNames(p.images))
+		path := []string{"maintenanceInfo", "machineImageVersion"}
+		problems.AddNotOffered(path, imageVersion, "", versionNames(p.images))
 	}
 	var volumeTypes []string
 	for _, volume := range p.profile.VolumeTypes {

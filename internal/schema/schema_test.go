@@ -14,7 +14,10 @@ func TestCheck(t *testing.T) {
 	tags := List("", Text("", 3).Like(`^[a-z]*$`, "lower case"), 2)
 	tags.MinItems = 1
 	document, err := Compile(Object("").
-		With("size", Between("", 1, 5)).With("colour", Choice("", "green", "blue", "green")).With("on", Flag("")).With("tags", tags).
+		With("size", Between("", 1, 5)).
+		With("colour", Choice("", "green", "blue", "green")).
+		With("on", Flag("")).
+		With("tags", tags).
 		With("inner", Object("").With("key", Text("", 9)).Needs("key")).
 		With("own", &Schema{Verbatim: json.RawMessage(`{"additionalProperties":false,"properties":{"mode":{}},"allOf":[{"required":["mode"]}]}`)}))
 	require.NoError(t, err)
@@ -70,17 +73,22 @@ func TestAnAnswerStaysWithinWhatCloudControllerStores(t *testing.T) {
 
 func TestCheckJSON(t *testing.T) {
 	require.NoError(t, CheckJSON([]byte(`{"a":{"a":1},"b":[1]}`), 2))
-	for given, says := range map[string]string{
-		`{"a":1,"\u0061":2}`: `the key "a" twice`, `{} {}`: "text after", `[[[]]]`: "deeper than 2", `{"a":`: "ends too early", "{\n\"a\":x}": "line 2",
+	for given, want := range map[string]string{
+		`{"a":1,"\u0061":2}`: `the key "a" twice`,
+		`{} {}`:              "text after",
+		`[[[]]]`:             "deeper than 2",
+		`{"a":`:              "ends too early",
+		"{\n\"a\":x}":        "line 2",
 	} {
-		assert.ErrorContains(t, CheckJSON([]byte(given), 2), says, given)
+		assert.ErrorContains(t, CheckJSON([]byte(given), 2), want, given)
 	}
 }
 
 func TestOperatorsSchemasMustSuitCloudController(t *testing.T) {
 	require.NoError(t, CheckVerbatim(json.RawMessage(`{"type":"object","additionalProperties":false}`)))
 	for _, given := range []string{
-		`true`, `{"required":[]}`, `{"properties":{"a":true}}`, `{"minimum":1,"exclusiveMinimum":1}`, `{"$ref":"#"}`, `{"$schema":"x"}`, `{"pattern":"("}`,
+		`true`, `{"required":[]}`, `{"properties":{"a":true}}`, `{"minimum":1,"exclusiveMinimum":1}`,
+		`{"$ref":"#"}`, `{"$schema":"x"}`, `{"pattern":"("}`,
 	} {
 		require.Error(t, CheckVerbatim(json.RawMessage(given)), given)
 	}

@@ -200,7 +200,8 @@ func newCluster(t *testing.T, plan *catalog.ResolvedPlan, parameters json.RawMes
 
 func (c cluster) update(t *testing.T, patch json.RawMessage) cluster {
 	t.Helper()
-	config, mask, err := c.plan.Update(catalog.Change{InstanceID: instance.ID, From: c.plan, Current: c.config, Patch: patch})
+	change := catalog.Change{InstanceID: instance.ID, From: c.plan, Current: c.config, Patch: patch}
+	config, mask, err := c.plan.Update(change)
 	require.NoError(t, err)
 	updated, err := shoot.Update(c.shoot, instance, config, mask)
 	require.NoError(t, err)

@@ -51,7 +51,9 @@ func Render(instance *model.Instance, config model.Config) (*gardener.Shoot, err
 }
 
 // Update returns a copy of a live Shoot in which the fields in mask are set from config. All else is unchanged.
-func Update(live *gardener.Shoot, instance *model.Instance, config model.Config, mask []model.Field) (*gardener.Shoot, error) {
+func Update(
+	live *gardener.Shoot, instance *model.Instance, config model.Config, mask []model.Field,
+) (*gardener.Shoot, error) {
 	updated := live.DeepCopy()
 	if slices.Contains(mask, model.FieldPlan) || slices.Contains(mask, model.FieldTenant) {
 		label.Garden(instance, config).Apply(updated)

@@ -135,7 +135,8 @@ func setPools(shoot *gardener.Shoot, spec model.Spec) error {
 		w := worker(shoot, pool.Name)
 		switch {
 		case w != nil && !slices.Contains(owned, pool.Name):
-			return errorf(ChangedByHand, "the cluster has a pool %s that someone added by hand; choose another name", pool.Name)
+			return errorf(ChangedByHand,
+				"the cluster has a pool %s that someone added by hand; choose another name", pool.Name)
 		case w != nil && pool.OneZone && len(w.Zones) > 1:
 			return irreversible("the pool %s with haZones", pool.Name)
 		case w == nil:
