@@ -13,9 +13,9 @@ import (
 	"github.com/trellis-broker/trellis/migrations"
 )
 
-// What a provision costs is mostly round trips, so the usual one, of a new id, makes as few as it can.
+// The cost of accepting a provision is mostly round trips, so these functions make as few as they can.
 
-// Prospect reports whether an instance id has ever been used, and whether any limit bears on a tenant.
+// Prospect reports whether an instance id has ever been used, and whether any quota or block applies to a tenant.
 func (tx *Tx) Prospect(ctx context.Context, instanceID, tenant string) (used, limited bool, err error) {
 	err = tx.SQL().QueryRowContext(ctx, `
 		SELECT EXISTS (SELECT 1 FROM instances WHERE instance_id = $1 AND NOT replaced), EXISTS (SELECT 1 FROM limits WHERE tenant IN ('', $2))`,
@@ -23,10 +23,10 @@ func (tx *Tx) Prospect(ctx context.Context, instanceID, tenant string) (used, li
 	return used, limited, err
 }
 
-// Accept is CreateInstance, CreateOperation and Wake in one.
-func (tx *Tx) Accept(ctx context.Context, instance *model.Instance, op *model.Operation, patience time.Duration) error {
-	instance.UpdateListing()
-	return tx.insert(ctx, instance, op, &lease{RuntimeID: instance.RuntimeID, Woken: true, WokenAt: &tx.Now, DueAt: new(tx.Now.Add(patience))})
+// Accept is CreateInstance, CreateOperation and Wake in one statement.
+func (tx *Tx) Accept(ctx context.Context, instance *model.Instance, op *model.Operation, timeout time.Duration) error {
+	instance.Refresh(tx.Now)
+	return tx.insert(ctx, instance, op, &lease{RuntimeID: instance.RuntimeID, Woken: true, WokenAt: &tx.Now, DueAt: new(tx.Now.Add(timeout))})
 }
 
 // insert stores records of different tables. PostgreSQL takes them in one statement.

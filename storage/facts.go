@@ -30,7 +30,7 @@ func (s *Store) SetFact(ctx context.Context, name, value string) error {
 	return s.db.WithContext(ctx).Clauses(clause.OnConflict{UpdateAll: true}).Create(&fact{name, value}).Error
 }
 
-// PinFact remembers a value unless there is one already, and returns the one that stands.
+// PinFact stores a value unless there is one already, and returns the stored one.
 func (s *Store) PinFact(ctx context.Context, name, value string) (string, error) {
 	err := s.db.WithContext(ctx).Clauses(clause.OnConflict{DoNothing: true}).Create(&fact{name, value}).Error
 	if err != nil {

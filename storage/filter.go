@@ -9,13 +9,13 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// anyOf is conditions of which one must hold, each with one value. Each alone can be read off an
-// index in the list's order; joined by OR, they would have the database sort every match.
+// anyOf is a list of conditions, of which at least one must hold. Each is queried by itself, so that
+// it can use an index in the order of the list. Joined by OR, they would make the database sort every match.
 type anyOf []condition
 
 type condition struct{ sql, value string }
 
-// filtered returns the query for a page, less its order and size.
+// filtered returns the query for a page, without its order and size.
 func (q queries) filtered(ctx context.Context, page Page) (*gorm.DB, error) {
 	choices, err := q.choices(ctx, page.Filter)
 	if err != nil {

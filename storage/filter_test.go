@@ -24,9 +24,9 @@ func TestFiltersSelectAndPage(t *testing.T) {
 			d.must(func(tx *storage.Tx) error {
 				switch i {
 				case 2:
-					instance.Status.Details.Skip("Step", "it broke", tx.Now)
+					instance.AddPendingRetry("Step", model.ReasonGardenError, "it broke", tx.Now)
 				case 3:
-					instance.Status.Details.Skip("Step", model.ErrHibernated.Error(), tx.Now)
+					instance.AddPendingRetry("Step", model.ReasonHibernated, model.ErrHibernated.Error(), tx.Now)
 				case 5:
 					instance.Status.Phase, instance.DeletedAt, instance.Replaced = model.PhaseDeleted, &tx.Now, true
 				}
@@ -73,9 +73,9 @@ func TestTheCensusCountsRuntimesAndOutstandingWork(t *testing.T) {
 			instance, op, err := d.create(fmt.Sprint(i))
 			require.NoError(t, err)
 			d.must(func(tx *storage.Tx) error {
-				instance.Finish(op, model.Succeeded, "", tx.Now)
+				instance.Succeed(op, tx.Now)
 				if instance.Status.Details.KubeconfigExpiresAt = expiry.Add(time.Duration(i) * time.Hour); i > 0 {
-					instance.Status.Details.Skip("Step", "it broke", tx.Now)
+					instance.AddPendingRetry("Step", model.ReasonGardenError, "it broke", tx.Now)
 				}
 				tx.Now = tx.Now.Add(-time.Duration(i) * time.Minute)
 				_, err := tx.Wake([]string{instance.RuntimeID}, time.Hour)

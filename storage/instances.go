@@ -3,6 +3,8 @@ package storage
 import (
 	"context"
 
+	"gorm.io/gorm"
+
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -12,14 +14,32 @@ const (
 	troubled     = "trouble <> '' OR owed <> ''"
 )
 
+func takeInstance(query *gorm.DB) (*model.Instance, error) {
+	instance, err := take[model.Instance](query)
+	if err != nil {
+		return nil, err
+	}
+	instance.UpgradeStatus()
+	return instance, nil
+}
+
+func findInstances(query *gorm.DB) ([]*model.Instance, error) {
+	var instances []*model.Instance
+	err := query.Find(&instances).Error
+	for _, instance := range instances {
+		instance.UpgradeStatus()
+	}
+	return instances, err
+}
+
 // Instance returns the newest runtime of an instance id, which may be a tombstone.
 func (q queries) Instance(ctx context.Context, instanceID string) (*model.Instance, error) {
-	return take[model.Instance](q.db.WithContext(ctx).Where(byInstanceID, instanceID))
+	return takeInstance(q.db.WithContext(ctx).Where(byInstanceID, instanceID))
 }
 
 // Runtime returns the instance that has the given runtime id.
 func (q queries) Runtime(ctx context.Context, runtimeID string) (*model.Instance, error) {
-	return take[model.Instance](q.db.WithContext(ctx).Where("runtime_id = ?", runtimeID))
+	return takeInstance(q.db.WithContext(ctx).Where("runtime_id = ?", runtimeID))
 }
 
 // Page selects instances in the order of their runtime ids.
@@ -39,66 +59,60 @@ func (q queries) Instances(ctx context.Context, page Page) ([]*model.Instance, e
 	if err != nil {
 		return nil, err
 	}
-	var instances []*model.Instance
-	err = query.Order("runtime_id").Limit(page.Size).Find(&instances).Error
-	return instances, err
+	return findInstances(query.Order("runtime_id").Limit(page.Size))
 }
 
-// Troubled returns up to limit instances that the filter of that name selects, tombstones too: those
-// whose latest operation is the newest.
+// Troubled returns up to limit troubled instances, tombstones included. Those with the newest
+// operations come first.
 func (q queries) Troubled(ctx context.Context, limit int) ([]*model.Instance, error) {
-	var instances []*model.Instance
-	err := q.db.WithContext(ctx).Where(troubled).Order("latest_operation_id DESC").Limit(limit).Find(&instances).Error
-	return instances, err
+	return findInstances(q.db.WithContext(ctx).Where(troubled).Order("latest_operation_id DESC").Limit(limit))
 }
 
 // Runtimes returns those of the given runtimes that exist, in no order.
 func (q queries) Runtimes(ctx context.Context, runtimeIDs []string) ([]*model.Instance, error) {
-	var instances []*model.Instance
-	err := q.db.WithContext(ctx).Where("runtime_id IN ?", runtimeIDs).Find(&instances).Error
-	return instances, err
+	return findInstances(q.db.WithContext(ctx).Where("runtime_id IN ?", runtimeIDs))
 }
 
 // LockInstance is Instance, and keeps others from changing the runtime until the transaction ends.
 func (tx *Tx) LockInstance(instanceID string) (*model.Instance, error) {
-	return take[model.Instance](tx.forUpdate().Where(byInstanceID, instanceID))
+	return takeInstance(tx.forUpdate().Where(byInstanceID, instanceID))
 }
 
 // LockRuntime is Runtime, and keeps others from changing it until the transaction ends.
 func (tx *Tx) LockRuntime(runtimeID string) (*model.Instance, error) {
-	return take[model.Instance](tx.forUpdate().Where("runtime_id = ?", runtimeID))
+	return takeInstance(tx.forUpdate().Where("runtime_id = ?", runtimeID))
 }
 
 // CreateInstance stores a new instance. It returns ErrDuplicate if the instance id is in use.
 func (tx *Tx) CreateInstance(instance *model.Instance) error {
-	instance.UpdateListing()
+	instance.Refresh(tx.Now)
 	return tx.insert(tx.db.Statement.Context, instance, &lease{RuntimeID: instance.RuntimeID})
 }
 
 // SaveInstance stores the changes to an instance that this transaction has locked.
 func (tx *Tx) SaveInstance(instance *model.Instance) error {
-	instance.UpdateListing()
+	instance.Refresh(tx.Now)
 	return tx.db.Select("*").Updates(instance).Error
 }
 
-// SaveState is SaveInstance for a change that leaves configuration and notes alone. Those stay as
-// they are stored, with any fields that only a newer release knows.
+// SaveState is SaveInstance for a change that leaves the configuration and the status's details alone.
 func (tx *Tx) SaveState(instance *model.Instance) error {
-	return tx.db.Select("state", "replaced", "latest_operation_id", "platform_operation_id", "renewal_asked_at", "retries", "trouble",
-		"awaits_pool", "next_tenant", "next_plan_id", "suspended", "trial", "expired", "expires_at", "deletes_at").Updates(instance).Error
+	instance.Refresh(tx.Now)
+	return tx.db.Select("state", "conditions", "last_error", "trouble", "replaced", "latest_operation_id", "platform_operation_id",
+		"renewal_asked_at", "retries", "awaits_pool", "next_tenant", "next_plan_id",
+		"suspended", "trial", "expired", "expires_at", "deletes_at").Updates(instance).Error
 }
 
-// RelistInstances fills in the listing of instances that a release without one has stored.
+// RelistInstances fills in the listing columns of instances that were stored under schema 1, which had none.
 func (s *Store) RelistInstances(ctx context.Context) error {
 	const batch = 200
 	for after, found := "", batch; found == batch; {
 		err := s.Transact(ctx, func(tx *Tx) error {
-			var instances []*model.Instance
-			err := tx.forUpdate().Where("region = '' AND runtime_id > ?", after).Order("runtime_id").Limit(batch).Find(&instances).Error
+			instances, err := findInstances(tx.forUpdate().Where("region = '' AND runtime_id > ?", after).Order("runtime_id").Limit(batch))
 			found = len(instances)
 			for i := 0; err == nil && i < found; i++ {
 				after = instances[i].RuntimeID
-				instances[i].UpdateListing()
+				instances[i].Refresh(tx.Now)
 				err = tx.db.Select("region", "kubernetes_version", "kubeconfig_expires_at", "owed").Updates(instances[i]).Error
 			}
 			return err

@@ -12,14 +12,14 @@ import (
 // ErrLeaseLost means that another worker has taken the runtime over.
 var ErrLeaseLost = errors.New("another worker has taken over the runtime's lease")
 
-// lease says who works on a runtime and when it next needs a worker. While work is outstanding
-// DueAt is always set, so a job or a worker that vanishes is made up for by WakeDue.
+// lease says who works on a runtime, and when it next needs a worker. DueAt is always set while there
+// is work to do, so WakeDue finds a runtime whose job or worker has been lost.
 type lease struct {
 	RuntimeID string `gorm:"primaryKey"`
 	// Token fences the holder's writes; it is empty when nobody holds the lease.
 	Token     string
 	HeldUntil *time.Time
-	// Woken means that something has happened which no worker has looked at yet.
+	// Woken is true if something has happened that no worker has seen yet.
 	Woken   bool
 	WokenAt *time.Time
 	DueAt   *time.Time
@@ -39,22 +39,22 @@ func (l *Lease) PauseTotal() time.Duration { return l.pauseTotal }
 // Paused reports whether all work was paused when the lease was last renewed.
 func (l *Lease) Paused() bool { return l.paused.Load() }
 
-// Wake marks runtimes as needing a worker, and returns those that were not marked already. Should
-// no worker come, they fall due after patience.
-func (tx *Tx) Wake(runtimeIDs []string, patience time.Duration) ([]string, error) {
+// Wake marks runtimes as needing a worker, and returns those that were not marked already. If no
+// worker takes the lease within timeout, WakeDue returns the runtime again.
+func (tx *Tx) Wake(runtimeIDs []string, timeout time.Duration) ([]string, error) {
 	// Locking in one order keeps two replicas that wake the same runtimes from deadlocking.
-	asleep := tx.forUpdate().Where("runtime_id IN ? AND NOT woken", runtimeIDs).Order("runtime_id")
-	return tx.wake(asleep, patience)
+	unmarked := tx.forUpdate().Where("runtime_id IN ? AND NOT woken", runtimeIDs).Order("runtime_id")
+	return tx.wake(unmarked, timeout)
 }
 
-// WakeDue is Wake for up to limit runtimes whose time has come. With again, that includes those
-// which are marked already and have seen no worker. One whose worker has died always counts.
-func (tx *Tx) WakeDue(limit int, patience time.Duration, again bool) ([]string, error) {
-	due := tx.forFree().Where("due_at <= ? AND (NOT woken OR token <> '' OR ?) AND "+working, tx.Now, again).Order("due_at").Limit(limit)
-	return tx.wake(due, patience)
+// WakeDue is Wake for up to limit runtimes that are due. A runtime that is marked already is returned
+// only if its worker has died, or if again is true.
+func (tx *Tx) WakeDue(limit int, timeout time.Duration, again bool) ([]string, error) {
+	due := tx.forUpdateSkipLocked().Where("due_at <= ? AND (NOT woken OR token <> '' OR ?) AND "+working, tx.Now, again).Order("due_at").Limit(limit)
+	return tx.wake(due, timeout)
 }
 
-func (tx *Tx) wake(which *gorm.DB, patience time.Duration) ([]string, error) {
+func (tx *Tx) wake(which *gorm.DB, timeout time.Duration) ([]string, error) {
 	var woken []string
 	// A held lease falls due when it runs out, and no later.
 	err := tx.db.Raw(`
@@ -62,16 +62,17 @@ func (tx *Tx) wake(which *gorm.DB, patience time.Duration) ([]string, error) {
 		UPDATE leases SET woken = TRUE, due_at = CASE WHEN held_until > ? THEN held_until ELSE ? END,
 			woken_at = CASE WHEN woken THEN woken_at ELSE ? END
 		WHERE runtime_id IN (SELECT runtime_id FROM chosen) RETURNING runtime_id`,
-		which.Model(&lease{}).Select("runtime_id"), tx.Now, tx.Now.Add(patience), tx.Now).Scan(&woken).Error
+		which.Model(&lease{}).Select("runtime_id"), tx.Now, tx.Now.Add(timeout), tx.Now).Scan(&woken).Error
 	return woken, err
 }
 
-// Acquire takes the lease of a runtime that has been woken. It returns nil if there is nothing
-// to look at, or if another worker holds the lease and will look when it is done. It also
-// returns nil while work is paused, and once a newer release has migrated the database: this one
-// would drop what it does not know.
-func (tx *Tx) Acquire(runtimeID string, term time.Duration) (*Lease, error) {
-	token, until := rand.Text(), tx.Now.Add(term)
+// Acquire takes the lease of a runtime that Wake has marked. It returns nil in four cases:
+//   - the runtime is not marked;
+//   - another worker holds the lease, and will enqueue the runtime again when it is done;
+//   - work is paused;
+//   - a newer release has migrated the database, and does the work from then on.
+func (tx *Tx) Acquire(runtimeID string, duration time.Duration) (*Lease, error) {
+	token, until := rand.Text(), tx.Now.Add(duration)
 	var totals []int64
 	err := tx.db.Raw(`
 		UPDATE leases SET token = ?, held_until = ?, due_at = ?, woken = FALSE
@@ -87,8 +88,8 @@ func (tx *Tx) Acquire(runtimeID string, term time.Duration) (*Lease, error) {
 
 // Renew extends a lease. It returns ErrLeaseLost, and so fails the transaction, if another worker
 // has taken over.
-func (tx *Tx) Renew(held *Lease, term time.Duration) error {
-	until := tx.Now.Add(term)
+func (tx *Tx) Renew(held *Lease, duration time.Duration) error {
+	until := tx.Now.Add(duration)
 	var rows []bool
 	err := tx.db.Raw(`UPDATE leases SET held_until = ?, due_at = ? WHERE runtime_id = ? AND token = ? RETURNING `+working,
 		until, until, held.runtimeID, held.token).Scan(&rows).Error

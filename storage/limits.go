@@ -15,45 +15,46 @@ func (q queries) Limits(ctx context.Context) (limits []model.Limit, err error) {
 	return limits, err
 }
 
-// LimitsOn returns those that bear on a tenant: its own, and the blocks on plans.
+// LimitsOn returns the limits that apply to a tenant: its own, and the blocks on plans.
 func (q queries) LimitsOn(ctx context.Context, tenant string) (limits []model.Limit, err error) {
 	err = q.db.WithContext(ctx).Raw("SELECT tenant, plan_id, quota, reason FROM limits WHERE tenant IN ('', ?)", tenant).Scan(&limits).Error
 	return limits, err
 }
 
-// SetLimit stores a limit in place of any on the same seat.
+// SetLimit stores a limit, and replaces any with the same key.
 func (tx *Tx) SetLimit(limit model.Limit) error {
 	return tx.db.Clauses(clause.OnConflict{
 		Columns: []clause.Column{{Name: "tenant"}, {Name: "plan_id"}}, DoUpdates: clause.AssignmentColumns([]string{"quota", "reason", "set_by", "set_at"}),
 	}).Create(&limit).Error
 }
 
-// RemoveLimit reports whether the seat had one.
-func (tx *Tx) RemoveLimit(seat model.QuotaKey) (bool, error) {
-	result := tx.db.Exec("DELETE FROM limits WHERE tenant = ? AND plan_id = ?", seat.Tenant, seat.PlanID)
+// RemoveLimit removes a limit, and reports whether there was one.
+func (tx *Tx) RemoveLimit(key model.QuotaKey) (bool, error) {
+	result := tx.db.Exec("DELETE FROM limits WHERE tenant = ? AND plan_id = ?", key.Tenant, key.PlanID)
 	return result.RowsAffected > 0, result.Error
 }
 
-// Use counts the instances that are in a seat or on their way to it, less one that has the given id.
-func (q queries) Use(ctx context.Context, seat model.QuotaKey, except string) (used int, err error) {
+// Use counts the instances of a tenant and plan, and those that an update is moving there.
+// It leaves out the instance with the id except.
+func (q queries) Use(ctx context.Context, key model.QuotaKey, except string) (used int, err error) {
 	// One statement, so that an instance which arrives meanwhile is seen in one place or the other.
 	err = q.db.WithContext(ctx).Raw(`
 		SELECT (SELECT count(*) FROM instances WHERE tenant_account = @tenant AND plan_id = @plan AND deleted_at IS NULL AND instance_id <> @except)
 			+ (SELECT count(*) FROM instances WHERE next_tenant = @tenant AND next_plan_id = @plan AND next_plan_id <> '' AND instance_id <> @except)`,
-		sql.Named("tenant", seat.Tenant), sql.Named("plan", seat.PlanID), sql.Named("except", except)).Scan(&used).Error
+		sql.Named("tenant", key.Tenant), sql.Named("plan", key.PlanID), sql.Named("except", except)).Scan(&used).Error
 	return used, err
 }
 
-// Admit takes a place under a quota for an instance that this transaction then stores, if there is
-// one. It returns how many the others use. A twin of the request, which has the same id, is no other.
-func (tx *Tx) Admit(ctx context.Context, seat model.QuotaKey, quota int, instanceID string) (used int, admitted bool, err error) {
+// Admit reserves a place under a quota, if one is free. The transaction must then store the instance.
+// Used is how many places other instances have, so a repeated request does not count against itself.
+func (tx *Tx) Admit(ctx context.Context, key model.QuotaKey, quota int, instanceID string) (used int, admitted bool, err error) {
 	err = tx.db.Exec(`INSERT INTO admissions VALUES (?, ?, ?, 0) ON CONFLICT (tenant, plan_id) DO UPDATE SET quota = excluded.quota, used = 0`,
-		seat.Tenant, seat.PlanID, quota).Error
+		key.Tenant, key.PlanID, quota).Error
 	if err != nil {
 		return 0, false, err
 	}
-	if used, err = tx.Use(ctx, seat, instanceID); err != nil || used >= quota {
+	if used, err = tx.Use(ctx, key, instanceID); err != nil || used >= quota {
 		return used, false, err
 	}
-	return used, true, tx.db.Exec(`UPDATE admissions SET used = ? WHERE tenant = ? AND plan_id = ?`, used+1, seat.Tenant, seat.PlanID).Error
+	return used, true, tx.db.Exec(`UPDATE admissions SET used = ? WHERE tenant = ? AND plan_id = ?`, used+1, key.Tenant, key.PlanID).Error
 }

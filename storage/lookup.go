@@ -18,9 +18,9 @@ const (
 	lookupTimeout = 8 * time.Second
 )
 
-// lookup reads rows by instance id, and answers callers who come together with one query: the
-// round trip costs far more than the row. It caches nothing. A query begins only after all its
-// callers have asked, so each reads what was committed before its call.
+// lookup reads rows by instance id. It batches concurrent callers into one query, since the round
+// trip costs far more than the row. It caches nothing: a query starts after all its callers have
+// asked, so each of them sees whatever was committed before its call.
 type lookup[T any] struct {
 	store *Store
 	// query has a %s for the test of the instance id. scan reads one row and its instance id.
@@ -28,11 +28,11 @@ type lookup[T any] struct {
 	scan  func(*sql.Rows) (string, T, error)
 
 	mu      sync.Mutex
-	waiting []*question[T]
+	waiting []*lookupRequest[T]
 	running int
 }
 
-type question[T any] struct {
+type lookupRequest[T any] struct {
 	id       string
 	row      T
 	err      error
@@ -41,56 +41,58 @@ type question[T any] struct {
 
 // get returns ErrNotFound if there is no row. Callers with the same id share one, and must not change it.
 func (l *lookup[T]) get(ctx context.Context, instanceID string) (row T, err error) {
-	q := &question[T]{id: instanceID, answered: make(chan struct{})}
+	request := &lookupRequest[T]{id: instanceID, answered: make(chan struct{})}
 	l.mu.Lock()
-	l.waiting = append(l.waiting, q)
+	l.waiting = append(l.waiting, request)
 	if l.running < lookupQueries {
 		l.running++
-		go l.answer()
+		go l.run()
 	}
 	l.mu.Unlock()
 	select {
-	case <-q.answered:
-		return q.row, q.err
+	case <-request.answered:
+		return request.row, request.err
 	case <-ctx.Done():
 		return row, ctx.Err()
 	}
 }
 
-func (l *lookup[T]) answer() {
-	for questions := l.next(); len(questions) > 0; questions = l.next() {
-		ids := make([]string, len(questions))
-		for i, q := range questions {
-			ids[i] = q.id
+func (l *lookup[T]) run() {
+	for requests := l.next(); len(requests) > 0; requests = l.next() {
+		ids := make([]string, len(requests))
+		for i, request := range requests {
+			ids[i] = request.id
 		}
 		rows, err := l.read(ids)
-		for _, q := range questions {
-			var found bool
-			if q.row, found = rows[q.id]; err != nil {
-				q.err = err
+		for _, request := range requests {
+			row, found := rows[request.id]
+			request.row = row
+			if err != nil {
+				request.err = err
 			} else if !found {
-				q.err = ErrNotFound
+				request.err = ErrNotFound
 			}
-			close(q.answered)
+			close(request.answered)
 		}
 	}
 }
 
-// next takes the callers who wait. If there are none, the goroutine that asks must end.
-func (l *lookup[T]) next() (questions []*question[T]) {
+// next returns the next batch. If that is empty, the calling goroutine must end.
+func (l *lookup[T]) next() (requests []*lookupRequest[T]) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	n := min(len(l.waiting), lookupBatch)
-	if questions, l.waiting = l.waiting[:n:n], l.waiting[n:]; n == 0 {
+	requests, l.waiting = l.waiting[:n:n], l.waiting[n:]
+	if n == 0 {
 		l.running--
 	}
-	return questions
+	return requests
 }
 
 func (l *lookup[T]) read(ids []string) (map[string]T, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
 	defer cancel()
-	rows, err := l.ask(ctx, ids)
+	rows, err := l.send(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +108,7 @@ func (l *lookup[T]) read(ids []string) (map[string]T, error) {
 	return found, rows.Err()
 }
 
-func (l *lookup[T]) ask(ctx context.Context, ids []string) (*sql.Rows, error) {
+func (l *lookup[T]) send(ctx context.Context, ids []string) (*sql.Rows, error) {
 	if l.store.dialect == migrations.Postgres {
 		// As a subquery the list is opaque to the planner, which then plans once and not for each length.
 		return l.store.sql.QueryContext(ctx, fmt.Sprintf(l.query, "= ANY ((SELECT $1::text[])::text[])"), ids)

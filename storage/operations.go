@@ -36,7 +36,7 @@ func (q queries) ListOperations(ctx context.Context, page OperationPage) ([]*mod
 	if page.Before != "" {
 		query = query.Where("id < ?", page.Before)
 	}
-	// These say nothing new, and let the database use an index.
+	// These conditions are redundant, but let the database use an index.
 	switch page.State {
 	case model.InProgress:
 		query = query.Where("finished_at IS NULL")
@@ -78,7 +78,7 @@ func (tx *Tx) BusyRuntimes() ([]string, error) {
 }
 
 // PruneOperations forgets up to limit operations that ended longer ago than retention, and returns
-// how many. Those that an instance's status rests on stay for good.
+// how many. An instance's latest operation, and its platform's latest, are never pruned.
 func (tx *Tx) PruneOperations(retention time.Duration, limit int) (int, error) {
 	result := tx.db.Exec(`
 		DELETE FROM operations WHERE id IN (

@@ -31,6 +31,6 @@ func (tx *Tx) EndPause() (bool, error) {
 		return false, err
 	}
 	// The jobs of runtimes that were woken meanwhile have been dropped, so those fall due.
-	dropped := tx.forFree().Model(&lease{}).Select("runtime_id").Where("woken AND token = ''")
+	dropped := tx.forUpdateSkipLocked().Model(&lease{}).Select("runtime_id").Where("woken AND token = ''")
 	return true, tx.db.Exec(`UPDATE leases SET woken = FALSE, due_at = ? WHERE runtime_id IN (?)`, tx.Now, dropped).Error
 }

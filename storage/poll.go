@@ -14,7 +14,9 @@ import (
 const (
 	pollQuery = `
 		SELECT i.instance_id, i.runtime_id, i.shoot_name, i.provisioned, o.id, o.kind, o.state, o.generation, o.error,
-			CASE WHEN o.state = 'in progress' THEN o.steps END, CASE WHEN o.state IN ('failed', 'cancelled') THEN i.notes END
+			CASE WHEN o.state IN ('in progress', 'failed') THEN o.steps END,
+			CASE WHEN o.state IN ('failed', 'cancelled') THEN i.notes END,
+			CASE WHEN o.state IN ('failed', 'cancelled') THEN i.conditions END
 		FROM instances i JOIN operations o ON o.id = i.platform_operation_id
 		WHERE i.instance_id %s AND NOT i.replaced`
 	fetchQuery = `
@@ -28,9 +30,9 @@ type polled struct {
 	op       *model.Operation
 }
 
-// Poll returns as much of an instance and one of its operations as last_operation needs. The
-// operation asked for counts only if it is this runtime's and the platform's; otherwise the
-// platform's latest stands in. Neither may be changed.
+// Poll returns as much of an instance and one of its operations as last_operation needs. If
+// operationID is not one of the platform's operations on this runtime, it returns the platform's
+// latest. The results are shared with other callers, and must not be changed.
 func (s *Store) Poll(ctx context.Context, instanceID, operationID string) (*model.Instance, *model.Operation, error) {
 	latest, err := s.polls.get(ctx, instanceID)
 	if err != nil || operationID == "" || operationID == latest.op.ID {
@@ -49,13 +51,18 @@ func (s *Store) Poll(ctx context.Context, instanceID, operationID string) (*mode
 
 func scanPoll(rows *sql.Rows) (string, polled, error) {
 	i, op := &model.Instance{}, &model.Operation{}
-	var steps, notes []byte
-	err := rows.Scan(&i.ID, &i.RuntimeID, &i.ShootName, &i.Status.Provisioned, &op.ID, &op.Kind, &op.State, &op.Generation, &op.Error, &steps, &notes)
+	var steps, details, conditions []byte
+	err := rows.Scan(&i.ID, &i.RuntimeID, &i.ShootName, &i.Status.Provisioned,
+		&op.ID, &op.Kind, &op.State, &op.Generation, &op.Error, &steps, &details, &conditions)
 	if err == nil && steps != nil {
 		op.Steps, err = currentStep(steps)
 	}
-	if err == nil && notes != nil {
-		err = json.Unmarshal(notes, &i.Status.Details)
+	if err == nil && conditions != nil {
+		err = json.Unmarshal(conditions, &i.Status.Conditions)
+	}
+	if err == nil && details != nil {
+		err = json.Unmarshal(details, &i.Status.Details)
+		i.UpgradeStatus()
 	}
 	return i.ID, polled{i, op}, err
 }
@@ -63,16 +70,17 @@ func scanPoll(rows *sql.Rows) (string, polled, error) {
 // currentStep decodes what a description needs of the last step, and spares parsing all the times.
 func currentStep(encoded []byte) ([]model.StepRecord, error) {
 	var steps []struct {
-		Name   string          `json:"name"`
-		State  model.StepState `json:"state"`
-		Reason string          `json:"reason"`
-		Error  string          `json:"error"`
+		Name       string          `json:"name"`
+		State      model.StepState `json:"state"`
+		Reason     model.Reason    `json:"code"`
+		WaitingFor string          `json:"reason"`
+		Error      string          `json:"error"`
 	}
 	if err := json.Unmarshal(encoded, &steps); err != nil || len(steps) == 0 {
 		return nil, err
 	}
 	last := steps[len(steps)-1]
-	return []model.StepRecord{{Name: last.Name, State: last.State, Reason: last.Reason, Error: last.Error}}, nil
+	return []model.StepRecord{{Name: last.Name, State: last.State, Reason: last.Reason, WaitingFor: last.WaitingFor, Error: last.Error}}, nil
 }
 
 // Fetch returns as much of an instance as GET needs. It must not be changed.

@@ -48,13 +48,13 @@ func (tx *Tx) LockRollout(id string) (*model.Rollout, error) {
 
 // TryLockRollout is LockRollout, but returns ErrNotFound if another transaction has it.
 func (tx *Tx) TryLockRollout(id string) (*model.Rollout, error) {
-	return take[model.Rollout](tx.forFree().Where("id = ?", id))
+	return take[model.Rollout](tx.forUpdateSkipLocked().Where("id = ?", id))
 }
 
 // TryLockRuntime is LockRuntime, but returns ErrNotFound if another transaction has it. One that
 // takes several runtimes must not wait for any.
 func (tx *Tx) TryLockRuntime(runtimeID string) (*model.Instance, error) {
-	return take[model.Instance](tx.forFree().Where("runtime_id = ?", runtimeID))
+	return take[model.Instance](tx.forUpdateSkipLocked().Where("runtime_id = ?", runtimeID))
 }
 
 // SaveRollout stores the state of a locked rollout.

@@ -9,11 +9,11 @@ import (
 )
 
 // FleetStats counts the runtimes, and the work that is outstanding. It reads every instance.
-func (s *Store) FleetStats(ctx context.Context) (census model.FleetStats, err error) {
+func (s *Store) FleetStats(ctx context.Context) (stats model.FleetStats, err error) {
 	err = s.Transact(ctx, func(tx *Tx) error {
-		census = model.FleetStats{At: tx.Now, PendingRetries: map[string]int{}, Rollouts: map[model.RolloutState]int{}}
-		for _, count := range []func(*model.FleetStats) error{tx.countRuntimes, tx.countOwed, tx.findSoonestExpiry, tx.measureQueue, tx.countRollouts} {
-			if err := count(&census); err != nil {
+		stats = model.FleetStats{At: tx.Now, PendingRetries: map[string]int{}, Rollouts: map[model.RolloutState]int{}}
+		for _, count := range []func(*model.FleetStats) error{tx.countRuntimes, tx.countPendingRetries, tx.findSoonestExpiry, tx.measureQueue, tx.countRollouts} {
+			if err := count(&stats); err != nil {
 				return err
 			}
 		}
@@ -25,51 +25,51 @@ func (s *Store) FleetStats(ctx context.Context) (census model.FleetStats, err er
 		if err != nil {
 			return err
 		}
-		census.Paused, census.DeletionStopped = pause.Since != nil, stopped != nil
-		census.Ledger, err = tx.Ledger(ctx)
+		stats.Paused, stats.DeletionStopped = pause.Since != nil, stopped != nil
+		stats.Ledger, err = tx.Ledger(ctx)
 		return err
 	})
-	return census, err
+	return stats, err
 }
 
-func (tx *Tx) countRuntimes(census *model.FleetStats) error {
+func (tx *Tx) countRuntimes(stats *model.FleetStats) error {
 	return tx.db.Raw(`
 		SELECT plan_name AS plan, region, kubernetes_version AS version, state, count(*) AS runtimes,
 			count(*) FILTER (WHERE ` + troubled + `) AS troubled
-		FROM instances WHERE deleted_at IS NULL GROUP BY 1, 2, 3, 4`).Scan(&census.Groups).Error
+		FROM instances WHERE deleted_at IS NULL GROUP BY 1, 2, 3, 4`).Scan(&stats.Groups).Error
 }
 
-func (tx *Tx) countOwed(census *model.FleetStats) error {
+func (tx *Tx) countPendingRetries(stats *model.FleetStats) error {
 	var rows []struct {
-		Owed     string
+		Steps    string `gorm:"column:owed"`
 		Runtimes int
 	}
 	err := tx.db.Raw(`SELECT owed, count(*) AS runtimes FROM instances WHERE ` + troubled + ` GROUP BY owed`).Scan(&rows).Error
 	for _, row := range rows {
-		for step := range strings.FieldsSeq(row.Owed) {
-			census.PendingRetries[step] += row.Runtimes
+		for step := range strings.FieldsSeq(row.Steps) {
+			stats.PendingRetries[step] += row.Runtimes
 		}
 	}
 	return err
 }
 
-func (tx *Tx) countRollouts(census *model.FleetStats) error {
+func (tx *Tx) countRollouts(stats *model.FleetStats) error {
 	var states []model.RolloutState
 	err := tx.db.Model(&model.Rollout{}).Where("finished_at IS NULL").Pluck("state", &states).Error
 	for _, state := range states {
-		census.Rollouts[state]++
+		stats.Rollouts[state]++
 	}
 	return err
 }
 
-func (tx *Tx) findSoonestExpiry(census *model.FleetStats) (err error) {
-	census.SoonestExpiry, err = tx.earliest("instances", "kubeconfig_expires_at", "deleted_at IS NULL")
+func (tx *Tx) findSoonestExpiry(stats *model.FleetStats) (err error) {
+	stats.SoonestExpiry, err = tx.earliest("instances", "kubeconfig_expires_at", "deleted_at IS NULL")
 	return err
 }
 
-func (tx *Tx) measureQueue(census *model.FleetStats) error {
+func (tx *Tx) measureQueue(stats *model.FleetStats) error {
 	const waiting = "token = '' AND due_at IS NOT NULL AND (woken OR due_at <= ?)"
-	if err := tx.db.Model(&lease{}).Where(waiting, tx.Now).Count(&census.Queued).Error; err != nil {
+	if err := tx.db.Model(&lease{}).Where(waiting, tx.Now).Count(&stats.Queued).Error; err != nil {
 		return err
 	}
 	// A runtime waits from when it was woken, or from when it fell due with no replica there to wake it.
@@ -79,7 +79,7 @@ func (tx *Tx) measureQueue(census *model.FleetStats) error {
 			return err
 		}
 		if !since.IsZero() {
-			census.QueueAge = max(census.QueueAge, tx.Now.Sub(since))
+			stats.QueueAge = max(stats.QueueAge, tx.Now.Sub(since))
 		}
 	}
 	return nil

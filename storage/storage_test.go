@@ -74,8 +74,8 @@ func TestWhatIsStoredComesBackWhole(t *testing.T) {
 		instance, op := d.seed(`Robert'); DROP TABLE instances; -- ü?$1`)
 		d.must(func(tx *storage.Tx) error {
 			op.Generation, op.Steps = 7, []model.StepRecord{{Name: "One", StartedAt: tx.Now, Attempts: 2, Blocked: time.Second}}
-			instance.Status.Details.Skip("Two", "why", tx.Now)
-			instance.Finish(op, model.Failed, "because", tx.Now)
+			instance.AddPendingRetry("Two", model.ReasonGardenError, "why", tx.Now)
+			instance.Fail(op, model.ReasonGardenError, "because", tx.Now)
 			return errors.Join(tx.SaveInstance(instance), tx.SaveOperation(op))
 		})
 
@@ -157,7 +157,7 @@ func TestAPollSeesOnlyTheInstancesOwnPlatformOperations(t *testing.T) {
 		running := first
 		for _, next := range []*model.Operation{second, operators} {
 			d.must(func(tx *storage.Tx) error {
-				instance.Finish(running, model.Failed, "error of "+string(running.Kind), tx.Now)
+				instance.Fail(running, model.ReasonGardenError, "error of "+string(running.Kind), tx.Now)
 				instance.Begin(next, tx.Now)
 				return errors.Join(tx.SaveOperation(running), tx.CreateOperation(next), tx.SaveInstance(instance))
 			})

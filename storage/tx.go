@@ -36,14 +36,14 @@ func (s *Store) Transact(ctx context.Context, work func(*Tx) error) error {
 	if err != nil {
 		return err
 	}
-	for _, tell := range tx.committed {
-		tell()
+	for _, callback := range tx.committed {
+		callback()
 	}
 	return nil
 }
 
-// AfterCommit has tell called once the transaction has committed, and never if it does not.
-func (tx *Tx) AfterCommit(tell func()) { tx.committed = append(tx.committed, tell) }
+// AfterCommit registers a function to call once the transaction has committed. It is not called after a rollback.
+func (tx *Tx) AfterCommit(callback func()) { tx.committed = append(tx.committed, callback) }
 
 // SQL returns the underlying transaction, for River to insert its jobs in.
 func (tx *Tx) SQL() *sql.Tx { return tx.db.Statement.ConnPool.(*sql.Tx) }
@@ -53,8 +53,8 @@ func (tx *Tx) forUpdate() *gorm.DB {
 	return tx.db.Clauses(clause.Locking{Strength: "NO KEY UPDATE"})
 }
 
-// forFree is forUpdate for a query that passes over the rows that others have locked.
-func (tx *Tx) forFree() *gorm.DB {
+// forUpdateSkipLocked is forUpdate for a query that skips the rows that others have locked.
+func (tx *Tx) forUpdateSkipLocked() *gorm.DB {
 	return tx.db.Clauses(clause.Locking{Strength: "NO KEY UPDATE", Options: clause.LockingOptionsSkipLocked})
 }
 

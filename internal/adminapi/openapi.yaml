@@ -909,9 +909,10 @@ components:
       x-go-type: model.PendingRetry
       description: A step that was skipped and is retried in the background.
       type: object
-      required: [name, error, since, failures]
+      required: [name, reason, error, since, failures]
       properties:
         name: {type: string}
+        reason: {type: string, description: "A code for why it has not succeeded, such as Hibernated."}
         error: {type: string}
         since: {type: string, format: date-time}
         failures: {type: integer}

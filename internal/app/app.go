@@ -16,7 +16,6 @@ import (
 	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/keyring"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
-	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/rollout"
 	"github.com/trellis-broker/trellis/internal/steps"
 	"github.com/trellis-broker/trellis/internal/telemetry"
@@ -119,12 +118,11 @@ func (a *App) makeEngine(context.Context) (err error) {
 		}
 	}
 	a.deps.NamedAccounts = a.catalog.NamedAccounts()
-	ofSteps := steps.BackgroundTasks(a.deps)
-	upkeep := func(instance *model.Instance, now time.Time) []engine.BackgroundTask {
-		return append(ofSteps(instance, now), a.lifecycle.TrialChores(instance, now)...)
-	}
+	a.deps.Bindings = a.store
+	a.deps.Plans = a.plans
+	a.deps.MaxDeletions = a.config.MaxDeletions
 	a.engine, err = engine.New(a.store, engine.Config{
-		Flows: steps.Flows(a.deps), BackgroundTasks: upkeep, Workers: a.config.Workers, Timings: timings,
+		Flows: steps.Flows(a.deps), BackgroundTasks: steps.BackgroundTasks(a.deps), Workers: a.config.Workers, Timings: timings,
 		Retention: a.config.Retention, Logger: a.logger, Observer: a.meter,
 	})
 	return err

@@ -38,8 +38,6 @@ func (a *App) makeServices(ctx context.Context) error {
 		Watch:        a.deps,
 		Keys:         a.keys,
 		Dashboards:   dashboards,
-		MaxDeletions: a.config.MaxDeletions,
-		Observer:     a.meter,
 		Logger:       a.logger,
 	})
 	a.rollouts = rollout.New(rollout.Options{

@@ -25,11 +25,12 @@ const (
 
 // Config says what an Engine runs.
 type Config struct {
-	Flows           map[model.Kind]Flow
-	BackgroundTasks BackgroundTasks
+	Flows map[model.Kind]Flow
+	// BackgroundTasks run in this order.
+	BackgroundTasks []BackgroundTask
 	// Workers is how many runtimes are advanced at once. With none the engine only queues work.
 	Workers int
-	// Timings replaces, by step name, the interval or limit that a step asks for. Zero keeps it.
+	// Timings overrides, by step name, the interval or limit that a step asks for. Zero overrides nothing.
 	Timings map[string]Timing
 	// Retention is how long finished operations and events are kept. Zero is for ever.
 	Retention time.Duration
@@ -42,11 +43,13 @@ type Config struct {
 
 // Engine is the worker pool.
 type Engine struct {
-	config   Config
-	store    *storage.Store
-	queue    *river.Client[*sql.Tx]
-	nudges   *nudges
-	stopping atomic.Bool
+	config Config
+	store  *storage.Store
+	queue  *river.Client[*sql.Tx]
+	events eventBuffer
+	// enqueueBusy and resync hold requests for the methods of those names.
+	enqueueBusy, resync signal
+	stopping            atomic.Bool
 	// backlogAt is when a worker last took a job that had waited long, in Unix seconds.
 	backlogAt atomic.Int64
 	working   atomic.Int64
@@ -58,13 +61,19 @@ func New(store *storage.Store, config Config) (*Engine, error) {
 	if config.Lease == 0 {
 		config.Lease = defaultLease
 	}
-	e := &Engine{config: config, store: store, nudges: newNudges()}
+	if config.Observer == nil {
+		config.Observer = noObserver{}
+	}
+	e := &Engine{
+		config: config, store: store, enqueueBusy: newSignal(), resync: newSignal(),
+		events: eventBuffer{always: map[string]bool{}, arrived: newSignal()},
+	}
 	queue := &river.Config{
 		Logger:        slog.New(warnings{config.Logger.Handler()}),
 		FetchCooldown: 5 * time.Millisecond,
 		// River drops a notification that follows another closely; the poll bounds what that costs.
 		FetchPollInterval: 200 * time.Millisecond,
-		// The rows are the truth and bring a runtime back, so a job is never retried or kept.
+		// The sweeper enqueues a runtime whose job was lost, so a job is never retried or kept.
 		MaxAttempts:                 1,
 		JobTimeout:                  5 * time.Minute,
 		RescueStuckJobsAfter:        10 * time.Minute,
@@ -93,12 +102,12 @@ func (e *Engine) Run(ctx context.Context) error {
 			return fmt.Errorf("starting the workers: %w", err)
 		}
 		loops.Go(func() { <-e.queue.Stopped() })
-		loops.Go(func() { e.wakeDue(ctx) })
+		loops.Go(func() { e.sweep(ctx) })
 		loops.Go(func() { e.watchSchema(ctx) })
 	}
-	loops.Go(func() { e.takeSurveys(ctx) })
+	loops.Go(func() { e.runResyncs(ctx) })
 	loops.Go(func() { e.watchPause(ctx) })
-	e.deliverNudges(ctx)
+	e.flushEvents(ctx)
 	return nil
 }
 
@@ -116,20 +125,20 @@ func (e *Engine) Steps(kind model.Kind) (names []string) {
 	return names
 }
 
-// advance is the only job: look at this runtime. Its kind and field are stored, so they never change.
-type advance struct {
+// reconcileJob asks for a runtime to be reconciled. Its kind and field are stored, so they never change.
+type reconcileJob struct {
 	RuntimeID string `json:"runtime_id"`
 }
 
-func (advance) Kind() string { return "advance" }
+func (reconcileJob) Kind() string { return "advance" }
 
-func (e *Engine) work(ctx context.Context, job *river.Job[advance]) error {
+func (e *Engine) work(ctx context.Context, job *river.Job[reconcileJob]) error {
 	e.working.Add(1)
 	defer e.working.Add(-1)
 	if time.Since(job.CreatedAt) > e.config.Lease/2 {
 		e.backlogAt.Store(time.Now().Unix())
 	}
-	err := (&turn{Engine: e, runtimeID: job.Args.RuntimeID}).take(ctx)
+	err := (&reconciler{Engine: e, runtimeID: job.Args.RuntimeID}).reconcile(ctx)
 	if err != nil && !errors.Is(err, context.Canceled) {
 		e.config.Logger.Warn("a worker could not record its work; the runtime will be taken up again",
 			"runtime", job.Args.RuntimeID, "error", err)

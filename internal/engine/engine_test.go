@@ -31,6 +31,20 @@ func always(name string, result engine.Result) step {
 	return step{name, func(context.Context, *engine.Task) engine.Result { return result }}
 }
 
+const (
+	waiting model.Reason = "WaitingForGardener"
+	failing model.Reason = "GardenError"
+)
+
+type background struct {
+	step
+	schedule func(*model.Instance) engine.Schedule
+}
+
+func (b background) Schedule(instance *model.Instance, _ time.Time) engine.Schedule {
+	return b.schedule(instance)
+}
+
 // bench is a database on which a test runs engines.
 type bench struct {
 	t      *testing.T
@@ -46,7 +60,7 @@ func onBoth(t *testing.T, test func(*testing.T, *bench)) {
 		require.NoError(t, err)
 		t.Cleanup(func() { assert.NoError(t, store.Close()) })
 		test(t, &bench{t: t, store: store, config: engine.Config{
-			Workers: 4, Logger: slog.New(slog.DiscardHandler), BackgroundTasks: func(*model.Instance, time.Time) []engine.BackgroundTask { return nil },
+			Workers: 4, Logger: slog.New(slog.DiscardHandler),
 		}})
 	})
 }
@@ -101,14 +115,12 @@ func waits(op *model.Operation) bool {
 func TestAFlowRunsInOrderAndRecordsEachStep(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *bench) {
 		var runs atomic.Int32
-		optional := always("Optional", engine.RetryOperationWithoutFail(errors.New("never"), time.Millisecond, time.Millisecond))
-		b.config.BackgroundTasks = func(*model.Instance, time.Time) []engine.BackgroundTask {
-			return []engine.BackgroundTask{{Step: optional}}
-		}
+		optional := always("Optional", engine.RetryOrSkip(failing, errors.New("never")).Every(time.Millisecond).Within(time.Millisecond))
+		b.config.BackgroundTasks = []engine.BackgroundTask{background{optional, func(*model.Instance) engine.Schedule { return engine.OnlyRetry() }}}
 		b.start(
 			step{"Flaky", func(context.Context, *engine.Task) engine.Result {
 				if runs.Add(1) < 3 {
-					return engine.RetryOperation(errors.New("not yet"), time.Millisecond, time.Hour)
+					return engine.Retry(failing, errors.New("not yet")).Every(time.Millisecond).Within(time.Hour)
 				}
 				return engine.Done()
 			}},
@@ -143,6 +155,7 @@ func TestAPanicFailsOneOperationOnly(t *testing.T) {
 		}})
 		cursed := b.await(b.submit("cursed"), ended)
 		assert.Equal(t, model.Failed, cursed.State)
+		assert.Equal(t, model.ReasonInternalError, cursed.Reason())
 		assert.NotContains(t, cursed.Error, "a secret")
 		assert.Equal(t, model.Succeeded, b.await(b.submit("fine"), ended).State)
 	})
@@ -155,7 +168,7 @@ func TestAWakeUpThatArrivesDuringTheStepIsNotLost(t *testing.T) {
 				return engine.Done()
 			}
 			assert.NoError(t, b.store.Transact(ctx, func(tx *storage.Tx) error { return b.engine.EnqueueTx(ctx, tx, task.Instance.RuntimeID) }))
-			return engine.Wait("for what has just happened", time.Hour)
+			return engine.Wait(waiting, "for what has just happened", time.Hour)
 		}})
 		assert.Equal(t, model.Succeeded, b.await(b.submit("one"), ended).State)
 	})
@@ -172,7 +185,7 @@ func TestOneWorkerAtATimeAdvancesARuntime(t *testing.T) {
 				time.Sleep(4 * time.Millisecond) // room for a second worker to intrude
 			}
 			if task.Operation.Current().Attempts < 10 {
-				return engine.Wait("more", time.Hour)
+				return engine.Wait(waiting, "more", time.Hour)
 			}
 			return engine.Done()
 		}}
@@ -184,7 +197,7 @@ func TestOneWorkerAtATimeAdvancesARuntime(t *testing.T) {
 
 func TestALimitSurvivesARestart(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *bench) {
-		patient := always("Wait", engine.Wait("for ever", time.Second))
+		patient := always("Wait", engine.Wait(waiting, "for ever", time.Second))
 		stop := b.start(patient)
 		op := b.await(b.submit("one"), begun)
 		stop()
@@ -201,7 +214,7 @@ func TestASlowStepKeepsItsLease(t *testing.T) {
 		b.start(step{"Slow", func(ctx context.Context, _ *engine.Task) engine.Result {
 			select {
 			case <-ctx.Done():
-				return engine.Fail(ctx.Err())
+				return engine.Fail(failing, ctx.Err())
 			case <-time.After(b.config.Lease * 5 / 4):
 				return engine.Done()
 			}
@@ -218,11 +231,11 @@ func TestAWorkerThatWasReplacedCannotWrite(t *testing.T) {
 		thaw := make(chan struct{})
 		stop := b.start(step{"Slow", func(_ context.Context, task *engine.Task) engine.Result {
 			if task.Operation.Current().Attempts > 1 {
-				return engine.Wait("with the successor", time.Hour)
+				return engine.Wait(waiting, "with the successor", time.Hour)
 			}
 			<-thaw
-			task.Instance.Status.Details.ShootUID = "stale"
-			return engine.Fail(errors.New("stale"))
+			task.Record(func(i *model.Instance) { i.ObserveVersion("stale") })
+			return engine.Fail(failing, errors.New("stale"))
 		}})
 		op := b.await(b.submit("one"), begun)
 		// As after a freeze: the lease has run out, and its holder does not know yet.
@@ -234,13 +247,13 @@ func TestAWorkerThatWasReplacedCannotWrite(t *testing.T) {
 		close(thaw)
 		stop() // which waits for the thawed worker
 		assert.Equal(t, op, b.await(op, func(*model.Operation) bool { return true }))
-		assert.Empty(t, b.instance(op).Status.Details.ShootUID)
+		assert.Empty(t, b.instance(op).Status.Details.KubernetesVersion)
 	})
 }
 
 func TestAStepThatThisReleaseLacksIsLeftToOneThatHasIt(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *bench) {
-		stop := b.start(always("New", engine.Wait("a while", time.Hour)))
+		stop := b.start(always("New", engine.Wait(waiting, "a while", time.Hour)))
 		op := b.await(b.submit("one"), waits)
 		stop()
 
@@ -250,7 +263,7 @@ func TestAStepThatThisReleaseLacksIsLeftToOneThatHasIt(t *testing.T) {
 		b.await(b.submit("behind it in the queue"), ended)
 		stop()
 
-		b.start(always("Inserted", engine.Fail(errors.New("it comes before the current step"))), always("New", engine.Done()))
+		b.start(always("Inserted", engine.Fail(failing, errors.New("it comes before the current step"))), always("New", engine.Done()))
 		b.engine.Resync()
 		finished := b.await(op, ended)
 		assert.Equal(t, model.Succeeded, finished.State)
@@ -258,25 +271,25 @@ func TestAStepThatThisReleaseLacksIsLeftToOneThatHasIt(t *testing.T) {
 	})
 }
 
-func TestUpkeepRunsAChoreWhenDueAndUntilItWorks(t *testing.T) {
+func TestABackgroundTaskRunsWhenDueAndUntilItSucceeds(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *bench) {
 		var runs atomic.Int32
-		chore := step{"Chore", func(_ context.Context, task *engine.Task) engine.Result {
+		flaky := step{"Flaky", func(_ context.Context, task *engine.Task) engine.Result {
 			assert.Nil(t, task.Operation)
 			if runs.Add(1) < 3 {
-				return engine.RetryOperation(errors.New("not yet"), time.Millisecond, time.Nanosecond)
+				return engine.Retry(failing, errors.New("not yet")).Every(time.Millisecond).Within(time.Nanosecond)
 			}
-			task.Instance.Status.Details.Built = true
+			task.Record((*model.Instance).IntendKyma)
 			return engine.Done()
 		}}
-		b.config.BackgroundTasks = func(instance *model.Instance, _ time.Time) []engine.BackgroundTask {
-			if instance.Status.Details.Built {
-				return nil
+		b.config.BackgroundTasks = []engine.BackgroundTask{background{flaky, func(instance *model.Instance) engine.Schedule {
+			if instance.Status.Details.Kyma {
+				return engine.NotNeeded()
 			}
-			return []engine.BackgroundTask{{Step: chore, Due: instance.CreatedAt.Add(300 * time.Millisecond)}}
-		}
+			return engine.At(instance.CreatedAt.Add(300 * time.Millisecond))
+		}}}
 		b.start(always("Only", engine.Done()))
-		op := b.await(b.submit("one"), func(op *model.Operation) bool { return b.instance(op).Status.Details.Built })
+		op := b.await(b.submit("one"), func(op *model.Operation) bool { return b.instance(op).Status.Details.Kyma })
 		assert.Empty(t, b.instance(op).Status.Details.PendingRetries)
 		assert.EqualValues(t, 3, runs.Load())
 	})

@@ -9,32 +9,29 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// stepTime is how long one run of a step may take.
-const stepTime = 20 * time.Second
-
-// holding returns the context for one run of a step, and renews the lease for as long as that takes.
-// The context ends before the lease can: a replica that is frozen, or cut off from the database,
-// has stopped calling others by the time that its runtime is taken over.
-func (t *turn) holding(parent context.Context) (ctx context.Context, stop func()) {
-	ctx, lose := context.WithCancelCause(parent)
-	sure := func(since time.Time) time.Duration { return t.config.Lease*9/10 - time.Since(since) }
-	lapse := time.AfterFunc(sure(t.renewedAt), func() { lose(storage.ErrLeaseLost) })
-	var heart sync.WaitGroup
-	heart.Go(func() {
-		for sleep(ctx, t.config.Lease/4) {
+// withLease returns the context for one run of a step, and renews the lease until stop is called.
+// The context is cancelled before the lease can run out. So a replica that is frozen, or cut off from
+// the database, has stopped making calls by the time that another takes its runtime over.
+func (r *reconciler) withLease(parent context.Context) (ctx context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(parent)
+	remaining := func(renewedAt time.Time) time.Duration { return r.config.Lease*9/10 - time.Since(renewedAt) }
+	expiry := time.AfterFunc(remaining(r.renewedAt), func() { cancel(storage.ErrLeaseLost) })
+	var renewer sync.WaitGroup
+	renewer.Go(func() {
+		for sleep(ctx, r.config.Lease/4) {
 			asked := time.Now()
-			err := t.transact(ctx, func(_ context.Context, tx *storage.Tx) error { return tx.Renew(t.lease, t.config.Lease) })
+			err := r.transact(ctx, func(_ context.Context, tx *storage.Tx) error { return tx.Renew(r.lease, r.config.Lease) })
 			if errors.Is(err, storage.ErrLeaseLost) {
-				lose(err)
+				cancel(err)
 			} else if err == nil {
-				t.renewedAt = asked
-				lapse.Reset(sure(asked))
+				r.renewedAt = asked
+				expiry.Reset(remaining(asked))
 			}
 		}
 	})
 	return ctx, func() {
-		lapse.Stop()
-		lose(nil)
-		heart.Wait()
+		expiry.Stop()
+		cancel(nil)
+		renewer.Wait()
 	}
 }

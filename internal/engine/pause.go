@@ -5,14 +5,14 @@ import (
 	"time"
 )
 
-// pauseCheck is how soon a replica's descriptions tell of a pause that began through another.
-// Workers need no such notice: the database refuses them their leases.
+// pauseCheck is how often a replica reads the pause, to mention it in descriptions. Workers do not
+// depend on that: while work is paused, the database grants no lease.
 const pauseCheck = 2 * time.Second
 
 // Paused reports whether an operator had paused all work when this replica last looked.
 func (e *Engine) Paused() bool { return e.paused.Load() }
 
-// CheckPause looks now. While the database does not answer, the last word stands.
+// CheckPause reads the pause now. If the database does not answer, the last known state stays.
 func (e *Engine) CheckPause(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, pauseCheck)
 	defer cancel()
@@ -22,7 +22,8 @@ func (e *Engine) CheckPause(ctx context.Context) {
 }
 
 func (e *Engine) watchPause(ctx context.Context) {
-	for going := true; going; going = sleep(ctx, pauseCheck) {
+	e.CheckPause(ctx)
+	for sleep(ctx, pauseCheck) {
 		e.CheckPause(ctx)
 	}
 }

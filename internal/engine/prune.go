@@ -9,28 +9,28 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// prune is the job that forgets old operations, events and rollouts. River's leader queues it, so one replica does.
-type prune struct{}
+// pruneJob deletes old operations, events and rollouts. River's leader queues it, so only one replica runs it.
+type pruneJob struct{}
 
-func (prune) Kind() string { return "prune" }
+func (pruneJob) Kind() string { return "prune" }
 
 func (e *Engine) schedulePruning(queue *river.Config) {
 	river.AddWorker(queue.Workers, river.WorkFunc(e.prune))
 	if retention := e.config.Retention; retention > 0 {
 		queue.PeriodicJobs = append(queue.PeriodicJobs, river.NewPeriodicJob(
 			river.PeriodicInterval(min(max(retention, time.Second), time.Hour)),
-			func() (river.JobArgs, *river.InsertOpts) { return prune{}, nil },
+			func() (river.JobArgs, *river.InsertOpts) { return pruneJob{}, nil },
 			&river.PeriodicJobOpts{RunOnStart: true}))
 	}
 }
 
-func (e *Engine) prune(ctx context.Context, _ *river.Job[prune]) error {
-	for _, forget := range []func(*storage.Tx, time.Duration, int) (int, error){
+func (e *Engine) prune(ctx context.Context, _ *river.Job[pruneJob]) error {
+	for _, prune := range []func(*storage.Tx, time.Duration, int) (int, error){
 		(*storage.Tx).PruneOperations, (*storage.Tx).PruneEvents, (*storage.Tx).PruneRollouts,
 	} {
-		for pruned := batch; pruned == batch && e.config.Retention > 0; {
+		for pruned := batchSize; pruned == batchSize && e.config.Retention > 0; {
 			err := e.transact(ctx, func(_ context.Context, tx *storage.Tx) (err error) {
-				pruned, err = forget(tx, e.config.Retention, batch)
+				pruned, err = prune(tx, e.config.Retention, batchSize)
 				return err
 			})
 			if err != nil {

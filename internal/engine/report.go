@@ -2,7 +2,9 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"runtime/debug"
 
 	"github.com/trellis-broker/trellis/internal/model"
 )
@@ -15,45 +17,54 @@ type Observer interface {
 	OperationEnded(instance *model.Instance, op *model.Operation)
 }
 
-func (t *turn) logger(step string) *slog.Logger {
-	logger := t.config.Logger.With("instance", t.task.Instance.ID, "runtime", t.runtimeID, "step", step)
-	if op := t.task.Operation; op != nil {
-		logger = logger.With("operation", op.ID, "kind", op.Kind, "request", op.Caller.RequestID)
-		if trace := op.Caller.TraceID(); trace != "" {
-			logger = logger.With("trace", trace)
-		}
+type noObserver struct{}
+
+func (noObserver) StepRan(*model.Instance, *model.Operation, model.StepRecord) {}
+func (noObserver) OperationEnded(*model.Instance, *model.Operation)            {}
+
+func (r *reconciler) logger(step string) *slog.Logger {
+	logger := r.config.Logger.With("instance", r.instance.ID, "runtime", r.runtimeID, "step", step)
+	if r.run == nil {
+		return logger
+	}
+	op := r.run.op
+	logger = logger.With("operation", op.ID, "kind", op.Kind, "request", op.Caller.RequestID)
+	if trace := op.Caller.TraceID(); trace != "" {
+		logger = logger.With("trace", trace)
 	}
 	return logger
 }
 
-// report tells the log and the observer of a step's run.
-func (t *turn) report(step model.StepRecord, result Result) {
-	op := t.task.Operation
-	switch {
-	case op.State == model.Failed:
-		t.logger(step.Name).Error("operation failed", "error", op.Error)
-	case result.err != nil:
-		t.logger(step.Name).Warn("step did not succeed", "state", step.State, "attempt", step.Attempts, "error", result.text())
-	case t.config.Logger.Enabled(context.Background(), slog.LevelDebug):
-		t.logger(step.Name).Debug("step ran", "state", step.State, "attempt", step.Attempts)
-	}
-	if op.State == model.Succeeded {
-		t.logger(step.Name).Info("operation succeeded", "seconds", op.FinishedAt.Sub(op.CreatedAt).Seconds())
-	}
-	if observer := t.config.Observer; observer != nil {
-		observer.StepRan(t.task.Instance, op, step)
-		t.reportPassed()
-		if op.State != model.InProgress {
-			observer.OperationEnded(t.task.Instance, op)
-		}
-	}
+func logPanic(logger *slog.Logger, cause any) {
+	logger.Error("a step panicked", "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
 }
 
-func (t *turn) reportPassed() {
-	for _, step := range t.passed {
-		if observer := t.config.Observer; observer != nil {
-			observer.StepRan(t.task.Instance, t.task.Operation, step)
-		}
+// report tells the log and the observer what the latest transaction did to the operation.
+func (r *reconciler) report() {
+	op := r.run.op
+	for _, step := range r.run.unreported {
+		r.logStep(step)
+		r.config.Observer.StepRan(r.instance, op, step)
 	}
-	t.passed = nil
+	r.run.unreported = nil
+	switch op.State {
+	case model.InProgress:
+		return
+	case model.Failed:
+		r.logger(op.Current().Name).Error("operation failed", "reason", op.Reason(), "error", op.Error)
+	default:
+		r.logger(op.Current().Name).Info("operation succeeded", "seconds", op.FinishedAt.Sub(op.CreatedAt).Seconds())
+	}
+	r.config.Observer.OperationEnded(r.instance, op)
+}
+
+func (r *reconciler) logStep(step model.StepRecord) {
+	switch {
+	case step.State == model.StepFailed:
+		// It is logged as the operation's failure.
+	case step.Failures > 0:
+		r.logger(step.Name).Warn("step did not succeed", "state", step.State, "attempt", step.Attempts, "reason", step.Reason, "error", step.Error)
+	case r.config.Logger.Enabled(context.Background(), slog.LevelDebug):
+		r.logger(step.Name).Debug("step ran", "state", step.State, "attempt", step.Attempts)
+	}
 }

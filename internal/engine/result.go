@@ -1,103 +1,145 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"
 )
 
-type verdict int
+// Outcome is the kind of a step's result.
+type Outcome string
 
 const (
-	done verdict = iota + 1
-	wait
-	retry
-	retryWithoutFail
-	skip
-	fail
+	OutcomeDone        Outcome = "done"
+	OutcomeWait        Outcome = "wait"
+	OutcomeRetry       Outcome = "retry"
+	OutcomeRetryOrSkip Outcome = "retry or skip"
+	OutcomeSkip        Outcome = "skip"
+	OutcomeFail        Outcome = "fail"
+	OutcomeDecide      Outcome = "decide"
 )
 
-// Result is what a step tells the engine to do next.
+// What a step gets unless it, or the operator, says otherwise.
+const (
+	DefaultRetryInterval = time.Minute
+	DefaultRetryLimit    = 5 * time.Minute
+	// waitInterval is how long a waiting step sleeps if no event enqueues its runtime.
+	waitInterval = 5 * time.Minute
+)
+
+// Result tells the engine what to do after a step has run.
 type Result struct {
-	verdict verdict
-	reason  string
-	err     error
-	Timing
+	outcome Outcome
+	reason  model.Reason
+	// message is what the step waits for, or its error.
+	message  string
+	timing   Timing
 	decision Decision
+	// minFailures is how many runs in a row must fail before the limit can end the step.
+	minFailures int
 }
 
-// Timing bounds a step. Limit counts from the step's first run. Interval is the ceiling of a
-// jittered back-off that starts near one second.
+// Timing bounds a step.
 type Timing struct {
+	// Interval is the longest pause between runs. The back-off starts near one second, and doubles.
 	Interval time.Duration
-	Limit    time.Duration
+	// Limit counts from the step's first run.
+	Limit time.Duration
 }
 
-// Done records the step and runs the next at once.
-func Done() Result { return Result{verdict: done} }
+// Done records the step, and runs the next at once.
+func Done() Result { return Result{outcome: OutcomeDone} }
 
-// Wait frees the worker until the runtime is woken, with a slow timer as a backstop. At the limit
-// the operation fails.
-func Wait(reason string, limit time.Duration) Result {
-	return Result{verdict: wait, reason: reason, Timing: Timing{Interval: backstop, Limit: limit}}
+// Wait frees the worker until an event enqueues the runtime, or five minutes have passed. At the
+// limit the operation fails.
+func Wait(reason model.Reason, message string, limit time.Duration) Result {
+	return Result{outcome: OutcomeWait, reason: reason, message: clip(message), timing: Timing{waitInterval, limit}}
 }
 
-// RetryOperation runs the step again later. At the limit the operation fails with the last error.
-func RetryOperation(err error, interval, limit time.Duration) Result {
-	return Result{verdict: retry, err: err, Timing: Timing{interval, limit}}
+// Retry runs the step again later. At the limit the operation fails. While the reason is an outage,
+// the time does not count.
+func Retry(reason model.Reason, err error) Result {
+	return failure(OutcomeRetry, reason, err)
 }
 
-// RetryOperationWithoutFail runs the step again later. At the limit the step is recorded as
-// skipped, for upkeep to make up for, and the operation goes on.
-func RetryOperationWithoutFail(err error, interval, limit time.Duration) Result {
-	return Result{verdict: retryWithoutFail, err: err, Timing: Timing{interval, limit}}
+// RetryOrSkip is Retry for a step that must not fail its operation. At the limit the step is
+// skipped, and retried in the background.
+func RetryOrSkip(reason model.Reason, err error) Result {
+	return failure(OutcomeRetryOrSkip, reason, err)
 }
 
-// Skip is RetryOperationWithoutFail for an obstacle that retrying cannot outlast.
-func Skip(err error) Result {
-	return Result{verdict: skip, err: err, Timing: Timing{Interval: time.Hour}}
+// Skip skips the step at once, and retries it in the background. It is for an obstacle that outlasts
+// any limit, such as hibernation.
+func Skip(reason model.Reason, err error) Result {
+	return failure(OutcomeSkip, reason, err).Every(time.Hour)
 }
 
-// Fail ends the operation now.
-func Fail(err error) Result { return Result{verdict: fail, err: err} }
-
-// Decision is the part of a step that needs the database. It changes the instance that it is given,
-// which is locked and fresh, and calls no other system. An error undoes it, and the step is run again.
-type Decision func(ctx context.Context, tx *storage.Tx, instance *model.Instance) (Result, error)
-
-// Decide leaves the result to a decision, which is made in the very transaction that records it: so
-// not by a worker that has lost its lease, and not for an operation that has been superseded.
-func Decide(decision Decision) Result { return Result{decision: decision} }
-
-// IsDone lets a step that runs another tell whether to go on.
-func (r Result) IsDone() bool { return r.verdict == done }
-
-// outage is an error that says nothing about the operation, only that a system it needs is down.
-// Retrying one never trips a limit, and the time it lasts is not counted.
-type outage interface {
-	error
-	Outage()
+// Fail ends the operation now. In the background it is a retry.
+func Fail(reason model.Reason, err error) Result {
+	return failure(OutcomeFail, reason, err).Every(waitInterval)
 }
 
-func (r Result) blocked() bool {
-	_, is := errors.AsType[outage](r.err)
-	return is && r.verdict != fail
+func failure(outcome Outcome, reason model.Reason, err error) Result {
+	return Result{outcome: outcome, reason: reason, message: clip(err.Error()), timing: Timing{DefaultRetryInterval, DefaultRetryLimit}}
 }
 
-// maxText keeps a description far below the 10,000 characters that Cloud Controller accepts.
-const maxText = 4000
+// Every sets the longest pause between runs.
+func (r Result) Every(interval time.Duration) Result {
+	r.timing.Interval = interval
+	return r
+}
 
-// text returns the result's error or reason in a form that any database can store.
-func (r Result) text() string {
-	text := r.reason
-	if r.err != nil {
-		text = r.err.Error()
+// Within sets the time limit.
+func (r Result) Within(limit time.Duration) Result {
+	r.timing.Limit = limit
+	return r
+}
+
+// Decision is the part of a step that writes to the database. It may change the instance that it is
+// given, which is locked and current, and must call no other system. An error rolls it back, and the
+// step is retried.
+type Decision func(ctx context.Context, tx *Tx, instance *model.Instance) (Result, error)
+
+// Tx is the transaction in which a decision is made.
+type Tx struct {
+	*storage.Tx
+	// Engine lets a decision start an operation, or enqueue other runtimes.
+	Engine *Engine
+}
+
+// Decide leaves the result to a decision. That runs in the transaction which records the result, so
+// never for a worker that has lost its lease, and never for an operation that has ended.
+func Decide(decision Decision) Result { return Result{outcome: OutcomeDecide, decision: decision} }
+
+// Outcome returns the kind of the result.
+func (r Result) Outcome() Outcome { return r.outcome }
+
+// Reason returns why the step is not done, or "".
+func (r Result) Reason() model.Reason { return r.reason }
+
+// IsDone lets a step that calls another tell whether to go on.
+func (r Result) IsDone() bool { return r.outcome == OutcomeDone }
+
+func (r Result) failed() bool { return r.outcome != OutcomeDone && r.outcome != OutcomeWait }
+
+func (r Result) blocked() bool { return r.reason.IsOutage() && r.outcome != OutcomeFail }
+
+// overriddenBy applies the operator's settings for a step.
+func (r Result) overriddenBy(timing Timing) Result {
+	r.timing.Interval = cmp.Or(timing.Interval, r.timing.Interval)
+	r.timing.Limit = cmp.Or(timing.Limit, r.timing.Limit)
+	return r
+}
+
+// maxMessage keeps a description far below the 10,000 characters that Cloud Controller accepts.
+const maxMessage = 4000
+
+func clip(message string) string {
+	if len(message) > maxMessage {
+		return model.Clip(message, maxMessage) + "…"
 	}
-	if len(text) > maxText {
-		return model.Clip(text, maxText) + "…"
-	}
-	return model.Clip(text, maxText)
+	return model.Clip(message, maxMessage)
 }

@@ -1,24 +1,26 @@
-// Package engine is the step engine. It advances each runtime's operation through its flow, one
-// worker at a time, and keeps every result in the database. It knows nothing of Gardener.
+// Package engine runs operations. It advances each runtime's operation through its flow, one worker
+// at a time, then runs the runtime's background tasks, and stores every result in the database.
+// It knows nothing of Shoots or bindings.
 package engine
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// Step makes a few short calls and returns. It may be run again at any time, also after it has
-// succeeded, and must then do no harm.
+// Step makes a few short calls and returns. It must be idempotent: it can be run again at any time,
+// also after it has succeeded.
 type Step interface {
 	// Name is stored with operations in flight, so it never changes.
 	Name() string
 	Run(ctx context.Context, task *Task) Result
 }
 
-// Optional is a step that many runtimes have no use for. The engine then records it as done along
-// with the step before, which spares a transaction.
+// Optional is a step that many runtimes do not need. If it should be skipped, the engine records it
+// as done together with the step before, which saves a transaction.
 type Optional interface {
 	ShouldSkip(*Task) bool
 }
@@ -26,7 +28,7 @@ type Optional interface {
 // Rewinder is a step that relies on an earlier one, whose work may have been undone by the time that
 // an operator retries.
 type Rewinder interface {
-	// Rewind returns the step to go on from.
+	// Rewind returns the step at which the retry starts.
 	Rewind(*model.Instance) Step
 }
 
@@ -34,46 +36,59 @@ type Rewinder interface {
 type Flow []Step
 
 func (f Flow) index(name string) int {
-	for i, step := range f {
-		if step.Name() == name {
-			return i
-		}
+	return slices.IndexFunc(f, func(step Step) bool { return step.Name() == name })
+}
+
+// BackgroundTask is a step that also runs outside operations. It has no time limit there: if it does
+// not succeed, it gets a pending retry, which shows in the runtime's status until it does.
+type BackgroundTask interface {
+	Step
+	// Schedule says when the task must run for an instance. It must not wait on anything.
+	Schedule(instance *model.Instance, now time.Time) Schedule
+}
+
+// Schedule says when a background task runs. The zero value is NotNeeded.
+type Schedule struct {
+	needed, postponed bool
+	at                time.Time
+	minInterval       time.Duration
+}
+
+// NotNeeded is the schedule of a task that does not apply to the instance. Its pending retry is
+// dropped as soon as no operation is running.
+func NotNeeded() Schedule { return Schedule{} }
+
+// Postponed is the schedule of a task that must not run for now. Its pending retry is kept.
+func Postponed() Schedule { return Schedule{needed: true, postponed: true} }
+
+// OnlyRetry is the schedule of a task that runs only while it has a pending retry.
+func OnlyRetry() Schedule { return Schedule{needed: true} }
+
+// At is the schedule of a task that runs at a time, and while it has a pending retry.
+// With the zero time it is OnlyRetry.
+func At(due time.Time) Schedule { return Schedule{needed: true, at: due} }
+
+// NowIf is At(now) if due is true, and otherwise OnlyRetry.
+func NowIf(due bool, now time.Time) Schedule {
+	if due {
+		return At(now)
 	}
-	return -1
+	return OnlyRetry()
 }
 
-// BackgroundTask is a step that upkeep runs outside any operation: when it is owed because it was skipped,
-// or when Due has passed. A zero Due means only when owed.
-type BackgroundTask struct {
-	Step Step
-	Due  time.Time
+// AtMostEvery sets the pause before a task that is still due after it has succeeded runs again.
+// The default is one second.
+func (s Schedule) AtMostEvery(interval time.Duration) Schedule {
+	s.minInterval = interval
+	return s
 }
 
-// BackgroundTasks returns the chores that apply to a runtime as it is. It must not wait on anything.
-type BackgroundTasks func(instance *model.Instance, now time.Time) []BackgroundTask
+// Needed reports whether the task applies to the instance at all.
+func (s Schedule) Needed() bool { return s.needed }
 
-// Task is what a step works on. A step touches the database only through Decide: the engine stores what it
-// changes in Instance.Notes, Instance.ShootName, Operation.Generation and Operation.Resuming,
-// whatever the result.
-type Task struct {
-	Instance *model.Instance
-	// Operation is nil during upkeep.
-	Operation *model.Operation
-	// Now is the database's time when the run began.
-	Now time.Time
-	// BypassCache is set when a wait is about to fail on its limit, so that the step may look harder.
-	BypassCache bool
-	// EndedBindings are due to be removed from the cluster. The engine forgets those that a step
-	// adds to Revoked.
-	EndedBindings, Revoked []*model.Binding
-	// Others are runtimes that a step has news for. The engine wakes them once its result is stored.
-	Others []string
+// Due reports whether the task must run at now.
+func (s Schedule) Due(hasPendingRetry bool, now time.Time) bool {
+	return s.runnable() && (hasPendingRetry || !s.at.IsZero() && !s.at.After(now))
 }
 
-// Desired returns the configuration to work towards.
-func (t *Task) Desired() model.Config {
-	if t.Operation != nil {
-		return t.Operation.Desired
-	}
-	return t.Instance.Config
-}
+func (s Schedule) runnable() bool { return s.needed && !s.postponed }

@@ -69,7 +69,7 @@ func (s *Service) runtime(instance *model.Instance) adminapi.Runtime {
 		RuntimeID:  instance.RuntimeID,
 		Name:       instance.Spec.Name,
 		State:      instance.Status.Phase,
-		Trouble:    instance.Status.Trouble,
+		Trouble:    instance.Trouble(),
 		PlanID:     instance.PlanID,
 		Plan:       instance.PlanName,
 		Provider:   instance.Spec.Provider,

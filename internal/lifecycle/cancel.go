@@ -24,7 +24,7 @@ func (s *Service) Cancel(
 			return model.Refuse(model.RefusedOperationNotRunning,
 				"operation %s is not running; its state is %s", op.ID, op.State)
 		}
-		if err := s.endOperation(tx, locked, op, model.Cancelled, cause); err != nil {
+		if err := s.engine.CancelOperation(tx, locked, op, cause); err != nil {
 			return err
 		}
 		instance, cancelled = locked, op

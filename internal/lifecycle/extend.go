@@ -39,13 +39,12 @@ func (s *Service) Extend(ctx context.Context, id, by string, caller model.Caller
 				"instance %q is from before plan %s became a trial, so it never expires",
 				instance.ID, instance.PlanName)
 		}
-		clearDeletionError(instance)
 		from := tx.Now
 		if expiry := instance.Trial.ExpiresAt; expiry != nil && expiry.After(from) {
 			from = *expiry
 		}
 		_, grace := trial.Spans()
-		instance.Trial.RunUntil(from.Add(span), grace)
+		instance.ExtendTrial(from.Add(span), grace)
 		detail := "until " + instance.Trial.ExpiresAt.Format(time.RFC3339)
 		return s.saveAndEnqueue(ctx, tx, instance, caller, model.ActionExtend, detail)
 	})

@@ -26,7 +26,7 @@ func applyHoldChange(instance *model.Instance, op *model.Operation, request Requ
 	// so the mask grows only while a change of the hold is pending. It counts as pending until its update has
 	// succeeded, so that a repeat of the request gets the same mask as the original.
 	pending := after.OnHold() != instance.OnHold() ||
-		after.OnHold() != instance.Status.Details.Held ||
+		after.OnHold() != instance.Status.Details.HoldHibernation ||
 		op.Desired.Context.Suspended != instance.Context.Suspended ||
 		slices.Contains(instance.Status.Details.DirtyFields, model.FieldHibernated)
 	if pending && (request.Active != nil || toPaidPlan) {

@@ -21,19 +21,17 @@ import (
 //
 // The operators' use cases take the id of a runtime or of its instance. They check no role.
 type Service struct {
-	store        *storage.Store
-	engine       *engine.Engine
-	plans        *catalog.Registry
-	garden       *garden.Client
-	accounts     *lookup.Accounts
-	drift        *drift.Detector
-	access       Access
-	watch        Watch
-	keys         *keyring.Keyring
-	dashboards   Dashboards
-	maxDeletions int
-	observer     Observer
-	logger       *slog.Logger
+	store      *storage.Store
+	engine     *engine.Engine
+	plans      *catalog.Registry
+	garden     *garden.Client
+	accounts   *lookup.Accounts
+	drift      *drift.Detector
+	access     Access
+	watch      Watch
+	keys       *keyring.Keyring
+	dashboards Dashboards
+	logger     *slog.Logger
 }
 
 // Options is what a Service needs.
@@ -49,38 +47,28 @@ type Options struct {
 	Keys     *keyring.Keyring
 	// Dashboards makes no links unless the broker has a public URL.
 	Dashboards Dashboards
-	// MaxDeletions is how many trials may be deleted automatically in an hour.
-	MaxDeletions int
-	Observer     Observer
-	Logger       *slog.Logger
+	Logger     *slog.Logger
 }
 
 // New returns a Service.
 func New(o Options) *Service {
 	return &Service{
-		store:        o.Store,
-		engine:       o.Engine,
-		plans:        o.Plans,
-		garden:       o.Garden,
-		accounts:     o.Accounts,
-		drift:        o.Drift,
-		access:       o.Access,
-		watch:        o.Watch,
-		keys:         o.Keys,
-		dashboards:   o.Dashboards,
-		maxDeletions: o.MaxDeletions,
-		observer:     o.Observer,
-		logger:       o.Logger,
+		store:      o.Store,
+		engine:     o.Engine,
+		plans:      o.Plans,
+		garden:     o.Garden,
+		accounts:   o.Accounts,
+		drift:      o.Drift,
+		access:     o.Access,
+		watch:      o.Watch,
+		keys:       o.Keys,
+		dashboards: o.Dashboards,
+		logger:     o.Logger,
 	}
 }
 
 // Catalog returns the services and plans as they are now.
 func (s *Service) Catalog() *catalog.Snapshot { return s.plans.Current() }
-
-// Observer is told of each operation that a use case ends, for metrics and traces.
-type Observer interface {
-	OperationEnded(*model.Instance, *model.Operation)
-}
 
 // Watch answers from the cache of watched Shoots, without calling the garden.
 type Watch interface {

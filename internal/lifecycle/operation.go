@@ -46,34 +46,8 @@ func (s *Service) begin(
 func (s *Service) storeOperation(
 	ctx context.Context, tx *storage.Tx, instance *model.Instance, op model.Operation,
 ) (Accepted, error) {
-	if instance.Busy() {
-		running, err := tx.Operation(ctx, instance.LatestOperationID)
-		if err != nil {
-			return Accepted{}, err
-		}
-		cause := "superseded by a request to " + string(op.Kind) + " the instance"
-		if err := s.endOperation(tx, instance, running, model.Superseded, cause); err != nil {
-			return Accepted{}, err
-		}
-	}
-	instance.Begin(&op, tx.Now)
-	save := tx.SaveState
-	if op.Kind == model.Provision {
-		save = tx.SaveInstance
-	}
-	if err := save(instance); err != nil {
-		return Accepted{}, err
-	}
-	return Accepted{OperationID: op.ID}, tx.CreateOperation(&op)
-}
-
-// endOperation stores a running operation as cancelled or superseded. The caller must save the instance.
-func (s *Service) endOperation(
-	tx *storage.Tx, instance *model.Instance, op *model.Operation, state model.OperationState, cause string,
-) error {
-	instance.Finish(op, state, cause, tx.Now)
-	tx.AfterCommit(func() { s.observer.OperationEnded(instance, op) })
-	return tx.SaveOperation(op)
+	err := s.engine.StartOperation(ctx, tx, instance, &op)
+	return Accepted{OperationID: op.ID}, err
 }
 
 // withOperation locks an operation's instance, and runs a use case on both in one transaction.

@@ -31,9 +31,19 @@ func (s *Service) Poll(ctx context.Context, instanceID, operationID string) (Sta
 	return Status{
 		Kind:        op.Kind,
 		State:       op.State,
-		Description: ForCustomer(s.Describe(instance, op)),
+		Description: ForCustomer(s.Describe(instance, op)) + adviceForCustomer(op),
 		Usable:      instance.Usable() && op.State != model.Superseded,
 	}, nil
+}
+
+// adviceForCustomer tells a customer what to do about a failure that only the operator can resolve.
+func adviceForCustomer(op *model.Operation) string {
+	// A step without a reason was stored by a release that put this advice in the error itself.
+	step := op.Current()
+	if op.State != model.Failed || step == nil || step.Reason == "" || step.Reason.Owner() != model.OwnerOperator {
+		return ""
+	}
+	return "; contact the operator of this service"
 }
 
 var errPaused = errors.New("the operator has paused all work")
@@ -67,7 +77,7 @@ func (s *Service) Describe(instance *model.Instance, op *model.Operation) string
 	case step.State == model.StepRetrying:
 		detail = "trying again after an error: " + step.Error
 	case step.State == model.StepWaiting:
-		detail = cmp.Or(progress, step.Reason)
+		detail = cmp.Or(progress, step.WaitingFor)
 	}
 	number, total := s.engine.Position(op.Kind, step.Name)
 	return fmt.Sprintf("%s (step %d of %d): %s", step.Name, number, total, detail)

@@ -46,7 +46,7 @@ func (s *Service) CheckRetry(instance *model.Instance, op *model.Operation) erro
 	case op.Kind != model.Deprovision && instance.ClusterLost():
 		return model.Refuse(model.RefusedOperationNotRetryable,
 			"the cluster of instance %q is gone or half deleted; delete the instance", instance.ID)
-	case op.Caller.Origin != model.Broker || instance.ClusterLost():
+	case op.Caller.Origin != model.Broker || instance.DeletionRequested():
 		return nil
 	}
 	// What is left is the automatic deletion of a trial. Check that it is still due.

@@ -154,15 +154,6 @@ func changesOnlyProtection(instance *model.Instance, op model.Operation) bool {
 
 // applyAtOnce stores an update as an operation that has succeeded already.
 func (s *Service) applyAtOnce(tx *storage.Tx, instance *model.Instance, op model.Operation) (Accepted, error) {
-	before := *instance
-	instance.Begin(&op, tx.Now)
-	instance.Finish(&op, model.Succeeded, "", tx.Now)
-	if before.Busy() { // the operator's operation goes on
-		instance.Status.Phase, instance.LatestOperationID, instance.Status.Trouble = before.Status.Phase, before.LatestOperationID, before.Status.Trouble
-	}
-	if err := tx.SaveInstance(instance); err != nil {
-		return Accepted{}, err
-	}
-	tx.AfterCommit(func() { s.observer.OperationEnded(instance, &op) })
-	return Accepted{OperationID: op.ID}, tx.CreateOperation(&op)
+	err := s.engine.ApplyAtOnce(tx, instance, &op)
+	return Accepted{OperationID: op.ID}, err
 }

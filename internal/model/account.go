@@ -4,17 +4,17 @@ import (
 	"time"
 )
 
-// AccountPool is the CredentialsBindings that have one hyperscalerType label, and are shared or are not.
+// AccountPool is a set of CredentialsBindings with one hyperscalerType label. They are all shared, or all dedicated.
 type AccountPool struct {
 	Type      string `json:"type"`
 	Dedicated bool   `json:"dedicated,omitempty"`
 	// Capacity is how many clusters one account takes. Zero is any number.
 	Capacity int `json:"capacity,omitempty"`
-	// Retired is set, in a catalog's list of pools, if no plan on sale draws on it.
+	// Retired is true, in a catalog's list of pools, if only retired plans use it.
 	Retired bool `json:"-"`
 }
 
-// Name tells a pool from every other.
+// Name identifies the pool.
 func (p AccountPool) Name() string {
 	if p.Dedicated {
 		return p.Type + "/dedicated"
@@ -22,7 +22,7 @@ func (p AccountPool) Name() string {
 	return p.Type + "/shared"
 }
 
-// AccountClaim is a runtime's hold on a pooled account, from before its Shoot is made until that is gone.
+// AccountClaim reserves a pooled account for a runtime, from before its Shoot is created until it is gone.
 type AccountClaim struct {
 	Account   string
 	Dedicated bool `gorm:"column:account_dedicated"`
@@ -30,11 +30,11 @@ type AccountClaim struct {
 	AwaitsPool string
 }
 
-// Account is a dedicated account that is a tenant's or, if it is dirty, was. A free one has no record.
+// Account is a dedicated account that a tenant uses or has left. A free account has no record.
 type Account struct {
 	Name   string `gorm:"primaryKey"`
 	Tenant string
-	// Dirty accounts go to nobody until an operator has marked them clean.
+	// Dirty is true once the tenant has left. Nobody gets the account until an operator marks it clean.
 	Dirty bool
 	Since time.Time
 }

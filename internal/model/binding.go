@@ -26,20 +26,22 @@ type Binding struct {
 	RuntimeID string
 	ID        string `gorm:"column:binding_id"`
 	State     BindingState
-	// Requests counts those that are working on a pending binding.
+	// Requests counts the bind requests that are working on a pending binding.
 	Requests    int
 	Predecessor string
 	Parameters  json.RawMessage `gorm:"serializer:json"`
-	Grant       Grant           `gorm:"column:access;serializer:json"`
+	Grant       Grant           `gorm:"column:access;serializer:document"`
 
 	// Sealed is the Credentials, encrypted under the named key.
 	KeyName string
 	Sealed  []byte
 
 	CreatedAt time.Time `gorm:"autoCreateTime:false"`
-	// EndsAt is when upkeep removes it from the cluster: at expiry, on unbinding, or when the requests
-	// for a pending one must be over. Once it has passed it never moves.
+	// EndsAt is when a background task removes it from the cluster: at its expiry, when it is unbound,
+	// or when all requests for a pending one must have ended. Once it has passed, it never changes.
 	EndsAt time.Time
+
+	UnknownFields `gorm:"-"`
 }
 
 // NewBindingName returns a random name for a binding's objects in the cluster.

@@ -28,7 +28,7 @@ type Tenant struct {
 	Subaccount string `json:"subaccount,omitempty"`
 }
 
-// NoOrganization is the organisation that a platform sends if it has none.
+// NoOrganization is what a platform without organisations sends as the organisation.
 const NoOrganization = "-"
 
 func (t Tenant) String() string {
@@ -49,8 +49,8 @@ func (c Context) Tenant() Tenant {
 	return Tenant{Account: c.OrganizationGUID, Subaccount: c.SpaceGUID}
 }
 
-// Updated returns the context with what a later request brings. Who created the instance, and
-// through which platform region, stays.
+// Updated returns the context with the values of a later request. The creating user and the
+// platform region never change.
 func (c Context) Updated(later Context) Context {
 	c.Platform = cmp.Or(later.Platform, c.Platform)
 	c.InstanceName = cmp.Or(later.InstanceName, c.InstanceName)

@@ -13,7 +13,7 @@ type Filter struct {
 	Shoot   string `json:"shoot,omitempty"`
 	// ID is an instance id, a runtime id, an operation id, a Shoot's name, an account or a subaccount.
 	ID string `json:"id,omitempty"`
-	// Troubled keeps those whose latest operation has met an error, or that are owed a step.
+	// Troubled keeps those that have a last error, a lost Shoot or a step that fails in the background.
 	Troubled bool `json:"troubled,omitempty"`
 	// Trial keeps the trials.
 	Trial bool `json:"trial,omitempty"`

@@ -4,7 +4,7 @@ import (
 	"fmt"
 )
 
-// GardenFact is the name under which a database remembers its Home.
+// GardenFact is the name under which a database remembers its garden.
 const GardenFact = "garden"
 
 // GardenRef is the garden and project that a database belongs to.
@@ -14,6 +14,6 @@ type GardenRef struct {
 	Namespace string `json:"namespace"`
 }
 
-func (h GardenRef) String() string {
-	return fmt.Sprintf("project %q of garden %q, in namespace %s", h.Project, h.Identity, h.Namespace)
+func (g GardenRef) String() string {
+	return fmt.Sprintf("project %q of garden %q, in namespace %s", g.Project, g.Identity, g.Namespace)
 }

@@ -31,6 +31,37 @@ func (t *TrialExpiry) RunUntil(expiry time.Time, grace time.Duration) {
 	}
 }
 
+// Expire marks the trial as expired. The grace period counts from now, so a broker that was down or
+// paused at ExpiresAt does not cut it short.
+func (t *TrialExpiry) Expire(now time.Time) {
+	late := now.Sub(*t.ExpiresAt).Truncate(time.Minute)
+	t.Expired = true
+	t.DeletesAt = new(t.DeletesAt.Add(late))
+}
+
+// BeginDeletion records that the automatic deletion has started. It starts only once: if it fails or
+// is cancelled, an operator decides what happens.
+func (t *TrialExpiry) BeginDeletion() { t.DeletesAt = nil }
+
+// ExtendTrial gives a trial a new expiry, and so ends its hold.
+func (i *Instance) ExtendTrial(expiry time.Time, grace time.Duration) {
+	i.forgetAutomaticDeletion()
+	i.Trial.RunUntil(expiry, grace)
+}
+
+// EndTrial makes the instance an ordinary one, which never expires.
+func (i *Instance) EndTrial() {
+	i.forgetAutomaticDeletion()
+	i.Trial = TrialExpiry{}
+}
+
+// forgetAutomaticDeletion clears the error of a trial's deletion that is not wanted any more.
+func (i *Instance) forgetAutomaticDeletion() {
+	if i.Trial.DeletionBegun() {
+		i.ClearError()
+	}
+}
+
 // EndExpiry clears the trial's dates, so that the cluster keeps running.
 func (t *TrialExpiry) EndExpiry() { *t = TrialExpiry{Active: t.Active} }
 

@@ -10,10 +10,10 @@ type QuotaKey struct {
 	PlanID string
 }
 
-// QuotaKey returns the quota that an instance of this configuration counts against.
+// QuotaKey returns the quota that an instance with this configuration counts against.
 func (c Config) QuotaKey() QuotaKey { return QuotaKey{Tenant: c.Tenant.Account, PlanID: c.PlanID} }
 
-// Limit is an operator's quota for a seat or, if that lacks its tenant or its plan, a block on the other.
+// Limit is a quota or a block that an operator has set. A quota names a tenant and a plan; a block names only one.
 type Limit struct {
 	QuotaKey `gorm:"embedded"`
 	// Quota is nil for a block.

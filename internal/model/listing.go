@@ -6,29 +6,36 @@ import (
 	"time"
 )
 
-// Listing repeats, in columns of their own, the parts of an instance's JSON that the database
-// filters and counts by.
+// Listing repeats parts of an instance's JSON in columns, so that the database can filter and count by them.
 type Listing struct {
 	Region string
 	// KubernetesVersion is the Shoot's as last seen, or else the one asked for.
 	KubernetesVersion   string
 	KubeconfigExpiresAt *time.Time
-	// PendingRetries names the skipped steps, with spaces between, less those that only wait for the cluster to wake.
+	// Trouble is what Instance.Trouble returns.
+	Trouble string
+	// PendingRetries names the steps that are retried in the background, separated by spaces. It
+	// leaves out those that only wait for the cluster to wake.
 	PendingRetries string `gorm:"column:owed"`
 }
 
-// UpdateListing brings the instance's Listing up to date.
-func (i *Instance) UpdateListing() {
-	var owed []string
-	for _, step := range i.Status.Details.PendingRetries {
-		if !step.AwaitsWaking() {
-			owed = append(owed, step.Name)
+func (i *Instance) updateListing() {
+	details := &i.Status.Details
+	details.LegacyClusterLost = i.ClusterLost()
+
+	var failing []string
+	for _, retry := range details.PendingRetries {
+		if !retry.AwaitsWaking() {
+			failing = append(failing, retry.Name)
 		}
 	}
 	i.Listing = Listing{
-		Region: i.Spec.Region, KubernetesVersion: cmp.Or(i.Status.Details.KubernetesVersion, i.Spec.KubernetesVersion), PendingRetries: strings.Join(owed, " "),
+		Region:            i.Spec.Region,
+		KubernetesVersion: cmp.Or(details.KubernetesVersion, i.Spec.KubernetesVersion),
+		Trouble:           i.Trouble(),
+		PendingRetries:    strings.Join(failing, " "),
 	}
-	if expiry := i.Status.Details.KubeconfigExpiresAt; !expiry.IsZero() && i.InService() {
-		i.Listing.KubeconfigExpiresAt = new(expiry.UTC())
+	if !details.KubeconfigExpiresAt.IsZero() && i.InService() {
+		i.Listing.KubeconfigExpiresAt = new(details.KubeconfigExpiresAt.UTC())
 	}
 }

@@ -71,20 +71,22 @@ type Operation struct {
 	Kind      Kind
 	Caller    Caller `gorm:"embedded"`
 	State     OperationState
-	Desired   Config `gorm:"serializer:json"`
-	// UpdateMask is the fields that an update sets on the Shoot. It leaves all others alone.
+	Desired Config `gorm:"serializer:document"`
+	// UpdateMask lists the fields that an update sets on the Shoot. It leaves all others alone.
 	UpdateMask []Field `gorm:"column:named;serializer:json"`
 	// Seed is where a migration leads.
 	Seed string
 	// Steps holds the steps that have begun, in order; the last is the current one.
-	Steps []StepRecord `gorm:"serializer:json"`
-	// Generation is the Shoot's generation after our write. Gardener's verdict on an earlier one
-	// says nothing about this operation.
+	Steps []StepRecord `gorm:"serializer:document"`
+	// Generation is the Shoot's generation after the operation's write. Gardener's status of an earlier
+	// generation says nothing about this operation.
 	Generation int64
-	// Resuming is set from a retry until the step has had Gardener retry too, if it needs to.
+	// Resuming is true from an operator's retry until the step has asked Gardener to retry too, if it must.
 	Resuming bool
 	// Error says why the operation did not succeed, in words fit for the customer.
 	Error string
+
+	UnknownFields `gorm:"-"`
 
 	CreatedAt  time.Time `gorm:"autoCreateTime:false"`
 	FinishedAt *time.Time
@@ -116,13 +118,17 @@ type StepRecord struct {
 	Attempts  int       `json:"attempts"`
 	// Failures counts the attempts that have failed in a row, and sets the back-off.
 	Failures int `json:"failures,omitempty"`
-	// Reason is what the step waits for; Error is its latest error, kept after it has succeeded.
-	Reason string `json:"reason,omitempty"`
-	Error  string `json:"error,omitempty"`
-	// Blocked counts against no limit, and Waited against no limit on retries.
+	// Reason says why the step waits, is retried, was skipped or has failed. It is empty in other states.
+	Reason Reason `json:"code,omitempty"`
+	// WaitingFor says what the step waits for.
+	WaitingFor string `json:"reason,omitempty"`
+	// Error is the step's latest error. It is kept after the step has succeeded.
+	Error string `json:"error,omitempty"`
+	// Blocked is the time spent in outages and pauses, which counts against no limit.
 	Blocked time.Duration `json:"blocked_ns,omitempty"`
-	Waited  time.Duration `json:"waited_ns,omitempty"`
-	// PauseMark is how long all work had ever been paused at the latest run.
+	// Waited is the time spent waiting, which does not count against the limit on retries.
+	Waited time.Duration `json:"waited_ns,omitempty"`
+	// PauseMark is the total length of all pauses up to the latest run.
 	PauseMark time.Duration `json:"pause_mark_ns,omitempty"`
 }
 
@@ -134,7 +140,31 @@ func (o *Operation) Current() *StepRecord {
 	return &o.Steps[len(o.Steps)-1]
 }
 
-// LatestStart returns when the operation was accepted or, after a retry, taken up again.
+func (o *Operation) currentName() string {
+	if step := o.Current(); step != nil {
+		return step.Name
+	}
+	return ""
+}
+
+// Reason says why the operation did not succeed, or why its current step waits or is retried.
+// It is empty if there is nothing to explain.
+func (o *Operation) Reason() Reason {
+	step := o.Current()
+	switch {
+	case o.State == Cancelled:
+		return ReasonCancelled
+	case o.State == Superseded:
+		return ReasonSuperseded
+	case o.State == Failed && (step == nil || step.Reason == ""):
+		return legacyReason(o.Error)
+	case o.State == Failed, o.State == InProgress && step != nil && step.EndedAt.IsZero():
+		return step.Reason
+	}
+	return ""
+}
+
+// LatestStart returns when the operation was accepted or, after a retry, resumed.
 func (o *Operation) LatestStart() time.Time {
 	for i := len(o.Steps) - 1; i > 0; i-- {
 		if before := o.Steps[i-1].State; before == StepFailed || before == StepAbandoned {
@@ -145,8 +175,12 @@ func (o *Operation) LatestStart() time.Time {
 }
 
 func (o *Operation) finish(state OperationState, cause string, now time.Time) {
-	o.State, o.Error, o.FinishedAt = state, cause, &now
+	o.State = state
+	o.Error = cause
+	o.FinishedAt = &now
 	if step := o.Current(); step != nil && step.EndedAt.IsZero() {
-		step.State, step.EndedAt = StepAbandoned, now
+		step.State = StepAbandoned
+		step.EndedAt = now
+		step.Reason = ""
 	}
 }

@@ -6,7 +6,7 @@ import "time"
 type FleetStats struct {
 	At     time.Time
 	Groups []RuntimeGroup
-	// PendingRetries counts, by step, the runtimes that are owed it.
+	// PendingRetries counts, by step, the runtimes for which that step is retried in the background.
 	PendingRetries map[string]int
 	// SoonestExpiry is that of a kubeconfig in a Secret, and zero while there is none.
 	SoonestExpiry time.Time
@@ -14,14 +14,14 @@ type FleetStats struct {
 	Queued   int64
 	QueueAge time.Duration
 	Paused   bool
-	// DeletionStopped means that automatic deletion has met its limit, and waits for an operator.
+	// DeletionStopped means that automatic deletion has reached its limit, and waits for an operator.
 	DeletionStopped bool
 	Ledger          Ledger
 	// Rollouts counts those that have not ended.
 	Rollouts map[RolloutState]int
 }
 
-// RuntimeGroup is the runtimes that are alike in plan, region, Kubernetes version and state.
+// RuntimeGroup counts the runtimes that have the same plan, region, Kubernetes version and state.
 type RuntimeGroup struct {
 	Plan, Region, Version string
 	State                 Phase

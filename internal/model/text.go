@@ -5,10 +5,10 @@ import (
 	"unicode/utf8"
 )
 
-// Storable is false for text that PostgreSQL refuses, and that therefore names nothing.
+// Storable reports whether PostgreSQL accepts the text. An id that it refuses cannot name a stored row.
 func Storable(text string) bool { return utf8.ValidString(text) && !strings.ContainsRune(text, 0) }
 
-// Clip makes text that is merely informative storable, and at most limit bytes long.
+// Clip shortens a message to limit bytes, and drops what a database cannot store.
 func Clip(text string, limit int) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), limit)], "\x00", ""), "")
 }

@@ -28,7 +28,7 @@ func (s *Service) runtimeOf(instance *model.Instance) runtime {
 		phase:      instance.Status.Phase,
 		inService:  instance.InService(),
 		busy:       instance.Busy(),
-		hasError:   instance.Status.Trouble != "",
+		hasError:   instance.Trouble() != "",
 		spec:       instance.Spec,
 		shoot:      watched,
 		gardenDown: outage != nil,

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
 // Outcome is how Gardener's work on a Shoot stands.
@@ -22,12 +24,14 @@ const (
 // Status is what a Shoot's status says about one write to it.
 type Status struct {
 	Outcome Outcome
+	// Reason says why Gardener is still working, or has failed.
+	Reason model.Reason
 	// Description is fit for the customer. While Gardener works it begins with the percentage.
 	Description string
 }
 
 // OperationStatus reads a Shoot's status. Until Gardener has observed generation, the status is about an
-// earlier write, and neither its Succeeded nor its Failed counts.
+// earlier write, so neither Succeeded nor Failed counts.
 func OperationStatus(shoot *gardener.Shoot, generation int64) Status {
 	last := shoot.Status.LastOperation
 	switch {
@@ -41,18 +45,26 @@ func OperationStatus(shoot *gardener.Shoot, generation int64) Status {
 	case last.State == gardener.LastOperationStateSucceeded && !Migrating(shoot):
 		return Status{Outcome: Succeeded, Description: last.Description}
 	case last.State == gardener.LastOperationStateError:
-		return working(last.Progress, "Gardener met an error and is trying again: "+explain(shoot))
+		return retrying(shoot, "Gardener met an error and is trying again: "+explain(shoot))
 	case last.State != gardener.LastOperationStateFailed:
 		return working(last.Progress, last.Description)
 	case slices.Contains(errorCodes(shoot), gardener.ErrorInfraRateLimitsExceeded):
-		return working(last.Progress, "the cloud is rate-limiting requests, and Gardener will try again by itself: "+explain(shoot))
+		return retrying(shoot, "the cloud is rate-limiting requests, and Gardener will try again by itself: "+explain(shoot))
 	default:
-		return Status{Outcome: Failed, Description: "Gardener gave up: " + explain(shoot) + " " + blame(errorCodes(shoot))}
+		reason := model.GardenerReason(errorCodes(shoot), model.ReasonGardenerFailed)
+		return Status{Outcome: Failed, Reason: reason, Description: "Gardener gave up: " + explain(shoot) + " " + advice[reason.Owner()]}
 	}
 }
 
 func working(percent int32, description string) Status {
-	return Status{Outcome: Working, Description: fmt.Sprintf("%d%%, %s", percent, description)}
+	return Status{Outcome: Working, Reason: model.ReasonWaitingForGardener, Description: fmt.Sprintf("%d%%, %s", percent, description)}
+}
+
+// retrying is working, for a Shoot with an error that Gardener retries by itself.
+func retrying(shoot *gardener.Shoot, description string) Status {
+	status := working(shoot.Status.LastOperation.Progress, description)
+	status.Reason = model.GardenerReason(errorCodes(shoot), model.ReasonGardenerRetrying)
+	return status
 }
 
 // Percent returns how far Gardener has come with a generation.
@@ -68,8 +80,8 @@ func GivenUp(shoot *gardener.Shoot) bool {
 	return OperationStatus(shoot, shoot.Generation).Outcome == Failed
 }
 
-// Migrating reports whether a Shoot's control plane is on its way to another seed. Migrate
-// succeeding is only half the way; Restore succeeding ends it.
+// Migrating reports whether a Shoot's control plane is on its way to another seed. The move
+// ends when Restore has succeeded, and not already when Migrate has.
 func Migrating(shoot *gardener.Shoot) bool {
 	wanted, actual, last := shoot.Spec.SeedName, shoot.Status.SeedName, shoot.Status.LastOperation
 	if wanted != nil && actual != nil && *wanted != *actual {
@@ -77,38 +89,6 @@ func Migrating(shoot *gardener.Shoot) bool {
 	}
 	return last != nil && (last.Type == gardener.LastOperationTypeMigrate ||
 		last.Type == gardener.LastOperationTypeRestore && last.State != gardener.LastOperationStateSucceeded)
-}
-
-// Notable reports whether a change to a Shoot could end a wait, as progress alone cannot.
-func Notable(before, after *gardener.Shoot) bool {
-	if before.UID != after.UID || (before.DeletionTimestamp == nil) != (after.DeletionTimestamp == nil) {
-		return true
-	}
-	now, then := OperationStatus(after, 0), OperationStatus(before, 0)
-	return now.Outcome != Working && (now != then ||
-		after.Status.ObservedGeneration != before.Status.ObservedGeneration ||
-		after.Status.IsHibernated != before.Status.IsHibernated)
-}
-
-// HealthProblem says what is wrong with a Shoot, or returns "" if nothing is known to be.
-func HealthProblem(shoot *gardener.Shoot) string {
-	last := shoot.Status.LastOperation
-	switch {
-	case last == nil:
-		return ""
-	case last.State == gardener.LastOperationStateError:
-		return "Gardener met an error and is trying again: " + explain(shoot)
-	case last.State == gardener.LastOperationStateFailed:
-		return "Gardener gave up: " + explain(shoot)
-	case last.State != gardener.LastOperationStateSucceeded || shoot.Status.IsHibernated:
-		return "" // its conditions are in flux, or not checked
-	}
-	for _, condition := range shoot.Status.Conditions {
-		if condition.Status == gardener.ConditionFalse {
-			return string(condition.Type) + " is false: " + condition.Message
-		}
-	}
-	return ""
 }
 
 // explain joins Gardener's description with the errors and codes that it does not repeat.
@@ -133,19 +113,11 @@ func errorCodes(shoot *gardener.Shoot) (codes []gardener.ErrorCode) {
 	return slices.Compact(codes)
 }
 
-// blame says whose problem a failure is. The cloud account is the operator's, and so is anything
-// that Gardener has no code for.
-func blame(codes []gardener.ErrorCode) string {
-	for _, code := range codes {
-		switch code {
-		case gardener.ErrorConfigurationProblem, gardener.ErrorRetryableConfigurationProblem,
-			gardener.ErrorProblematicWebhook, gardener.ErrorCleanupClusterResources:
-			return "(the customer's problem: correct the parameters or what runs in the cluster, then repeat the request)"
-		case gardener.ErrorInfraResourcesDepleted, gardener.ErrorInfraDependencies, gardener.ErrorRetryableInfraDependencies:
-			return "(the cloud's problem: repeat the request later, or choose another machine type or region)"
-		}
-	}
-	return "(the operator's problem: contact the operator of this service)"
+// advice says whose problem a failure is. Operators read it too, so it does not say to contact them.
+var advice = map[model.Owner]string{
+	model.OwnerCustomer: "(the customer's problem: correct the parameters or what runs in the cluster, then repeat the request)",
+	model.OwnerCloud:    "(the cloud's problem: repeat the request later, or choose another machine type or region)",
+	model.OwnerOperator: "(the operator's problem)",
 }
 
 // Domain returns a Shoot's DNS domain, or "" if it has none.

@@ -5,6 +5,8 @@ import (
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/stretchr/testify/assert"
+
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
 // reporting returns a Shoot at generation 5 whose status is about the given one.
@@ -18,43 +20,46 @@ func reporting(observed int64, kind gardener.LastOperationType, state gardener.L
 	return shoot
 }
 
-func TestJudge(t *testing.T) {
+func TestOperationStatus(t *testing.T) {
+	waiting := model.ReasonWaitingForGardener
 	const stale = "0%, waiting for Gardener to take up the request"
 	for name, c := range map[string]struct {
-		shoot *gardener.Shoot
-		ours  int64
-		want  Outcome
-		says  string
+		shoot  *gardener.Shoot
+		ours   int64
+		want   Outcome
+		says   string
+		reason model.Reason
 	}{
-		"no status":                    {&gardener.Shoot{}, 1, Working, "waiting for Gardener to schedule"},
-		"unschedulable":                {reporting(0, "Create", "Pending"), 5, Working, "0%, words"},
-		"processing":                   {reporting(5, "Create", "Processing"), 5, Working, "40%, words"},
-		"succeeded":                    {reporting(5, "Create", "Succeeded"), 5, Succeeded, "words"},
-		"the old Succeeded":            {reporting(4, "Reconcile", "Succeeded"), 5, Working, stale},
-		"the old Failed":               {reporting(4, "Reconcile", "Failed"), 5, Working, stale},
-		"ours, before someone else's":  {reporting(4, "Reconcile", "Succeeded"), 4, Succeeded, "words"},
-		"failed, and retried by hand":  {reporting(4, "Reconcile", "Failed"), 4, Working, stale},
-		"error":                        {reporting(5, "Create", "Error", "ERR_X"), 5, Working, "trying again: words; detail [ERR_X]"},
-		"rate limit":                   {reporting(5, "Create", "Failed", gardener.ErrorInfraRateLimitsExceeded), 5, Working, "rate-limiting"},
-		"half a migration":             {reporting(5, "Migrate", "Succeeded"), 5, Working, "words"},
-		"a whole migration":            {reporting(5, "Restore", "Succeeded"), 5, Succeeded, "words"},
-		"failed without a code":        {reporting(5, "Create", "Failed"), 5, Failed, "operator's problem"},
-		"failed on the configuration":  {reporting(5, "Create", "Failed", gardener.ErrorConfigurationProblem), 5, Failed, "[ERR_CONFIGURATION_PROBLEM] (the customer's"},
-		"failed on the cloud's supply": {reporting(5, "Create", "Failed", gardener.ErrorInfraResourcesDepleted), 5, Failed, "cloud's problem"},
+		"no status":                    {&gardener.Shoot{}, 1, Working, "waiting for Gardener to schedule", waiting},
+		"unschedulable":                {reporting(0, "Create", "Pending"), 5, Working, "0%, words", waiting},
+		"processing":                   {reporting(5, "Create", "Processing"), 5, Working, "40%, words", waiting},
+		"succeeded":                    {reporting(5, "Create", "Succeeded"), 5, Succeeded, "words", ""},
+		"the old Succeeded":            {reporting(4, "Reconcile", "Succeeded"), 5, Working, stale, waiting},
+		"the old Failed":               {reporting(4, "Reconcile", "Failed"), 5, Working, stale, waiting},
+		"ours, before someone else's":  {reporting(4, "Reconcile", "Succeeded"), 4, Succeeded, "words", ""},
+		"failed, and retried by hand":  {reporting(4, "Reconcile", "Failed"), 4, Working, stale, waiting},
+		"error":                        {reporting(5, "Create", "Error", "ERR_X"), 5, Working, "trying again: words; detail [ERR_X]", model.ReasonGardenerRetrying},
+		"rate limit":                   {reporting(5, "Create", "Failed", gardener.ErrorInfraRateLimitsExceeded), 5, Working, "rate-limiting", "ERR_INFRA_RATE_LIMITS_EXCEEDED"},
+		"half a migration":             {reporting(5, "Migrate", "Succeeded"), 5, Working, "words", waiting},
+		"a whole migration":            {reporting(5, "Restore", "Succeeded"), 5, Succeeded, "words", ""},
+		"failed without a code":        {reporting(5, "Create", "Failed"), 5, Failed, "operator's problem", model.ReasonGardenerFailed},
+		"failed on the configuration":  {reporting(5, "Create", "Failed", gardener.ErrorConfigurationProblem), 5, Failed, "[ERR_CONFIGURATION_PROBLEM] (the customer's", "ERR_CONFIGURATION_PROBLEM"},
+		"failed on the cloud's supply": {reporting(5, "Create", "Failed", gardener.ErrorInfraResourcesDepleted), 5, Failed, "cloud's problem", "ERR_INFRA_RESOURCES_DEPLETED"},
 	} {
-		verdict := OperationStatus(c.shoot, c.ours)
-		assert.Equal(t, c.want, verdict.Outcome, name)
-		assert.Contains(t, verdict.Description, c.says, name)
+		status := OperationStatus(c.shoot, c.ours)
+		assert.Equal(t, c.want, status.Outcome, name)
+		assert.Equal(t, c.reason, status.Reason, name)
+		assert.Contains(t, status.Description, c.says, name)
 	}
 }
 
-func TestOnlyWhatCanEndAWaitIsNotable(t *testing.T) {
+func TestOnlyWhatCanEndAWaitIsNeedsReconcile(t *testing.T) {
 	further := reporting(5, "Create", "Processing")
 	further.Status.LastOperation.Progress++
-	assert.False(t, Notable(reporting(5, "Create", "Processing"), further))
-	assert.False(t, Notable(reporting(5, "Create", "Processing"), reporting(5, "Create", "Error")))
-	assert.False(t, Notable(reporting(5, "Create", "Succeeded"), reporting(5, "Create", "Succeeded")))
-	assert.True(t, Notable(reporting(5, "Create", "Processing"), reporting(5, "Create", "Succeeded")))
-	assert.True(t, Notable(reporting(5, "Create", "Processing"), reporting(5, "Create", "Failed")))
-	assert.True(t, Notable(reporting(4, "Create", "Succeeded"), reporting(5, "Create", "Succeeded")), "a watch may miss all that lies between")
+	assert.False(t, NeedsReconcile(reporting(5, "Create", "Processing"), further))
+	assert.True(t, NeedsReconcile(reporting(5, "Create", "Processing"), reporting(5, "Create", "Error")), "it changes the condition Healthy")
+	assert.False(t, NeedsReconcile(reporting(5, "Create", "Succeeded"), reporting(5, "Create", "Succeeded")))
+	assert.True(t, NeedsReconcile(reporting(5, "Create", "Processing"), reporting(5, "Create", "Succeeded")))
+	assert.True(t, NeedsReconcile(reporting(5, "Create", "Processing"), reporting(5, "Create", "Failed")))
+	assert.True(t, NeedsReconcile(reporting(4, "Create", "Succeeded"), reporting(5, "Create", "Succeeded")), "a watch may miss all that lies between")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
@@ -11,26 +12,34 @@ import (
 )
 
 // applyKyma creates or updates the Kyma resource of a runtime whose plan has one. Customers also
-// change their modules from inside the cluster, so only a request that names them replaces them.
+// change their modules from inside the cluster, so only a request that names the modules replaces them.
 type applyKyma struct{ Deps }
 
 func (applyKyma) Name() string { return "Apply_Kyma" }
 
-func (applyKyma) Needless(task *engine.Task) bool { return task.Desired().Spec.Kyma == nil }
+func (applyKyma) ShouldSkip(task *engine.Task) bool { return task.Desired().Spec.Kyma == nil }
+
+// Schedule restores the resource after a deletion that removed it, and then failed or was cancelled.
+func (applyKyma) Schedule(instance *model.Instance, now time.Time) engine.Schedule {
+	removed := instance.Status.Details.KymaDeletion && instance.Spec.Kyma != nil
+	return whileUsable(instance, unlessUpdating(instance, engine.NowIf(removed, now)))
+}
 
 func (s applyKyma) Run(ctx context.Context, task *engine.Task) engine.Result {
-	if s.Needless(task) {
+	if s.ShouldSkip(task) {
 		return engine.Done()
 	}
-	config := task.Desired()
-	watched, err := s.Garden.WatchedShootOf(ctx, task.Instance)
+	seen, err := s.cachedShoot(ctx, task)
 	if err != nil {
 		return gardenError(err)
 	}
-	named := task.Operation != nil && slices.Contains(task.Operation.UpdateMask, model.FieldModules)
-	if err := s.Management.WriteKyma(ctx, task.Instance, config, shoot.Domain(watched), named); err != nil {
-		return engine.RetryOperation(fmt.Errorf("writing the Kyma resource in the management cluster: %w", err), retryInterval, retryLimit)
+	if err := task.RecordIntent(ctx, (*model.Instance).IntendKyma); err != nil {
+		return intentError(err)
 	}
-	task.Instance.Status.Details.KymaDeleted = false
+	replaceModules := task.Operation != nil && slices.Contains(task.Operation.UpdateMask, model.FieldModules)
+	if err := s.Management.WriteKyma(ctx, task.Instance, task.Desired(), shoot.Domain(seen), replaceModules); err != nil {
+		return engine.Retry(model.ReasonManagementError, fmt.Errorf("writing the Kyma resource in the management cluster: %w", err))
+	}
+	task.Record((*model.Instance).KymaWritten)
 	return engine.Done()
 }

@@ -14,60 +14,66 @@ import (
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
-// createShoot makes the runtime's Shoot, or adopts the one that an earlier run or attempt made.
+// createShoot creates the runtime's Shoot, or takes over the one that an earlier run created.
+// It needs no intent: the Shoot's name is stored with the instance, and its label identifies it.
 type createShoot struct{ Deps }
 
 func (createShoot) Name() string { return "Create_Shoot" }
 
 func (s createShoot) Run(ctx context.Context, task *engine.Task) engine.Result {
-	instance := task.Instance
-	instance.Status.Details.Kyma = instance.Status.Details.Kyma || task.Desired().Spec.Kyma != nil
-	wanted, err := shoot.Render(instance, task.Desired())
+	wanted, err := shoot.Render(task.Instance, task.Desired())
 	if err != nil {
-		return engine.Fail(err)
+		return engine.Fail(model.ReasonInvalidSpec, err)
 	}
-	var stored *gardener.Shoot
-	if task.Operation.Current().Attempts > 1 || instance.Status.Details.ShootUID != "" {
-		// Admission runs before the garden looks for a twin, so a refusal would not prove that there is none.
-		stored, err = s.Garden.ShootOf(ctx, instance)
-	}
-	if stored == nil && (err == nil || errors.Is(err, garden.ErrGone)) {
-		if err = s.putOIDC(ctx, task); err == nil {
-			stored, err = s.Garden.CreateShoot(ctx, wanted)
-		}
-	}
+	live, err := s.getOrCreate(ctx, task, wanted)
 	if apierrors.IsAlreadyExists(err) {
-		if stored, err = s.Garden.ShootOf(ctx, instance); errors.Is(err, garden.ErrGone) {
+		live, _, err = s.getShoot(ctx, task)
+		if errors.Is(err, garden.ErrGone) {
 			return s.rename(ctx, task)
 		}
 	}
 	if err != nil {
 		return gardenError(err)
 	}
-	return s.adopt(ctx, task, stored)
+	if live.DeletionTimestamp != nil {
+		return gardenError(errDeletedOutside)
+	}
+	if shoot.GivenUp(live) {
+		live, err = s.Garden.Rerun(ctx, live)
+		if err != nil {
+			return gardenError(err)
+		}
+	}
+	task.Operation.Generation = live.Generation
+	return engine.Done()
 }
 
-// rename chooses another name. It is stored with the result, so before any Shoot is made under it.
+func (s createShoot) getOrCreate(ctx context.Context, task *engine.Task, wanted *gardener.Shoot) (*gardener.Shoot, error) {
+	// The garden runs admission before it checks for a duplicate, so a refusal would not prove
+	// that an earlier run has created nothing.
+	if task.Operation.Current().Attempts > 1 || task.Instance.Status.Details.ShootUID != "" {
+		live, _, err := s.getShoot(ctx, task)
+		if !errors.Is(err, garden.ErrGone) {
+			return live, err
+		}
+	}
+	if err := s.putOIDC(ctx, task); err != nil {
+		return nil, err
+	}
+	created, err := s.Garden.CreateShoot(ctx, wanted)
+	if err != nil {
+		return nil, err
+	}
+	observe(task, shoot.Observation(created))
+	return created, nil
+}
+
+// rename chooses another name. That is stored with the result, before any Shoot is created with it.
 func (s createShoot) rename(ctx context.Context, task *engine.Task) engine.Result {
 	if err := s.deleteOIDC(ctx, task); err != nil {
 		return gardenError(err)
 	}
-	taken := task.Instance.ShootName
-	task.Instance.ShootName = model.NewShootName()
-	return engine.RetryOperation(fmt.Errorf("the Shoot name %s is taken", taken), retryInterval, retryLimit)
-}
-
-func (s createShoot) adopt(ctx context.Context, task *engine.Task, stored *gardener.Shoot) engine.Result {
-	task.Instance.Status.Details.ShootUID = string(stored.UID)
-	if stored.DeletionTimestamp != nil {
-		return engine.Fail(errDeletedOutside)
-	}
-	if shoot.GivenUp(stored) {
-		var err error
-		if stored, err = s.Garden.Rerun(ctx, stored); err != nil {
-			return gardenError(err)
-		}
-	}
-	task.Operation.Generation = stored.Generation
-	return engine.Done()
+	taken, name := task.Instance.ShootName, model.NewShootName()
+	task.Record(func(i *model.Instance) { i.ShootName = name })
+	return engine.Retry(model.ReasonShootNameTaken, fmt.Errorf("the Shoot name %s is taken", taken))
 }

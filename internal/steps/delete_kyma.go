@@ -6,23 +6,34 @@ import (
 	"time"
 
 	"github.com/trellis-broker/trellis/internal/engine"
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
 // deleteKyma removes the Kyma resource while its cluster still exists, so that the lifecycle manager
-// can uninstall the modules. It gets some minutes for that, and cannot hold the deletion up for longer.
+// can uninstall the modules. If that takes longer than the step's limit, the deletion goes on.
 type deleteKyma struct{ Deps }
 
 func (deleteKyma) Name() string { return "Delete_Kyma" }
 
+// Schedule keeps retrying only while the deletion runs, or once the Shoot's has been requested.
+func (deleteKyma) Schedule(instance *model.Instance, _ time.Time) engine.Schedule {
+	if instance.Status.Provisioned && !instance.DeletingOrDeleted() && !instance.DeletionRequested() {
+		return engine.NotNeeded()
+	}
+	return engine.OnlyRetry()
+}
+
 func (s deleteKyma) Run(ctx context.Context, task *engine.Task) engine.Result {
-	notes := &task.Instance.Status.Details
-	if !notes.Kyma || !notes.Built {
+	details := task.Instance.Status.Details
+	if !details.Kyma || !details.ManagementObjects {
 		return engine.Done()
 	}
-	notes.KymaDeleted = true
+	if err := task.RecordIntent(ctx, (*model.Instance).IntendKymaDeletion); err != nil {
+		return intentError(err)
+	}
 	if err := s.Management.DeleteKyma(ctx, task.Instance.RuntimeID); err != nil {
 		err = fmt.Errorf("deleting the Kyma resource in the management cluster: %w", err)
-		return engine.RetryOperationWithoutFail(err, 15*time.Second, retryLimit)
+		return engine.RetryOrSkip(model.ReasonManagementError, err).Every(15 * time.Second)
 	}
 	return engine.Done()
 }

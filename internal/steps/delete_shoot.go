@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 	"errors"
+	"time"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,50 +20,64 @@ type deleteShoot struct{ Deps }
 
 func (deleteShoot) Name() string { return "Delete_Shoot" }
 
-// Rewind goes back if upkeep has restored the Kyma resource of a cluster that outlived the deletion.
+// Rewind goes back to Delete_Kyma if the Kyma resource has been restored since the deletion failed.
 func (s deleteShoot) Rewind(instance *model.Instance) engine.Step {
-	if instance.Status.Details.Kyma && !instance.Status.Details.KymaDeleted {
+	if details := instance.Status.Details; details.Kyma && !details.KymaDeletion {
 		return deleteKyma(s)
 	}
 	return s
 }
 
+// Schedule removes a Shoot that a delayed call has created after its runtime was deleted.
+func (s deleteShoot) Schedule(instance *model.Instance, now time.Time) engine.Schedule {
+	late, _ := s.Garden.Watched(instance.RuntimeID, instance.ShootName)
+	return onceDeleted(instance, engine.NowIf(late != nil, now))
+}
+
 func (s deleteShoot) Run(ctx context.Context, task *engine.Task) engine.Result {
-	live, err := s.Garden.ShootOf(ctx, task.Instance)
-	if err == nil && live.DeletionTimestamp == nil && shoot.Migrating(live) {
+	live, _, err := s.getShoot(ctx, task)
+	switch {
+	case err != nil:
+	case live.DeletionTimestamp == nil && shoot.Migrating(live):
 		return s.awaitMigration(ctx, task, live)
-	}
-	if err == nil {
-		live, err = s.request(ctx, task, live)
+	case live.DeletionTimestamp == nil:
+		if result := s.request(ctx, task, live); !result.IsDone() {
+			return result
+		}
+		live, _, err = s.getShoot(ctx, task)
+	case shoot.GivenUp(live):
+		live, err = s.Garden.Rerun(ctx, live)
 	}
 	switch {
 	case errors.Is(err, garden.ErrGone), kube.Gone(err):
-		task.Instance.Status.Details.Doomed = true
+		return engine.Done()
 	case err != nil:
 		return gardenError(err)
 	case task.Operation == nil:
-		// In upkeep no step follows, so this one stays owed for as long as the Shoot exists.
-		return engine.Wait("deleting a Shoot that appeared after its runtime was deleted", changeLimit)
-	default:
-		task.Operation.Generation = live.Generation
+		// In the background no step follows, so this one keeps its pending retry until the Shoot is gone.
+		return engine.Wait(model.ReasonWaitingForGardener, "deleting a Shoot that appeared after its runtime was deleted", changeLimit)
 	}
+	task.Operation.Generation = live.Generation
 	return engine.Done()
 }
 
-func (s deleteShoot) request(ctx context.Context, task *engine.Task, live *gardener.Shoot) (*gardener.Shoot, error) {
-	notes := &task.Instance.Status.Details
-	notes.ShootUID, notes.Doomed = string(live.UID), true
-	switch {
-	case live.DeletionTimestamp == nil:
-		if err := s.Garden.DeleteShoot(ctx, live); err != nil {
-			// Only a refusal proves that the deletion has not begun.
-			notes.Doomed = kube.Unavailable(err) || apierrors.IsInternalError(err)
-			return nil, err
-		}
-		return s.Garden.ShootOf(ctx, task.Instance)
-	case shoot.GivenUp(live):
-		return s.Garden.Rerun(ctx, live)
-	default:
-		return live, nil
+// request confirms the deletion, stores the intent, and only then deletes the Shoot. It is done if the
+// garden has accepted that, or has no such Shoot.
+func (s deleteShoot) request(ctx context.Context, task *engine.Task, live *gardener.Shoot) engine.Result {
+	if err := s.Garden.ConfirmDeletion(ctx, live); kube.Gone(err) {
+		return engine.Done()
+	} else if err != nil {
+		return gardenError(err)
 	}
+	if err := task.RecordIntent(ctx, func(i *model.Instance) { i.IntendShootDeletion(task.Now) }); err != nil {
+		return intentError(err)
+	}
+	err := s.Garden.DeleteShoot(ctx, live)
+	switch {
+	case err == nil, kube.Gone(err):
+		return engine.Done()
+	case !kube.Unavailable(err) && !apierrors.IsInternalError(err):
+		observe(task, shoot.Observation(live)) // a refusal proves that the deletion has not begun
+	}
+	return gardenError(err)
 }

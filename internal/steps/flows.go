@@ -1,5 +1,5 @@
-// Package steps holds the steps that operations are made of, one a file, and the flows that put
-// them in order.
+// Package steps holds the steps of operations and the background tasks, one in each file, and the
+// tables that put them in order.
 package steps
 
 import (
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/clients/garden"
 	"github.com/trellis-broker/trellis/internal/clients/management"
 	"github.com/trellis-broker/trellis/internal/clients/workload"
@@ -14,28 +15,20 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// Deps is the world that steps act on.
+// Deps is what steps work with.
 type Deps struct {
 	Garden     *garden.Client
 	Management *management.Client
 	Clusters   *workload.Clusters
+	Bindings   BindingReader
+	Plans      *catalog.Registry
 	// KubeconfigLifetime is the lifetime asked for the kubeconfig in a runtime's Secret.
 	KubeconfigLifetime time.Duration
-	// NamedAccounts are those that a plan names, which no pool may dedicate to a tenant.
+	// NamedAccounts are the accounts that a plan names. No pool may dedicate them to a tenant.
 	NamedAccounts []string
-	Logger        *slog.Logger
-}
-
-// Names returns the name of every step, those that only upkeep runs included.
-func Names() []string {
-	names := []string{revokeBindings{}.Name(), noteVersion{}.Name(), syncHibernation{}.Name()}
-	for _, flow := range Flows(Deps{}) {
-		for _, step := range flow {
-			names = append(names, step.Name())
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	// MaxDeletions is how many trials may be deleted automatically in an hour.
+	MaxDeletions int
+	Logger       *slog.Logger
 }
 
 // Flows returns the steps of each kind of operation.
@@ -70,4 +63,42 @@ func Flows(d Deps) map[model.Kind]engine.Flow {
 			deleteKubeconfig{d},
 		},
 	}
+}
+
+// BackgroundTasks returns the steps that also run outside operations. Each has a Schedule method
+// that says when. A step that can be skipped must be listed here, or it is never retried.
+func BackgroundTasks(d Deps) []engine.BackgroundTask {
+	return []engine.BackgroundTask{
+		observeShoot{d},
+
+		syncKubeconfig{d},
+		revokeBindings{d},
+		noteVersion{d},
+		syncHibernation{d},
+		syncAdministrators{d},
+		applyKyma{d},
+
+		expireTrial{d},
+		deleteTrial{d},
+
+		deleteKyma{d},
+		deleteShoot{d},
+		releaseAccount{d},
+		deleteOIDCConfig{d},
+		deleteKubeconfig{d},
+	}
+}
+
+// Names returns the names of all steps and background tasks, sorted.
+func Names() (names []string) {
+	for _, flow := range Flows(Deps{}) {
+		for _, step := range flow {
+			names = append(names, step.Name())
+		}
+	}
+	for _, task := range BackgroundTasks(Deps{}) {
+		names = append(names, task.Name())
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -2,23 +2,30 @@ package steps
 
 import (
 	"context"
+	"time"
 
 	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// noteVersion keeps up with Gardener's maintenance, so that runtimes can be found by the Kubernetes
-// version that they run. It is upkeep's alone, and asks only the watch.
+// noteVersion records the Kubernetes version that Gardener's maintenance has given a Shoot, so that
+// runtimes can be found by the version that they run. It runs only in the background, and reads only the watch.
 type noteVersion struct{ Deps }
 
 func (noteVersion) Name() string { return "Note_Version" }
 
+func (s noteVersion) Schedule(instance *model.Instance, now time.Time) engine.Schedule {
+	changed := s.version(instance) != instance.Status.Details.KubernetesVersion
+	return whileUsable(instance, unlessUpdating(instance, engine.NowIf(changed, now)))
+}
+
 func (s noteVersion) Run(_ context.Context, task *engine.Task) engine.Result {
-	task.Instance.Status.Details.KubernetesVersion = s.seen(task.Instance)
+	version := s.version(task.Instance)
+	task.Record(func(i *model.Instance) { i.ObserveVersion(version) })
 	return engine.Done()
 }
 
-func (s noteVersion) seen(instance *model.Instance) string {
+func (s noteVersion) version(instance *model.Instance) string {
 	if watched, _ := s.Garden.Watched(instance.RuntimeID, instance.ShootName); watched != nil {
 		return watched.Spec.Kubernetes.Version
 	}

@@ -8,17 +8,18 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/clients/garden"
 	"github.com/trellis-broker/trellis/internal/engine"
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
 // rebindShoot asks Gardener to move the control plane to the operation's seed, or to resume a move
-// there that it has given up on.
+// that it has given up on.
 type rebindShoot struct{ Deps }
 
 func (rebindShoot) Name() string { return "Rebind_Shoot" }
 
 func (s rebindShoot) Run(ctx context.Context, task *engine.Task) engine.Result {
-	live, err := s.Garden.ShootOf(ctx, task.Instance)
+	live, _, err := s.getShoot(ctx, task)
 	switch {
 	case err != nil:
 	case ptr.Deref(live.Spec.SeedName, "") != task.Operation.Seed:
@@ -27,10 +28,10 @@ func (s rebindShoot) Run(ctx context.Context, task *engine.Task) engine.Result {
 		live, err = s.Garden.Rerun(ctx, live)
 	}
 	if errors.Is(err, garden.ErrNoGrant) {
-		return engine.Fail(err)
+		return engine.Fail(model.ReasonMigrationDenied, err)
 	}
 	if err != nil {
-		return lostOr(task, err)
+		return gardenError(err)
 	}
 	task.Operation.Generation = live.Generation
 	return engine.Done()

@@ -5,66 +5,76 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/trellis-broker/trellis/internal/accountpool"
 	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
-	"github.com/trellis-broker/trellis/storage"
 )
 
-// releaseAccount gives up a runtime's claim once its Shoot is gone. The last to leave a dedicated
-// account leaves it dirty, and keeps its claim for as long as any Shoot is still in there.
+// releaseAccount gives up a runtime's claim once its Shoot is gone. The last runtime to leave a
+// dedicated account marks it dirty, and keeps its claim for as long as the account has any Shoot.
 type releaseAccount struct{ Deps }
 
 func (releaseAccount) Name() string { return "Release_Account" }
 
+func (releaseAccount) Schedule(instance *model.Instance, _ time.Time) engine.Schedule {
+	return onceDeleted(instance, engine.OnlyRetry())
+}
+
 func (s releaseAccount) Run(ctx context.Context, task *engine.Task) engine.Result {
 	claim := task.Instance.AccountClaim
 	account := cmp.Or(claim.Account, task.Instance.Spec.Account)
-	repooled := !claim.Dedicated && s.dedicatable(account)
-	if claim.Account == "" && !repooled {
+	movedToDedicatedPool := !claim.Dedicated && s.inDedicatedPool(account)
+	if claim.Account == "" && !movedToDedicatedPool {
 		return engine.Done()
 	}
 	var shoots map[string]int
 	if claim.Dedicated {
 		var err error
-		if shoots, err = s.Garden.Use(ctx); err != nil {
-			return engine.RetryOperationWithoutFail(fmt.Errorf("listing the account's Shoots: %w", err), retryInterval, retryLimit)
+		shoots, err = s.Garden.Use(ctx)
+		if err != nil {
+			return engine.RetryOrSkip(reasonOf(err, model.ReasonGardenError), fmt.Errorf("listing the account's Shoots: %w", err))
 		}
 	}
-	return engine.Decide(func(ctx context.Context, tx *storage.Tx, instance *model.Instance) (engine.Result, error) {
+	return engine.Decide(func(ctx context.Context, tx *engine.Tx, instance *model.Instance) (engine.Result, error) {
 		ledger, err := tx.LockLedger(ctx)
 		if err != nil {
 			return engine.Result{}, err
 		}
 		_, recorded := ledger.Accounts[account]
 		last := claim.Dedicated && ledger.Claims[account] == 1
-		if last && shoots[account] > 0 { // which the customer's deletion need not wait for
-			return engine.RetryOperationWithoutFail(fmt.Errorf("the account %s still has a Shoot that is no instance's", account), retryLimit, 0), nil
+		if last && shoots[account] > 0 {
+			// The customer's deletion does not wait for someone else's Shoot.
+			err := fmt.Errorf("the account %s still has a Shoot that belongs to no instance", account)
+			return engine.RetryOrSkip(model.ReasonAccountInUse, err).Every(5 * time.Minute).Within(0), nil
 		}
-		if last || repooled && !recorded {
-			if err := s.soil(tx, instance, account); err != nil {
+		if last || movedToDedicatedPool && !recorded {
+			if err := s.markDirty(tx, instance, account); err != nil {
 				return engine.Result{}, err
 			}
 		}
 		instance.AccountClaim = model.AccountClaim{}
-		task.Others, err = tx.AwaitingAccounts() // there is room where this one was
+		waiting, err := tx.AwaitingAccounts()
+		tx.Engine.EnqueueAfterCommit(tx.Tx, waiting)
 		return engine.Done(), err
 	})
 }
 
-// dedicatable reports whether an account that was named or shared when a cluster came is in a
-// dedicated pool now, and would go to the next tenant with whatever that cluster leaves behind.
-func (s releaseAccount) dedicatable(account string) bool {
+// inDedicatedPool reports whether an account is in a dedicated pool. One that was named or shared when
+// the cluster was created can have been moved there since, and must not reach the next tenant uncleaned.
+func (s releaseAccount) inDedicatedPool(account string) bool {
 	bindings, _ := s.Garden.WatchedAccounts()
 	return slices.ContainsFunc(bindings, func(b accountpool.Binding) bool { return b.Name == account && !b.Shared && b.Tenant == "" })
 }
 
-func (s releaseAccount) soil(tx *storage.Tx, instance *model.Instance, account string) error {
+func (s releaseAccount) markDirty(tx *engine.Tx, instance *model.Instance, account string) error {
 	if err := tx.MarkAccountDirty(account, instance.Tenant.Account); err != nil {
 		return err
 	}
-	return engine.Record(tx, s.Logger, instance, model.Event{
-		Caller: model.Caller{Origin: model.Broker}, Action: model.ActionReleaseAccount, Detail: account + ", of tenant " + instance.Tenant.Account,
+	return engine.Record(tx.Tx, s.Logger, instance, model.Event{
+		Caller: model.Caller{Origin: model.Broker},
+		Action: model.ActionReleaseAccount,
+		Detail: account + ", of tenant " + instance.Tenant.Account,
 	})
 }

@@ -4,27 +4,61 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
-	"github.com/trellis-broker/trellis/internal/clients/garden"
 	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// revokeBindings removes from the cluster the bindings that have expired, were unbound, or were
-// never finished. It is upkeep's alone.
+// BindingReader reads a runtime's bindings from the database.
+type BindingReader interface {
+	Bindings(ctx context.Context, runtimeID string) ([]*model.Binding, error)
+}
+
+// revokeBindings removes from the cluster the bindings that have expired, were unbound or were never
+// finished, and then deletes their rows. It runs only in the background.
 type revokeBindings struct{ Deps }
 
 func (revokeBindings) Name() string { return "Revoke_Bindings" }
 
-func (s revokeBindings) Run(ctx context.Context, task *engine.Task) engine.Result {
-	for _, binding := range task.EndedBindings {
-		switch err := s.Clusters.Revoke(ctx, task.Instance, binding); {
-		case errors.Is(err, model.ErrHibernated):
-			return engine.Skip(err)
-		case err != nil && !errors.Is(err, garden.ErrGone):
-			return engine.RetryOperation(fmt.Errorf("revoking binding %q: %w", binding.ID, err), retryInterval, retryLimit)
-		}
-		task.Revoked = append(task.Revoked, binding)
+// Schedule goes on while the Shoot is being deleted, since its API server stays up if that gets stuck.
+func (revokeBindings) Schedule(instance *model.Instance, now time.Time) engine.Schedule {
+	switch {
+	case instance.BindingsDueAt == nil:
+		return engine.NotNeeded()
+	case instance.Status.Phase == model.PhaseDeleted:
+		return engine.At(now)
+	case instance.Status.Phase == model.PhaseDeprovisioning || instance.ShootGone():
+		return engine.Postponed()
 	}
-	return engine.Done()
+	return engine.At(*instance.BindingsDueAt)
+}
+
+func (s revokeBindings) Run(ctx context.Context, task *engine.Task) engine.Result {
+	bindings, err := s.Bindings.Bindings(ctx, task.Instance.RuntimeID)
+	if err != nil {
+		s.Logger.Warn("a runtime's bindings could not be read", "runtime", task.Instance.RuntimeID, "error", err)
+		return engine.Retry(model.ReasonDatabaseError, errors.New("the bindings could not be read from the database"))
+	}
+	// A deleted runtime's bindings went with its cluster.
+	revoked, result := bindings, engine.Done()
+	if task.Instance.Status.Phase != model.PhaseDeleted {
+		revoked, result = s.revokeEnded(ctx, task, bindings)
+	}
+	return engine.Decide(func(_ context.Context, tx *engine.Tx, instance *model.Instance) (engine.Result, error) {
+		return result, tx.DeleteBindings(instance, revoked)
+	})
+}
+
+func (s revokeBindings) revokeEnded(ctx context.Context, task *engine.Task, bindings []*model.Binding) (revoked []*model.Binding, _ engine.Result) {
+	for _, binding := range bindings {
+		if binding.EndsAt.After(task.Now) {
+			continue
+		}
+		if err := s.Clusters.Revoke(ctx, task.Instance, binding); err != nil {
+			return revoked, clusterError(task, fmt.Sprintf("revoking binding %q", binding.ID), err)
+		}
+		revoked = append(revoked, binding)
+	}
+	return revoked, engine.Done()
 }

@@ -3,91 +3,110 @@ package steps
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/clients/kube"
 	"github.com/trellis-broker/trellis/internal/engine"
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
-// What a step allows unless the operator says otherwise.
+// How long Gardener may take, unless the operator says otherwise.
 const (
-	retryInterval = time.Minute
-	retryLimit    = 5 * time.Minute
 	creationLimit = 2 * time.Hour
 	changeLimit   = 3 * time.Hour
 )
 
-// lookAtShoot takes the watch's word, except before a limit fails the operation on it.
-func (d Deps) lookAtShoot(ctx context.Context, task *engine.Task) (*gardener.Shoot, error) {
-	switch {
-	case task.Operation.Resuming:
-		return d.resume(ctx, task)
-	case task.BypassCache:
-		return d.Garden.ShootOf(ctx, task.Instance)
+// getShoot asks the garden for the runtime's Shoot, and records the answer in the status.
+// It also returns the JSON that the garden sent.
+func (d Deps) getShoot(ctx context.Context, task *engine.Task) (live *gardener.Shoot, stored []byte, err error) {
+	live, stored, err = d.Garden.StoredShootOf(ctx, task.Instance)
+	if err != nil {
+		observeMissing(task, err)
+		return nil, nil, err
 	}
-	return d.Garden.WatchedShootOf(ctx, task.Instance)
+	observe(task, shoot.Observation(live))
+	observeHealth(task, live)
+	return live, stored, nil
 }
 
-// resume begins a wait that an operator has retried. If Gardener has given up, it is asked to try
-// again; either way, only a verdict on the Shoot as it is now counts.
-func (d Deps) resume(ctx context.Context, task *engine.Task) (*gardener.Shoot, error) {
-	live, err := d.Garden.ShootOf(ctx, task.Instance)
-	if err == nil && shoot.GivenUp(live) {
+// cachedShoot is getShoot from the watch, if that has the Shoot and agrees with the status. A watch can
+// lag, so only the garden itself changes what the status says about the Shoot's presence.
+func (d Deps) cachedShoot(ctx context.Context, task *engine.Task) (*gardener.Shoot, error) {
+	watched, err := d.Garden.Watched(task.Instance.RuntimeID, task.Instance.ShootName)
+	if err != nil && !errors.Is(err, kube.ErrNotListed) {
+		return nil, err
+	}
+	if watched == nil || task.Instance.Contradicts(shoot.Observation(watched)) {
+		live, _, err := d.getShoot(ctx, task)
+		return live, err
+	}
+	observeHealth(task, watched)
+	return watched, nil
+}
+
+func observe(task *engine.Task, seen model.ShootObservation) {
+	task.Record(func(i *model.Instance) { i.ObserveShoot(seen, task.Now) })
+}
+
+func observeHealth(task *engine.Task, seen *gardener.Shoot) {
+	health := shoot.Health(seen)
+	task.Record(func(i *model.Instance) { i.ObserveHealth(health, task.Now) })
+}
+
+// observeMissing records what an error says about the Shoot, if anything.
+func observeMissing(task *engine.Task, err error) {
+	switch {
+	case errors.Is(err, garden.ErrGone):
+		observe(task, model.ShootObservation{})
+	case errors.Is(err, garden.ErrUnlabelled):
+		observe(task, model.ShootObservation{Unlabelled: true})
+	}
+}
+
+// shootToWaitFor returns the Shoot for a step that waits.
+func (d Deps) shootToWaitFor(ctx context.Context, task *engine.Task) (*gardener.Shoot, error) {
+	op := task.Operation
+	if !op.Resuming && !task.BypassCache {
+		return d.cachedShoot(ctx, task)
+	}
+	live, _, err := d.getShoot(ctx, task)
+	if err != nil || !op.Resuming {
+		return live, err
+	}
+	// An operator has retried the operation, so Gardener must retry too, and its old status does not count.
+	if shoot.GivenUp(live) {
 		live, err = d.Garden.Rerun(ctx, live)
+		if err != nil {
+			return nil, err
+		}
 	}
-	if err == nil {
-		task.Operation.Generation, task.Operation.Resuming = live.Generation, false
-	}
-	return live, err
+	op.Generation = live.Generation
+	op.Resuming = false
+	return live, nil
 }
 
 // awaitShoot is done when Gardener has finished with the operation's write to the Shoot. Unless
 // something is wrong, it also returns the Shoot.
 func (d Deps) awaitShoot(ctx context.Context, task *engine.Task, limit time.Duration) (engine.Result, *gardener.Shoot) {
-	watched, err := d.lookAtShoot(ctx, task)
+	seen, err := d.shootToWaitFor(ctx, task)
 	if err != nil {
-		return lostOr(task, err), nil
+		return gardenError(err), nil
 	}
-	if watched.DeletionTimestamp != nil {
-		return lostOr(task, errDeletedOutside), nil
+	if seen.DeletionTimestamp != nil {
+		return gardenError(errDeletedOutside), nil
 	}
-	switch verdict := shoot.OperationStatus(watched, task.Operation.Generation); verdict.Outcome {
+	status := shoot.OperationStatus(seen, task.Operation.Generation)
+	switch status.Outcome {
 	case shoot.Succeeded:
-		task.Instance.Status.Details.KubernetesVersion = watched.Spec.Kubernetes.Version
-		return engine.Done(), watched
+		task.Record(func(i *model.Instance) { i.ObserveVersion(seen.Spec.Kubernetes.Version) })
+		return engine.Done(), seen
 	case shoot.Failed:
-		return engine.Fail(errors.New(verdict.Description)), nil
+		return engine.Fail(status.Reason, errors.New(status.Description)), nil
 	default:
-		return engine.Wait(verdict.Description, limit), watched
-	}
-}
-
-var errDeletedOutside = errors.New("someone is deleting the Shoot in the garden; delete this instance and create a new one")
-
-// lostOr is gardenError, and also notes when a cluster that had been handed over is no more.
-func lostOr(task *engine.Task, err error) engine.Result {
-	if task.Instance.Status.Provisioned && (errors.Is(err, garden.ErrGone) || errors.Is(err, errDeletedOutside)) {
-		task.Instance.Status.Details.Doomed = true
-	}
-	return gardenError(err)
-}
-
-// gardenError fails at once if asking again cannot help. A garden gives the odd passing 403 or
-// 409, so those get time.
-func gardenError(err error) engine.Result {
-	unregistered := apierrors.IsForbidden(err) && strings.Contains(err.Error(), "non-registered")
-	switch {
-	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), unregistered:
-		return engine.Fail(fmt.Errorf("the garden refused: %w", err))
-	case errors.Is(err, garden.ErrGone), errors.Is(err, garden.ErrUnlabelled), errors.Is(err, errDeletedOutside):
-		return engine.Fail(err)
-	default:
-		return engine.RetryOperation(err, retryInterval, retryLimit)
+		return engine.Wait(status.Reason, status.Description, limit), seen
 	}
 }

@@ -2,33 +2,35 @@ package steps
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"time"
 
 	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
 // syncAdministrators gives cluster-admin to the customer's administrators, and takes it from those
-// who no longer are.
+// who have been removed.
 type syncAdministrators struct{ Deps }
 
 func (syncAdministrators) Name() string { return "Sync_Administrators" }
 
-func (syncAdministrators) Needless(task *engine.Task) bool {
-	return len(task.Desired().Spec.Administrators) == 0 && !task.Instance.Status.Details.Administered
+func (syncAdministrators) ShouldSkip(task *engine.Task) bool {
+	return len(task.Desired().Spec.Administrators) == 0 && !task.Instance.Status.Details.Administrators
+}
+
+func (syncAdministrators) Schedule(instance *model.Instance, _ time.Time) engine.Schedule {
+	return whileUsable(instance, unlessUpdating(instance, engine.OnlyRetry()))
 }
 
 func (s syncAdministrators) Run(ctx context.Context, task *engine.Task) engine.Result {
-	if s.Needless(task) {
+	if s.ShouldSkip(task) {
 		return engine.Done()
 	}
-	task.Instance.Status.Details.Administered = true
-	switch err := s.Clusters.SetAdministrators(ctx, task.Instance, task.Desired().Spec.Administrators); {
-	case errors.Is(err, model.ErrHibernated):
-		return engine.Skip(err)
-	case err != nil:
-		return engine.RetryOperation(fmt.Errorf("setting the cluster's administrators: %w", err), retryInterval, retryLimit)
+	if err := task.RecordIntent(ctx, (*model.Instance).IntendAdministrators); err != nil {
+		return intentError(err)
+	}
+	if err := s.Clusters.SetAdministrators(ctx, task.Instance, task.Desired().Spec.Administrators); err != nil {
+		return clusterError(task, "setting the cluster's administrators", err)
 	}
 	return engine.Done()
 }

@@ -1,7 +1,6 @@
 package steps
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,65 +8,89 @@ import (
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
-	"github.com/trellis-broker/trellis/internal/clients/garden"
 	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
-// rerunAfter is how long a hibernation that Gardener has given up on rests before it is asked for again.
+// rerunAfter is how long to wait before asking again for a hibernation that Gardener has given up on.
 const rerunAfter = 30 * time.Minute
 
-// syncHibernation keeps a suspended or expired cluster asleep, whoever wakes it, and afterwards gives
-// it back to its customer's wishes. It is upkeep's alone, so a refusal stays owed, and in the operator's sight.
+// syncHibernation keeps a suspended or expired cluster hibernated, whoever wakes it. When the hold
+// ends, it restores the customer's own settings. It runs only in the background, so a failure stays
+// visible as a pending retry.
 type syncHibernation struct{ Deps }
 
 func (syncHibernation) Name() string { return "Sync_Hibernation" }
 
+// Schedule includes a runtime whose provisioning failed, since Gardener may have built its cluster after all.
+func (s syncHibernation) Schedule(instance *model.Instance, now time.Time) engine.Schedule {
+	schedule := engine.NowIf(s.needed(instance), now)
+	hasShoot := instance.Condition(model.ConditionShootPresent).Status == model.ConditionTrue
+	if instance.Status.Phase == model.PhaseFailed && hasShoot && !instance.ClusterLost() {
+		return schedule
+	}
+	return whileUsable(instance, unlessUpdating(instance, schedule))
+}
+
+func (s syncHibernation) needed(instance *model.Instance) bool {
+	applied := instance.Status.Details.HoldHibernation
+	if !instance.OnHold() {
+		return applied
+	}
+	watched, _ := s.Garden.Watched(instance.RuntimeID, instance.ShootName)
+	return !applied || watched != nil && (shoot.Restless(watched) || failedToHibernate(watched))
+}
+
 func (s syncHibernation) Run(ctx context.Context, task *engine.Task) engine.Result {
 	instance := task.Instance
-	if !s.due(instance) {
+	if !s.needed(instance) {
 		return engine.Done()
 	}
-	held := instance.OnHold()
-	instance.Status.Details.Held = true
-	if err := s.sync(ctx, instance); err != nil && !errors.Is(err, garden.ErrGone) {
+	if err := task.RecordIntent(ctx, (*model.Instance).IntendHoldHibernation); err != nil {
+		return intentError(err)
+	}
+	if reason, err := s.sync(ctx, task); err != nil {
 		doing := "waking the cluster"
-		if held {
+		if instance.OnHold() {
 			doing = "hibernating the " + instance.Hold() + " cluster"
 		}
-		return engine.RetryOperation(fmt.Errorf("%s: %w", doing, err), retryInterval, retryLimit)
+		return engine.Retry(reasonOf(err, reason), fmt.Errorf("%s: %w", doing, err))
 	}
-	instance.Status.Details.Held = held
+	if !instance.OnHold() {
+		task.Record((*model.Instance).HoldLifted)
+	}
 	return engine.Done()
 }
 
-func (s syncHibernation) sync(ctx context.Context, instance *model.Instance) error {
-	live, stored, err := s.Garden.StoredShootOf(ctx, instance)
+// sync returns a reason with each error.
+func (s syncHibernation) sync(ctx context.Context, task *engine.Task) (model.Reason, error) {
+	instance := task.Instance
+	live, stored, err := s.getShoot(ctx, task)
 	if err != nil {
-		return err
+		return model.ReasonGardenError, err
 	}
 	updated, err := shoot.Update(live, instance, instance.Config, model.HibernationFields())
-	switch {
-	case err != nil:
-	case len(shoot.Diff(live, updated)) > 0:
-		_, err = s.write(ctx, stored, live, updated)
-	case instance.OnHold() && sleepless(live):
-		if time.Since(live.Status.LastOperation.LastUpdateTime.Time) > rerunAfter {
-			_, err = s.Garden.Rerun(ctx, live)
-		}
-		err = cmp.Or(err, errors.New(shoot.HealthProblem(live)))
+	if err != nil {
+		return model.ReasonInvalidSpec, err
 	}
-	return err
+	if len(shoot.Diff(live, updated)) > 0 {
+		_, err = s.writeShoot(ctx, stored, live, updated)
+		return model.ReasonGardenError, err
+	}
+	if !instance.OnHold() || !failedToHibernate(live) {
+		return "", nil
+	}
+	if time.Since(live.Status.LastOperation.LastUpdateTime.Time) > rerunAfter {
+		if _, err := s.Garden.Rerun(ctx, live); err != nil {
+			return model.ReasonGardenError, err
+		}
+	}
+	health := shoot.Health(live)
+	return health.Reason, errors.New(health.Message)
 }
 
-// sleepless reports whether Gardener has given up on a Shoot that is still awake.
-func sleepless(live *gardener.Shoot) bool { return !live.Status.IsHibernated && shoot.GivenUp(live) }
-
-func (s syncHibernation) due(instance *model.Instance) bool {
-	if held := instance.OnHold(); !held || !instance.Status.Details.Held {
-		return held != instance.Status.Details.Held
-	}
-	watched, _ := s.Garden.Watched(instance.RuntimeID, instance.ShootName)
-	return watched != nil && (shoot.Restless(watched) || sleepless(watched))
+// failedToHibernate reports whether Gardener has given up on a Shoot that is still awake.
+func failedToHibernate(live *gardener.Shoot) bool {
+	return !live.Status.IsHibernated && shoot.GivenUp(live)
 }

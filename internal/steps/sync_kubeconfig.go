@@ -7,43 +7,52 @@ import (
 	"time"
 
 	"github.com/trellis-broker/trellis/internal/engine"
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
-// syncKubeconfig puts a fresh admin kubeconfig in the runtime's Secret.
+// watchLag is how long after a Secret was written the watch may still not have it.
+const watchLag = 3 * time.Second
+
+// syncKubeconfig puts a new admin kubeconfig in the runtime's Secret.
 type syncKubeconfig struct{ Deps }
 
-func (syncKubeconfig) Name() string { return "Sync_Kubeconfig" }
+func (syncKubeconfig) Name() string { return model.StepSyncKubeconfig }
 
-func (s syncKubeconfig) Run(ctx context.Context, task *engine.Task) engine.Result {
-	if err := s.sync(ctx, task); err != nil {
-		return engine.RetryOperation(err, retryInterval, retryLimit)
+// Schedule renews the kubeconfig before it expires, when an operator asks, and when the Secret is damaged.
+func (s syncKubeconfig) Schedule(instance *model.Instance, _ time.Time) engine.Schedule {
+	details := instance.Status.Details
+	due := details.KubeconfigRenewAt
+	if asked := instance.RenewalAskedAt; asked != nil && asked.After(details.KubeconfigWrittenAt) {
+		due = *asked
+	} else if s.Management.WatchedSecret(instance.RuntimeID).Damaged {
+		due = details.KubeconfigWrittenAt.Add(watchLag)
 	}
-	return engine.Done()
+	return whileUsable(instance, engine.At(due))
 }
 
-func (s syncKubeconfig) sync(ctx context.Context, task *engine.Task) error {
+func (s syncKubeconfig) Run(ctx context.Context, task *engine.Task) engine.Result {
 	instance := task.Instance
-	watched, err := s.Garden.WatchedShootOf(ctx, instance)
+	seen, err := s.cachedShoot(ctx, task)
 	if err != nil {
-		return err
+		return engine.Retry(reasonOf(err, model.ReasonGardenError), err)
 	}
 	kubeconfig, err := s.Garden.AdminKubeconfig(ctx, instance.ShootName, s.KubeconfigLifetime)
 	if err != nil {
-		return fmt.Errorf("requesting an admin kubeconfig: %w", err)
+		return engine.Retry(reasonOf(err, model.ReasonGardenError), fmt.Errorf("requesting an admin kubeconfig: %w", err))
 	}
-	if err := s.Management.WriteSecret(ctx, instance, task.Desired(), shoot.Domain(watched), kubeconfig.Data); err != nil {
-		return fmt.Errorf("writing the kubeconfig Secret in the management cluster: %w", err)
+	// Wait_For_Shoot has stored the intent for this write.
+	if err := s.Management.WriteSecret(ctx, instance, task.Desired(), shoot.Domain(seen), kubeconfig.Data); err != nil {
+		return engine.Retry(model.ReasonManagementError, fmt.Errorf("writing the kubeconfig Secret in the management cluster: %w", err))
 	}
 	s.Clusters.Keep(instance.RuntimeID, kubeconfig)
-	notes := &instance.Status.Details
-	notes.KubeconfigWrittenAt, notes.KubeconfigExpiresAt = task.Now, kubeconfig.ExpiresAt
-	notes.KubeconfigRenewAt = task.Now.Add(renewAfter(kubeconfig.ExpiresAt.Sub(task.Now)))
-	return nil
+	renewAt := task.Now.Add(renewAfter(kubeconfig.ExpiresAt.Sub(task.Now)))
+	task.Record(func(i *model.Instance) { i.KubeconfigWritten(task.Now, renewAt, kubeconfig.ExpiresAt) })
+	return engine.Done()
 }
 
 // renewAfter returns about 60 % of the lifetime that was granted. The jitter spreads the renewals
-// of clusters that were made together.
+// of clusters that were created together.
 func renewAfter(granted time.Duration) time.Duration {
 	return time.Duration(float64(granted) * (0.57 + 0.06*rand.Float64())) //nolint:gosec // spreading load needs no secret randomness
 }

@@ -6,6 +6,7 @@ import (
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
 	"github.com/trellis-broker/trellis/internal/engine"
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
 // waitForShoot waits until Gardener has built the cluster.
@@ -15,12 +16,18 @@ func (waitForShoot) Name() string { return "Wait_For_Shoot" }
 
 func (s waitForShoot) Run(ctx context.Context, task *engine.Task) engine.Result {
 	result, seen := s.awaitShoot(ctx, task, creationLimit)
-	// After a long absence of ours, Gardener may have built the cluster and be at a routine reconcile.
-	if task.BypassCache && seen != nil && seen.Status.LastOperation != nil && seen.Status.LastOperation.Type == gardener.LastOperationTypeReconcile {
+	// If the broker was down for long, Gardener may have built the cluster and be in a routine reconcile.
+	if task.BypassCache && seen != nil && reconciling(seen) {
 		result = engine.Done()
 	}
 	if result.IsDone() {
-		task.Instance.Status.Details.Built = true
+		// This is stored before the next step writes anything, and saves that step a transaction.
+		task.Record((*model.Instance).IntendManagementObjects)
 	}
 	return result
+}
+
+func reconciling(seen *gardener.Shoot) bool {
+	last := seen.Status.LastOperation
+	return last != nil && last.Type == gardener.LastOperationTypeReconcile
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/clients/garden"
 	"github.com/trellis-broker/trellis/internal/engine"
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
@@ -16,22 +17,22 @@ type waitForShootDeletion struct{ Deps }
 func (waitForShootDeletion) Name() string { return "Wait_For_Shoot_Deletion" }
 
 func (s waitForShootDeletion) Run(ctx context.Context, task *engine.Task) engine.Result {
-	watched, err := s.lookAtShoot(ctx, task)
+	seen, err := s.shootToWaitFor(ctx, task)
 	switch {
 	case errors.Is(err, garden.ErrGone):
 		return engine.Done()
 	case err != nil:
 		return gardenError(err)
-	case watched.DeletionTimestamp == nil:
-		// Either the watch is behind, or a delayed create call has arrived since Delete_Shoot looked.
+	case seen.DeletionTimestamp == nil:
+		// A delayed create call has arrived since Delete_Shoot ran.
 		if result := deleteShoot(s).Run(ctx, task); !result.IsDone() {
 			return result
 		}
-		return engine.Wait("waiting for Gardener to take up the deletion", changeLimit)
+		return engine.Wait(model.ReasonWaitingForGardener, "waiting for Gardener to take up the deletion", changeLimit)
 	}
-	verdict := shoot.OperationStatus(watched, task.Operation.Generation)
-	if verdict.Outcome == shoot.Failed {
-		return engine.Fail(errors.New(verdict.Description))
+	status := shoot.OperationStatus(seen, task.Operation.Generation)
+	if status.Outcome == shoot.Failed {
+		return engine.Fail(status.Reason, errors.New(status.Description))
 	}
-	return engine.Wait(verdict.Description, changeLimit)
+	return engine.Wait(status.Reason, status.Description, changeLimit)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
-// waitForShootUpgrade waits until Gardener has carried an update out. Gardener takes one minor
+// waitForShootUpgrade waits until Gardener has carried an update out. Gardener upgrades by one minor
 // Kubernetes version at a time, so this step also asks for each next one.
 type waitForShootUpgrade struct{ Deps }
 
@@ -29,23 +29,23 @@ func (s waitForShootUpgrade) Run(ctx context.Context, task *engine.Task) engine.
 	case !result.IsDone():
 		return result
 	case upgrading && seen.Status.ObservedGeneration < seen.Generation:
-		// This may be our own next minor, asked for by a run whose result was lost.
+		// An earlier run may have asked for the next minor version, and lost its result.
 		op.Generation = seen.Generation
 	case upgrading && shoot.Behind(seen, spec.KubernetesVersion):
 		if result := s.patchShoot(ctx, task, []model.Field{model.FieldKubernetesVersion}); !result.IsDone() {
 			return result
 		}
 	default:
-		return s.finish(ctx, task)
+		return s.removeUnusedOIDC(ctx, task)
 	}
-	return engine.Wait("upgrading towards Kubernetes "+spec.KubernetesVersion, limit)
+	return engine.Wait(model.ReasonWaitingForGardener, "upgrading towards Kubernetes "+spec.KubernetesVersion, limit)
 }
 
-// finish removes the OIDC ConfigMap once Gardener has stopped using it.
-func (s waitForShootUpgrade) finish(ctx context.Context, task *engine.Task) engine.Result {
+// removeUnusedOIDC removes the OIDC ConfigMap once Gardener has stopped using it.
+func (s waitForShootUpgrade) removeUnusedOIDC(ctx context.Context, task *engine.Task) engine.Result {
 	if slices.Contains(task.Operation.UpdateMask, model.FieldOIDC) && len(task.Desired().Spec.OIDC) == 0 {
 		if err := s.deleteOIDC(ctx, task); err != nil {
-			return engine.RetryOperation(err, retryInterval, retryLimit)
+			return engine.Retry(reasonOf(err, model.ReasonGardenError), err)
 		}
 	}
 	return engine.Done()

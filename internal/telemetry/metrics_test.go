@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -106,15 +105,10 @@ func served(meter *telemetry.Telemetry) string {
 	return reply.Body.String()
 }
 
-// No real step can be made to panic, so this takes the engine's words from its source.
 func TestAPanicIsAnInternalCause(t *testing.T) {
 	t.Parallel()
-	source, err := os.ReadFile("../engine/turn.go")
-	require.NoError(t, err)
-	words := regexp.MustCompile(`(?s)a step panicked.*?errors\.New\("(.*?)"\)`).FindSubmatch(source)
-	require.NotNil(t, words)
 	meter := telemetry.New()
-	meter.OperationEnded(&model.Instance{}, &model.Operation{State: model.Failed, Error: string(words[1])})
+	meter.OperationEnded(&model.Instance{}, &model.Operation{State: model.Failed, Steps: []model.StepRecord{{Reason: model.ReasonInternalError}}})
 	assert.Contains(t, served(meter), `cause="internal"`)
 }
 

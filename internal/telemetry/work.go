@@ -1,9 +1,8 @@
 package telemetry
 
 import (
-	"strings"
+	"cmp"
 
-	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
@@ -46,37 +45,23 @@ func (t *Telemetry) OperationEnded(instance *model.Instance, op *model.Operation
 	}
 }
 
-var gardenerCodes = []gardener.ErrorCode{
-	gardener.ErrorInfraUnauthenticated, gardener.ErrorInfraUnauthorized, gardener.ErrorInfraQuotaExceeded,
-	gardener.ErrorInfraRateLimitsExceeded, gardener.ErrorInfraDependencies, gardener.ErrorRetryableInfraDependencies,
-	gardener.ErrorInfraResourcesDepleted, gardener.ErrorCleanupClusterResources, gardener.ErrorConfigurationProblem,
-	gardener.ErrorRetryableConfigurationProblem, gardener.ErrorProblematicWebhook,
+// causes gives the label cause its released values, for the reasons that have one.
+var causes = map[model.Reason]string{
+	model.ReasonTimeout:        "limit",
+	model.ReasonGardenerFailed: "gardener",
+	model.ReasonGardenRefused:  "refused",
+	model.ReasonShootNotFound:  "shoot_gone",
+	model.ReasonShootDeleting:  "shoot_gone",
+	model.ReasonInternalError:  "internal",
 }
 
-// ourCauses are told by the words that the broker itself puts in an operation's error.
-var ourCauses = []struct{ words, cause string }{
-	{"gave up after", "limit"},
-	{"Gardener gave up", "gardener"},
-	{"the garden refused", "refused"},
-	{"the Shoot does not exist", "shoot_gone"},
-	{"someone is deleting the Shoot", "shoot_gone"},
-	{"internal error", "internal"},
-}
-
-// causeOf sorts a failure into one of a fixed number of causes: Gardener's code, if it gave one.
 func causeOf(op *model.Operation) string {
-	if op.State != model.Failed {
+	reason := op.Reason()
+	switch {
+	case op.State != model.Failed:
 		return "none"
+	case reason.IsGardenerCode():
+		return string(reason)
 	}
-	for _, code := range gardenerCodes {
-		if strings.Contains(op.Error, "["+string(code)+"]") {
-			return string(code)
-		}
-	}
-	for _, ours := range ourCauses {
-		if strings.Contains(op.Error, ours.words) {
-			return ours.cause
-		}
-	}
-	return "other"
+	return cmp.Or(causes[reason], "other")
 }

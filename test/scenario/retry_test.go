@@ -102,11 +102,11 @@ func TestACancelledOperationSaysWhatGardenerStillDoesAndCanBeRetried(t *testing.
 
 func TestADeletionCancelledTooLateDoesNotLeaveTheInstanceReady(t *testing.T) {
 	w := newWorld(t).Start()
-	w.Provision(w.ID, "aws", "")
+	shoot := w.Provision(w.ID, "aws", "").Shoot.Name
 	release := make(chan struct{})
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Block: release, Times: 1})
 	id := w.Accepted(w.Delete(w.ID))
-	harness.Until(t, "the call is on its way", func() bool { return w.Garden.ShootOf(w.ID).Annotations["confirmation.gardener.cloud/deletion"] != "" })
+	harness.Until(t, "the call is on its way", func() bool { return w.GardenProxy.Count(http.MethodDelete, shoot) == 1 })
 	assert.Contains(t, must(w.Admin().Cancel(t.Context(), id, adminapi.ReasonRequest{}))(t).Consequence, "cannot be stopped")
 	close(release)
 	harness.Until(t, "the instance has failed", func() bool { return w.Runtime(w.ID).State == model.PhaseFailed })

@@ -30,8 +30,12 @@ type UnreachableError struct{ Cause error }
 func (e *UnreachableError) Error() string { return "the garden cannot be reached: " + e.Cause.Error() }
 func (e *UnreachableError) Unwrap() error { return e.Cause }
 
-// Outage tells the engine that this error must never fail an operation.
-func (e *UnreachableError) Outage() {}
+// IsRefusal reports whether the garden has refused a request as invalid, so that repeating it cannot help.
+func IsRefusal(err error) bool {
+	// Gardener answers an unregistered extension or provider with a 403 that only its message tells from others.
+	unregistered := apierrors.IsForbidden(err) && strings.Contains(err.Error(), "non-registered")
+	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || unregistered
+}
 
 // Client works in one project of one garden.
 type Client struct {
@@ -77,7 +81,7 @@ func (c *Client) May(ctx context.Context, what authorization.ResourceAttributes)
 
 // Identify returns the garden's cluster identity.
 func (c *Client) Identify(ctx context.Context) (string, error) {
-	// Without heeding a Retry-After, which would hide an outage from the watch for as long.
+	// Retries are off: waiting for a Retry-After would hide an outage from the watch for that long.
 	configMap := &corev1.ConfigMap{}
 	err := c.core.RESTClient().Get().Namespace(metav1.NamespaceSystem).Resource("configmaps").Name(constants.ClusterIdentity).
 		MaxRetries(0).Do(ctx).Into(configMap)
@@ -113,20 +117,22 @@ func (c *Client) verify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.trusted.Store(identity == c.identity); identity != c.identity {
+	c.trusted.Store(identity == c.identity)
+	if identity != c.identity {
 		return fmt.Errorf("its address now leads to garden %q, but the database belongs to %q", identity, c.identity)
 	}
 	return nil
 }
 
-// call makes a request, unless the garden is in doubt, and marks an outage as one.
+// call makes a request once the garden's identity is confirmed, and returns an outage as an UnreachableError.
 func call[T any](ctx context.Context, c *Client, request func() (T, error)) (result T, err error) {
 	if !c.trusted.Load() {
 		if err := c.verify(ctx); err != nil {
 			return result, &UnreachableError{err}
 		}
 	}
-	if result, err = request(); c.outage(ctx, err) {
+	result, err = request()
+	if c.outage(ctx, err) {
 		return result, &UnreachableError{err}
 	}
 	return result, err
@@ -138,8 +144,8 @@ func (c *Client) do(ctx context.Context, request func() error) error {
 	return err
 }
 
-// outage tells the garden's trouble from the request's. A 500, or a 404 that names no object, can
-// be either, so a request that cannot be at fault decides.
+// outage reports whether an error is the garden's fault and not the request's. A 500, or a 404 that
+// names no object, can be either. In those cases it sends a probe that cannot be at fault.
 func (c *Client) outage(ctx context.Context, err error) bool {
 	if !apierrors.IsInternalError(err) && (!apierrors.IsNotFound(err) || kube.Gone(err)) {
 		return kube.Unavailable(err)

@@ -21,9 +21,9 @@ import (
 )
 
 var (
-	// ErrGone means that the database's own garden has said that the runtime has no Shoot.
+	// ErrGone means that the garden has said that the runtime has no Shoot, and has proved its identity.
 	ErrGone = errors.New("the Shoot does not exist in the garden")
-	// ErrUnlabelled means that the runtime's Shoot exists, and must be neither touched nor forgotten.
+	// ErrUnlabelled means that the runtime's Shoot exists without its label. It must not be changed, or taken for gone.
 	ErrUnlabelled = errors.New("the Shoot has lost its label " + label.RuntimeID +
 		", so the broker will not touch it; the operator must put the label back")
 )
@@ -52,8 +52,8 @@ func (c *Client) StoredShootOf(ctx context.Context, instance *model.Instance) (*
 	return nil, nil, ErrGone
 }
 
-// WatchedShootOf is ShootOf for steps that wait. It asks the garden only when the watch knows no
-// such Shoot, or only an earlier one of its name, since the watch may merely be behind.
+// WatchedShootOf is ShootOf from the watch. If the watch has no Shoot with the stored UID, it may
+// only be lagging, so the garden is asked.
 func (c *Client) WatchedShootOf(ctx context.Context, instance *model.Instance) (*gardener.Shoot, error) {
 	watched, err := c.Watched(instance.RuntimeID, instance.ShootName)
 	if err != nil && !errors.Is(err, kube.ErrNotListed) || watched != nil && string(watched.UID) == instance.Status.Details.ShootUID {
@@ -108,8 +108,8 @@ func (c *Client) list(ctx context.Context, selector string, visit func([]gardene
 	}
 }
 
-// Rerun has Gardener go over a Shoot again, and so raises its generation. Which word does that
-// depends on the Shoot's state, so the call fails if that has changed since it was read.
+// Rerun has Gardener reconcile a Shoot again, and so raises its generation. The annotation for that
+// depends on the Shoot's state, so the call fails if the Shoot has changed since it was read.
 func (c *Client) Rerun(ctx context.Context, shoot *gardener.Shoot) (*gardener.Shoot, error) {
 	operation := constants.GardenerOperationReconcile
 	if last := shoot.Status.LastOperation; last != nil && last.State == gardener.LastOperationStateFailed {
@@ -120,12 +120,15 @@ func (c *Client) Rerun(ctx context.Context, shoot *gardener.Shoot) (*gardener.Sh
 	})
 }
 
-// DeleteShoot confirms and requests the deletion of this very Shoot, and of no successor of its name.
-func (c *Client) DeleteShoot(ctx context.Context, shoot *gardener.Shoot) error {
+// ConfirmDeletion sets the annotation without which the garden refuses to delete a Shoot. By itself it deletes nothing.
+func (c *Client) ConfirmDeletion(ctx context.Context, shoot *gardener.Shoot) error {
 	confirmation := metav1.ObjectMeta{UID: shoot.UID, Annotations: map[string]string{constants.ConfirmationDeletion: "true"}}
-	if _, err := c.annotate(ctx, shoot.Name, confirmation); err != nil {
-		return err
-	}
+	_, err := c.annotate(ctx, shoot.Name, confirmation)
+	return err
+}
+
+// DeleteShoot deletes the Shoot with this UID, and never a later one with its name.
+func (c *Client) DeleteShoot(ctx context.Context, shoot *gardener.Shoot) error {
 	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &shoot.UID}}
 	return c.do(ctx, func() error { return c.gardener.Shoots(c.namespace).Delete(ctx, shoot.Name, options) })
 }

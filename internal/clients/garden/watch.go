@@ -14,21 +14,21 @@ import (
 )
 
 // WatchShoots follows Trellis's Shoots until ctx ends, and tells listener when one changes in a way
-// that a step may be waiting for. Progress alone wakes nobody.
+// that matters to a step or a condition. Progress alone enqueues nothing.
 func (c *Client) WatchShoots(ctx context.Context, listener kube.Listener) error {
 	client, err := gardenerclient.NewForConfig(c.shoots.Observe(c.config))
 	if err != nil {
 		return err
 	}
-	// A step that sleeps must learn of an outage, to stop its clock, and of the end of one.
+	// A waiting step must learn when an outage begins and ends, to stop and restart its clock.
 	c.shoots.Listed, c.shoots.Interrupted = listener.Resync, listener.EnqueueBusy
 	c.shoots.Changed = func(before, after *gardener.Shoot) {
 		switch {
 		case after == nil:
 			listener.Enqueue(before.Labels[label.RuntimeID])
-		case before == nil && after.DeletionTimestamp == nil && shoot.OperationStatus(after, 0).Outcome == shoot.Working:
+		case before == nil && shoot.BeingCreated(after):
 			listener.EnqueueIfDeleting(after.Labels[label.RuntimeID])
-		case before == nil || shoot.Notable(before, after):
+		case before == nil || shoot.NeedsReconcile(before, after):
 			listener.Enqueue(after.Labels[label.RuntimeID])
 		}
 	}
@@ -104,7 +104,7 @@ func trimShoot(full *gardener.Shoot) *gardener.Shoot {
 	}
 }
 
-// trimConditions keeps the words only of those that are not as they should be.
+// trimConditions keeps the messages only of the conditions that are not True.
 func trimConditions(full []gardener.Condition) []gardener.Condition {
 	trimmed := make([]gardener.Condition, len(full))
 	for i, condition := range full {

@@ -12,11 +12,6 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-type downError struct{}
-
-func (downError) Error() string { return "down" }
-func (downError) Outage()       {}
-
 func TestLimits(t *testing.T) {
 	type run struct {
 		minute int
@@ -24,17 +19,17 @@ func TestLimits(t *testing.T) {
 	}
 	failing := errors.New("no")
 	var (
-		retrying = RetryOperation(failing, time.Minute, 5*time.Minute)
-		lenient  = RetryOperationWithoutFail(failing, time.Minute, 5*time.Minute)
-		waiting  = Wait("busy", time.Hour)
-		outage   = RetryOperation(downError{}, time.Minute, 5*time.Minute)
+		retrying = Retry(model.ReasonGardenError, failing)
+		lenient  = RetryOrSkip(model.ReasonGardenError, failing)
+		waiting  = Wait(model.ReasonWaitingForGardener, "busy", time.Hour)
+		outage   = Retry(model.ReasonGardenUnreachable, failing)
 	)
 	for name, c := range map[string]struct {
 		runs []run
 		want model.StepState
 	}{
 		"done":                              {[]run{{0, Done()}}, model.StepDone},
-		"fail":                              {[]run{{0, Fail(failing)}}, model.StepFailed},
+		"fail":                              {[]run{{0, Fail(model.ReasonGardenRefused, failing)}}, model.StepFailed},
 		"a retry within its limit":          {[]run{{0, retrying}, {4, retrying}}, model.StepRetrying},
 		"a retry at its limit":              {[]run{{0, retrying}, {5, retrying}}, model.StepFailed},
 		"a lenient retry at its limit":      {[]run{{0, lenient}, {5, lenient}}, model.StepSkipped},
@@ -63,8 +58,23 @@ func TestLimits(t *testing.T) {
 func TestARunThatBeganBeforeTheLimitIsNotTheLast(t *testing.T) {
 	op, start := &model.Operation{}, time.Now()
 	beginRun(op, "Step", start, 0)
-	endRun(op.Current(), RetryOperation(errors.New("slow"), time.Minute, time.Second), start.Add(time.Hour))
+	endRun(op.Current(), Retry(model.ReasonGardenError, errors.New("slow")).Within(time.Second), start.Add(time.Hour))
 	assert.Equal(t, model.StepRetrying, op.Current().State)
+}
+
+func TestAStepThatTimesOutKeepsOnlyGardenersReason(t *testing.T) {
+	for given, want := range map[model.Reason]model.Reason{
+		model.ReasonManagementError: model.ReasonTimeout,
+		"ERR_INFRA_QUOTA_EXCEEDED":  "ERR_INFRA_QUOTA_EXCEEDED",
+	} {
+		op, start := &model.Operation{}, time.Now()
+		beginRun(op, "Step", start, 0)
+		endRun(op.Current(), Retry(given, errors.New("no")), start)
+		assert.Equal(t, given, op.Current().Reason)
+		beginRun(op, "Step", start.Add(time.Hour), 0)
+		endRun(op.Current(), Retry(given, errors.New("no")), start.Add(time.Hour))
+		assert.Equal(t, want, op.Current().Reason)
+	}
 }
 
 func TestBackOffStartsNearASecondAndStopsAtTheInterval(t *testing.T) {
@@ -77,8 +87,8 @@ func TestBackOffStartsNearASecondAndStopsAtTheInterval(t *testing.T) {
 }
 
 func TestAnyErrorTextCanBeStored(t *testing.T) {
-	text := Fail(errors.New("a\x00\xff" + strings.Repeat("ü", maxText))).text()
+	text := Fail(model.ReasonGardenRefused, errors.New("a\x00\xff"+strings.Repeat("ü", maxMessage))).message
 	assert.True(t, utf8.ValidString(text))
 	assert.NotContains(t, text, "\x00")
-	assert.Less(t, len(text), maxText+10)
+	assert.Less(t, len(text), maxMessage+10)
 }

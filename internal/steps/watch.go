@@ -11,18 +11,20 @@ func (d Deps) Progress(instance *model.Instance, generation int64) (string, erro
 	if err != nil || watched == nil {
 		return "", err
 	}
-	switch verdict := shoot.OperationStatus(watched, generation); verdict.Outcome {
+	status := shoot.OperationStatus(watched, generation)
+	switch status.Outcome {
 	case shoot.Working:
-		return verdict.Description, nil
+		return status.Description, nil
 	case shoot.Succeeded:
-		return "100%, " + verdict.Description, nil
+		return "100%, " + status.Description, nil
 	default:
 		return "", nil
 	}
 }
 
-// Strays covers what schedules and people switch: hibernation and extensions. When the watch
-// cannot tell, it errs towards an update that turns out to be needless.
+// Strays reports whether the Shoot may differ from spec in a field that schedules and people change
+// directly: hibernation, or whether an extension is enabled. If the watch cannot tell, it says yes,
+// since a needless update does no harm.
 func (d Deps) Strays(instance *model.Instance, spec model.Spec, field model.Field) bool {
 	watched, err := d.Garden.Watched(instance.RuntimeID, instance.ShootName)
 	unknown := err != nil || watched == nil

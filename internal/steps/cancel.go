@@ -8,27 +8,27 @@ import (
 )
 
 // Aftermath says what Gardener will still do if an operation is cancelled where it stands. A step
-// that has begun may have made its call, so it counts as having made it.
+// that has begun may have made its call, so it counts as having done so.
 func Aftermath(instance *model.Instance, op *model.Operation) string {
-	const reported = " The platform is told that it failed"
+	const reported = " The platform is told that it failed, and BTP then deletes the instance."
 	begun := func(step engine.Step) bool {
 		return slices.ContainsFunc(op.Steps, func(record model.StepRecord) bool { return record.Name == step.Name() })
 	}
 	switch {
 	case op.Kind == model.Provision && (begun(createShoot{}) || instance.Status.Details.ShootUID != ""):
 		return "Gardener goes on building the cluster, which runs and costs money until the instance is deleted." +
-			reported + ", and BTP then deletes the instance."
+			reported
 	case op.Kind == model.Provision:
-		return "Gardener has not been asked for a cluster." + reported + ", and BTP then deletes the instance."
+		return "Gardener has not been asked for a cluster." + reported
 	case op.Kind == model.Update && begun(updateShoot{}):
 		return "Gardener goes on applying whatever has been written to the Shoot; nothing is rolled back. " +
 			"The instance keeps its old parameters, so the difference shows as drift, a raised version aside."
 	case op.Kind == model.Migrate && begun(rebindShoot{}):
 		return "Gardener finishes moving the control plane, which cannot be stopped."
-	case op.Kind == model.Deprovision && (begun(deleteShoot{}) || instance.ClusterLost()):
+	case op.Kind == model.Deprovision && instance.DeletionRequested():
 		return "Gardener goes on deleting the cluster once it has been asked to, which cannot be stopped. " +
 			"The instance and its Secret stay until the deletion is retried or repeated."
-	case op.Kind == model.Deprovision && begun(deleteKyma{}) && instance.Status.Details.Kyma:
+	case op.Kind == model.Deprovision && instance.Status.Details.KymaDeletion:
 		return "Gardener has not been asked to delete the cluster, but its Kyma modules are being uninstalled. " +
 			"Those of its parameters are then installed again."
 	}

@@ -7,21 +7,22 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-type brake struct{ StoppedAt *time.Time }
+// circuitBreaker is the one row of the table brake. It stops the automatic deletion of trials.
+type circuitBreaker struct{ StoppedAt *time.Time }
 
 // DeletionStoppedAt returns since when automatic deletion has waited for an operator, or nil.
 func (q queries) DeletionStoppedAt(ctx context.Context) (*time.Time, error) {
-	state, err := take[brake](q.db.WithContext(ctx).Table("brake"))
+	state, err := take[circuitBreaker](q.db.WithContext(ctx).Table("brake"))
 	if err != nil {
 		return nil, err
 	}
 	return state.StoppedAt, nil
 }
 
-// AllowDeletion counts an automatic deletion, unless that would make more than limit in an hour. It
-// then allows no more until ResumeDeletion, and reports once that it has stopped.
+// AllowDeletion counts an automatic deletion, unless that would make more than limit in an hour.
+// In that case it allows no more until ResumeDeletion. Stopped is true only for the call that hit the limit.
 func (tx *Tx) AllowDeletion(limit int) (allowed, stopped bool, err error) {
-	state, err := take[brake](tx.forUpdate().Table("brake"))
+	state, err := take[circuitBreaker](tx.forUpdate().Table("brake"))
 	if err != nil || state.StoppedAt != nil {
 		return false, false, err
 	}
@@ -38,8 +39,8 @@ func (tx *Tx) AllowDeletion(limit int) (allowed, stopped bool, err error) {
 	return true, false, tx.db.Exec("INSERT INTO automatic_deletions VALUES (?)", tx.Now).Error
 }
 
-// ResumeDeletion lets automatic deletion go on, with the hour's count at zero. It reports whether
-// that was stopped, and returns the runtimes whose time is up.
+// ResumeDeletion restarts automatic deletion, and resets the hour's count. It reports whether
+// deletion was stopped, and returns the runtimes that are due.
 func (tx *Tx) ResumeDeletion() (resumed bool, due []string, err error) {
 	result := tx.db.Exec("UPDATE brake SET stopped_at = NULL WHERE stopped_at IS NOT NULL")
 	if result.Error != nil || result.RowsAffected == 0 {

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/trellis-broker/trellis/storage"
+)
+
+const (
+	// sweepInterval is how often each replica looks for runtimes that are due.
+	sweepInterval = 250 * time.Millisecond
+	// batchSize bounds the rows that one transaction handles.
+	batchSize = 500
+)
+
+// EnqueueTx has a worker reconcile the runtimes as soon as tx commits.
+func (e *Engine) EnqueueTx(ctx context.Context, tx *storage.Tx, runtimeIDs ...string) error {
+	marked, err := tx.Wake(runtimeIDs, e.config.Lease)
+	if err != nil {
+		return err
+	}
+	return e.insertJobs(ctx, tx, marked...)
+}
+
+func (e *Engine) insertJobs(ctx context.Context, tx *storage.Tx, runtimeIDs ...string) error {
+	if len(runtimeIDs) == 0 {
+		return nil
+	}
+	jobs := make([]river.InsertManyParams, len(runtimeIDs))
+	for i, id := range runtimeIDs {
+		jobs[i].Args = reconcileJob{RuntimeID: id}
+	}
+	_, err := e.queue.InsertManyFastTx(ctx, tx.SQL(), jobs)
+	return err
+}
+
+// sweep enqueues the runtimes that are due. It is the only timer: for retries, time limits, background
+// tasks, and the leases of workers that died.
+func (e *Engine) sweep(ctx context.Context) {
+	failing := false
+	for sleep(ctx, sweepInterval) {
+		err := e.transact(ctx, func(ctx context.Context, tx *storage.Tx) error {
+			// During a backlog, a runtime that was enqueued long ago has not lost its job, so it needs no other.
+			backlog := time.Now().Unix()-e.backlogAt.Load() <= 2 || e.working.Load() >= int64(e.config.Workers)
+			due, err := tx.WakeDue(batchSize, e.config.Lease, !backlog)
+			if err != nil {
+				return err
+			}
+			return e.insertJobs(ctx, tx, due...)
+		})
+		if err != nil && !failing && ctx.Err() == nil {
+			e.config.Logger.Warn("timers are stopped until the database answers", "error", err)
+		}
+		failing = err != nil
+	}
+}
+
+// watchSchema says in the log why this replica has stopped working, once a newer one has migrated.
+func (e *Engine) watchSchema(ctx context.Context) {
+	for sleep(ctx, time.Minute) {
+		if outdated, _ := e.store.Outdated(ctx); outdated { // sweep reports a database that is down
+			e.config.Logger.Error("a newer release has migrated the database, so this replica serves and does no work; finish the upgrade")
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/storage"
+)
+
+// stepTimeout is how long one run of a step may take.
+const stepTimeout = 20 * time.Second
+
+// errInterrupted means that the engine is stopping, work is paused or the lease has run out.
+// Another worker does the rest.
+var errInterrupted = errors.New("the reconcile was interrupted")
+
+// reconciler is one worker's pass over one runtime.
+type reconciler struct {
+	*Engine
+	runtimeID string
+	lease     *storage.Lease
+	// renewedAt is when, by this process's clock, the lease was last asked for and granted.
+	renewedAt time.Time
+
+	// instance is as the latest transaction left it, and now is that transaction's time.
+	instance *model.Instance
+	now      time.Time
+	// run is the operation that is being advanced, or nil.
+	run *operationRun
+	// requeueAt is when the runtime needs a worker again. Zero means never.
+	requeueAt time.Time
+}
+
+// reconcile takes the lease, advances the operation as far as it goes, runs the background tasks
+// that are due, and releases the lease until the next thing is due.
+func (r *reconciler) reconcile(ctx context.Context) error {
+	r.renewedAt = time.Now()
+	if err := r.transact(ctx, r.acquire); err != nil || r.lease == nil {
+		return err
+	}
+	err := r.advanceOperation(ctx)
+	if err == nil {
+		err = r.runBackgroundTasks(ctx)
+	}
+	if errors.Is(err, errInterrupted) {
+		r.requeueAt = r.now
+	} else if err != nil {
+		return err
+	}
+	return r.transact(context.WithoutCancel(ctx), r.release)
+}
+
+func (r *reconciler) acquire(ctx context.Context, tx *storage.Tx) (err error) {
+	r.now = tx.Now
+	r.instance, err = tx.LockRuntime(r.runtimeID)
+	if err != nil {
+		return err
+	}
+	r.lease, err = tx.Acquire(r.runtimeID, r.config.Lease)
+	if err != nil || r.lease == nil || !r.instance.Busy() {
+		return err
+	}
+	return r.loadOperation(ctx, tx)
+}
+
+func (r *reconciler) release(ctx context.Context, tx *storage.Tx) error {
+	enqueuedMeanwhile, err := tx.Release(r.lease, r.requeueAt)
+	if err != nil || !enqueuedMeanwhile {
+		return err
+	}
+	return r.insertJobs(ctx, tx, r.runtimeID)
+}
+
+func (r *reconciler) newTask() *Task {
+	var op *model.Operation
+	if r.run != nil {
+		op = r.run.op
+	}
+	return NewTask(*r.instance, op, r.now, r.storeIntent)
+}
+
+// runStep runs a step once. Its only error is errInterrupted.
+func (r *reconciler) runStep(ctx context.Context, step Step, task *Task) (Result, error) {
+	if r.stopping.Load() || r.lease.Paused() {
+		return Result{}, errInterrupted
+	}
+	leased, stop := r.withLease(ctx)
+	defer stop()
+	bounded, cancel := context.WithTimeout(leased, stepTimeout)
+	defer cancel()
+
+	var result Result
+	err := r.catchPanic(step.Name(), func() error {
+		result = step.Run(bounded, task)
+		return nil
+	})
+	if leased.Err() != nil {
+		return Result{}, errInterrupted
+	}
+	if err != nil {
+		result = Fail(model.ReasonInternalError, err)
+	}
+	return result.overriddenBy(r.config.Timings[step.Name()]), nil
+}

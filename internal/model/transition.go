@@ -1,0 +1,147 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// runningPhases is an instance's phase while each kind of operation runs.
+var runningPhases = map[Kind]Phase{
+	Provision:   PhaseProvisioning,
+	Update:      PhaseUpdating,
+	Migrate:     PhaseMigrating,
+	Deprovision: PhaseDeprovisioning,
+}
+
+// Begin starts op as the instance's latest operation. The request has set its Kind, Caller and Desired.
+func (i *Instance) Begin(op *Operation, now time.Time) {
+	i.register(op, now)
+	i.LatestOperationID = op.ID
+	if op.Kind == Provision {
+		i.Config = op.Desired
+	}
+	i.run(op)
+}
+
+func (i *Instance) register(op *Operation, now time.Time) {
+	op.ID = NewID()
+	op.RuntimeID = i.RuntimeID
+	op.CreatedAt = now
+	if op.Kind != Deprovision {
+		op.inheritUnknownFields(i)
+	}
+	// The platform must learn of a deletion, whoever began it.
+	if op.Caller.Origin == Platform || op.Kind == Deprovision {
+		i.PlatformOperationID = op.ID
+	}
+}
+
+// Retry resumes the instance's latest operation at the step where it ended.
+func (i *Instance) Retry(op *Operation) {
+	op.Error = ""
+	op.FinishedAt = nil
+	op.Resuming = true
+	i.Retries++
+	i.run(op)
+}
+
+func (i *Instance) run(op *Operation) {
+	op.State = InProgress
+	i.Status.Phase = runningPhases[op.Kind]
+	i.Status.LastError = nil
+	if key := op.Desired.QuotaKey(); op.Kind == Update && key != i.QuotaKey() {
+		i.NextQuota = key
+	}
+}
+
+// ReportError records the error after which the running operation's step will be retried.
+func (i *Instance) ReportError(cause *LastError) { i.Status.LastError = cause }
+
+// ClearError records that the last error does not apply any more.
+func (i *Instance) ClearError() { i.Status.LastError = nil }
+
+// WaitForAccount records that a step has found no cloud account in a pool.
+func (i *Instance) WaitForAccount(step string, pool AccountPool) {
+	i.AccountClaim.AwaitsPool = pool.Name()
+	i.ReportError(NewLastError(ReasonNoAccountAvailable, step, "the account pool "+pool.Name()+" has no account for it"))
+}
+
+// Succeed ends the running operation, and applies what it has achieved to the instance.
+func (i *Instance) Succeed(op *Operation, now time.Time) {
+	switch op.Kind {
+	case Provision, Update:
+		i.Status.Provisioned = true
+		i.applyDesired(op)
+	case Deprovision:
+		i.becomeTombstone(now)
+	}
+	i.finish(op, Succeeded, nil, now)
+}
+
+// Fail ends the running operation with its current step's error.
+func (i *Instance) Fail(op *Operation, reason Reason, message string, now time.Time) {
+	i.finish(op, Failed, NewLastError(reason, op.currentName(), message), now)
+}
+
+// Cancel ends the running operation for an operator.
+func (i *Instance) Cancel(op *Operation, message string, now time.Time) {
+	i.finish(op, Cancelled, NewLastError(ReasonCancelled, op.currentName(), message), now)
+}
+
+// Supersede ends the running operation, to make room for one of the given kind.
+func (i *Instance) Supersede(op *Operation, by Kind, now time.Time) {
+	message := "superseded by a request to " + string(by) + " the instance"
+	i.finish(op, Superseded, NewLastError(ReasonSuperseded, op.currentName(), message), now)
+}
+
+// ApplyAtOnce records an update that needs no step as an operation that has succeeded. An operator's
+// operation that is running goes on, and stays the latest.
+func (i *Instance) ApplyAtOnce(op *Operation, now time.Time) {
+	if !i.Busy() {
+		i.Begin(op, now)
+		i.Succeed(op, now)
+		return
+	}
+	i.register(op, now)
+	i.applyDesired(op)
+	op.finish(Succeeded, "", now)
+}
+
+func (i *Instance) finish(op *Operation, state OperationState, cause *LastError, now time.Time) {
+	op.finish(state, cause.String(), now)
+	i.Status.LastError = cause
+	i.NextQuota = QuotaKey{}
+	i.AccountClaim.AwaitsPool = ""
+	if i.Status.Phase != PhaseDeleted {
+		i.Status.Phase = i.idlePhase()
+	}
+	i.Refresh(now)
+}
+
+// applyDesired makes an operation's configuration the instance's. An operator's operation changes
+// only versions, and none of the customer's parameters.
+func (i *Instance) applyDesired(op *Operation) {
+	if op.Caller.Origin == Platform {
+		i.Config = op.Desired
+	} else {
+		i.Spec.KubernetesVersion = op.Desired.Spec.KubernetesVersion
+		i.Spec.Image = op.Desired.Spec.Image
+	}
+	details := &i.Status.Details
+	details.DirtyFields = slices.DeleteFunc(slices.Clone(details.DirtyFields), func(field Field) bool {
+		return slices.Contains(op.UpdateMask, field)
+	})
+}
+
+// becomeTombstone drops what a deleted instance does not need, the customer's parameters above all.
+func (i *Instance) becomeTombstone(now time.Time) {
+	i.setShootGone(ReasonShootDeleted, now)
+	i.Status.Phase = PhaseDeleted
+	i.DeletedAt = &now
+	i.Suspended = false
+	i.Trial = TrialExpiry{}
+	i.Parameters = nil
+	i.Context = Context{}
+	i.Spec = Spec{Provider: i.Spec.Provider, Region: i.Spec.Region}
+	i.UnknownFields = UnknownFields{}
+}

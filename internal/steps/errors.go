@@ -1,0 +1,53 @@
+package steps
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/engine"
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
+var errDeletedOutside = errors.New("someone is deleting the Shoot in the garden; delete this instance and create a new one")
+
+// reasonOf returns the reason of an error that any call can end with, or otherwise.
+func reasonOf(err error, otherwise model.Reason) model.Reason {
+	_, unreachable := errors.AsType[*garden.UnreachableError](err)
+	switch {
+	case unreachable:
+		return model.ReasonGardenUnreachable
+	case errors.Is(err, garden.ErrGone):
+		return model.ReasonShootNotFound
+	case errors.Is(err, garden.ErrUnlabelled):
+		return model.ReasonShootUnlabelled
+	case errors.Is(err, errDeletedOutside):
+		return model.ReasonShootDeleting
+	}
+	return otherwise
+}
+
+// gardenError is the result of a call to the garden that failed. It fails the operation at once if
+// asking again cannot help. A garden answers 403 or 409 now and then for a moment, so those are retried.
+func gardenError(err error) engine.Result {
+	reason := reasonOf(err, model.ReasonGardenError)
+	switch {
+	case garden.IsRefusal(err):
+		return engine.Fail(model.ReasonGardenRefused, fmt.Errorf("the garden refused: %w", err))
+	case reason == model.ReasonGardenError, reason == model.ReasonGardenUnreachable:
+		return engine.Retry(reason, err)
+	}
+	return engine.Fail(reason, err)
+}
+
+// clusterError is the result of a call to the customer's cluster that failed.
+func clusterError(task *engine.Task, doing string, err error) engine.Result {
+	if errors.Is(err, model.ErrHibernated) {
+		return engine.Skip(model.ReasonHibernated, err)
+	}
+	observeMissing(task, err)
+	return engine.Retry(reasonOf(err, model.ReasonClusterError), fmt.Errorf("%s: %w", doing, err))
+}
+
+// intentError is the result of a step that could not store its intent, and so has not made its call.
+func intentError(err error) engine.Result { return engine.Retry(model.ReasonDatabaseError, err) }

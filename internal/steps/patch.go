@@ -1,0 +1,82 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/trellis-broker/trellis/internal/engine"
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/shoot"
+)
+
+// maxConflicts is how often a patch is computed again at once. A busy gardenlet writes every few seconds.
+const maxConflicts = 5
+
+// patchShoot sets the given fields of the live Shoot to the operation's values.
+func (d Deps) patchShoot(ctx context.Context, task *engine.Task, fields []model.Field) engine.Result {
+	for try := 1; ; try++ {
+		live, stored, err := d.getShoot(ctx, task)
+		switch {
+		case err != nil:
+			return gardenError(err)
+		case live.DeletionTimestamp != nil:
+			return gardenError(errDeletedOutside)
+		case shoot.Migrating(live):
+			return d.awaitMigration(ctx, task, live)
+		}
+		updated, err := shoot.Update(live, task.Instance, task.Desired(), fields)
+		if err != nil {
+			return engine.Fail(model.ReasonInvalidSpec, err)
+		}
+		if slices.Contains(fields, model.FieldOIDC) {
+			err = d.putOIDC(ctx, task)
+		}
+		if err == nil {
+			updated, err = d.writeShoot(ctx, stored, live, updated)
+		}
+		switch {
+		case err == nil:
+			task.Operation.Generation = updated.Generation
+			return engine.Done()
+		case !apierrors.IsConflict(err) || try == maxConflicts:
+			return gardenError(err)
+		}
+	}
+}
+
+// writeShoot patches the Shoot, and makes sure that its generation rises. If the patch changes
+// nothing, a second call adds the reconcile annotation. Gardener would leave an annotation that came
+// with a change in place, and act on it again later.
+func (d Deps) writeShoot(ctx context.Context, stored []byte, live, updated *gardener.Shoot) (*gardener.Shoot, error) {
+	patch, err := shoot.Patch(stored, live, updated)
+	if err != nil {
+		return nil, err
+	}
+	patched, err := d.Garden.PatchShoot(ctx, live.Name, patch)
+	if err != nil || patched.Generation > live.Generation {
+		return patched, err
+	}
+	return d.Garden.Rerun(ctx, patched)
+}
+
+// awaitMigration makes a step wait while the control plane moves, since Gardener accepts no change and
+// no deletion meanwhile. A migration that Gardener has given up on is retried once.
+func (d Deps) awaitMigration(ctx context.Context, task *engine.Task, live *gardener.Shoot) engine.Result {
+	if op := task.Operation; op != nil && shoot.GivenUp(live) {
+		if op.Generation != 0 && !op.Resuming {
+			status := shoot.OperationStatus(live, 0)
+			return engine.Fail(status.Reason, errors.New("the control plane's move to another seed must end first, but "+status.Description))
+		}
+		retried, err := d.Garden.Rerun(ctx, live)
+		if err != nil {
+			return gardenError(err)
+		}
+		op.Generation = retried.Generation
+		op.Resuming = false
+	}
+	return engine.Wait(model.ReasonWaitingForMigration, "the control plane is moving to another seed, which must end first", changeLimit)
+}
