@@ -11,6 +11,8 @@ func reasonsPage() string {
 	p.add("Reason codes are stable, and messages are not. A script should decide on the code.")
 	addRefusals(p)
 	addStatusReasons(p)
+	p.add("## Rollouts")
+	p.add("[internal/rollout/reasons.go](../../internal/rollout/reasons.go) lists the values of `reason_code` in a rollout.")
 	return p.String()
 }
 
