@@ -129,7 +129,7 @@ func (r *reconciler) startUpgrades(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if pause.Since != nil || r.garden.Outage() != nil || len(r.running) >= plan.Parallel {
+	if pause.Since != nil || r.gardenDown() || len(r.running) >= plan.Parallel {
 		return nil
 	}
 	pending, err := r.tx.Targets(ctx, r.rollout.ID, model.TargetPending, plan.Canaries+plan.WaveSize)
@@ -161,6 +161,8 @@ func (r *reconciler) startUpgrades(ctx context.Context) error {
 	}
 	return r.queue.EnqueueTx(ctx, r.tx, started...)
 }
+
+func (r *reconciler) gardenDown() bool { return r.garden.Outage() != nil }
 
 func (r *reconciler) replaceCanaries(ctx context.Context, pending []*model.Target) error {
 	canaries, err := r.tx.Tallies(ctx, true, r.rollout.ID)
