@@ -62,6 +62,9 @@ type Change = shoot.Change
 // Check defines model for Check.
 type Check = doctor.Check
 
+// Condition One aspect of a runtime's status. Gardener's own conditions are under shoot.
+type Condition = model.Condition
+
 // Context The part of the platform's OSB context that the broker keeps.
 type Context = model.Context
 
@@ -103,8 +106,8 @@ type Error struct {
 	// Description What was wrong, and what to do
 	Description string `json:"description"`
 
-	// Reason A code for scripts to decide on, such as InstanceNotFound. More may be added.
-	Reason model.Reason `json:"reason,omitempty,omitzero"`
+	// Reason A code for scripts to decide on, such as InstanceNotFound or Timeout. More may be added.
+	Reason Reason `json:"reason,omitempty,omitzero"`
 }
 
 // Event defines model for Event.
@@ -195,6 +198,9 @@ type KubeconfigRequest struct {
 // Kyma defines model for Kyma.
 type Kyma = model.Kyma
 
+// LastError The error that the latest operation ended with or is retrying after. Absent if there is none.
+type LastError = model.LastError
+
 // Limit A quota for a tenant in a plan or, without a quota, a block on a tenant or on a plan.
 type Limit struct {
 	Tenant string `json:"tenant,omitempty,omitzero"`
@@ -238,10 +244,13 @@ type Operation struct {
 	RequestedBy string `json:"requested_by,omitempty,omitzero"`
 
 	// RequestID The platform's request identity
-	RequestID   string         `json:"request_id,omitempty,omitzero"`
-	TraceID     string         `json:"trace_id,omitempty,omitzero"`
-	State       OperationState `json:"state"`
-	Description string         `json:"description"`
+	RequestID string         `json:"request_id,omitempty,omitzero"`
+	TraceID   string         `json:"trace_id,omitempty,omitzero"`
+	State     OperationState `json:"state"`
+
+	// Reason The code for why it did not succeed, or why its current step waits or is retried
+	Reason      model.Reason `json:"reason,omitempty,omitzero"`
+	Description string       `json:"description"`
 
 	// Percent How far Gardener has come with a running operation
 	Percent    int32      `json:"percent,omitempty,omitzero"`
@@ -349,6 +358,9 @@ type QuotaRequest struct {
 	// Reason At most 500 bytes
 	Reason string `json:"reason,omitempty,omitzero"`
 }
+
+// Reason A code for scripts to decide on, such as InstanceNotFound or Timeout. More may be added.
+type Reason = model.Reason
 
 // ReasonRequest defines model for ReasonRequest.
 type ReasonRequest struct {
@@ -458,7 +470,7 @@ type Runtime struct {
 	Name      string       `json:"name,omitempty,omitzero"`
 	State     RuntimeState `json:"state"`
 
-	// Trouble The error that the latest operation ended with or is retrying after
+	// Trouble Why the runtime needs attention, in one line
 	Trouble  string       `json:"trouble,omitempty,omitzero"`
 	PlanID   string       `json:"plan_id"`
 	Plan     string       `json:"plan"`
@@ -486,6 +498,10 @@ type Runtime struct {
 	SkippedSteps []SkippedStep `json:"skipped_steps"`
 	CreatedAt    time.Time     `json:"created_at"`
 	DeletedAt    *time.Time    `json:"deleted_at,omitempty"`
+	Conditions   []Condition   `json:"conditions"`
+
+	// LastError The error that the latest operation ended with or is retrying after. Absent if there is none.
+	LastError *LastError `json:"last_error,omitempty"`
 }
 
 // RuntimeList defines model for RuntimeList.
@@ -590,11 +606,14 @@ type Spec = model.Spec
 
 // Step defines model for Step.
 type Step struct {
-	Name      string          `json:"name"`
-	State     model.StepState `json:"state"`
-	StartedAt time.Time       `json:"started_at"`
-	EndedAt   time.Time       `json:"ended_at,omitempty,omitzero"`
-	Attempts  int             `json:"attempts"`
+	Name  string          `json:"name"`
+	State model.StepState `json:"state"`
+
+	// Reason The code for why it waits, is retried, was skipped or has failed
+	Reason    model.Reason `json:"reason,omitempty,omitzero"`
+	StartedAt time.Time    `json:"started_at"`
+	EndedAt   time.Time    `json:"ended_at,omitempty,omitzero"`
+	Attempts  int          `json:"attempts"`
 
 	// Error The latest error; it stays after the step has succeeded
 	Error string `json:"error,omitempty,omitzero"`

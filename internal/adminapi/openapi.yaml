@@ -776,10 +776,11 @@ components:
       required: [description]
       properties:
         description: {type: string, description: "What was wrong, and what to do"}
-        reason:
-          x-go-type: model.Reason
-          type: string
-          description: A code for scripts to decide on, such as InstanceNotFound. More may be added.
+        reason: {$ref: '#/components/schemas/Reason'}
+    Reason:
+      x-go-type: model.Reason
+      type: string
+      description: A code for scripts to decide on, such as InstanceNotFound or Timeout. More may be added.
     Cursor:
       type: string
       description: Pass it as cursor to get the next page. The last page has none and may be empty.
@@ -804,13 +805,13 @@ components:
       type: object
       required: [
         instance_id, runtime_id, state, plan_id, plan, provider, region, tenant, shoot, secret, skipped_steps,
-        created_at]
+        created_at, conditions]
       properties:
         instance_id: {type: string}
         runtime_id: {type: string, description: An instance id that is used again gets a new one}
         name: {type: string}
         state: {$ref: '#/components/schemas/RuntimeState'}
-        trouble: {type: string, description: The error that the latest operation ended with or is retrying after}
+        trouble: {type: string, description: "Why the runtime needs attention, in one line"}
         plan_id: {type: string}
         plan: {type: string}
         provider: {type: string}
@@ -842,6 +843,29 @@ components:
         skipped_steps: {type: array, items: {$ref: '#/components/schemas/SkippedStep'}}
         created_at: {type: string, format: date-time}
         deleted_at: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
+        conditions: {type: array, items: {$ref: '#/components/schemas/Condition'}}
+        last_error: {$ref: '#/components/schemas/LastError', x-go-type-skip-optional-pointer: false}
+    Condition:
+      x-go-type: model.Condition
+      description: One aspect of a runtime's status. Gardener's own conditions are under shoot.
+      type: object
+      required: [type, status, reason, since]
+      properties:
+        type: {type: string, example: ShootPresent}
+        status: {type: string, enum: ["True", "False", Unknown]}
+        reason: {$ref: '#/components/schemas/Reason'}
+        message: {type: string}
+        since: {type: string, format: date-time, description: When the status last changed}
+    LastError:
+      x-go-type: model.LastError
+      description: The error that the latest operation ended with or is retrying after. Absent if there is none.
+      type: object
+      required: [reason, step, owner, message]
+      properties:
+        reason: {$ref: '#/components/schemas/Reason'}
+        step: {type: string, description: Empty if the operation ended before its first step}
+        owner: {type: string, enum: [operator, customer, cloud], description: Whose problem it is}
+        message: {type: string}
     RuntimeStatus:
       allOf:
         - $ref: '#/components/schemas/Runtime'
@@ -912,7 +936,7 @@ components:
       required: [name, reason, error, since, failures]
       properties:
         name: {type: string}
-        reason: {type: string, description: "A code for why it has not succeeded, such as Hibernated."}
+        reason: {$ref: '#/components/schemas/Reason'}
         error: {type: string}
         since: {type: string, format: date-time}
         failures: {type: integer}
@@ -1062,6 +1086,10 @@ components:
         request_id: {type: string, description: The platform's request identity}
         trace_id: {type: string}
         state: {$ref: '#/components/schemas/OperationState'}
+        reason:
+          x-go-type: model.Reason
+          type: string
+          description: The code for why it did not succeed, or why its current step waits or is retried
         description: {type: string}
         percent: {type: integer, description: How far Gardener has come with a running operation, format: int32}
         created_at: {type: string, format: date-time}
@@ -1082,6 +1110,10 @@ components:
           type: string
           enum: [running, waiting, retrying, blocked, done, skipped, failed, abandoned]
           x-go-type: model.StepState
+        reason:
+          x-go-type: model.Reason
+          type: string
+          description: The code for why it waits, is retried, was skipped or has failed
         started_at: {type: string, format: date-time}
         ended_at: {type: string, format: date-time}
         attempts: {type: integer}

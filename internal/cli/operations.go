@@ -145,6 +145,7 @@ func drawOperation(t table, op adminapi.Operation) {
 	t.field("Request", op.RequestID)
 	t.field("Trace", op.TraceID)
 	t.field("State", string(op.State))
+	t.field("Reason", string(op.Reason))
 	t.field("Description", op.Description)
 	t.field("If cancelled", op.IfCancelled)
 	t.field("To retry", retryHint(op))

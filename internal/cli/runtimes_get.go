@@ -32,6 +32,10 @@ func drawRuntime(t table, r adminapi.RuntimeStatus) {
 	t.field("State", string(r.State))
 	drawHoldAndExpiry(t, r.Runtime)
 	drawTrouble(t, r)
+	t.grid([]string{"CONDITION", "STATUS", "REASON", "FOR", "MESSAGE"},
+		rowsOf(r.Conditions, func(c adminapi.Condition) []string {
+			return []string{string(c.Type), string(c.Status), string(c.Reason), age(c.Since), c.Message}
+		}))
 	t.row()
 	drawConfiguration(t, r)
 	t.row()
@@ -82,6 +86,17 @@ func drawTrouble(t table, r adminapi.RuntimeStatus) {
 		t.field("Skipped", step.Name+", for "+age(step.Since)+": "+step.Error)
 	}
 	t.field("To retry", retryHint(latest))
+	drawLastError(t, r.LastError, trouble)
+}
+
+// drawLastError leaves the message out if trouble, which is printed above it, already has it.
+func drawLastError(t table, last *adminapi.LastError, trouble string) {
+	if last == nil {
+		return
+	}
+	summary := joined(" in ", string(last.Reason), last.Step)
+	t.field("Last error", joined(": ", summary, when(!strings.Contains(trouble, last.Message), last.Message)))
+	t.field("Whose problem", "the "+string(last.Owner)+"'s")
 }
 
 func drawConfiguration(t table, r adminapi.RuntimeStatus) {
@@ -128,7 +143,7 @@ func drawShoot(t table, r adminapi.Runtime) {
 		extensions = append(extensions, e.Type+when(!e.Enabled, " (disabled)"))
 	}
 	t.field("Extensions", strings.Join(extensions, ", "))
-	t.grid([]string{"CONDITION", "STATUS", "FOR", "MESSAGE"},
+	t.grid([]string{"SHOOT CONDITION", "STATUS", "FOR", "MESSAGE"},
 		rowsOf(s.Conditions, func(c adminapi.ShootCondition) []string {
 			return []string{c.Type, c.Status, age(c.Since), c.Message}
 		}))

@@ -185,3 +185,29 @@ func TestEachOfTheseAloneNeedsAttention(t *testing.T) {
 	assert.True(t, needsAttention(adminapi.FleetSummary{Pools: []accountpool.Summary{{Waiting: 1}}}))
 	assert.False(t, needsAttention(adminapi.FleetSummary{Pools: []accountpool.Summary{{Dirty: 1}}, Rollouts: map[model.RolloutState]int{model.RolloutPaused: 1}}))
 }
+
+func TestARuntimeShowsItsConditionsAndItsLastError(t *testing.T) {
+	t.Parallel()
+	d := newFixture(t)
+	d.Provision("fine", "aws", "")
+	shown := d.run("runtimes", "get", "fine")
+	assert.Regexp(t, `\nShootPresent +True +ShootFound `, shown)
+	assert.NotContains(t, shown, "Last error")
+
+	operation, name := d.held("broken")
+	d.fail(name, "no more \x1b[2JVPCs")
+	d.Ends("broken", "failed")
+	shown = d.run("runtimes", "get", "broken")
+	assert.Regexp(t, `\nLast error: +ERR_INFRA_QUOTA_EXCEEDED in Wait_For_Shoot\nWhose problem: +the operator's\n`, shown)
+	assert.Regexp(t, `\nProvisioned +False `, shown)
+	assert.Contains(t, shown, `no more \x1b[2JVPCs`)
+	assert.NotContains(t, shown, "\x1b")
+	assert.Regexp(t, `\nReason: +ERR_INFRA_QUOTA_EXCEEDED\n`, d.run("operations", "get", operation))
+}
+
+func TestTheLastErrorsMessageIsShownBesideOtherTrouble(t *testing.T) {
+	t.Parallel()
+	last := &adminapi.LastError{Reason: model.ReasonTimeout, Owner: model.OwnerCloud, Message: "too slow"}
+	shown := drawn(t, func(t table) { drawLastError(t, last, "the Shoot does not exist") })
+	assert.Regexp(t, `^Last error: +Timeout: too slow\nWhose problem: +the cloud's\n$`, shown)
+}

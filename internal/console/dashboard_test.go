@@ -67,3 +67,26 @@ func TestThereAreNoDashboardsWithoutAPublicURL(t *testing.T) {
 	assert.NotContains(t, w.Put(w.ID, "aws", "").Body, "/dashboard/")
 	assert.Equal(t, http.StatusNotFound, w.Do(http.MethodGet, "/dashboard/assets/style.css", "").Status)
 }
+
+func TestADashboardSaysWhenTheClusterIsDeletedInTheGarden(t *testing.T) {
+	w := newWorld(t)
+	w.Config.PublicURL = publicURL
+	link := dashboardOf(w, w.Start().Put(w.ID, "aws", ""))
+	w.Ends(w.ID, "succeeded")
+	v := stranger(w)
+	says := func(text string) {
+		harness.Until(t, "the page says: "+text, func() bool { return strings.Contains(v.page(link), text) })
+	}
+	assert.NotContains(t, v.page(link), "cluster-lost")
+
+	shoot := w.Garden.ShootOf(w.ID).Name
+	w.Garden.HoldShoot(shoot)
+	w.Garden.Delete(shoot)
+	says("cluster is being deleted")
+	w.Garden.ReleaseShoot(shoot)
+	says("cluster is gone")
+	assert.NotContains(t, v.page(link), shoot)
+
+	w.Deprovision(w.ID)
+	assert.NotContains(t, v.page(link), "cluster-lost")
+}

@@ -86,15 +86,26 @@ func (s *Service) Cancellation(instance *model.Instance, op *model.Operation) ad
 
 func (s *Service) operation(instance *model.Instance, op *model.Operation) adminapi.Operation {
 	view := adminapi.Operation{
-		ID: op.ID, InstanceID: instance.ID, RuntimeID: op.RuntimeID, Kind: op.Kind,
-		Origin: op.Caller.Origin, RequestedBy: op.Caller.User, RequestID: op.Caller.RequestID, TraceID: op.Caller.TraceID(),
-		State: op.State, Description: s.rules.Describe(instance, op), CreatedAt: op.CreatedAt, FinishedAt: op.FinishedAt,
-		Steps: make([]adminapi.Step, len(op.Steps)), Retryable: s.rules.CheckRetry(instance, op) == nil,
+		ID:          op.ID,
+		InstanceID:  instance.ID,
+		RuntimeID:   op.RuntimeID,
+		Kind:        op.Kind,
+		Origin:      op.Caller.Origin,
+		RequestedBy: op.Caller.User,
+		RequestID:   op.Caller.RequestID,
+		TraceID:     op.Caller.TraceID(),
+		State:       op.State,
+		Reason:      op.Reason(),
+		Description: s.rules.Describe(instance, op),
+		CreatedAt:   op.CreatedAt,
+		FinishedAt:  op.FinishedAt,
+		Steps:       make([]adminapi.Step, len(op.Steps)),
+		Retryable:   s.rules.CheckRetry(instance, op) == nil,
 	}
 	for i, step := range op.Steps {
 		view.Steps[i] = adminapi.Step{
-			Name: step.Name, State: step.State, StartedAt: step.StartedAt, EndedAt: step.EndedAt,
-			Attempts: step.Attempts, Error: step.Error,
+			Name: step.Name, State: step.State, Reason: step.Reason, Error: step.Error,
+			StartedAt: step.StartedAt, EndedAt: step.EndedAt, Attempts: step.Attempts,
 		}
 	}
 	if op.State == model.InProgress {

@@ -24,6 +24,8 @@ type Progress struct {
 	Deleting bool
 	// TrialDeleted is true if the broker began that deletion because a trial's grace period ended.
 	TrialDeleted bool
+	// ClusterGone and ClusterDeleting say what has happened to the cluster of an instance that is not being deleted.
+	ClusterGone, ClusterDeleting bool
 	// Percent is how far Gardener has come with a running operation.
 	Percent     int32
 	Kind        model.Kind
@@ -31,7 +33,7 @@ type Progress struct {
 	Description string
 	CreatedAt   time.Time
 	FinishedAt  *time.Time
-	// Steps have their errors removed. Description has the one that a customer may see.
+	// Steps have their errors and reasons removed. Description has the one that a customer may see.
 	Steps       []adminapi.Step
 	StepsToCome []string
 }
@@ -59,18 +61,35 @@ func (s *Service) Progress(ctx context.Context, token string) (Progress, error) 
 	shoot := s.shoot(instance)
 	for i := range op.Steps {
 		op.Steps[i].Error = ""
+		op.Steps[i].Reason = ""
 	}
 	op.Description = lifecycle.ForCustomer(op.Description)
-	return Progress{
-		InstanceID: instance.ID, Name: instance.Spec.Name, Plan: instance.PlanName, Region: instance.Spec.Region,
-		KubernetesVersion: shoot.KubernetesVersion, Hibernated: shoot.Hibernated, Percent: op.Percent,
-		Hold: instance.Hold(), ExpiresAt: instance.Trial.ExpiresAt, DeletesAt: instance.Trial.DeletesAt,
-		Deleting: instance.DeletingOrDeleted() || instance.ClusterLost(),
+	progress := Progress{
+		InstanceID:        instance.ID,
+		Name:              instance.Spec.Name,
+		Plan:              instance.PlanName,
+		Region:            instance.Spec.Region,
+		KubernetesVersion: shoot.KubernetesVersion,
+		Hibernated:        shoot.Hibernated,
+		Percent:           op.Percent,
+		Hold:              instance.Hold(),
+		ExpiresAt:         instance.Trial.ExpiresAt,
+		DeletesAt:         instance.Trial.DeletesAt,
+		Deleting:          instance.DeletingOrDeleted() || instance.ClusterLost(),
 		// A deleted instance keeps no trial dates, but trials are all that the broker deletes by itself.
 		TrialDeleted: op.Origin == model.Broker &&
 			(instance.Status.Phase == model.PhaseDeleted || instance.Trial.DeletionBegun()),
-		Kind: op.Kind, State: op.State, Description: op.Description, CreatedAt: op.CreatedAt,
-		FinishedAt: op.FinishedAt,
-		Steps:      op.Steps, StepsToCome: op.StepsToCome,
-	}, nil
+		Kind:        op.Kind,
+		State:       op.State,
+		Description: op.Description,
+		CreatedAt:   op.CreatedAt,
+		FinishedAt:  op.FinishedAt,
+		Steps:       op.Steps,
+		StepsToCome: op.StepsToCome,
+	}
+	if instance.Status.Provisioned && !instance.DeletingOrDeleted() {
+		progress.ClusterGone = instance.ShootGone()
+		progress.ClusterDeleting = instance.Condition(model.ConditionShootDeleting).Status == model.ConditionTrue
+	}
+	return progress, nil
 }

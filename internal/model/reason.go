@@ -130,7 +130,8 @@ func (r Reason) info() ReasonInfo {
 	return ReasonInfo{Reason: r}
 }
 
-func (r Reason) isError() bool { return r.info().Owner != "" }
+// IsError reports whether the reason means that something is wrong.
+func (r Reason) IsError() bool { return r.info().Owner != "" }
 
 // Owner returns whose problem an error with this reason is. What is nobody else's is the operator's.
 func (r Reason) Owner() Owner {

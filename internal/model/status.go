@@ -67,7 +67,7 @@ func (i *Instance) Trouble() string {
 	if i.Status.Provisioned && !i.DeletingOrDeleted() {
 		for _, conditionType := range []ConditionType{ConditionShootPresent, ConditionShootDeleting} {
 			condition := i.Condition(conditionType)
-			if condition.Reason.isError() {
+			if condition.Reason.IsError() {
 				return condition.message()
 			}
 		}
