@@ -47,7 +47,7 @@ func TestOnlyAnAdminSteersARollout(t *testing.T) {
 		require.NoError(t, err)
 		return status.State
 	}
-	steer := func(action string, fields url.Values, want model.RolloutState) {
+	submit := func(action string, fields url.Values, want model.RolloutState) {
 		t.Helper()
 		path, before := page+"/"+action, state()
 		assert.Contains(t, boss.page(page), `action="`+path+`"`)
@@ -60,17 +60,17 @@ func TestOnlyAnAdminSteersARollout(t *testing.T) {
 		require.Equal(t, want, state())
 	}
 
-	steer("pause", url.Values{}, model.RolloutPaused)
-	steer("resume", url.Values{}, model.RolloutRunning)
+	submit("pause", url.Values{}, model.RolloutPaused)
+	submit("resume", url.Values{}, model.RolloutRunning)
 	failUpgrade(w, rollout.Targets[0], "no room")
 	w.RolloutIs(rollout.ID, model.RolloutHalted)
 	assert.Equal(t, http.StatusConflict, boss.post(page+"/resume", boss.form()).Status, "the form of a paused rollout accepts no failures")
 	assert.Regexp(t, `(?s)Resuming accepts 1 failure\..*2 more runtimes`, boss.page(page))
-	steer("resume", url.Values{"accept": {"true"}}, model.RolloutRunning)
+	submit("resume", url.Values{"accept": {"true"}}, model.RolloutRunning)
 	w.RolloutWhen(rollout.ID, "the next has begun", func(r adminapi.RolloutStatus) bool { return r.Progress.Running == 1 })
-	steer("retry", url.Values{}, model.RolloutRunning)
+	submit("retry", url.Values{}, model.RolloutRunning)
 	assert.Contains(t, boss.page(page), "<b>0</b> failed")
-	steer("cancel", url.Values{"reason": {"wrong version"}}, model.RolloutCancelled)
+	submit("cancel", url.Values{"reason": {"wrong version"}}, model.RolloutCancelled)
 	assert.Regexp(t, `(?s)Wrong version.*id="skipped".*The rollout was cancelled`, boss.page(page))
 	assert.NotContains(t, boss.page(page), page+"/")
 	assert.Contains(t, boss.post(page+"/pause", boss.form()).Body, "cannot be paused")
