@@ -94,7 +94,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	assert.ErrorContains(t, err, "TRELLIS_WORKERS")
 }
 
-func TestOtherPeoplesTextCannotSteerTheTerminal(t *testing.T) {
+func TestOtherPeoplesTextCannotControlTheTerminal(t *testing.T) {
 	w := beside(t)
 	w.Provision("a\x1b[2J\tb\n\u202ec", "aws", "")
 	assert.Contains(t, run(t, "runtimes", "list"), `a\x1b[2J\tb\n\u202ec`)

@@ -36,7 +36,7 @@ func failUpgrade(w *harness.World, target adminapi.RolloutTarget, cause string) 
 	w.Garden.SetStatus(w.Runtime(target.RuntimeID).Shoot.Name, gardentest.Status{State: gardener.LastOperationStateFailed, Description: cause})
 }
 
-func TestOnlyAnAdminSteersARollout(t *testing.T) {
+func TestOnlyAnAdminChangesARollout(t *testing.T) {
 	w := newWorld(t).Start()
 	boss, viewer := admin(w), signedIn(w, harness.Secrets.ViewerToken)
 	assert.Contains(t, viewer.page("/rollouts"), "There are no rollouts yet")
