@@ -125,10 +125,7 @@ func dryRun(p *adminapi.Preview, live *gardener.Shoot, try func(*gardener.Shoot)
 
 // changesOutsideShoot returns notes on the parts of an update that the Shoot's diff does not show.
 func changesOutsideShoot(op model.Operation, updated *gardener.Shoot) (notes []string) {
-	outside := []model.Field{
-		model.FieldOIDC, model.FieldAdministrators, model.FieldModules, model.FieldDeletionProtection,
-	}
-	for _, field := range outside {
+	for _, field := range shoot.ExternalFields() {
 		if slices.Contains(op.UpdateMask, field) {
 			notes = append(notes, "The value of "+string(field)+" is kept outside the Shoot, so the diff does not show it.")
 		}
