@@ -108,7 +108,7 @@ type schemaEntry struct {
 func catalogFor(snapshot *catalog.Snapshot, region string) catalogResponse {
 	response := catalogResponse{Services: []serviceEntry{}}
 	for _, plan := range snapshot.Plans {
-		if !plan.SoldIn(region) {
+		if !plan.AvailableIn(region) {
 			continue
 		}
 		if n := len(response.Services); n == 0 || response.Services[n-1].ID != plan.Service.ID {

@@ -78,7 +78,7 @@ type Count struct {
 type Cursor = string
 
 // Deviation defines model for Deviation.
-type Deviation = shoot.Deviation
+type Deviation = shoot.FieldDrift
 
 // DoctorReport defines model for DoctorReport.
 type DoctorReport = doctor.Report

@@ -1233,7 +1233,7 @@ components:
         remedy: {type: string}
         repairable: {type: boolean}
     Deviation:
-      x-go-type: shoot.Deviation
+      x-go-type: shoot.FieldDrift
       type: object
       required: [field]
       properties:

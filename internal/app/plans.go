@@ -108,7 +108,7 @@ func (a *App) saveProfile(ctx context.Context, name string, profile *gardener.Cl
 }
 
 func (a *App) warnAboutDefaults() {
-	if err := a.plans.Current().Doubts(); err != nil {
+	if err := a.plans.Current().CheckPlans(); err != nil {
 		a.logger.Warn("some plans' defaults do not fit the garden's cloud profiles; fix the catalog", "error", err)
 	}
 }

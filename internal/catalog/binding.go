@@ -16,7 +16,7 @@ func (p *ResolvedPlan) bindSchema() *schema.Schema {
 	role.Default = encode(clusterAdmin)
 
 	namespace := schema.Text("Confines the role to this namespace, which is created if need be. "+
-		"Without it, the whole cluster.", 63).Like(dnsLabel, dnsLabelHint)
+		"Without it, the whole cluster.", 63).Matching(dnsLabel, dnsLabelHint)
 	namespace.Title = "Namespace"
 
 	expiration := schema.Between("How long the binding lasts.", p.Bindings.MinSeconds, p.Bindings.MaxSeconds)

@@ -61,11 +61,11 @@ type Plan struct {
 	KubernetesVersions []string `json:"kubernetesVersions,omitempty"`
 
 	// Defaults has the shape of a customer's parameters. Fixed names those a customer cannot set.
-	Defaults   Values      `json:"defaults,omitempty"`
-	Fixed      []string    `json:"fixed,omitempty"`
-	Limits     Limits      `json:"limits,omitzero"`
-	Extensions []Extension `json:"extensions,omitempty"`
-	Bindings   Lifetimes   `json:"bindings,omitzero"`
+	Defaults   Values           `json:"defaults,omitempty"`
+	Fixed      []string         `json:"fixed,omitempty"`
+	Limits     Limits           `json:"limits,omitzero"`
+	Extensions []Extension      `json:"extensions,omitempty"`
+	Bindings   BindingLifetimes `json:"bindings,omitzero"`
 
 	// Kyma, if set, gives each runtime a Kyma resource, with this channel and these modules by default.
 	Kyma *model.Kyma `json:"kyma,omitempty"`
@@ -112,8 +112,8 @@ type Extension struct {
 	ProviderConfigSchema json.RawMessage `json:"providerConfigSchema,omitempty"`
 }
 
-// Lifetimes bounds how long a binding lasts.
-type Lifetimes struct {
+// BindingLifetimes bounds how long a binding lasts.
+type BindingLifetimes struct {
 	DefaultSeconds int32 `json:"defaultSeconds,omitempty"`
 	MinSeconds     int32 `json:"minSeconds,omitempty"`
 	MaxSeconds     int32 `json:"maxSeconds,omitempty"`
@@ -127,9 +127,9 @@ type MaintenanceInfo struct {
 	MachineImageVersion string `json:"machineImageVersion,omitempty"`
 }
 
-// SoldIn reports whether new instances of the plan can be created from a platform region.
+// AvailableIn reports whether new instances of the plan can be created from a platform region.
 // A plan that lists no platform regions is available everywhere, even to a request without a region.
-func (p *Plan) SoldIn(platformRegion string) bool {
+func (p *Plan) AvailableIn(platformRegion string) bool {
 	return !p.Retired && (len(p.PlatformRegions) == 0 || slices.Contains(p.PlatformRegions, platformRegion))
 }
 

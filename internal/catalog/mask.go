@@ -39,7 +39,7 @@ func (c Change) requestedFields(patch, stored Values) fieldSet {
 func (c Change) restates(dirty model.Field, patch Values) bool {
 	parameter, _, isKey := strings.Cut(string(dirty), ".")
 	switch {
-	case c.StatesPlan && slices.Contains(c.DirtyFields, model.FieldPlan):
+	case c.HasPlanID && slices.Contains(c.DirtyFields, model.FieldPlan):
 		return true
 	case isKey:
 		return isNull(patch[parameter])

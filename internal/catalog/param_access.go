@@ -37,7 +37,7 @@ var accessParameters = parameterGroup{parameters: []parameter{
 
 func administratorsSchema(*ResolvedPlan) *schema.Schema {
 	return schema.List("The users who get cluster-admin. An update replaces the list. "+
-		"Without it, the user who created the instance.", schema.Text("", 255).Like(printable, printableHint), 100)
+		"Without it, the user who created the instance.", schema.Text("", 255).Matching(printable, printableHint), 100)
 }
 
 func resolveAdministrators(r *resolver, path fieldPath) {
@@ -66,7 +66,8 @@ type oidcValue struct {
 
 func oidcSchema(*ResolvedPlan) *schema.Schema {
 	text := func(description string) *schema.Schema {
-		return (&schema.Schema{Type: "string", Description: description, MaxLength: 255}).Like(printable, printableHint)
+		optional := &schema.Schema{Type: "string", Description: description, MaxLength: 255}
+		return optional.Matching(printable, printableHint)
 	}
 	issuer := func(description string) *schema.Schema {
 		return schema.Object(description).
@@ -77,7 +78,7 @@ func oidcSchema(*ResolvedPlan) *schema.Schema {
 			With("groupsClaim", text("Without it, groups.")).
 			With("groupsPrefix", text("Put before each group; - means none, which is the default.")).
 			With("requiredClaims", schema.List("Claims that tokens must have, each written claim=value.",
-				schema.Text("", 255).Like(`^[^=]+=.*$`, "written claim=value"), 20)).
+				schema.Text("", 255).Matching(`^[^=]+=.*$`, "written claim=value"), 20)).
 			With("signingAlgs", schema.List("Checked, but of no effect: Kubernetes accepts all of these.",
 				schema.Choice("", "RS256", "RS384", "RS512", "ES256", "ES384", "ES512", "PS256", "PS384", "PS512"), 9)).
 			With("certificateAuthority", schema.Text("The PEM certificates that the issuer's own is checked against, "+
@@ -85,7 +86,7 @@ func oidcSchema(*ResolvedPlan) *schema.Schema {
 	}
 	return issuer("Whose tokens the cluster accepts: one issuer, or several under list.").
 		With("list", schema.List("Several issuers, each with the keys above; [] means none.",
-			issuer("").Needs("clientID", "issuerURL"), 10))
+			issuer("").Require("clientID", "issuerURL"), 10))
 }
 
 func resolveOIDC(r *resolver, path fieldPath) {
@@ -164,7 +165,7 @@ func accessControlSchema(p *ResolvedPlan) *schema.Schema {
 	}
 	return schema.Object("Limits who can reach the cluster's API server. The operator's own ranges are always added.").
 		With("allowedCIDRs", schema.List("The address ranges to let in; [] lets in all.", schema.Text("", 43), 100)).
-		Needs("allowedCIDRs")
+		Require("allowedCIDRs")
 }
 
 func resolveAccessControl(r *resolver, path fieldPath) {

@@ -15,7 +15,7 @@ var clusterParameters = parameterGroup{parameters: []parameter{
 		title: "Name",
 		schema: func(*ResolvedPlan) *schema.Schema {
 			return schema.Text("The cluster's name, for people; it need not be unique. "+
-				"Without it, the instance's name in the platform.", 255).Like(printable, printableHint)
+				"Without it, the instance's name in the platform.", 255).Matching(printable, printableHint)
 		},
 		resolve: func(r *resolver, path fieldPath) {
 			r.spec.Name = cmp.Or(value[string](r, path), r.context.InstanceName)

@@ -41,13 +41,13 @@ func resolveHighAvailability(r *resolver, path fieldPath) {
 func maintenanceWindowSchema(*ResolvedPlan) *schema.Schema {
 	const pattern = `^([01][0-9]|2[0-3]):[0-5][0-9]([+-](0[0-9]|1[0-4]):[0-5][0-9])?$`
 	clock := func(description string) *schema.Schema {
-		return schema.Text(description, 11).Like(pattern, "a time such as 22:00 (UTC) or 22:00+01:00")
+		return schema.Text(description, 11).Matching(pattern, "a time such as 22:00 (UTC) or 22:00+01:00")
 	}
 	return schema.Object("When Gardener may do its daily maintenance: from 30 minutes to 6 hours. "+
 		"Without it, Gardener chooses.").
 		With("begin", clock("Such as 22:00 (UTC) or 22:00+01:00.")).
 		With("end", clock("In the same form.")).
-		Needs("begin", "end")
+		Require("begin", "end")
 }
 
 type windowValue struct {

@@ -31,14 +31,14 @@ func modulesSchema(p *ResolvedPlan) *schema.Schema {
 	}
 	channel := func(description string) *schema.Schema {
 		text := &schema.Schema{Type: "string", Description: description}
-		return text.Like(`^([a-z]{3,32})?$`, "a channel's name, such as regular or fast")
+		return text.Matching(`^([a-z]{3,32})?$`, "a channel's name, such as regular or fast")
 	}
 	module := schema.Object("").
-		With("name", schema.Text("The module's name.", 63).Like(`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`, dnsLabelHint)).
+		With("name", schema.Text("The module's name.", 63).Matching(`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`, dnsLabelHint)).
 		With("channel", channel("Without it, the channel of all modules.")).
 		With("customResourcePolicy", schema.Choice("Whether the module's own resource is created with it.",
 			"CreateAndDelete", "Ignore", "")).
-		Needs("name")
+		Require("name")
 	return schema.Object("The Kyma modules to install: the plan's, none, or a list.").
 		With("default", schema.Flag("True for the plan's modules, false for none.")).
 		With("channel", channel("The release channel. Without it, the plan's.")).

@@ -47,9 +47,9 @@ func poolsSchema(p *ResolvedPlan) *schema.Schema {
 		With("value", &schema.Schema{Type: "string", Description: "The taint's value.", MaxLength: 63}).
 		With("effect", schema.Choice("What happens to pods that do not tolerate it.",
 			"NoSchedule", "PreferNoSchedule", "NoExecute")).
-		Needs("key", "effect")
+		Require("key", "effect")
 	pool := schema.Object("").
-		With("name", schema.Text("The pool's name.", 15).Like(dnsLabel, dnsLabelHint)).
+		With("name", schema.Text("The pool's name.", 15).Matching(dnsLabel, dnsLabelHint)).
 		With("machineType", p.machineChoice("Without it, the plan's default.")).
 		With("haZones", schema.Flag("Whether the pool spans all zones (the default) or only the first. "+
 			"It cannot be changed.")).
@@ -58,7 +58,7 @@ func poolsSchema(p *ResolvedPlan) *schema.Schema {
 		With("labels", stringMap("Labels for the pool's nodes.", 63)).
 		With("annotations", stringMap("Annotations for the pool's nodes.", 4096)).
 		With("taints", schema.List("Taints for the pool's nodes.", taint, 20)).
-		Needs("name")
+		Require("name")
 	return schema.List("More pools of nodes. An update replaces the whole list; [] removes them all.",
 		pool, p.Limits.MaxPools)
 }

@@ -108,9 +108,9 @@ func newest(versions []version, wanted string) (found string) {
 	return found
 }
 
-// Versions resolves a rollout's target versions, such as 1.35, to the exact ones that this plan offers.
+// ResolveVersions resolves a rollout's target versions, such as 1.35, to the exact ones that this plan offers.
 // An empty version stays empty.
-func (p *ResolvedPlan) Versions(kubernetes, image string) (toKubernetes, toImage string, err error) {
+func (p *ResolvedPlan) ResolveVersions(kubernetes, image string) (toKubernetes, toImage string, err error) {
 	toKubernetes, err = p.exactVersion("Kubernetes", kubernetes, p.kubernetes)
 	if err != nil {
 		return "", "", err

@@ -120,9 +120,9 @@ func (s *Snapshot) PlatformRegions() (regions []string) {
 	return slices.Compact(regions)
 }
 
-// Doubts returns an error for each plan that is not retired and cannot be provisioned with its defaults.
+// CheckPlans returns an error for each plan that is not retired and cannot be provisioned with its defaults.
 // The broker should only warn about it: cloud profiles change at any time, and existing instances still need it.
-func (s *Snapshot) Doubts() error {
+func (s *Snapshot) CheckPlans() error {
 	var errs []error
 	for _, plan := range s.Plans {
 		problems := slices.Concat(plan.defaultProblems(), plan.profileProblems())

@@ -42,7 +42,7 @@ func TestPlatformRegionsAndRetirement(t *testing.T) {
 		_, err := regional.Create("id", nil, model.Context{PlatformRegion: region})
 		assert.Equal(t, available, err == nil, region)
 	}
-	assert.True(t, firstPlan(t, Builtin).SoldIn("anywhere"))
+	assert.True(t, firstPlan(t, Builtin).AvailableIn("anywhere"))
 	retired := firstPlan(t, planWith(minimalDefaults, "retired: true"))
 	assert.Equal(t, PlanNotAvailable, refusal(t, retired, "").Code)
 }
@@ -50,7 +50,7 @@ func TestPlatformRegionsAndRetirement(t *testing.T) {
 func TestReload(t *testing.T) {
 	registry := registryOf(t, Builtin, sampleProfiles())
 	before, aws := registry.Current(), sampleProfiles()["aws"]
-	require.NoError(t, before.Doubts())
+	require.NoError(t, before.CheckPlans())
 	require.ErrorContains(t, registry.Reload(Profiles{"gcp": aws}), `its cloud profile "gcp" is for aws`)
 	require.ErrorContains(t, registry.Reload(Profiles{"gcp": nil}), "which the garden does not have")
 	require.Same(t, before, registry.Current())
@@ -67,7 +67,7 @@ func TestReload(t *testing.T) {
 	assertRefused(t, plan, `{"machineType":"m6i.xlarge","additionalWorkerNodePools":[{"name":"a"}]}`,
 		"additionalWorkerNodePools[0].machineType", schema.NotSupported)
 	for _, want := range []string{"plan aws: machineType", `machineImage: "gardenlinux"`, `volumeType: "gp3"`} {
-		require.ErrorContains(t, registry.Current().Doubts(), want)
+		require.ErrorContains(t, registry.Current().CheckPlans(), want)
 	}
 	assert.Equal(t, "1.36.5", specOf(t, before.Plans[0], "").KubernetesVersion, "a snapshot in use does not change")
 	assert.Equal(t, "1.36.5", specOf(t, registry.Current().Plans[2], "").KubernetesVersion, "other profiles are kept")

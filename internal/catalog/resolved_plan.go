@@ -87,7 +87,7 @@ func form(description string) *schema.Schema {
 func (p *ResolvedPlan) Create(
 	instanceID string, parameters json.RawMessage, context model.Context,
 ) (model.Config, error) {
-	if !p.SoldIn(context.PlatformRegion) {
+	if !p.AvailableIn(context.PlatformRegion) {
 		return model.Config{}, p.unavailableError(PlanNotAvailable)
 	}
 	values, err := parseValues(parameters)

@@ -43,10 +43,10 @@ type Trial struct {
 	GracePeriod string `json:"gracePeriod,omitempty"`
 }
 
-// Spans returns the parsed Duration and GracePeriod. Both were validated when the catalog was loaded.
-func (t *Trial) Spans() (duration, grace time.Duration) {
-	duration, _ = schema.ParseSpan(t.Duration)
-	grace, _ = schema.ParseSpan(t.GracePeriod)
+// Durations returns the parsed Duration and GracePeriod. Both were validated when the catalog was loaded.
+func (t *Trial) Durations() (duration, grace time.Duration) {
+	duration, _ = schema.ParseDuration(t.Duration)
+	grace, _ = schema.ParseDuration(t.GracePeriod)
 	return duration, grace
 }
 
@@ -102,10 +102,10 @@ func (a Account) validate(at reporter) {
 }
 
 func (t *Trial) validate(at reporter) {
-	if _, err := schema.ParseSpan(t.Duration); err != nil {
+	if _, err := schema.ParseDuration(t.Duration); err != nil {
 		at.key("duration").add(schema.Invalid, "%v", err)
 	}
-	if _, err := schema.ParseSpan(t.GracePeriod); err != nil {
+	if _, err := schema.ParseDuration(t.GracePeriod); err != nil {
 		at.key("gracePeriod").add(schema.Invalid, "%v", err)
 	}
 }

@@ -21,10 +21,10 @@ type Change struct {
 	// Patch and Context are the request's parameters and context.
 	Patch   json.RawMessage
 	Context model.Context
-	// StatesPlan is true if the request has a plan_id, even an unchanged one.
-	StatesPlan bool
-	// Maintain is true if the request asks for the plan's maintenance_info.
-	Maintain bool
+	// HasPlanID is true if the request has a plan_id, even an unchanged one.
+	HasPlanID bool
+	// ApplyMaintenance is true if the request asks for the plan's maintenance_info.
+	ApplyMaintenance bool
 }
 
 // transition is what an update changes apart from the customer's parameters.
@@ -82,7 +82,7 @@ func (p *ResolvedPlan) Update(change Change) (model.Config, []model.Field, error
 	r.resolve(changed.has)
 
 	maintenanceVersion := change.Current.MaintenanceVersion
-	if t.changesPlan() || change.Maintain {
+	if t.changesPlan() || change.ApplyMaintenance {
 		maintenanceVersion = p.MaintenanceInfo.Version
 		r.applyMaintenanceInfo(mask)
 	}
@@ -103,7 +103,7 @@ func (t transition) checkPlanChange() error {
 		allowed := schema.Alternatives("", t.from.Upgrades)
 		message := fmt.Sprintf("plan %s cannot be changed to %s%s", t.from.Name, t.to.Name, allowed)
 		return &ParameterError{Code: PlanChangeNotAllowed, Message: message}
-	case !t.to.SoldIn(t.context.PlatformRegion):
+	case !t.to.AvailableIn(t.context.PlatformRegion):
 		return t.to.unavailableError(PlanChangeNotAllowed)
 	}
 	return nil

@@ -125,7 +125,7 @@ func (l Limits) validate(at reporter) {
 	}
 }
 
-func (l Lifetimes) validate(at reporter) {
+func (l BindingLifetimes) validate(at reporter) {
 	if l.MinSeconds < minTokenSeconds || l.DefaultSeconds < l.MinSeconds || l.DefaultSeconds > l.MaxSeconds {
 		at.add(schema.Invalid, "needs %d ≤ minSeconds ≤ defaultSeconds ≤ maxSeconds", minTokenSeconds)
 	}

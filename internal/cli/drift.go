@@ -44,15 +44,15 @@ func drawDrift(t table, report adminapi.DriftReport) {
 	}
 }
 
-func drawDeviations(t table, deviations []shoot.Deviation) {
+func drawDeviations(t table, deviations []shoot.FieldDrift) {
 	for _, deviation := range deviations {
 		for _, change := range deviation.Changes {
 			from := cmp.Or(string(change.From), "not set")
 			to := cmp.Or(string(change.To), "not set")
 			t.row(fmt.Sprintf("  %s is %s, and should be %s", change.Path, from, to))
 		}
-		if deviation.Obstacle != "" {
-			t.row(fmt.Sprintf("  %s cannot be set back: %s", deviation.Field, deviation.Obstacle))
+		if deviation.RepairError != "" {
+			t.row(fmt.Sprintf("  %s cannot be set back: %s", deviation.Field, deviation.RepairError))
 		} else if len(deviation.Changes) == 0 {
 			t.row(fmt.Sprintf("  %s is kept outside the Shoot, and a failed update may have changed it", deviation.Field))
 		}

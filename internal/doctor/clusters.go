@@ -68,7 +68,7 @@ func (c Checker) profiles(ctx context.Context) Check {
 		return failed(name, err, "name profiles of this garden in the catalog (`kubectl get cloudprofiles` lists them), "+
 			"and grant the role trellis-landscape")
 	}
-	if doubts := registry.Current().Doubts(); doubts != nil {
+	if doubts := registry.Current().CheckPlans(); doubts != nil {
 		return warning(name, doubts.Error(),
 			"change those plans' defaults to what their profiles offer; until then a customer must name the values")
 	}

@@ -49,11 +49,11 @@ type Finding struct {
 	InstanceID string `json:"instance_id,omitempty"`
 	RuntimeID  string `json:"runtime_id"`
 	// Object names the Shoot or the Secret.
-	Object     string            `json:"object"`
-	Detail     string            `json:"detail"`
-	Deviations []shoot.Deviation `json:"deviations,omitempty"`
-	Remedy     string            `json:"remedy"`
-	Repairable bool              `json:"repairable"`
+	Object     string             `json:"object"`
+	Detail     string             `json:"detail"`
+	Deviations []shoot.FieldDrift `json:"deviations,omitempty"`
+	Remedy     string             `json:"remedy"`
+	Repairable bool               `json:"repairable"`
 }
 
 // NewFinding returns a finding with the usual remedy for its kind.
@@ -93,7 +93,7 @@ func (d *Detector) OfShoot(ctx context.Context, instance *model.Instance) ([]Fin
 	case live.DeletionTimestamp != nil:
 		return one(MissingShoot, "the Shoot is being deleted, and its instance is not"), nil
 	}
-	deviations := shoot.Deviations(live, instance)
+	deviations := shoot.Drift(live, instance)
 	if len(deviations) == 0 {
 		return nil, nil
 	}
@@ -129,9 +129,9 @@ func (d *Detector) OfSecret(ctx context.Context, instance *model.Instance) []Fin
 }
 
 // RepairableFields returns the fields that a repair can set back.
-func RepairableFields(deviations []shoot.Deviation) (fields []model.Field) {
+func RepairableFields(deviations []shoot.FieldDrift) (fields []model.Field) {
 	for _, deviation := range deviations {
-		if deviation.Obstacle == "" {
+		if deviation.RepairError == "" {
 			fields = append(fields, deviation.Field)
 		}
 	}

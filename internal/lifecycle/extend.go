@@ -13,7 +13,7 @@ import (
 // Extend lengthens a trial, counted from its expiry or from now, whichever is later. An expired trial wakes up.
 // By is a length of time such as 7d or 36h. Extend returns the runtime's id.
 func (s *Service) Extend(ctx context.Context, id, by string, caller model.Caller) (runtimeID string, err error) {
-	span, err := schema.ParseSpan(by)
+	span, err := schema.ParseDuration(by)
 	if err != nil {
 		return "", model.Refuse(model.RefusedInvalidRequest, "by: %v", err)
 	}
@@ -43,7 +43,7 @@ func (s *Service) Extend(ctx context.Context, id, by string, caller model.Caller
 		if expiry := instance.Trial.ExpiresAt; expiry != nil && expiry.After(from) {
 			from = *expiry
 		}
-		_, grace := trial.Spans()
+		_, grace := trial.Durations()
 		instance.ExtendTrial(from.Add(span), grace)
 		detail := "until " + instance.Trial.ExpiresAt.Format(time.RFC3339)
 		return s.saveAndEnqueue(ctx, tx, instance, caller, model.ActionExtend, detail)

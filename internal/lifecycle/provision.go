@@ -85,7 +85,7 @@ func (s *Service) create(
 	instance := model.NewInstance(id, tx.Now)
 	instance.Suspended = op.Desired.Context.Suspended
 	if plan.Trial != nil {
-		duration, grace := plan.Trial.Spans()
+		duration, grace := plan.Trial.Durations()
 		instance.Trial.RunUntil(tx.Now.Add(duration), grace)
 	}
 	instance.Begin(&op, tx.Now)

@@ -102,14 +102,14 @@ func (s *Service) PlanUpdate(instance *model.Instance, request Request) (model.O
 		return op, err
 	}
 	op.Desired, op.UpdateMask, err = to.Update(catalog.Change{
-		InstanceID:  instance.ID,
-		From:        from,
-		Current:     instance.Config,
-		DirtyFields: instance.Status.Details.DirtyFields,
-		Patch:       request.Parameters,
-		Context:     request.Context,
-		StatesPlan:  request.PlanID != "",
-		Maintain:    request.MaintenanceVersion != "" && request.MaintenanceVersion != instance.MaintenanceVersion,
+		InstanceID:       instance.ID,
+		From:             from,
+		Current:          instance.Config,
+		DirtyFields:      instance.Status.Details.DirtyFields,
+		Patch:            request.Parameters,
+		Context:          request.Context,
+		HasPlanID:        request.PlanID != "",
+		ApplyMaintenance: request.MaintenanceVersion != "" && request.MaintenanceVersion != instance.MaintenanceVersion,
 	})
 	if err != nil {
 		return op, refuseParameters(err)

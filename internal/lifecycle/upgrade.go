@@ -16,11 +16,11 @@ func (s *Service) Upgrade(
 	op := model.Operation{Kind: model.Update, Caller: caller, Desired: instance.Config}
 	spec := &op.Desired.Spec
 	if upgrade.ToKubernetes != "" {
-		spec.KubernetesVersion = shoot.Later(spec.KubernetesVersion, upgrade.ToKubernetes)
+		spec.KubernetesVersion = shoot.MaxVersion(spec.KubernetesVersion, upgrade.ToKubernetes)
 		op.UpdateMask = append(op.UpdateMask, model.FieldKubernetesVersion)
 	}
 	if upgrade.ToImage != "" {
-		spec.Image.Version = shoot.Later(spec.Image.Version, upgrade.ToImage)
+		spec.Image.Version = shoot.MaxVersion(spec.Image.Version, upgrade.ToImage)
 		op.UpdateMask = append(op.UpdateMask, model.FieldImageVersion)
 	}
 	accepted, err := s.storeOperation(ctx, tx, instance, op)

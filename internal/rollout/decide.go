@@ -87,7 +87,7 @@ func nextState(target *model.Target, r runtime) (model.TargetState, cause) {
 	if r.busy {
 		return model.TargetPending, cause{reasonOperationInProgress, "it waits while the instance is " + string(r.phase)}
 	}
-	if !shoot.Has(r.shoot, r.spec, target.Upgrade) {
+	if !shoot.HasUpgrade(r.shoot, r.spec, target.Upgrade) {
 		return model.TargetRunning, cause{}
 	}
 	if target.OperationID == "" {

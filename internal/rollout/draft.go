@@ -88,7 +88,7 @@ func (s *Service) eachInstance(ctx context.Context, filter model.Filter, visit f
 // versionsOf returns nil if the catalog does not have the plan.
 func versionsOf(snapshot *catalog.Snapshot, planID string) resolveVersions {
 	if catalogPlan := snapshot.ByID(planID); catalogPlan != nil {
-		return catalogPlan.Versions
+		return catalogPlan.ResolveVersions
 	}
 	return nil
 }

@@ -64,7 +64,7 @@ func checkPlan(plan model.RolloutPlan) error {
 func checkOffered(snapshot *catalog.Snapshot, plan model.RolloutPlan) error {
 	var first error
 	for _, catalogPlan := range snapshot.Plans {
-		_, _, err := catalogPlan.Versions(plan.KubernetesVersion, plan.ImageVersion)
+		_, _, err := catalogPlan.ResolveVersions(plan.KubernetesVersion, plan.ImageVersion)
 		if err == nil {
 			return nil
 		}

@@ -49,7 +49,7 @@ func evaluate(r runtime, resolve resolveVersions, plan model.RolloutPlan, now ti
 		FromImage:      shoot.ImageVersion(r.shoot, r.spec),
 		ToImage:        toImage,
 	}
-	if shoot.Has(r.shoot, r.spec, upgrade) {
+	if shoot.HasUpgrade(r.shoot, r.spec, upgrade) {
 		return candidate{}, causeAlreadyUpgraded
 	}
 

@@ -76,8 +76,8 @@ func (s *Schema) With(name string, property *Schema) *Schema {
 	return s
 }
 
-// Needs marks keys of an object as required.
-func (s *Schema) Needs(names ...string) *Schema {
+// Require marks keys of an object as required.
+func (s *Schema) Require(names ...string) *Schema {
 	s.Required = append(s.Required, names...)
 	return s
 }
@@ -87,8 +87,8 @@ func Text(description string, maxLength int) *Schema {
 	return &Schema{Type: "string", Description: description, MinLength: 1, MaxLength: maxLength}
 }
 
-// Like restricts a string to a pattern. The hint describes the pattern in error messages.
-func (s *Schema) Like(pattern, hint string) *Schema {
+// Matching restricts a string to a pattern. The hint describes the pattern in error messages.
+func (s *Schema) Matching(pattern, hint string) *Schema {
 	s.Pattern = pattern
 	s.PatternHint = hint
 	return s
@@ -140,7 +140,7 @@ func For(t reflect.Type) *Schema {
 			}
 			object.With(name, For(field.Type))
 			if options == "" {
-				object.Needs(name)
+				object.Require(name)
 			}
 		}
 		return object

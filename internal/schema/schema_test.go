@@ -11,14 +11,14 @@ import (
 )
 
 func TestCheck(t *testing.T) {
-	tags := List("", Text("", 3).Like(`^[a-z]*$`, "lower case"), 2)
+	tags := List("", Text("", 3).Matching(`^[a-z]*$`, "lower case"), 2)
 	tags.MinItems = 1
 	document, err := Compile(Object("").
 		With("size", Between("", 1, 5)).
 		With("colour", Choice("", "green", "blue", "green")).
 		With("on", Flag("")).
 		With("tags", tags).
-		With("inner", Object("").With("key", Text("", 9)).Needs("key")).
+		With("inner", Object("").With("key", Text("", 9)).Require("key")).
 		With("own", &Schema{Verbatim: json.RawMessage(`{"additionalProperties":false,"properties":{"mode":{}},"allOf":[{"required":["mode"]}]}`)}))
 	require.NoError(t, err)
 	for given, want := range map[string]string{
@@ -47,7 +47,7 @@ func TestEachProblemHasACode(t *testing.T) {
 	document, err := Compile(Object("").
 		With("colour", Choice("", "green")).
 		With("sizes", List("", Between("", 1, 5), 3)).
-		With("inner", Object("").With("key", Flag("")).Needs("key")))
+		With("inner", Object("").With("key", Flag("")).Require("key")))
 	require.NoError(t, err)
 	for given, want := range map[string]Code{
 		`{"colour":"red"}`: NotSupported,

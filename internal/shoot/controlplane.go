@@ -19,7 +19,7 @@ var controlPlaneRenderers = []renderer{
 // It starts a minor upgrade only when the Shoot's last operation has succeeded, so calling it twice
 // cannot skip a minor version.
 func setKubernetesVersion(shoot *gardener.Shoot, spec model.Spec) error {
-	if !Behind(shoot, spec.KubernetesVersion) {
+	if !KubernetesOlderThan(shoot, spec.KubernetesVersion) {
 		return nil
 	}
 	minors := MinorsBehind(shoot.Spec.Kubernetes.Version, spec.KubernetesVersion)

@@ -8,26 +8,26 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// Deviation is a field in which a live Shoot differs from its instance's spec.
-type Deviation struct {
+// FieldDrift is a field in which a live Shoot differs from its instance's spec.
+type FieldDrift struct {
 	Field model.Field `json:"field"`
 	// Changes is what a repair would change in the Shoot. It is empty for a value that is kept elsewhere.
 	Changes []Change `json:"changes,omitempty"`
-	// Obstacle says why the field cannot be repaired. It is empty if it can.
-	Obstacle string `json:"obstacle,omitempty"`
+	// RepairError says why the field cannot be repaired. It is empty if it can.
+	RepairError string `json:"obstacle,omitempty"`
 }
 
-// Deviations compares a live Shoot with its instance, by rendering each field onto it and looking for
+// Drift compares a live Shoot with its instance, by rendering each field onto it and looking for
 // changes. What Gardener changes by itself is not drift: a version that maintenance has raised, a window
 // that it chose, or hibernation on a schedule.
-func Deviations(live *gardener.Shoot, instance *model.Instance) (drift []Deviation) {
+func Drift(live *gardener.Shoot, instance *model.Instance) (drift []FieldDrift) {
 	spec := instance.ApplyHold(instance.Spec)
 	compared := []model.Field{model.FieldTenant}
 	for _, r := range renderers(spec) {
 		switch {
 		case r.storage == inOtherObject && slices.Contains(instance.Status.Details.DirtyFields, r.field):
 			// The Shoot does not show this value, so it counts as drift until an update of it succeeds.
-			drift = append(drift, Deviation{Field: r.field})
+			drift = append(drift, FieldDrift{Field: r.field})
 		case r.ignoreDrift == nil || !r.ignoreDrift(live, spec):
 			compared = append(compared, r.field)
 		}
@@ -41,12 +41,12 @@ func Deviations(live *gardener.Shoot, instance *model.Instance) (drift []Deviati
 }
 
 // driftByField attributes each changed path to the first of the fields that would repair it.
-func driftByField(live *gardener.Shoot, instance *model.Instance, fields []model.Field) (drift []Deviation) {
+func driftByField(live *gardener.Shoot, instance *model.Instance, fields []model.Field) (drift []FieldDrift) {
 	reported := map[string]bool{}
 	for _, field := range fields {
 		repaired, err := Update(live, instance, instance.Config, []model.Field{field})
 		if err != nil {
-			drift = append(drift, Deviation{Field: field, Obstacle: err.Error()})
+			drift = append(drift, FieldDrift{Field: field, RepairError: err.Error()})
 			continue
 		}
 		changes := slices.DeleteFunc(Diff(live, repaired), func(change Change) bool { return reported[change.Path] })
@@ -54,7 +54,7 @@ func driftByField(live *gardener.Shoot, instance *model.Instance, fields []model
 			reported[change.Path] = true
 		}
 		if len(changes) > 0 {
-			drift = append(drift, Deviation{Field: field, Changes: changes})
+			drift = append(drift, FieldDrift{Field: field, Changes: changes})
 		}
 	}
 	return drift

@@ -44,7 +44,7 @@ func switchRenderer(wanted model.Extension) renderer {
 			return nil
 		},
 		// An unset disabled flag and a false one mean the same.
-		ignoreDrift: func(live *gardener.Shoot, _ model.Spec) bool { return Switched(live, wanted) },
+		ignoreDrift: func(live *gardener.Shoot, _ model.Spec) bool { return ExtensionSwitchMatches(live, wanted) },
 	}
 }
 
@@ -75,8 +75,8 @@ func ensureExtension(shoot *gardener.Shoot, wanted model.Extension) *gardener.Ex
 	return find(shoot.Spec.Extensions, match)
 }
 
-// Switched reports whether a Shoot lists an extension, and has it enabled or disabled as wanted.
-func Switched(shoot *gardener.Shoot, wanted model.Extension) bool {
+// ExtensionSwitchMatches reports whether a Shoot lists an extension, and has it enabled or disabled as wanted.
+func ExtensionSwitchMatches(shoot *gardener.Shoot, wanted model.Extension) bool {
 	return slices.ContainsFunc(shoot.Spec.Extensions, func(e gardener.Extension) bool {
 		return e.Type == wanted.Type && ptr.Deref(e.Disabled, false) != wanted.Enabled
 	})

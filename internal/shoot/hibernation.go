@@ -14,7 +14,7 @@ var hibernationRenderers = []renderer{
 // hibernationIsExpected is true if schedules hibernate and wake the Shoot, or if it is in the wanted state.
 // In the second case, an unset flag and a false one mean the same.
 func hibernationIsExpected(live *gardener.Shoot, spec model.Spec) bool {
-	return len(spec.HibernationSchedules) > 0 || ToSleep(live) == spec.Hibernated
+	return len(spec.HibernationSchedules) > 0 || HibernationEnabled(live) == spec.Hibernated
 }
 
 func setHibernated(shoot *gardener.Shoot, spec model.Spec) error {
@@ -37,13 +37,13 @@ func setSchedules(shoot *gardener.Shoot, spec model.Spec) error {
 	return nil
 }
 
-// ToSleep reports whether a Shoot's spec asks for hibernation.
-func ToSleep(shoot *gardener.Shoot) bool {
+// HibernationEnabled reports whether a Shoot's spec asks for hibernation.
+func HibernationEnabled(shoot *gardener.Shoot) bool {
 	hibernation := shoot.Spec.Hibernation
 	return hibernation != nil && hibernation.Enabled != nil && *hibernation.Enabled
 }
 
-// Restless reports whether a Shoot is awake, or has a schedule that would wake it.
-func Restless(shoot *gardener.Shoot) bool {
-	return !ToSleep(shoot) || len(shoot.Spec.Hibernation.Schedules) > 0
+// AwakeOrScheduled reports whether a Shoot is awake, or has a schedule that would wake it.
+func AwakeOrScheduled(shoot *gardener.Shoot) bool {
+	return !HibernationEnabled(shoot) || len(shoot.Spec.Hibernation.Schedules) > 0
 }

@@ -212,7 +212,7 @@ func (c cluster) update(t *testing.T, patch json.RawMessage) cluster {
 func (c cluster) driftedParameters(live *gardener.Shoot) (names []string) {
 	configured := *instance
 	configured.Config = c.config
-	for _, drift := range shoot.Deviations(live, &configured) {
+	for _, drift := range shoot.Drift(live, &configured) {
 		name, _, _ := strings.Cut(string(drift.Field), ".")
 		names = append(names, name)
 	}

@@ -35,7 +35,7 @@ func replacementReason(from, to *gardener.Shoot, before gardener.Worker) string 
 		return cmp.Or(ptr.Deref(own, ""), shoot.Spec.Kubernetes.Version)
 	}
 	switch {
-	case ToSleep(to) && !ToSleep(from):
+	case HibernationEnabled(to) && !HibernationEnabled(from):
 		return "hibernation removes all nodes"
 	case before.Machine.Type != after.Machine.Type:
 		return "the machine type changes"

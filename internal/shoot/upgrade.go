@@ -21,8 +21,8 @@ func MinorsBehind(version, target string) int {
 	return int(min(to.Minor()-from.Minor(), 100))
 }
 
-// Behind reports whether a Shoot's spec has an older Kubernetes version than target.
-func Behind(shoot *gardener.Shoot, target string) bool {
+// KubernetesOlderThan reports whether a Shoot's spec has an older Kubernetes version than target.
+func KubernetesOlderThan(shoot *gardener.Shoot, target string) bool {
 	return newer(target, shoot.Spec.Kubernetes.Version)
 }
 
@@ -36,8 +36,8 @@ func newer(a, b string) bool {
 	return err != nil || first.GreaterThan(second)
 }
 
-// Later returns the later of two versions, of which the first may be empty.
-func Later(version, other string) string {
+// MaxVersion returns the later of two versions, of which the first may be empty.
+func MaxVersion(version, other string) string {
 	if newer(other, version) {
 		return other
 	}
@@ -58,10 +58,10 @@ func ImageVersion(shoot *gardener.Shoot, spec model.Spec) (oldest string) {
 	return oldest
 }
 
-// Has reports whether a Shoot's spec has an upgrade's target versions, or newer ones.
-func Has(shoot *gardener.Shoot, spec model.Spec, upgrade model.Upgrade) bool {
+// HasUpgrade reports whether a Shoot's spec has an upgrade's target versions, or newer ones.
+func HasUpgrade(shoot *gardener.Shoot, spec model.Spec, upgrade model.Upgrade) bool {
 	image := ImageVersion(shoot, spec)
-	return !Behind(shoot, upgrade.ToKubernetes) && (image == "" || !newer(upgrade.ToImage, image))
+	return !KubernetesOlderThan(shoot, upgrade.ToKubernetes) && (image == "" || !newer(upgrade.ToImage, image))
 }
 
 // UntilWindow returns how long it is until a Shoot's maintenance window opens: zero while it is

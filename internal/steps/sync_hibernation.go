@@ -39,7 +39,7 @@ func (s syncHibernation) needed(instance *model.Instance) bool {
 		return applied
 	}
 	watched, _ := s.Garden.Watched(instance.RuntimeID, instance.ShootName)
-	return !applied || watched != nil && (shoot.Restless(watched) || failedToHibernate(watched))
+	return !applied || watched != nil && (shoot.AwakeOrScheduled(watched) || failedToHibernate(watched))
 }
 
 func (s syncHibernation) Run(ctx context.Context, task *engine.Task) engine.Result {

@@ -31,7 +31,7 @@ func (s waitForShootUpgrade) Run(ctx context.Context, task *engine.Task) engine.
 	case upgrading && seen.Status.ObservedGeneration < seen.Generation:
 		// An earlier run may have asked for the next minor version, and lost its result.
 		op.Generation = seen.Generation
-	case upgrading && shoot.Behind(seen, spec.KubernetesVersion):
+	case upgrading && shoot.KubernetesOlderThan(seen, spec.KubernetesVersion):
 		if result := s.patchShoot(ctx, task, []model.Field{model.FieldKubernetesVersion}); !result.IsDone() {
 			return result
 		}

@@ -30,11 +30,11 @@ func (d Deps) Strays(instance *model.Instance, spec model.Spec, field model.Fiel
 	unknown := err != nil || watched == nil
 	if field == model.FieldHibernated {
 		spec = instance.ApplyHold(spec)
-		return unknown || shoot.ToSleep(watched) != spec.Hibernated || watched.Status.IsHibernated != spec.Hibernated
+		return unknown || shoot.HibernationEnabled(watched) != spec.Hibernated || watched.Status.IsHibernated != spec.Hibernated
 	}
 	for _, extension := range spec.Extensions {
 		if field == model.ExtensionSwitch(extension.Type) {
-			return unknown || !shoot.Switched(watched, extension)
+			return unknown || !shoot.ExtensionSwitchMatches(watched, extension)
 		}
 	}
 	return false

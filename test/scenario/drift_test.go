@@ -61,7 +61,7 @@ func TestDriftIsReportedAndRepairedOnlyWhenAskedFor(t *testing.T) {
 
 	findings := driftOf(t, w, runtime.RuntimeID)
 	require.NotEmpty(t, findings)
-	assert.Equal(t, []shoot.Deviation{{Field: model.FieldMaxNodes, Changes: []shoot.Change{
+	assert.Equal(t, []shoot.FieldDrift{{Field: model.FieldMaxNodes, Changes: []shoot.Change{
 		{Path: "spec.provider.workers[cpu-worker-0].maximum", From: json.RawMessage("12"), To: json.RawMessage("9")},
 	}}}, findings[0].Deviations)
 	assert.EqualValues(t, 12, w.Garden.Get(live.Name).Spec.Provider.Workers[0].Maximum)

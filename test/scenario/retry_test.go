@@ -220,7 +220,7 @@ func TestARetryRedoesWhatUpkeepHasUndoneMeanwhile(t *testing.T) {
 	update := w.Accepted(w.Patch(w.ID, `{"administrators":["new"]}`))
 	w.Ends(w.ID, "failed")
 	lift()
-	assert.Equal(t, []shoot.Deviation{{Field: model.FieldAdministrators}}, driftOf(t, w, runtime.RuntimeID)[0].Deviations)
+	assert.Equal(t, []shoot.FieldDrift{{Field: model.FieldAdministrators}}, driftOf(t, w, runtime.RuntimeID)[0].Deviations)
 	w.Garden.Patch(runtime.Shoot.Name, `{"spec":{"hibernation":{"enabled":false}}}`)
 	harness.Until(t, "upkeep has set the old administrators", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 0 })
 	must(w.Admin().Retry(t.Context(), update))(t)

@@ -20,7 +20,9 @@ import (
 
 func untilAsleep(w *harness.World, id string, asleep bool) *gardener.Shoot {
 	w.T.Helper()
-	return w.Garden.WaitFor(w.Garden.ShootOf(id).Name, func(s *gardener.Shoot) bool { return s.Status.IsHibernated == asleep && shoot.ToSleep(s) == asleep })
+	return w.Garden.WaitFor(w.Garden.ShootOf(id).Name, func(s *gardener.Shoot) bool {
+		return s.Status.IsHibernated == asleep && shoot.HibernationEnabled(s) == asleep
+	})
 }
 
 const day = 24 * time.Hour
@@ -65,7 +67,7 @@ func TestAnExpiredTrialStaysAsleepUntilItIsExtended(t *testing.T) {
 	}
 	w.Update(w.ID, `{"hibernationSchedules":[{"end":"0 7 29 2 *"}]}`)
 	assert.Equal(t, http.StatusOK, w.SetActive(w.ID, true).Status)
-	assert.False(t, shoot.Restless(w.Garden.Get(name)))
+	assert.False(t, shoot.AwakeOrScheduled(w.Garden.Get(name)))
 	w.Garden.Patch(name, `{"spec":{"hibernation":{"enabled":false}}}`)
 	untilAsleep(w, w.ID, true)
 	assert.Empty(t, driftOf(t, w, w.Runtime(w.ID).RuntimeID))
@@ -157,7 +159,7 @@ func TestASuspendedClusterSleepsUntilThePlatformSaysOtherwise(t *testing.T) {
 	w.Garden.ReleaseShoot(name)
 	w.Ends(w.ID, "succeeded")
 	assert.True(t, w.Garden.Get(name).Status.IsHibernated)
-	assert.False(t, shoot.Restless(w.Garden.Get(name)))
+	assert.False(t, shoot.AwakeOrScheduled(w.Garden.Get(name)))
 	assert.Equal(t, http.StatusOK, w.SetActive(w.ID, false).Status)
 	assert.Contains(t, w.Patch(w.ID, `{"hibernated":false}`).Description, "is suspended")
 	w.Update(w.ID, `{"hibernated":null,"autoScalerMax":9}`)
@@ -262,7 +264,7 @@ func TestAnExpiredTrialThatNeverSucceededIsHibernatedAndAFailureOfThatIsReported
 
 	w.Garden.HoldShoot(name)
 	expire(t, w, w.ID)
-	w.Garden.WaitFor(name, shoot.ToSleep)
+	w.Garden.WaitFor(name, shoot.HibernationEnabled)
 	w.Garden.SetStatus(name, status{State: failed, Description: "the nodes cannot be drained"})
 	harness.Until(t, "the operator is told", func() bool {
 		owed := w.Runtime(w.ID).SkippedSteps

@@ -60,7 +60,7 @@ type session struct {
 // stuck there with its API server up, so it is tried.
 func (c *Clusters) in(ctx context.Context, instance *model.Instance, work func(session) error) error {
 	watched, _ := c.garden.Watched(instance.RuntimeID, instance.ShootName)
-	asleep, toSleep := watched != nil && watched.Status.IsHibernated, watched != nil && shoot.ToSleep(watched)
+	asleep, toSleep := watched != nil && watched.Status.IsHibernated, watched != nil && shoot.HibernationEnabled(watched)
 	if asleep && toSleep {
 		return model.ErrHibernated
 	}
