@@ -26,6 +26,8 @@ type Fault struct {
 	// A 429 carries Retry-After, on which client-go retries by itself.
 	Status  int
 	Message string
+	// Object names an object in that Status, as an API server does when it has no such object.
+	Object string
 	// DropReply forwards the request, then cuts the connection instead of answering.
 	DropReply bool
 	// Block holds the request until the channel is closed. The request is then forwarded even if its client
@@ -76,6 +78,9 @@ func (f Fault) answer(w http.ResponseWriter) {
 		Code:     code,
 		Reason:   generic.Status().Reason,
 		Message:  cmp.Or(f.Message, http.StatusText(f.Status)),
+	}
+	if f.Object != "" {
+		status.Details = &metav1.StatusDetails{Name: f.Object}
 	}
 	if f.Status == http.StatusTooManyRequests {
 		status.Details = &metav1.StatusDetails{RetryAfterSeconds: 1}
