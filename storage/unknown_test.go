@@ -1,5 +1,17 @@
 package storage_test
 
+import (
+	"encoding/json"
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/storage"
+)
+
 func (d db) exec(statement string, values ...any) {
 	d.t.Helper()
 	d.must(func(tx *storage.Tx) error {
@@ -10,7 +22,9 @@ func (d db) exec(statement string, values ...any) {
 
 func (d db) text(query string, values ...any) (text string) {
 	d.t.Helper()
-	d.must(func(tx *storage.Tx) error { return tx.SQL().QueryRowContext(d.t.Context(), query, values...).Scan(&text) })
+	d.must(func(tx *storage.Tx) error {
+		return tx.SQL().QueryRowContext(d.t.Context(), query, values...).Scan(&text)
+	})
 	return text
 }
 

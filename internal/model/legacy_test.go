@@ -1,5 +1,13 @@
 package model
 
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
 // stored returns an instance as a release without conditions stored it.
 func stored(t *testing.T, phase Phase, provisioned bool, trouble, notes string) *Instance {
 	i := &Instance{CreatedAt: start, Status: Status{Phase: phase, Provisioned: provisioned}, Listing: Listing{Trouble: trouble}}
@@ -11,12 +19,12 @@ func stored(t *testing.T, phase Phase, provisioned bool, trouble, notes string) 
 func TestAnEarlierReleasesErrorsGetTheirReasons(t *testing.T) {
 	for trouble, want := range map[string]LastError{
 		"Wait_For_Shoot: Gardener gave up: no VPC [ERR_CONFIGURATION_PROBLEM] (the customer's problem)": {Reason: "ERR_CONFIGURATION_PROBLEM", Step: "Wait_For_Shoot", Owner: OwnerCustomer},
-		"Wait_For_Shoot: Gardener gave up: broken":                {Reason: ReasonGardenerFailed, Step: "Wait_For_Shoot", Owner: OwnerOperator},
-		"Delete_OIDC_Config: gave up after 5m0s: forbidden":       {Reason: ReasonTimeout, Step: "Delete_OIDC_Config", Owner: OwnerOperator},
-		"Create_Shoot: the garden refused: two\nlines":            {Reason: ReasonGardenRefused, Step: "Create_Shoot", Owner: OwnerOperator},
-		"Sync_Administrators: something else":                     {Reason: ReasonUnknown, Step: "Sync_Administrators", Owner: OwnerOperator},
-		"cancelled by the operator: it gave up after ERR_UNKNOWN": {Reason: ReasonCancelled, Owner: OwnerOperator},
-		"the account pool aws/dedicated has no account for it":    {Reason: ReasonNoAccountAvailable, Owner: OwnerOperator},
+		"Wait_For_Shoot: Gardener gave up: broken":                                                      {Reason: ReasonGardenerFailed, Step: "Wait_For_Shoot", Owner: OwnerOperator},
+		"Delete_OIDC_Config: gave up after 5m0s: forbidden":                                             {Reason: ReasonTimeout, Step: "Delete_OIDC_Config", Owner: OwnerOperator},
+		"Create_Shoot: the garden refused: two\nlines":                                                  {Reason: ReasonGardenRefused, Step: "Create_Shoot", Owner: OwnerOperator},
+		"Sync_Administrators: something else":                                                           {Reason: ReasonUnknown, Step: "Sync_Administrators", Owner: OwnerOperator},
+		"cancelled by the operator: it gave up after ERR_UNKNOWN":                                       {Reason: ReasonCancelled, Owner: OwnerOperator},
+		"the account pool aws/dedicated has no account for it":                                          {Reason: ReasonNoAccountAvailable, Owner: OwnerOperator},
 	} {
 		i := stored(t, PhaseReady, true, trouble, `{"shoot_uid":"original"}`)
 		assert.Equal(t, trouble, i.Trouble())

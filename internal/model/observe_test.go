@@ -1,5 +1,11 @@
 package model
 
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
 func TestTheStatusFollowsObservationsBothWays(t *testing.T) {
 	for name, c := range map[string]struct {
 		seen              []ShootObservation
@@ -39,11 +45,11 @@ func TestWhatACancelledDeletionLeaves(t *testing.T) {
 		seen     []ShootObservation
 		want     Phase
 	}{
-		"no delete call was made":           {false, []ShootObservation{present}, PhaseReady},
-		"the call's outcome is unknown":     {true, nil, PhaseFailed},
+		"no delete call was made":            {false, []ShootObservation{present}, PhaseReady},
+		"the call's outcome is unknown":      {true, nil, PhaseFailed},
 		"the call turns out not to have hit": {true, []ShootObservation{present}, PhaseReady},
-		"the call has hit":                  {true, []ShootObservation{deleting}, PhaseFailed},
-		"the Shoot is gone":                 {true, []ShootObservation{deleting, absent}, PhaseFailed},
+		"the call has hit":                   {true, []ShootObservation{deleting}, PhaseFailed},
+		"the Shoot is gone":                  {true, []ShootObservation{deleting, absent}, PhaseFailed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			i := provisioned()

@@ -1,8 +1,19 @@
 package model
 
+import (
+	"io/fs"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
 // Status has exported fields because GORM needs them, so the compiler cannot enforce this.
 func TestOnlyThisPackageChangesAStatus(t *testing.T) {
-	assignment := regexp.MustCompile(`\.Status\.(Phase|Provisioned|LastError|Details)[\w.]*(, [\w.]+)* [-+|]?= |\.Status\.Conditions = .*model\.`)
+	assignment := regexp.MustCompile(`\.Status\.(Phase|Provisioned|LastError|Details)\b[\w.]*(, [\w.]+)* [-+|]?= |\.Status\.Conditions = .*model\.`)
 	require.Regexp(t, assignment, "instance.Status.Details.Kyma = true")
 	checked := 0
 	root := os.DirFS("../..")

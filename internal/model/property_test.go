@@ -1,5 +1,18 @@
 package model_test
 
+import (
+	"cmp"
+	"encoding/json"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/testenv"
+)
+
 // machine applies transitions to an instance in any order that the use cases and the engine allow.
 type machine struct {
 	instance *model.Instance

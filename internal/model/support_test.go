@@ -1,5 +1,7 @@
 package model
 
+import "time"
+
 var start = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // What the garden can say about the Shoot of a runtime from provisioned.

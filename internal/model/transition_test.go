@@ -1,8 +1,15 @@
 package model
 
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
 func TestThePhaseDuringAndAfterAnOperation(t *testing.T) {
 	for _, c := range []struct {
-		kind                        Kind
+		kind                       Kind
 		running, succeeded, failed Phase
 	}{
 		{Provision, PhaseProvisioning, PhaseReady, PhaseFailed},
