@@ -14,7 +14,11 @@ func (i *Instance) deriveConditions(now time.Time) {
 	i.deriveFlag(ConditionExpired, i.Trial.Expired, ReasonExpired, ReasonNotExpired, now)
 
 	status, reason, message := i.kubeconfigCurrent(now)
-	i.setCondition(ConditionKubeconfigCurrent, status, reason, message, now)
+	since := now
+	if reason == ReasonKubeconfigExpired {
+		since = i.Status.Details.KubeconfigExpiresAt
+	}
+	i.setCondition(ConditionKubeconfigCurrent, status, reason, message, since)
 	status, reason, message = i.upToDate()
 	i.setCondition(ConditionUpToDate, status, reason, message, now)
 }

@@ -13,6 +13,7 @@ import (
 // Storage calls it on every read, since that release's replicas still write during a rolling upgrade.
 // It changes nothing in an instance that this release has written.
 func (i *Instance) UpgradeStatus() {
+	i.upgradePendingRetries()
 	details := &i.Status.Details
 	if i.Condition(ConditionShootPresent).Reason == ReasonShootNotCreated {
 		if i.Status.Phase == PhaseDeleted {
@@ -27,6 +28,13 @@ func (i *Instance) UpgradeStatus() {
 	if details.LegacyClusterLost && !i.ClusterLost() {
 		i.setCondition(ConditionShootDeleting, ConditionUnknown, i.legacyLossReason(), "", i.CreatedAt)
 	}
+	if i.Status.Provisioned && i.Condition(ConditionProvisioned).Status != ConditionTrue {
+		i.deriveConditions(i.CreatedAt) // nobody has stored when they changed
+	}
+}
+
+func (i *Instance) upgradePendingRetries() {
+	details := &i.Status.Details
 	for at, retry := range details.PendingRetries {
 		if retry.Reason == "" {
 			details.PendingRetries = slices.Clone(details.PendingRetries)

@@ -90,4 +90,7 @@ func TestSinceMovesOnlyWithTheStatus(t *testing.T) {
 
 	i.ObserveHealth(Health{Status: ConditionTrue, Reason: ReasonHealthy}, minute(4))
 	assert.Equal(t, minute(4), i.Condition(ConditionHealthy).Since)
+
+	i.Refresh(minute(500))
+	assert.Equal(t, minute(100), i.Condition(ConditionKubeconfigCurrent).Since, "it is when the kubeconfig expired")
 }

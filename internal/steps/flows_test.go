@@ -1,5 +1,19 @@
 package steps
 
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/trellis-broker/trellis/internal/engine"
+	"github.com/trellis-broker/trellis/internal/model"
+)
+
 func TestNoNameIsUsedTwice(t *testing.T) {
 	types := map[string]reflect.Type{}
 	check := func(step engine.Step) {

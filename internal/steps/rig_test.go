@@ -1,5 +1,27 @@
 package steps
 
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/clients/management"
+	"github.com/trellis-broker/trellis/internal/clients/workload"
+	"github.com/trellis-broker/trellis/internal/engine"
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/simulator"
+	"github.com/trellis-broker/trellis/internal/simulator/landscape"
+	"github.com/trellis-broker/trellis/internal/testenv"
+	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
+)
+
 // rig runs single steps against the simulated garden, with no engine and no database. No watch runs,
 // so every step asks the garden itself.
 type rig struct {
@@ -81,4 +103,6 @@ func (r *rig) writes() int {
 	return len(slices.DeleteFunc(r.proxy.Requests(), func(request testenv.Request) bool { return request.Method == http.MethodGet }))
 }
 
-func describe(result engine.Result) string { return string(result.Outcome()) + " " + string(result.Reason()) }
+func describe(result engine.Result) string {
+	return string(result.Outcome()) + " " + string(result.Reason())
+}

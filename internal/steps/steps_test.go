@@ -1,5 +1,23 @@
 package steps
 
+import (
+	"errors"
+	"net/http"
+	"strconv"
+	"testing"
+	"time"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trellis-broker/trellis/internal/clients/workload"
+	"github.com/trellis-broker/trellis/internal/engine"
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/testenv"
+	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
+)
+
 func TestTheResultOfARefusedCreation(t *testing.T) {
 	for status, want := range map[int]string{
 		http.StatusUnprocessableEntity: "fail GardenRefused",

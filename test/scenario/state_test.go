@@ -1,5 +1,26 @@
 package scenario
 
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/testenv"
+	"github.com/trellis-broker/trellis/test/harness"
+)
+
 // becomes waits until the world's instance is in a phase, and returns its runtime.
 func becomes(w *harness.World, phase model.Phase) (runtime adminapi.RuntimeStatus) {
 	w.T.Helper()
