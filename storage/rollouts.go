@@ -59,17 +59,24 @@ func (tx *Tx) TryLockRuntime(runtimeID string) (*model.Instance, error) {
 
 // SaveRollout stores the state of a locked rollout.
 func (tx *Tx) SaveRollout(rollout *model.Rollout) error {
-	return tx.db.Select("state", "reason", "accepted", "finished_at").Updates(rollout).Error
+	return tx.db.Select("state", "reason", "reason_code", "reason_code_message", "accepted", "finished_at").Updates(rollout).Error
 }
 
 // SaveTarget stores the state of a locked rollout's target.
 func (tx *Tx) SaveTarget(target *model.Target) error {
-	return tx.db.Select("wave", "state", "operation_id", "detail").Updates(target).Error
+	return tx.db.Select("wave", "state", "operation_id", "detail", "reason_code", "reason_code_message").Updates(target).Error
 }
 
-// MoveTargets takes all of a locked rollout's targets that are in one state to another.
+// MoveTargets takes all of a locked rollout's targets that are in one state to another, with no reason code.
 func (tx *Tx) MoveTargets(rolloutID string, from, to model.TargetState, detail string) error {
-	return tx.db.Exec("UPDATE targets SET state = ?, detail = ? WHERE rollout_id = ? AND state = ?", to, detail, rolloutID, from).Error
+	return tx.MoveTargetsWithReason(rolloutID, from, to, "", detail)
+}
+
+// MoveTargetsWithReason is MoveTargets with a reason code for the detail.
+func (tx *Tx) MoveTargetsWithReason(rolloutID string, from, to model.TargetState, code model.Reason, detail string) error {
+	return tx.db.Exec(`
+		UPDATE targets SET state = ?, detail = ?, reason_code = ?, reason_code_message = ?
+		WHERE rollout_id = ? AND state = ?`, to, detail, code, detail, rolloutID, from).Error
 }
 
 // Targets returns a rollout's targets in the order of their turns: those in a state if one is

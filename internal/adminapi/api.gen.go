@@ -399,6 +399,9 @@ type Rollout struct {
 	// Reason Why it is halted, paused or cancelled
 	Reason string `json:"reason,omitempty,omitzero"`
 
+	// ReasonCode Why it is halted, for scripts. Absent if an earlier release halted it
+	ReasonCode model.Reason `json:"reason_code,omitempty,omitzero"`
+
 	// Plan It needs kubernetes_version, image_version or both. A 0 means the default. Replies have the defaults filled in.
 	Plan RolloutPlan `json:"plan"`
 
@@ -459,6 +462,9 @@ type RolloutTarget struct {
 
 	// Detail Why it failed, was skipped or is waiting
 	Detail string `json:"detail,omitempty,omitzero"`
+
+	// ReasonCode The same for scripts; a failed one has its operation's reason. Absent if an earlier release wrote the detail
+	ReasonCode model.Reason `json:"reason_code,omitempty,omitzero"`
 }
 
 // Runtime defines model for Runtime.

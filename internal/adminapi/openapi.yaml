@@ -1416,6 +1416,10 @@ components:
           description: Only a running one begins upgrades; a finished one may have failures
           x-go-type: model.RolloutState
         reason: {type: string, description: "Why it is halted, paused or cancelled"}
+        reason_code:
+          type: string
+          description: Why it is halted, for scripts. Absent if an earlier release halted it
+          x-go-type: model.Reason
         plan: {$ref: '#/components/schemas/RolloutPlan'}
         progress: {$ref: '#/components/schemas/RolloutProgress'}
         created_by: {type: string}
@@ -1458,6 +1462,10 @@ components:
           properties:
             operation_id: {type: string, description: The operation of the latest attempt}
             detail: {type: string, description: "Why it failed, was skipped or is waiting"}
+            reason_code:
+              type: string
+              description: The same for scripts; a failed one has its operation's reason. Absent if an earlier release wrote the detail
+              x-go-type: model.Reason
     Upgrade:
       x-go-type: model.Upgrade
       description: The versions that a runtime is upgraded from and to.

@@ -15,7 +15,7 @@ func targets(stored []*model.Target) []adminapi.RolloutTarget {
 	for i, t := range stored {
 		views[i] = adminapi.RolloutTarget{
 			InstanceID: t.InstanceID, RuntimeID: t.RuntimeID, Wave: t.Wave, State: t.State,
-			Upgrade: t.Upgrade, OperationID: t.OperationID, Detail: t.Detail,
+			Upgrade: t.Upgrade, OperationID: t.OperationID, Detail: t.Detail, ReasonCode: t.ReasonCode(),
 		}
 	}
 	return views
@@ -23,7 +23,7 @@ func targets(stored []*model.Target) []adminapi.RolloutTarget {
 
 func rolloutOf(r *model.Rollout, progress model.Tally) adminapi.Rollout {
 	return adminapi.Rollout{
-		ID: r.ID, State: r.State, Reason: r.Reason, Plan: r.Plan, Progress: progress,
+		ID: r.ID, State: r.State, Reason: r.Reason, ReasonCode: r.ReasonCode(), Plan: r.Plan, Progress: progress,
 		CreatedBy: r.CreatedBy, CreatedAt: r.CreatedAt, FinishedAt: r.FinishedAt,
 	}
 }

@@ -38,8 +38,9 @@ type Rollout struct {
 	ID    string `gorm:"primaryKey"`
 	State RolloutState
 	// Reason says why it is halted, paused or cancelled.
-	Reason string
-	Plan   RolloutPlan `gorm:"serializer:json"`
+	Reason       string
+	StoredReason StoredReason `gorm:"embedded"`
+	Plan         RolloutPlan  `gorm:"serializer:json"`
 	// Accepted counts the failures that an operator has accepted by resuming it. They do not use up the budget.
 	Accepted  int
 	CreatedBy string
@@ -77,7 +78,8 @@ type Target struct {
 	// OperationID is the operation of the latest attempt, or empty before the first.
 	OperationID string
 	// Detail says why it failed, was skipped or is waiting.
-	Detail string
+	Detail       string
+	StoredReason StoredReason `gorm:"embedded"`
 }
 
 // Upgrade is the old and new versions of one runtime. A To field is empty if the rollout leaves that version alone.

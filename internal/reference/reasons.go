@@ -11,14 +11,13 @@ func reasonsPage() string {
 	p.add("Reason codes are stable, and messages are not. A script should decide on the code.")
 	addRefusals(p)
 	addStatusReasons(p)
-	p.add("## Rollouts")
-	p.add("[internal/rollout/reasons.go](../../internal/rollout/reasons.go) lists the values of `reason_code` in a rollout.")
 	return p.String()
 }
 
 func addStatusReasons(p *page) {
 	p.add("## Waits, failures and conditions")
 	p.add("These are the `reason` of a step, an operation, a last error and a [condition](../operating/status.md).\n" +
+		"They are also the `reason_code` of a rollout, of its targets and of the runtimes that it leaves out.\n" +
 		"A reason that is an error has an owner, who can resolve it.")
 	var rows [][]string
 	for _, info := range model.Reasons() {

@@ -15,7 +15,8 @@ func (s *Service) Cancel(ctx context.Context, id, reason string, caller model.Ca
 	from := []model.RolloutState{model.RolloutRunning, model.RolloutPaused, model.RolloutHalted}
 	return s.transition(ctx, id, "cancelled", caller, from, func(tx *storage.Tx, rollout *model.Rollout) error {
 		rollout.State = model.RolloutCancelled
-		rollout.Reason = reason
-		return tx.MoveTargets(id, model.TargetPending, model.TargetSkipped, causeCancelled.message)
+		rollout.SetReason("", reason)
+		return tx.MoveTargetsWithReason(id, model.TargetPending, model.TargetSkipped,
+			causeCancelled.reason, causeCancelled.message)
 	})
 }

@@ -24,7 +24,7 @@ func outcomeOf(op *model.Operation, rollout model.RolloutState) (model.TargetSta
 	case model.Succeeded:
 		return model.TargetSucceeded, cause{}
 	default:
-		return model.TargetFailed, cause{reasonUpgradeFailed, op.Error}
+		return model.TargetFailed, cause{op.Reason(), op.Error}
 	}
 }
 
@@ -37,7 +37,7 @@ func shouldHalt(rollout *model.Rollout, failed *model.Target, totalFailed int) (
 		return cause{}, false
 	}
 	if failed.Wave == model.CanaryWave {
-		return cause{reasonCanaryFailed, fmt.Sprintf("the canary %s failed: %s", failed.InstanceID, failed.Detail)}, true
+		return cause{model.ReasonCanaryFailed, fmt.Sprintf("the canary %s failed: %s", failed.InstanceID, failed.Detail)}, true
 	}
 	unaccepted := totalFailed - rollout.Accepted
 	if unaccepted <= rollout.Plan.FailureBudget {
@@ -45,7 +45,7 @@ func shouldHalt(rollout *model.Rollout, failed *model.Target, totalFailed int) (
 	}
 	message := fmt.Sprintf("%d failed, and the budget is %d; the latest is %s: %s",
 		unaccepted, rollout.Plan.FailureBudget, failed.InstanceID, failed.Detail)
-	return cause{reasonBudgetExceeded, message}, true
+	return cause{model.ReasonFailureBudgetExceeded, message}, true
 }
 
 // replacementCanaries returns the pending targets that must become canaries. One is needed for each canary
@@ -85,7 +85,7 @@ func nextState(target *model.Target, r runtime) (model.TargetState, cause) {
 		return model.TargetSkipped, why
 	}
 	if r.busy {
-		return model.TargetPending, cause{reasonOperationInProgress, "it waits while the instance is " + string(r.phase)}
+		return model.TargetPending, cause{model.ReasonOperationInProgress, "it waits while the instance is " + string(r.phase)}
 	}
 	if !shoot.HasUpgrade(r.shoot, r.spec, target.Upgrade) {
 		return model.TargetRunning, cause{}

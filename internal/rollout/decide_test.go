@@ -18,6 +18,7 @@ func inWaves(waves ...int) (targets []*model.Target) {
 
 func TestOutcomeOfAnOperation(t *testing.T) {
 	op := func(state model.OperationState) *model.Operation { return &model.Operation{State: state} }
+	failed := &model.Operation{State: model.Failed, Steps: []model.StepRecord{{Reason: model.ReasonTimeout}}}
 	for name, c := range map[string]struct {
 		op      *model.Operation
 		rollout model.RolloutState
@@ -27,11 +28,11 @@ func TestOutcomeOfAnOperation(t *testing.T) {
 		"running":                      {op(model.InProgress), model.RolloutRunning, model.TargetRunning, ""},
 		"running after a cancellation": {op(model.InProgress), model.RolloutCancelled, model.TargetRunning, ""},
 		"succeeded":                    {op(model.Succeeded), model.RolloutHalted, model.TargetSucceeded, ""},
-		"failed":                       {op(model.Failed), model.RolloutRunning, model.TargetFailed, reasonUpgradeFailed},
-		"cancelled by an operator":     {op(model.Cancelled), model.RolloutRunning, model.TargetFailed, reasonUpgradeFailed},
-		"superseded":                   {op(model.Superseded), model.RolloutRunning, model.TargetPending, reasonSuperseded},
-		"pruned":                       {nil, model.RolloutPaused, model.TargetPending, reasonSuperseded},
-		"superseded, never to return":  {op(model.Superseded), model.RolloutCancelled, model.TargetSkipped, reasonCancelled},
+		"failed":                       {failed, model.RolloutRunning, model.TargetFailed, model.ReasonTimeout},
+		"cancelled by an operator":     {op(model.Cancelled), model.RolloutRunning, model.TargetFailed, model.ReasonCancelled},
+		"superseded":                   {op(model.Superseded), model.RolloutRunning, model.TargetPending, model.ReasonSuperseded},
+		"pruned":                       {nil, model.RolloutPaused, model.TargetPending, model.ReasonSuperseded},
+		"superseded, never to return":  {op(model.Superseded), model.RolloutCancelled, model.TargetSkipped, model.ReasonRolloutCancelled},
 	} {
 		state, why := outcomeOf(c.op, c.rollout)
 		assert.Equal(t, c.state, state, name)
@@ -45,12 +46,12 @@ func TestWhenARolloutHalts(t *testing.T) {
 		wave, failed, accepted int
 		want                   model.Reason
 	}{
-		"a canary, whatever the budget":  {model.RolloutRunning, model.CanaryWave, 1, 0, reasonCanaryFailed},
+		"a canary, whatever the budget":  {model.RolloutRunning, model.CanaryWave, 1, 0, model.ReasonCanaryFailed},
 		"at the budget":                  {model.RolloutRunning, 1, 2, 0, ""},
-		"over the budget":                {model.RolloutRunning, 1, 3, 0, reasonBudgetExceeded},
+		"over the budget":                {model.RolloutRunning, 1, 3, 0, model.ReasonFailureBudgetExceeded},
 		"accepted failures do not count": {model.RolloutRunning, 1, 5, 3, ""},
-		"over the fresh budget":          {model.RolloutRunning, 1, 6, 3, reasonBudgetExceeded},
-		"paused":                         {model.RolloutPaused, 1, 3, 0, reasonBudgetExceeded},
+		"over the fresh budget":          {model.RolloutRunning, 1, 6, 3, model.ReasonFailureBudgetExceeded},
+		"paused":                         {model.RolloutPaused, 1, 3, 0, model.ReasonFailureBudgetExceeded},
 		"halted already":                 {model.RolloutHalted, 1, 4, 0, ""},
 		"cancelled":                      {model.RolloutCancelled, model.CanaryWave, 3, 0, ""},
 	} {
@@ -118,11 +119,11 @@ func TestWhatHappensToATargetAtItsTurn(t *testing.T) {
 	}{
 		"behind":                           {runtimeWith(), "", model.TargetRunning, ""},
 		"behind after an attempt":          {runtimeWith(), "op", model.TargetRunning, ""},
-		"an outage does not skip it":       {runtimeWith(gardenDown, noShoot), "", model.TargetPending, reasonGardenUnreachable},
-		"being deleted":                    {runtimeWith(outOfService, busy), "", model.TargetSkipped, reasonNotInService},
-		"without a Shoot":                  {runtimeWith(noShoot), "", model.TargetSkipped, reasonShootNotFound},
-		"busy":                             {runtimeWith(busy, upgraded), "", model.TargetPending, reasonOperationInProgress},
-		"upgraded by someone else":         {runtimeWith(upgraded), "", model.TargetSkipped, reasonAlreadyUpgraded},
+		"an outage does not skip it":       {runtimeWith(gardenDown, noShoot), "", model.TargetPending, model.ReasonGardenUnreachable},
+		"being deleted":                    {runtimeWith(outOfService, busy), "", model.TargetSkipped, model.ReasonNotInService},
+		"without a Shoot":                  {runtimeWith(noShoot), "", model.TargetSkipped, model.ReasonShootNotFound},
+		"busy":                             {runtimeWith(busy, upgraded), "", model.TargetPending, model.ReasonOperationInProgress},
+		"upgraded by someone else":         {runtimeWith(upgraded), "", model.TargetSkipped, model.ReasonAlreadyUpgraded},
 		"upgraded by an earlier attempt":   {runtimeWith(upgraded), "op", model.TargetSucceeded, ""},
 		"written, but Gardener has failed": {runtimeWith(upgraded, gardenerFailed), "op", model.TargetRunning, ""},
 		"applied, but an error remains":    {runtimeWith(upgraded, hasError), "op", model.TargetRunning, ""},

@@ -15,7 +15,7 @@ func (s *Service) Pause(ctx context.Context, id, reason string, caller model.Cal
 	from := []model.RolloutState{model.RolloutRunning}
 	return s.transition(ctx, id, "paused", caller, from, func(_ *storage.Tx, rollout *model.Rollout) error {
 		rollout.State = model.RolloutPaused
-		rollout.Reason = reason
+		rollout.SetReason("", reason)
 		return nil
 	})
 }

@@ -109,7 +109,7 @@ func (r *reconciler) haltIfNeeded(ctx context.Context, failed *model.Target) err
 		return nil
 	}
 	r.rollout.State = model.RolloutHalted
-	r.rollout.Reason = why.message
+	r.rollout.SetReason(why.reason, why.message)
 	r.tx.AfterCommit(func() { r.logger.Warn("a rollout has halted", "rollout", r.rollout.ID, "reason", why.reason) })
 	return r.saveAndRecord("halted")
 }
@@ -205,12 +205,12 @@ func (r *reconciler) tryStart(ctx context.Context, target *model.Target) error {
 	return r.setState(target, state, why)
 }
 
-// setState stores a target's state with the message of its cause, and logs the cause's code.
+// setState stores a target's state with its cause, and logs the cause's code.
 // It writes nothing if the row would stay the same.
 func (r *reconciler) setState(target *model.Target, state model.TargetState, why cause) error {
 	before := *target
 	target.State = state
-	target.Detail = why.message
+	target.SetReason(why.reason, why.message)
 	if *target == before {
 		return nil
 	}

@@ -27,7 +27,7 @@ func (s *Service) Resume(ctx context.Context, id string, ifPaused bool, caller m
 			rollout.Accepted = tallies[id].Failed
 		}
 		rollout.State = model.RolloutRunning
-		rollout.Reason = ""
+		rollout.SetReason("", "")
 		return nil
 	})
 }

@@ -21,7 +21,7 @@ func (s *Service) Retry(ctx context.Context, id string, caller model.Caller) err
 				"no runtime of rollout %s has failed, so there is nothing to retry", id)
 		}
 		rollout.State = model.RolloutRunning
-		rollout.Reason = ""
+		rollout.SetReason("", "")
 		rollout.Accepted = 0
 		rollout.FinishedAt = nil
 		return tx.MoveTargets(id, model.TargetFailed, model.TargetPending, "")

@@ -40,11 +40,11 @@ func (r runtime) obstacle() (why cause, found bool) {
 	const gone = "its Shoot is gone or going"
 	switch {
 	case !r.inService:
-		return cause{reasonNotInService, "it is " + string(r.phase)}, true
+		return cause{model.ReasonNotInService, "it is " + string(r.phase)}, true
 	case r.shoot == nil:
-		return cause{reasonShootNotFound, gone}, true
+		return cause{model.ReasonShootNotFound, gone}, true
 	case r.shoot.DeletionTimestamp != nil:
-		return cause{reasonShootDeleting, gone}, true
+		return cause{model.ReasonShootDeleting, gone}, true
 	}
 	return cause{}, false
 }

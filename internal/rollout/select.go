@@ -37,11 +37,11 @@ func evaluate(r runtime, resolve resolveVersions, plan model.RolloutPlan, now ti
 		return candidate{}, why
 	}
 	if resolve == nil {
-		return candidate{}, cause{reasonPlanUnknown, "its plan is not in the catalog"}
+		return candidate{}, cause{model.ReasonPlanUnknown, "its plan is not in the catalog"}
 	}
 	toKubernetes, toImage, err := resolve(plan.KubernetesVersion, plan.ImageVersion)
 	if err != nil {
-		return candidate{}, cause{reasonVersionNotOffered, err.Error()}
+		return candidate{}, cause{model.ReasonVersionNotOffered, err.Error()}
 	}
 	upgrade := model.Upgrade{
 		FromKubernetes: r.shoot.Spec.Kubernetes.Version,

@@ -58,12 +58,12 @@ func TestWhichRuntimesAreLeftOut(t *testing.T) {
 	}{
 		"ready":               {runtimeWith(), offered, ""},
 		"busy":                {runtimeWith(busy), offered, ""},
-		"not in service":      {runtimeWith(outOfService, noShoot), offered, reasonNotInService},
-		"without a Shoot":     {runtimeWith(noShoot), offered, reasonShootNotFound},
-		"Shoot being deleted": {runtimeWith(shootDeleting), offered, reasonShootDeleting},
-		"plan removed":        {runtimeWith(), nil, reasonPlanUnknown},
-		"version not in plan": {runtimeWith(), notOffered, reasonVersionNotOffered},
-		"at the version":      {runtimeWith(upgraded), offered, reasonAlreadyUpgraded},
+		"not in service":      {runtimeWith(outOfService, noShoot), offered, model.ReasonNotInService},
+		"without a Shoot":     {runtimeWith(noShoot), offered, model.ReasonShootNotFound},
+		"Shoot being deleted": {runtimeWith(shootDeleting), offered, model.ReasonShootDeleting},
+		"plan removed":        {runtimeWith(), nil, model.ReasonPlanUnknown},
+		"version not in plan": {runtimeWith(), notOffered, model.ReasonVersionNotOffered},
+		"at the version":      {runtimeWith(upgraded), offered, model.ReasonAlreadyUpgraded},
 	} {
 		t.Run(name, func(t *testing.T) {
 			found, why := evaluate(c.runtime, c.resolve, model.RolloutPlan{KubernetesVersion: "1.35"}, noon)
