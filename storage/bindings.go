@@ -21,7 +21,7 @@ func (tx *Tx) SaveBinding(instance *model.Instance, binding *model.Binding) erro
 	return tx.noteBindingsDue(instance)
 }
 
-// DeleteBindings forgets bindings of a locked instance, once they are gone from its cluster.
+// DeleteBindings deletes the rows of a locked instance's bindings, once they are gone from its cluster.
 func (tx *Tx) DeleteBindings(instance *model.Instance, bindings []*model.Binding) error {
 	if len(bindings) == 0 {
 		return nil

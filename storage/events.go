@@ -13,8 +13,8 @@ func (tx *Tx) RecordEvent(event *model.Event) error {
 	return tx.db.Create(event).Error
 }
 
-// Events returns up to limit events, the newest first: those of one runtime if it is named, and
-// those before an event if that is.
+// Events returns up to limit events, the newest first. If runtimeID is set, it returns only that runtime's.
+// If before is set, it returns only events older than that one.
 func (q queries) Events(ctx context.Context, runtimeID, before string, limit int) ([]*model.Event, error) {
 	query := q.db.WithContext(ctx).Where(&model.Event{RuntimeID: runtimeID})
 	if before != "" {
@@ -25,7 +25,7 @@ func (q queries) Events(ctx context.Context, runtimeID, before string, limit int
 	return events, err
 }
 
-// PruneEvents forgets up to limit events that are older than retention, and returns how many.
+// PruneEvents deletes up to limit events that are older than retention, and returns how many.
 func (tx *Tx) PruneEvents(retention time.Duration, limit int) (int, error) {
 	result := tx.db.Exec(`DELETE FROM events WHERE id IN (SELECT id FROM events WHERE at < ? LIMIT ?)`, tx.Now.Add(-retention), limit)
 	return int(result.RowsAffected), result.Error

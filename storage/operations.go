@@ -77,7 +77,7 @@ func (tx *Tx) BusyRuntimes() ([]string, error) {
 	return ids, err
 }
 
-// PruneOperations forgets up to limit operations that ended longer ago than retention, and returns
+// PruneOperations deletes up to limit operations that ended longer ago than retention, and returns
 // how many. An instance's latest operation, and its platform's latest, are never pruned.
 func (tx *Tx) PruneOperations(retention time.Duration, limit int) (int, error) {
 	result := tx.db.Exec(`

@@ -14,13 +14,13 @@ func (q queries) Pause(ctx context.Context) (*model.Pause, error) {
 	return take[model.Pause](q.db.WithContext(ctx).Table("pause"))
 }
 
-// BeginPause keeps workers from beginning any step. It reports false if they were kept already.
+// BeginPause stops workers from starting any step. It reports false if work was paused already.
 func (tx *Tx) BeginPause(by, reason string) (bool, error) {
 	result := tx.db.Exec(`UPDATE pause SET since = ?, paused_by = ?, reason = ? WHERE since IS NULL`, tx.Now, by, reason)
 	return result.RowsAffected > 0, result.Error
 }
 
-// EndPause lets work go on. It reports false if it was going on.
+// EndPause resumes work. It reports false if work was not paused.
 func (tx *Tx) EndPause() (bool, error) {
 	pause, err := take[model.Pause](tx.forUpdate().Table("pause"))
 	if err != nil || pause.Since == nil {
@@ -30,7 +30,7 @@ func (tx *Tx) EndPause() (bool, error) {
 	if err := tx.db.Exec(`UPDATE pause SET since = NULL, paused_by = '', reason = '', total = ?`, int64(total)).Error; err != nil {
 		return false, err
 	}
-	// The jobs of runtimes that were woken meanwhile have been dropped, so those fall due.
+	// Jobs are dropped during a pause, so the runtimes that were enqueued meanwhile become due now.
 	dropped := tx.forUpdateSkipLocked().Model(&lease{}).Select("runtime_id").Where("woken AND token = ''")
 	return true, tx.db.Exec(`UPDATE leases SET woken = FALSE, due_at = ? WHERE runtime_id IN (?)`, tx.Now, dropped).Error
 }

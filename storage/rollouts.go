@@ -20,7 +20,7 @@ func (q queries) Rollout(ctx context.Context, id string) (*model.Rollout, error)
 	return take[model.Rollout](q.db.WithContext(ctx).Where("id = ?", id))
 }
 
-// Rollouts returns up to limit rollouts, the newest first: those before one, if that is named.
+// Rollouts returns up to limit rollouts, the newest first. If before is set, it returns only older ones.
 func (q queries) Rollouts(ctx context.Context, before string, limit int) (rollouts []*model.Rollout, err error) {
 	query := q.db.WithContext(ctx)
 	if before != "" {
@@ -30,7 +30,7 @@ func (q queries) Rollouts(ctx context.Context, before string, limit int) (rollou
 	return rollouts, err
 }
 
-// OpenRollouts returns the ids of those that have something to do or to watch. It returns none once
+// OpenRollouts returns the ids of the rollouts that need reconciling. It returns none once
 // a newer release has migrated the database.
 func (s *Store) OpenRollouts(ctx context.Context) (ids []string, err error) {
 	err = s.db.WithContext(ctx).Raw(`
@@ -41,7 +41,7 @@ func (s *Store) OpenRollouts(ctx context.Context) (ids []string, err error) {
 	return ids, err
 }
 
-// LockRollout keeps others from a rollout and its targets until the transaction ends. It comes before any instance's lock.
+// LockRollout locks a rollout and its targets until the transaction ends. Take this lock before any instance's.
 func (tx *Tx) LockRollout(id string) (*model.Rollout, error) {
 	return take[model.Rollout](tx.forUpdate().Where("id = ?", id))
 }
@@ -51,8 +51,8 @@ func (tx *Tx) TryLockRollout(id string) (*model.Rollout, error) {
 	return take[model.Rollout](tx.forUpdateSkipLocked().Where("id = ?", id))
 }
 
-// TryLockRuntime is LockRuntime, but returns ErrNotFound if another transaction has it. One that
-// takes several runtimes must not wait for any.
+// TryLockRuntime is LockRuntime, but returns ErrNotFound if another transaction has the lock. A transaction
+// that locks several runtimes uses it, since waiting could deadlock.
 func (tx *Tx) TryLockRuntime(runtimeID string) (*model.Instance, error) {
 	return take[model.Instance](tx.forUpdateSkipLocked().Where("runtime_id = ?", runtimeID))
 }
@@ -79,14 +79,14 @@ func (tx *Tx) MoveTargetsWithReason(rolloutID string, from, to model.TargetState
 		WHERE rollout_id = ? AND state = ?`, to, detail, code, detail, rolloutID, from).Error
 }
 
-// Targets returns a rollout's targets in the order of their turns: those in a state if one is
-// given, and up to limit of them unless that is negative.
+// Targets returns up to limit of a rollout's targets, in upgrade order. An empty state selects all states, and
+// a negative limit means no limit.
 func (q queries) Targets(ctx context.Context, rolloutID string, state model.TargetState, limit int) (targets []*model.Target, err error) {
 	err = q.db.WithContext(ctx).Where(&model.Target{RolloutID: rolloutID, State: state}).Order("wave, place").Limit(limit).Find(&targets).Error
 	return targets, err
 }
 
-// Tallies counts the targets of rollouts, by rollout: those of the canary wave alone, or all.
+// Tallies counts each rollout's targets by state. If canaries is true, it counts only the canary wave.
 func (q queries) Tallies(ctx context.Context, canaries bool, rolloutIDs ...string) (map[string]model.Tally, error) {
 	query := q.db.WithContext(ctx).Model(&model.Target{}).Where("rollout_id IN ?", rolloutIDs)
 	if canaries {
@@ -107,7 +107,7 @@ func (q queries) Tallies(ctx context.Context, canaries bool, rolloutIDs ...strin
 	return tallies, err
 }
 
-// PruneRollouts forgets up to limit rollouts that ended longer ago than retention, and returns how many.
+// PruneRollouts deletes up to limit rollouts that ended longer ago than retention, and returns how many.
 func (tx *Tx) PruneRollouts(retention time.Duration, limit int) (int, error) {
 	result := tx.db.Exec(`DELETE FROM rollouts WHERE id IN (SELECT id FROM rollouts WHERE finished_at < ? LIMIT ?)`, tx.Now.Add(-retention), limit)
 	return int(result.RowsAffected), result.Error

@@ -47,8 +47,8 @@ const (
 	Reserved State = "reserved"
 )
 
-// Stock is a snapshot of the accounts, from the garden, the database and the catalog.
-type Stock struct {
+// Inventory is a snapshot of the accounts, from the garden, the database and the catalog.
+type Inventory struct {
 	Bindings []Binding
 	model.Ledger
 	// Shoots counts the Shoots in each account, including those that Trellis did not create.
@@ -68,7 +68,7 @@ type Account struct {
 }
 
 // List returns every account, by name.
-func (s Stock) List() []Account {
+func (s Inventory) List() []Account {
 	accounts := []Account{}
 	listed := map[string]bool{}
 	for _, binding := range s.Bindings {
@@ -86,7 +86,7 @@ func (s Stock) List() []Account {
 	return accounts
 }
 
-func (s Stock) describe(binding Binding) Account {
+func (s Inventory) describe(binding Binding) Account {
 	account := Account{
 		Name:     binding.Name,
 		Pool:     model.AccountPool{Type: binding.Type, Dedicated: !binding.Shared}.Name(),
@@ -97,7 +97,7 @@ func (s Stock) describe(binding Binding) Account {
 	return account
 }
 
-func (s Stock) stateOf(binding Binding, account Account) State {
+func (s Inventory) stateOf(binding Binding, account Account) State {
 	record, recorded := s.Accounts[binding.Name]
 	switch {
 	case binding.Dirty || record.Dirty:
@@ -124,7 +124,7 @@ func (s Stock) stateOf(binding Binding, account Account) State {
 // Choose returns the account for a tenant's next cluster, or "" if the pool has none. In a shared pool it
 // picks the least used account. In a dedicated pool it picks the tenant's fullest account that has room, so
 // that the tenant's other accounts can drain. If the tenant has none with room, it picks a free one.
-func (s Stock) Choose(pool model.AccountPool, tenant string) string {
+func (s Inventory) Choose(pool model.AccountPool, tenant string) string {
 	fitting := slices.DeleteFunc(s.List(), func(a Account) bool {
 		usable := a.State == Shared || a.State == Free || s.claimedBy(tenant, a)
 		return a.Pool != pool.Name() || !hasRoom(a, pool) || !usable
@@ -142,7 +142,7 @@ func (s Stock) Choose(pool model.AccountPool, tenant string) string {
 
 // claimedBy reports whether an account is the tenant's. If the database has no record of the account,
 // its tenant comes from a label, and so may be in the form of a label value.
-func (s Stock) claimedBy(tenant string, account Account) bool {
+func (s Inventory) claimedBy(tenant string, account Account) bool {
 	if account.State != Claimed {
 		return false
 	}
@@ -172,7 +172,7 @@ type Summary struct {
 func (s Summary) Exhausted() bool { return s.Available == 0 && (!s.Retired || s.Waiting > 0) }
 
 // Summarise returns a Summary for each of the given pools, in the same order.
-func (s Stock) Summarise(pools []model.AccountPool) []Summary {
+func (s Inventory) Summarise(pools []model.AccountPool) []Summary {
 	accounts := s.List()
 	summaries := make([]Summary, len(pools))
 	for i, pool := range pools {

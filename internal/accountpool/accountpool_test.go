@@ -9,16 +9,16 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-func stockOf(accounts map[string]string) Stock {
-	stock := Stock{
+func stockOf(accounts map[string]string) Inventory {
+	inventory := Inventory{
 		Ledger: model.Ledger{Accounts: map[string]model.Account{}, Claims: map[string]int{}},
 		Shoots: map[string]int{},
 	}
 	for name, labelled := range accounts {
 		set, _ := labels.ConvertSelectorToLabelsMap("hyperscalerType=aws" + labelled)
-		stock.Bindings = append(stock.Bindings, BindingOf(name, set))
+		inventory.Bindings = append(inventory.Bindings, BindingOf(name, set))
 	}
-	return stock
+	return inventory
 }
 
 func TestADedicatedAccountGoesOnlyToItsTenantOrWhenItIsFree(t *testing.T) {
@@ -45,46 +45,46 @@ func TestADedicatedAccountGoesOnlyToItsTenantOrWhenItIsFree(t *testing.T) {
 		"named by a plan":               {named: true},
 		"of another type":               {labels: "-eu"},
 	} {
-		stock := stockOf(map[string]string{"a": c.labels})
-		stock.Claims["a"] = c.claims
-		stock.Shoots["a"] = c.shoots
+		inventory := stockOf(map[string]string{"a": c.labels})
+		inventory.Claims["a"] = c.claims
+		inventory.Shoots["a"] = c.shoots
 		if c.record.Tenant != "" {
-			stock.Accounts["a"] = c.record
+			inventory.Accounts["a"] = c.record
 		}
 		if c.named {
-			stock.Named = []string{"a"}
+			inventory.Named = []string{"a"}
 		}
-		assert.Equal(t, c.gets, stock.Choose(model.AccountPool{Type: "aws", Dedicated: true, Capacity: 2}, "us") == "a", name)
+		assert.Equal(t, c.gets, inventory.Choose(model.AccountPool{Type: "aws", Dedicated: true, Capacity: 2}, "us") == "a", name)
 	}
 }
 
 func TestATenantFillsItsOwnAccountsBeforeItTakesAnother(t *testing.T) {
-	stock := stockOf(map[string]string{"a": "", "b": "", "c": ""})
+	inventory := stockOf(map[string]string{"a": "", "b": "", "c": ""})
 	pool := model.AccountPool{Type: "aws", Dedicated: true, Capacity: 3}
-	stock.Accounts["b"], stock.Accounts["c"] = model.Account{Tenant: "us"}, model.Account{Tenant: "us"}
-	stock.Claims["b"], stock.Claims["c"] = 1, 2
+	inventory.Accounts["b"], inventory.Accounts["c"] = model.Account{Tenant: "us"}, model.Account{Tenant: "us"}
+	inventory.Claims["b"], inventory.Claims["c"] = 1, 2
 	var chosen string
 	for range 4 {
-		account := stock.Choose(pool, "us")
+		account := inventory.Choose(pool, "us")
 		chosen += account
-		stock.Claims[account]++
+		inventory.Claims[account]++
 	}
 	assert.Equal(t, "cbba", chosen)
 }
 
 func TestTheLeastUsedSharedAccountComesFirst(t *testing.T) {
-	stock := stockOf(map[string]string{
+	inventory := stockOf(map[string]string{
 		"a": ",shared=true", "b": ",shared=true", "c": ",shared=true,dirty=true", "d": "", "e": ",shared=true",
 	})
-	stock.Claims["a"], stock.Accounts["e"] = 1, model.Account{Tenant: "them"}
+	inventory.Claims["a"], inventory.Accounts["e"] = 1, model.Account{Tenant: "them"}
 	pool := model.AccountPool{Type: "aws", Capacity: 2}
 	assert.Equal(t, []Summary{{Pool: "aws/shared", Accounts: 4, Available: 2, Dirty: 1}},
-		stock.Summarise([]model.AccountPool{pool}))
+		inventory.Summarise([]model.AccountPool{pool}))
 	var chosen string
 	for range 5 {
-		account := stock.Choose(pool, "us")
+		account := inventory.Choose(pool, "us")
 		chosen += account
-		stock.Claims[account]++
+		inventory.Claims[account]++
 	}
 	assert.Equal(t, "bab", chosen)
 }

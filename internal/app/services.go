@@ -28,17 +28,17 @@ func (a *App) makeServices(ctx context.Context) error {
 	detector := drift.NewDetector(a.deps.Garden, a.deps.Management)
 
 	a.lifecycle = lifecycle.New(lifecycle.Options{
-		Store:        a.store,
-		Engine:       a.engine,
-		Plans:        a.plans,
-		Garden:       a.deps.Garden,
-		Accounts:     accounts,
-		Drift:        detector,
-		Access:       a.deps.Clusters,
-		Watch:        a.deps,
-		Keys:         a.keys,
-		Dashboards:   dashboards,
-		Logger:       a.logger,
+		Store:      a.store,
+		Engine:     a.engine,
+		Plans:      a.plans,
+		Garden:     a.deps.Garden,
+		Accounts:   accounts,
+		Drift:      detector,
+		Access:     a.deps.Clusters,
+		Watch:      a.deps,
+		Keys:       a.keys,
+		Dashboards: dashboards,
+		Logger:     a.logger,
 	})
 	a.rollouts = rollout.New(rollout.Options{
 		Store:    a.store,
@@ -62,6 +62,6 @@ func (a *App) makeServices(ctx context.Context) error {
 		Dashboards: dashboards,
 		Simulated:  a.config.Simulate,
 	})
-	a.meter.Watch(telemetry.Fleet{Census: a.fleet.Stats, Garden: a.deps.Garden.Outage, Pools: a.fleet.Pools})
+	a.meter.Watch(telemetry.Fleet{Stats: a.fleet.Stats, Garden: a.deps.Garden.Outage, Pools: a.fleet.Pools})
 	return nil
 }

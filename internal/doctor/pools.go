@@ -18,13 +18,13 @@ func (c Checker) pools(ctx context.Context, inspection storage.Inspection, ident
 	if inspection.Known == 0 || identity == "" {
 		return []Check{skipped(name, "the database and the garden")}
 	}
-	stock, err := c.Garden.Stock(ctx, inspection.Ledger, c.Catalog.NamedAccounts())
+	inventory, err := c.Garden.Inventory(ctx, inspection.Ledger, c.Catalog.NamedAccounts())
 	if err != nil {
 		const remedy = "let the broker list and watch CredentialsBindings, as the role trellis-project does"
 		return []Check{failed(name, err, remedy)}
 	}
 	pools := c.Catalog.Pools()
-	for i, summary := range stock.Summarise(pools) {
+	for i, summary := range inventory.Summarise(pools) {
 		checks = append(checks, checkPool(pools[i], summary))
 	}
 	return checks

@@ -104,7 +104,7 @@ func (d *Detector) OfShoot(ctx context.Context, instance *model.Instance) ([]Fin
 	found := one(ChangedSpec, "the Shoot differs in "+strings.Join(fields, ", "))
 	found[0].Deviations, found[0].Repairable = deviations, instance.Status.Phase == model.PhaseReady && len(RepairableFields(deviations)) > 0
 	if !found[0].Repairable {
-		found[0].Remedy = "no repair can set this back; have the customer ask for what the Shoot has, or mend it by hand"
+		found[0].Remedy = "no repair can set this back; have the customer ask for what the Shoot has, or fix it by hand"
 	}
 	return found, nil
 }

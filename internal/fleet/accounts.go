@@ -10,11 +10,11 @@ import (
 
 // Accounts returns the pooled cloud accounts. It calls the garden only if pools are in use.
 func (s *Service) Accounts(ctx context.Context) (adminapi.AccountList, error) {
-	stock, err := s.accounts.Stock(ctx)
+	inventory, err := s.accounts.Inventory(ctx)
 	if err != nil {
 		return adminapi.AccountList{}, err
 	}
-	return adminapi.AccountList{Pools: stock.Summarise(s.catalog.Pools()), Accounts: stock.List()}, nil
+	return adminapi.AccountList{Pools: inventory.Summarise(s.catalog.Pools()), Accounts: inventory.List()}, nil
 }
 
 // Pools summarises the pools from the watch caches, without calling the garden. It returns nil while the
@@ -24,10 +24,10 @@ func (s *Service) Pools(stats model.FleetStats) []accountpool.Summary {
 	if !current {
 		return nil
 	}
-	stock := accountpool.Stock{
+	inventory := accountpool.Inventory{
 		Bindings: bindings, Ledger: stats.Ledger, Shoots: s.garden.WatchedUse(), Named: s.catalog.NamedAccounts(),
 	}
-	return stock.Summarise(s.catalog.Pools())
+	return inventory.Summarise(s.catalog.Pools())
 }
 
 // CleanedAccount returns an account that has just been marked as clean. Before is the account as it was.
@@ -40,11 +40,11 @@ func (s *Service) CleanedAccount(ctx context.Context, before accountpool.Account
 
 // likelyAccount returns the account that a claim would get now, and claims nothing.
 func (s *Service) likelyAccount(ctx context.Context, wanted model.AccountPool, tenant model.Tenant) (string, error) {
-	stock, err := s.accounts.Stock(ctx)
+	inventory, err := s.accounts.Inventory(ctx)
 	if err != nil {
 		return "", err
 	}
-	account := stock.Choose(wanted, tenant.Account)
+	account := inventory.Choose(wanted, tenant.Account)
 	if account != "" {
 		return account, nil
 	}

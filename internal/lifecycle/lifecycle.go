@@ -74,8 +74,8 @@ func (s *Service) Catalog() *catalog.Snapshot { return s.plans.Current() }
 type Watch interface {
 	// Progress describes Gardener's work on a generation, or fails while the garden is unreachable.
 	Progress(instance *model.Instance, generation int64) (string, error)
-	// Strays reports whether the Shoot may differ from spec in a field that others change too, such as hibernation.
-	Strays(instance *model.Instance, spec model.Spec, field model.Field) bool
+	// MayDiffer reports whether the Shoot may differ from spec in a field that others change too, such as hibernation.
+	MayDiffer(instance *model.Instance, spec model.Spec, field model.Field) bool
 }
 
 // Accepted is the answer to a request for a change.

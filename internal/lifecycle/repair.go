@@ -31,7 +31,7 @@ func (s *Service) Repair(ctx context.Context, id string, caller model.Caller) (R
 			"instance %q is %s; wait until that has ended, or cancel it", instance.ID, instance.Status.Phase)
 	case instance.Status.Phase != model.PhaseReady:
 		return Repair{}, model.Refuse(model.RefusedInstanceNotReady,
-			"instance %q is %s, which a repair does not mend", instance.ID, instance.Status.Phase)
+			"instance %q is %s, which a repair cannot change", instance.ID, instance.Status.Phase)
 	}
 	ofShoot, err := s.drift.OfShoot(ctx, instance)
 	if err != nil {

@@ -130,7 +130,7 @@ func (s *Service) alreadyApplied(instance *model.Instance, op model.Operation, l
 	}
 	mayDiffer := func(field model.Field) bool {
 		return slices.Contains(instance.Status.Details.DirtyFields, field) ||
-			s.watch.Strays(instance, op.Desired.Spec, field)
+			s.watch.MayDiffer(instance, op.Desired.Spec, field)
 	}
 	return sameConfig(op.Desired, instance.Config) && !slices.ContainsFunc(op.UpdateMask, mayDiffer)
 }

@@ -22,26 +22,26 @@ func NewAccounts(store *storage.Store, garden *garden.Client, catalog *catalog.C
 	return &Accounts{store: store, garden: garden, catalog: catalog}
 }
 
-// Stock returns all pooled accounts. It does not call the garden if no plan has a pool and no account is claimed.
-func (a *Accounts) Stock(ctx context.Context) (accountpool.Stock, error) {
+// Inventory returns all pooled accounts. It does not call the garden if no plan has a pool and no account is claimed.
+func (a *Accounts) Inventory(ctx context.Context) (accountpool.Inventory, error) {
 	ledger, err := a.store.Ledger(ctx)
 	if err != nil {
-		return accountpool.Stock{}, err
+		return accountpool.Inventory{}, err
 	}
 	if len(a.catalog.Pools()) == 0 && len(ledger.Accounts) == 0 {
-		return accountpool.Stock{Ledger: ledger}, nil
+		return accountpool.Inventory{Ledger: ledger}, nil
 	}
-	stock, err := a.garden.Stock(ctx, ledger, a.catalog.NamedAccounts())
-	return stock, GardenRefusal("the list of accounts", err)
+	inventory, err := a.garden.Inventory(ctx, ledger, a.catalog.NamedAccounts())
+	return inventory, GardenRefusal("the list of accounts", err)
 }
 
 // Find returns one pooled account.
 func (a *Accounts) Find(ctx context.Context, name string) (accountpool.Account, error) {
-	stock, err := a.Stock(ctx)
+	inventory, err := a.Inventory(ctx)
 	if err != nil {
 		return accountpool.Account{}, err
 	}
-	for _, account := range stock.List() {
+	for _, account := range inventory.List() {
 		if account.Name == name {
 			return account, nil
 		}

@@ -71,7 +71,7 @@ type Operation struct {
 	Kind      Kind
 	Caller    Caller `gorm:"embedded"`
 	State     OperationState
-	Desired Config `gorm:"serializer:document"`
+	Desired   Config `gorm:"serializer:document"`
 	// UpdateMask lists the fields that an update sets on the Shoot. It leaves all others alone.
 	UpdateMask []Field `gorm:"column:named;serializer:json"`
 	// Seed is where a migration leads.

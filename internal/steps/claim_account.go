@@ -28,28 +28,28 @@ func (s claimAccount) Run(ctx context.Context, task *engine.Task) engine.Result 
 		return engine.Done()
 	}
 	pool := task.Desired().Spec.AccountPool
-	stock := accountpool.Stock{Named: s.NamedAccounts}
+	inventory := accountpool.Inventory{Named: s.NamedAccounts}
 	var err error
-	stock.Bindings, err = s.Garden.Accounts(ctx)
+	inventory.Bindings, err = s.Garden.Accounts(ctx)
 	if err == nil && pool.Dedicated {
-		stock.Shoots, err = s.Garden.Use(ctx)
+		inventory.Shoots, err = s.Garden.Use(ctx)
 	}
 	if err != nil {
 		return gardenError(fmt.Errorf("listing the cloud accounts: %w", err))
 	}
 	return engine.Decide(func(ctx context.Context, tx *engine.Tx, instance *model.Instance) (_ engine.Result, err error) {
-		stock.Ledger, err = tx.LockLedger(ctx)
+		inventory.Ledger, err = tx.LockLedger(ctx)
 		if err != nil {
 			return engine.Result{}, err
 		}
-		account := stock.Choose(pool, instance.Tenant.Account)
+		account := inventory.Choose(pool, instance.Tenant.Account)
 		if account == "" {
 			instance.WaitForAccount(s.Name(), pool)
 			const message = "no cloud account is free for this plan; the cluster is built as soon as the operator adds one"
 			return engine.Wait(model.ReasonNoAccountAvailable, message, claimLimit), nil
 		}
 		instance.AccountClaim = model.AccountClaim{Account: account, Dedicated: pool.Dedicated}
-		if _, assigned := stock.Accounts[account]; pool.Dedicated && !assigned {
+		if _, assigned := inventory.Accounts[account]; pool.Dedicated && !assigned {
 			err = tx.AssignAccount(account, instance.Tenant.Account)
 		}
 		return engine.Done(), err

@@ -12,14 +12,14 @@ import (
 
 // Fleet is where the gauges come from. They describe the whole database, so every replica reports the same.
 type Fleet struct {
-	Census func(context.Context) (model.FleetStats, error)
+	Stats func(context.Context) (model.FleetStats, error)
 	// Garden returns an error while the garden's Shoots cannot be watched.
 	Garden func() error
 	// Pools returns nothing while the garden's accounts cannot be watched.
 	Pools func(model.FleetStats) []accountpool.Summary
 }
 
-// Watch has each scrape look at the fleet.
+// Watch adds the fleet's gauges to each scrape.
 func (t *Telemetry) Watch(fleet Fleet) { t.registry.MustRegister(fleetCollector{fleet}) }
 
 func gauge(name, help string, labels ...string) *prometheus.Desc {
@@ -42,7 +42,7 @@ var (
 	available = gauge("pool_available_accounts", "Accounts of a pool that could take a new tenant's cluster; absent if only retired plans use the pool.", "pool")
 	dirty     = gauge("pool_dirty_accounts", "Accounts of a pool that wait to be cleaned.", "pool")
 	waiting   = gauge("pool_waiting_runtimes", "Provisionings that have found no account in a pool.", "pool")
-	braked    = gauge("deletion_stopped", "Whether automatic deletion of trials has hit its limit and waits for an operator.")
+	stopped   = gauge("deletion_stopped", "Whether automatic deletion of trials has hit its limit and waits for an operator.")
 	rollouts  = gauge("rollouts", "Rollouts that are running, paused or halted.", "state")
 )
 
@@ -57,43 +57,44 @@ func (f fleetCollector) Collect(metrics chan<- prometheus.Metric) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	census, err := f.Census(ctx)
-	send(gardenUp, truth(f.Garden() == nil))
-	if send(databaseUp, truth(err == nil)); err != nil {
+	stats, err := f.Stats(ctx)
+	send(gardenUp, boolValue(f.Garden() == nil))
+	send(databaseUp, boolValue(err == nil))
+	if err != nil {
 		return
 	}
 	counts, troubles := map[[2]string]int{}, 0
-	for _, group := range census.Groups {
+	for _, group := range stats.Groups {
 		counts[[2]string{group.Plan, string(group.State)}] += group.Runtimes
 		troubles += group.Troubled
 	}
 	for labels, count := range counts {
 		send(runtimes, float64(count), labels[:]...)
 	}
-	for step, count := range census.PendingRetries {
+	for step, count := range stats.PendingRetries {
 		send(skipped, float64(count), step)
 	}
 	send(troubled, float64(troubles))
-	send(paused, truth(census.Paused))
-	send(queued, float64(census.Queued))
-	send(queueAge, census.QueueAge.Seconds())
-	send(braked, truth(census.DeletionStopped))
+	send(paused, boolValue(stats.Paused))
+	send(queued, float64(stats.Queued))
+	send(queueAge, stats.QueueAge.Seconds())
+	send(stopped, boolValue(stats.DeletionStopped))
 	for _, state := range []model.RolloutState{model.RolloutRunning, model.RolloutPaused, model.RolloutHalted} {
-		send(rollouts, float64(census.Rollouts[state]), string(state))
+		send(rollouts, float64(stats.Rollouts[state]), string(state))
 	}
-	for _, summary := range f.Pools(census) {
+	for _, summary := range f.Pools(stats) {
 		if !summary.Retired {
 			send(available, float64(summary.Available), summary.Pool)
 		}
 		send(dirty, float64(summary.Dirty), summary.Pool)
 		send(waiting, float64(summary.Waiting), summary.Pool)
 	}
-	if !census.SoonestExpiry.IsZero() {
-		send(expiry, float64(census.SoonestExpiry.Unix()))
+	if !stats.SoonestExpiry.IsZero() {
+		send(expiry, float64(stats.SoonestExpiry.Unix()))
 	}
 }
 
-func truth(holds bool) float64 {
+func boolValue(holds bool) float64 {
 	if holds {
 		return 1
 	}

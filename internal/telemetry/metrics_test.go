@@ -172,7 +172,7 @@ func TestWithoutTheDatabaseTheFleetIsAbsentAndNotZero(t *testing.T) {
 	t.Parallel()
 	meter := telemetry.New()
 	meter.Watch(telemetry.Fleet{
-		Census: func(context.Context) (model.FleetStats, error) { return model.FleetStats{}, errors.New("it is down") },
+		Stats:  func(context.Context) (model.FleetStats, error) { return model.FleetStats{}, errors.New("it is down") },
 		Garden: func() error { return nil },
 	})
 	assert.Equal(t, []string{"trellis_database_up 0", "trellis_garden_up 1"}, regexp.MustCompile(`(?m)^trellis_.*`).FindAllString(served(meter), -1))

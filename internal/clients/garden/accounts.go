@@ -71,13 +71,13 @@ func (c *Client) Accounts(ctx context.Context) (bindings []accountpool.Binding, 
 	return bindings, nil
 }
 
-// Stock adds what the garden knows of the accounts to what the database and the catalog do.
-func (c *Client) Stock(ctx context.Context, ledger model.Ledger, named []string) (stock accountpool.Stock, err error) {
-	stock = accountpool.Stock{Ledger: ledger, Named: named}
-	if stock.Bindings, err = c.Accounts(ctx); err == nil {
-		stock.Shoots, err = c.Use(ctx)
+// Inventory adds what the garden knows of the accounts to what the database and the catalog do.
+func (c *Client) Inventory(ctx context.Context, ledger model.Ledger, named []string) (inventory accountpool.Inventory, err error) {
+	inventory = accountpool.Inventory{Ledger: ledger, Named: named}
+	if inventory.Bindings, err = c.Accounts(ctx); err == nil {
+		inventory.Shoots, err = c.Use(ctx)
 	}
-	return stock, err
+	return inventory, err
 }
 
 // WatchedUse counts by their account the Shoots that have our label, at no cost to the garden.

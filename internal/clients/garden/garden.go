@@ -47,7 +47,7 @@ type Client struct {
 	security  *securityclient.SecurityV1alpha1Client
 	logger    *slog.Logger
 
-	// identity is the garden that the database belongs to; trusted is whether it is the one that answers.
+	// identity names the garden that the database belongs to. trusted is true once the server has confirmed it.
 	identity string
 	trusted  atomic.Bool
 

@@ -24,24 +24,24 @@ func (c *Client) CloudProfile(ctx context.Context, name string) (*gardener.Cloud
 // WatchProfiles calls changed with each state of the named profiles, until ctx ends. A profile
 // that is deleted is not reported, so its last state stands.
 func (c *Client) WatchProfiles(ctx context.Context, names []string, changed func(name string, spec *gardener.CloudProfileSpec)) error {
-	mirror := &kube.Cache[*gardener.CloudProfile]{What: "CloudProfiles", Trim: trimProfile, Connecting: c.verify, Logger: c.logger}
-	mirror.Changed = func(_, after *gardener.CloudProfile) {
+	profiles := &kube.Cache[*gardener.CloudProfile]{What: "CloudProfiles", Trim: trimProfile, Connecting: c.verify, Logger: c.logger}
+	profiles.Changed = func(_, after *gardener.CloudProfile) {
 		if after != nil && slices.Contains(names, after.Name) {
 			changed(after.Name, &after.Spec)
 		}
 	}
-	mirror.Listed = func() {
+	profiles.Listed = func() {
 		for _, name := range names {
-			profile, _ := mirror.Get(name) // it has just been listed
-			mirror.Changed(nil, profile)
+			profile, _ := profiles.Get(name) // it has just been listed
+			profiles.Changed(nil, profile)
 		}
 	}
-	client, err := gardenerclient.NewForConfig(mirror.Observe(c.config))
+	client, err := gardenerclient.NewForConfig(profiles.Observe(c.config))
 	if err != nil {
 		return err
 	}
 	all := func(*metav1.ListOptions) {}
-	mirror.Run(ctx, cache.NewFilteredListWatchFromClient(client.RESTClient(), "cloudprofiles", "", all), &gardener.CloudProfile{})
+	profiles.Run(ctx, cache.NewFilteredListWatchFromClient(client.RESTClient(), "cloudprofiles", "", all), &gardener.CloudProfile{})
 	return nil
 }
 

@@ -18,8 +18,8 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// accountNamespace holds every binding's ServiceAccount. In the namespace that a binding is
-// confined to, its holder could take the token of a stronger one.
+// accountNamespace holds every binding's ServiceAccount. If they lived in the namespace that a binding is
+// confined to, its holder could request a token for a more privileged binding.
 const accountNamespace = metav1.NamespaceSystem
 
 // Grant makes a binding's ServiceAccount and role binding, unless they exist, and issues a token.
@@ -56,23 +56,23 @@ func (s session) authorize(ctx context.Context, binding *model.Binding) error {
 	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: accountNamespace, Name: binding.Name}}
 	create := metav1.CreateOptions{}
 
-	// The name is random, so whatever has it already was made by a twin of this request.
-	err := made(s.core.ServiceAccounts(accountNamespace).Create(ctx, &corev1.ServiceAccount{ObjectMeta: meta}, create))
+	// The name is random, so an object that exists already comes from a repeat of this request.
+	err := ignoreExists(s.core.ServiceAccounts(accountNamespace).Create(ctx, &corev1.ServiceAccount{ObjectMeta: meta}, create))
 	namespace := binding.Grant.Namespace
 	switch {
 	case err != nil:
 		return err
 	case namespace == "":
-		return made(s.rbac.ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{ObjectMeta: meta, RoleRef: role, Subjects: subjects}, create))
+		return ignoreExists(s.rbac.ClusterRoleBindings().Create(ctx, &rbacv1.ClusterRoleBinding{ObjectMeta: meta, RoleRef: role, Subjects: subjects}, create))
 	}
 	// The namespace is the customer's from here on, and outlives the binding.
-	if err := made(s.core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, create)); err != nil {
+	if err := ignoreExists(s.core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, create)); err != nil {
 		return err
 	}
-	return made(s.rbac.RoleBindings(namespace).Create(ctx, &rbacv1.RoleBinding{ObjectMeta: meta, RoleRef: role, Subjects: subjects}, create))
+	return ignoreExists(s.rbac.RoleBindings(namespace).Create(ctx, &rbacv1.RoleBinding{ObjectMeta: meta, RoleRef: role, Subjects: subjects}, create))
 }
 
-func made[T any](_ T, err error) error {
+func ignoreExists[T any](_ T, err error) error {
 	if apierrors.IsAlreadyExists(err) {
 		return nil
 	}
@@ -88,7 +88,7 @@ func (c *Clusters) Revoke(ctx context.Context, instance *model.Instance, binding
 		} else {
 			err = kube.Remove(ctx, s.rbac.RoleBindings(namespace), s.runtimeID, binding.Name)
 		}
-		// By name alone, so that the holder cannot outlast the binding by taking our label off.
+		// This does not check the label, so the holder cannot keep access by removing it.
 		gone := s.core.ServiceAccounts(accountNamespace).Delete(ctx, binding.Name, metav1.DeleteOptions{})
 		if kube.Gone(gone) {
 			gone = nil

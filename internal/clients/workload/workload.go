@@ -43,7 +43,7 @@ func New(garden *garden.Client) *Clusters {
 	return &Clusters{garden: garden, kubeconfigs: cache.NewLRUExpireCache(keptKubeconfigs)}
 }
 
-// Keep saves the garden from issuing another kubeconfig when a step has just got one.
+// Keep caches a kubeconfig that a step has just been issued, which saves the garden from issuing another.
 func (c *Clusters) Keep(runtimeID string, kubeconfig garden.Kubeconfig) {
 	c.kubeconfigs.Add(runtimeID, kubeconfig.Data, min(time.Until(kubeconfig.ExpiresAt), kubeconfigLifetime)/2)
 }
@@ -56,8 +56,8 @@ type session struct {
 	rbac      *rbacclient.RbacV1Client
 }
 
-// in runs work in an instance's cluster. One that is on its way into or out of hibernation may be
-// stuck there with its API server up, so it is tried.
+// in runs work in an instance's cluster. It also tries a cluster that is entering or leaving hibernation,
+// because that can get stuck with the API server still up.
 func (c *Clusters) in(ctx context.Context, instance *model.Instance, work func(session) error) error {
 	watched, _ := c.garden.Watched(instance.RuntimeID, instance.ShootName)
 	asleep, toSleep := watched != nil && watched.Status.IsHibernated, watched != nil && shoot.HibernationEnabled(watched)
@@ -71,8 +71,8 @@ func (c *Clusters) in(ctx context.Context, instance *model.Instance, work func(s
 	return err
 }
 
-// reach replaces at once a kept kubeconfig that does not get through, since the cluster may have
-// moved or rotated its authority.
+// reach runs work with the cached kubeconfig. If that does not connect, it tries again with a new one,
+// since the cluster may have moved or rotated its CA.
 func (c *Clusters) reach(ctx context.Context, instance *model.Instance, work func(session) error) error {
 	if kept, found := c.kubeconfigs.Get(instance.RuntimeID); found {
 		if err := connect(instance, kept.([]byte), work); !kube.Unavailable(err) {
