@@ -9,7 +9,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-func stockOf(accounts map[string]string) Inventory {
+func inventoryOf(accounts map[string]string) Inventory {
 	inventory := Inventory{
 		Ledger: model.Ledger{Accounts: map[string]model.Account{}, Claims: map[string]int{}},
 		Shoots: map[string]int{},
@@ -45,7 +45,7 @@ func TestADedicatedAccountGoesOnlyToItsTenantOrWhenItIsFree(t *testing.T) {
 		"named by a plan":               {named: true},
 		"of another type":               {labels: "-eu"},
 	} {
-		inventory := stockOf(map[string]string{"a": c.labels})
+		inventory := inventoryOf(map[string]string{"a": c.labels})
 		inventory.Claims["a"] = c.claims
 		inventory.Shoots["a"] = c.shoots
 		if c.record.Tenant != "" {
@@ -59,7 +59,7 @@ func TestADedicatedAccountGoesOnlyToItsTenantOrWhenItIsFree(t *testing.T) {
 }
 
 func TestATenantFillsItsOwnAccountsBeforeItTakesAnother(t *testing.T) {
-	inventory := stockOf(map[string]string{"a": "", "b": "", "c": ""})
+	inventory := inventoryOf(map[string]string{"a": "", "b": "", "c": ""})
 	pool := model.AccountPool{Type: "aws", Dedicated: true, Capacity: 3}
 	inventory.Accounts["b"], inventory.Accounts["c"] = model.Account{Tenant: "us"}, model.Account{Tenant: "us"}
 	inventory.Claims["b"], inventory.Claims["c"] = 1, 2
@@ -73,7 +73,7 @@ func TestATenantFillsItsOwnAccountsBeforeItTakesAnother(t *testing.T) {
 }
 
 func TestTheLeastUsedSharedAccountComesFirst(t *testing.T) {
-	inventory := stockOf(map[string]string{
+	inventory := inventoryOf(map[string]string{
 		"a": ",shared=true", "b": ",shared=true", "c": ",shared=true,dirty=true", "d": "", "e": ",shared=true",
 	})
 	inventory.Claims["a"], inventory.Accounts["e"] = 1, model.Account{Tenant: "them"}
