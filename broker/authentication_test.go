@@ -20,14 +20,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
+// catalogWith fetches the catalog, and returns the status. It also checks the reason that goes with the status.
 func catalogWith(w *harness.World, authorize func(*http.Request)) int {
 	request := w.NewRequest(http.MethodGet, "/v2/catalog", "")
 	authorize(request)
-	return w.Send(request).Status
+	reply := w.Send(request)
+	reasons := map[int]model.Reason{401: model.RefusedUnauthenticated, 503: model.RefusedIssuerUnreachable}
+	assert.Equal(w.T, reasons[reply.Status], reply.Reason())
+	return reply.Status
 }
 
 func TestTwoBasicPairsWorkAtOnceAndDoNotMix(t *testing.T) {

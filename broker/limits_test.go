@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -36,6 +37,7 @@ func TestAHugeBodyIsRefusedBeforeItIsSent(t *testing.T) {
 		response, err := http.ReadResponse(bufio.NewReader(connection), nil)
 		require.NoError(t, err, framing)
 		assert.Equal(t, http.StatusRequestEntityTooLarge, response.StatusCode)
+		assert.Equal(t, model.RefusedBodyTooLarge, harness.Reply{Header: response.Header}.Reason())
 		require.NoError(t, response.Body.Close())
 	}
 }
@@ -88,7 +90,7 @@ func TestWithoutItsDatabaseTheBrokerAnswers503AndRecovers(t *testing.T) {
 	for _, platform := range platforms {
 		c := call{platform, &w.Platform, w.Garden, t, w.ID}
 		for _, request := range c.everyRoute() {
-			assert.NotEmpty(t, c.is(503, "", c.send(request)).Header.Get("Retry-After"))
+			assert.NotEmpty(t, c.is(503, model.RefusedInternalError, c.send(request)).Header.Get("Retry-After"))
 		}
 		c.is(200, "", c.do(http.MethodGet, "/v2/catalog", ""))
 	}

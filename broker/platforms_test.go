@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
@@ -161,7 +162,7 @@ func (c call) unbind(id string) harness.Reply {
 func (c call) running(changes ...fields) string {
 	c.garden.HoldProject()
 	operation := c.Accepted(c.put(changes...))
-	c.Says(c.id, "Wait_For_Shoot")
+	c.Reaches(c.id, "Wait_For_Shoot")
 	return operation
 }
 
@@ -174,13 +175,13 @@ func (c call) ready(changes ...fields) {
 func (c call) held(begin func() harness.Reply) string {
 	c.garden.HoldShoot(c.garden.ShootOf(c.id).Name)
 	operation := c.Accepted(begin())
-	c.Says(c.id, "Wait_For_Shoot")
+	c.WaitsFor(c.id, model.ReasonWaitingForGardener)
 	return operation
 }
 
 func (c call) giveUp() {
 	c.garden.SetStatus(c.garden.ShootOf(c.id).Name, gardenStatus{State: "Failed", Description: "it broke"})
-	c.Ends(c.id, "failed")
+	c.Fails(c.id, model.ReasonGardenerFailed)
 }
 
 func (c call) deleted() {
@@ -189,11 +190,19 @@ func (c call) deleted() {
 	c.Ends(c.id, "succeeded")
 }
 
-// is requires a status, and optionally an error code.
-func (c call) is(status int, code string, reply harness.Reply) harness.Reply {
+// osbErrors holds the error code that OSB prescribes for a refusal. Other replies have none.
+var osbErrors = map[model.Reason]string{
+	model.RefusedAsyncRequired:           "AsyncRequired",
+	model.RefusedMaintenanceInfoConflict: "MaintenanceInfoConflict",
+	model.RefusedOperationInProgress:     "ConcurrencyError",
+	model.RefusedProvisioningFailed:      "ConcurrencyError",
+}
+
+// is requires a status, and checks the reason and OSB's error code. The reason of a success is empty.
+func (c call) is(status int, reason model.Reason, reply harness.Reply) harness.Reply {
 	c.t.Helper()
 	require.Equal(c.t, status, reply.Status, reply.Body)
-	assert.Equal(c.t, code, reply.Error)
-	assert.Equal(c.t, status >= 400, reply.Header.Get("X-Trellis-Reason") != "", "exactly the errors carry a reason")
+	assert.Equal(c.t, reason, reply.Reason(), reply.Body)
+	assert.Equal(c.t, osbErrors[reason], reply.Error)
 	return reply
 }

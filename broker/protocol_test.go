@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
 	"github.com/trellis-broker/trellis/test/harness"
@@ -58,30 +59,30 @@ func (c call) everyRoute() (requests []*http.Request) {
 }
 
 // refusedEverywhere sends a bad body to each route that takes one, and checks that nothing is stored.
-func (c call) refusedEverywhere(status int, says, body string) {
+func (c call) refusedEverywhere(status int, reason model.Reason, says, body string) {
 	c.t.Helper()
 	for _, r := range [][2]string{
 		{http.MethodPut, c.path() + harness.Async},
 		{http.MethodPatch, c.path() + harness.Async},
 		{http.MethodPut, harness.BindingPath(c.id, "b")},
 	} {
-		assert.Contains(c.t, c.is(status, "", c.do(r[0], r[1], body)).Description, says)
+		assert.Contains(c.t, c.is(status, reason, c.do(r[0], r[1], body)).Description, says)
 	}
-	c.is(404, "", c.poll(""))
+	c.is(404, model.RefusedInstanceNotFound, c.poll(""))
 }
 
 var anyRequest = []row{
 	{"wrong credentials", func(c call) {
 		for _, request := range append(c.everyRoute(), c.request(http.MethodGet, "/v2/catalog", "")) {
 			request.SetBasicAuth(harness.Secrets.Username, "wrong")
-			assert.NotEmpty(c.t, c.is(401, "", c.send(request)).Header.Get("WWW-Authenticate"))
+			assert.NotEmpty(c.t, c.is(401, model.RefusedUnauthenticated, c.send(request)).Header.Get("WWW-Authenticate"))
 		}
 	}},
 	{"no version, or an old one", func(c call) {
 		for _, version := range []string{"", "2.12", "1.14", "3.0", "2", "two"} {
 			for _, request := range c.everyRoute() {
 				request.Header.Set("X-Broker-API-Version", version)
-				c.is(412, "", c.send(request))
+				c.is(412, model.RefusedUnsupportedAPIVersion, c.send(request))
 			}
 		}
 	}},
@@ -94,21 +95,21 @@ var anyRequest = []row{
 			c.provisionBody() + "junk": "text after", `{"plan_id":"a","plan_id":"b"}`: "twice", "{\"a\":\"\xff\"}": "UTF-8",
 			`{"plan_id":7}`: "plan_id has the wrong JSON type", `{"parameters":"{}"}`: "parameters must be a JSON object",
 		} {
-			c.refusedEverywhere(400, says, body)
+			c.refusedEverywhere(400, model.RefusedInvalidRequest, says, body)
 		}
 	}},
 	{"unknown service or plan", func(c call) {
-		c.refusedEverywhere(400, "service_id", c.provisionBody(fields{"service_id": `"nothing"`}))
-		c.refusedEverywhere(400, "service_id", c.provisionBody(fields{"service_id": ""}))
-		c.refusedEverywhere(400, "use the id, not the name", c.provisionBody(fields{"plan_id": `"aws"`}))
+		c.refusedEverywhere(400, model.RefusedPlanNotFound, "service_id", c.provisionBody(fields{"service_id": `"nothing"`}))
+		c.refusedEverywhere(400, model.RefusedPlanNotFound, "service_id", c.provisionBody(fields{"service_id": ""}))
+		c.refusedEverywhere(400, model.RefusedPlanNotFound, "use the id, not the name", c.provisionBody(fields{"plan_id": `"aws"`}))
 	}},
 	{"too large, too deep, too long", func(c call) {
-		c.refusedEverywhere(413, "256 KiB", c.provisionBody(fields{"padding": quoted(strings.Repeat("x", 256<<10))}))
+		c.refusedEverywhere(413, model.RefusedBodyTooLarge, "256 KiB", c.provisionBody(fields{"padding": quoted(strings.Repeat("x", 256<<10))}))
 		nested := strings.Repeat("[", 32) + strings.Repeat("]", 32)
-		c.refusedEverywhere(400, "deeper than 32", c.provisionBody(fields{"padding": nested}))
+		c.refusedEverywhere(400, model.RefusedInvalidRequest, "deeper than 32", c.provisionBody(fields{"padding": nested}))
 		c.id = strings.Repeat("ü", 128)
 		for _, request := range c.everyRoute() {
-			assert.Contains(c.t, c.is(400, "", c.send(request)).Description, "256 bytes")
+			assert.Contains(c.t, c.is(400, model.RefusedInvalidRequest, c.send(request)).Description, "256 bytes")
 		}
 		c.id = c.id[2:] + "x"
 		c.ready(fields{"padding": strings.Repeat("[", 31) + strings.Repeat("]", 31)})
@@ -125,7 +126,7 @@ var anyRequest = []row{
 			c.is(200, "", c.unbind(odd+odd))
 		}
 		c.id = "a\x00b"
-		c.is(400, "", c.put())
+		c.is(400, model.RefusedInvalidRequest, c.put())
 	}},
 	{"no optional header, context or content type", func(c call) {
 		for i, r := range [][2]string{
@@ -178,27 +179,27 @@ var anyRequest = []row{
 
 var provisions = []row{
 	{"PUT without accepts_incomplete", func(c call) {
-		c.is(422, "AsyncRequired", c.do(http.MethodPut, c.path(), c.provisionBody()))
-		c.is(404, "", c.poll(""))
+		c.is(422, model.RefusedAsyncRequired, c.do(http.MethodPut, c.path(), c.provisionBody()))
+		c.is(404, model.RefusedInstanceNotFound, c.poll(""))
 	}},
 	{"PUT with invalid parameters", func(c call) {
 		mistakes := parameters(`{"machineType":"m6.large","regoin":"x","autoScalerMax":"3"}`)
-		description := c.is(400, "", c.put(mistakes)).Description
+		description := c.is(400, model.RefusedInvalidParameters, c.put(mistakes)).Description
 		for _, want := range []string{
 			`did you mean "m6i.large"`, `did you mean "region"`, "autoScalerMax: must be a whole number",
 		} {
 			assert.Contains(c.t, description, want)
 		}
-		c.is(404, "", c.poll(""))
+		c.is(404, model.RefusedInstanceNotFound, c.poll(""))
 	}},
 	{"PUT and maintenance_info", func(c call) {
-		c.is(422, "MaintenanceInfoConflict", c.put(fields{"maintenance_info": `{"version":"0.9.0"}`}))
+		c.is(422, model.RefusedMaintenanceInfoConflict, c.put(fields{"maintenance_info": `{"version":"0.9.0"}`}))
 		c.ready(fields{"maintenance_info": `{"version":""}`})
 		c.is(200, "", c.put(fields{"maintenance_info": `{"version":"1.0.0"}`}))
 	}},
 	{"PUT without organization or space", func(c call) {
-		c.is(400, "", c.put(fields{"organization_guid": `""`}))
-		c.is(400, "", c.put(fields{"space_guid": ""}))
+		c.is(400, model.RefusedInvalidRequest, c.put(fields{"organization_guid": `""`}))
+		c.is(400, model.RefusedInvalidRequest, c.put(fields{"space_guid": ""}))
 	}},
 	{"PUT again, by value", func(c call) {
 		operation := c.running(parameters(`{"name":"a","autoScalerMax":5,"additionalWorkerNodePools":[]}`))
@@ -211,7 +212,7 @@ var provisions = []row{
 	{"PUT with another plan, other parameters or another tenant", func(c call) {
 		c.ready()
 		for _, other := range []fields{plan("gcp"), parameters(`{"name":"b"}`), {"context": c.otherTenant}} {
-			c.is(409, "", c.put(other))
+			c.is(409, model.RefusedInstanceExists, c.put(other))
 		}
 	}},
 	{"PUT again after it failed", func(c call) {
@@ -232,30 +233,30 @@ var provisions = []row{
 	{"PUT during deletion", func(c call) {
 		c.ready()
 		c.held(c.delete)
-		c.is(422, "ConcurrencyError", c.put())
+		c.is(422, model.RefusedOperationInProgress, c.put())
 	}},
 }
 
 var updates = []row{
 	{"PATCH of an unknown, unfinished or deleted instance", func(c call) {
-		c.is(404, "", c.patch())
+		c.is(404, model.RefusedInstanceNotFound, c.patch())
 		c.deleted()
-		c.is(404, "", c.patch())
+		c.is(404, model.RefusedInstanceNotFound, c.patch())
 		c.running()
-		c.is(422, "ConcurrencyError", c.patch())
+		c.is(422, model.RefusedOperationInProgress, c.patch())
 	}},
 	{"PATCH that is refused changes nothing", func(c call) {
 		c.ready()
-		c.is(422, "AsyncRequired", c.do(http.MethodPatch, c.path(), c.updateBody(parameters(`{"name":"b"}`))))
-		c.is(422, "MaintenanceInfoConflict", c.patch(fields{"maintenance_info": `{"version":"2.0.0"}`}))
-		c.is(400, "", c.patch(parameters(`{"autoScalerMin":21}`)))
-		c.is(400, "", c.patch(parameters(`{"machinType":null}`)))
+		c.is(422, model.RefusedAsyncRequired, c.do(http.MethodPatch, c.path(), c.updateBody(parameters(`{"name":"b"}`))))
+		c.is(422, model.RefusedMaintenanceInfoConflict, c.patch(fields{"maintenance_info": `{"version":"2.0.0"}`}))
+		c.is(400, model.RefusedInvalidParameters, c.patch(parameters(`{"autoScalerMin":21}`)))
+		c.is(400, model.RefusedInvalidParameters, c.patch(parameters(`{"machinType":null}`)))
 		for _, impossible := range []fields{
 			plan("gcp"), plan("trial"),
 			parameters(`{"region":"eu-west-2"}`), parameters(`{"networking":{"nodes":"10.180.0.0/16"}}`),
 			parameters(`{"kubernetesVersion":"1.34"}`), parameters(`{"zones":["eu-central-1a"]}`),
 		} {
-			c.is(422, "", c.patch(impossible))
+			c.is(422, model.RefusedChangeNotAllowed, c.patch(impossible))
 		}
 		assert.Len(c.t, c.Runtime(c.id).Operations, 1)
 	}},
@@ -274,8 +275,8 @@ var updates = []row{
 		c.ready()
 		change := func() harness.Reply { return c.patch(parameters(`{"autoScalerMax":5}`)) }
 		assert.Equal(c.t, c.held(change), c.Accepted(change()))
-		c.is(422, "ConcurrencyError", c.patch(parameters(`{"autoScalerMax":6}`)))
-		c.is(422, "ConcurrencyError", c.put())
+		c.is(422, model.RefusedOperationInProgress, c.patch(parameters(`{"autoScalerMax":6}`)))
+		c.is(422, model.RefusedOperationInProgress, c.put())
 		assert.JSONEq(c.t, "{}", string(c.is(200, "", c.get()).Parameters))
 	}},
 	{"PATCH of the context alone", func(c call) {
@@ -297,11 +298,11 @@ var updates = []row{
 
 var fetchesAndPolls = []row{
 	{"GET of an unknown, unfinished or deleted instance", func(c call) {
-		c.is(404, "", c.get())
+		c.is(404, model.RefusedInstanceNotFound, c.get())
 		c.deleted()
-		c.is(404, "", c.get())
+		c.is(404, model.RefusedInstanceNotFound, c.get())
 		c.running()
-		c.is(404, "", c.get())
+		c.is(404, model.RefusedInstanceNotProvisioned, c.get())
 	}},
 	{"GET returns the parameters as sent", func(c call) {
 		sent := `{"name":"<b>&","networking":{"nodes":"10.180.0.0/16"},"administrators":[]}`
@@ -336,7 +337,7 @@ var fetchesAndPolls = []row{
 		assert.Empty(c.t, reply.Header.Get("Retry-After"))
 	}},
 	{"last_operation after deletion, and of what never was", func(c call) {
-		c.is(404, "", c.poll("x"))
+		c.is(404, model.RefusedInstanceNotFound, c.poll("x"))
 		c.deleted()
 		for range 2 {
 			assert.Equal(c.t, "succeeded", c.is(200, "", c.poll("")).State)
@@ -347,8 +348,8 @@ var fetchesAndPolls = []row{
 var deprovisions = []row{
 	{"DELETE without accepts_incomplete", func(c call) {
 		c.ready()
-		c.is(422, "AsyncRequired", c.do(http.MethodDelete, c.path()+"?service_id=s&plan_id=p", ""))
-		c.is(400, "", c.do(http.MethodDelete, c.path()+harness.Async, ""))
+		c.is(422, model.RefusedAsyncRequired, c.do(http.MethodDelete, c.path()+"?service_id=s&plan_id=p", ""))
+		c.is(400, model.RefusedInvalidRequest, c.do(http.MethodDelete, c.path()+harness.Async, ""))
 		c.is(200, "", c.get())
 	}},
 	{"DELETE during another operation", func(c call) {
@@ -361,9 +362,9 @@ var deprovisions = []row{
 		assert.Equal(c.t, c.held(c.delete), c.Accepted(c.delete()))
 	}},
 	{"DELETE of an unknown or deleted instance", func(c call) {
-		assert.JSONEq(c.t, "{}", c.is(410, "", c.delete()).Body)
+		assert.JSONEq(c.t, "{}", c.is(410, model.RefusedInstanceGone, c.delete()).Body)
 		c.deleted()
-		assert.JSONEq(c.t, "{}", c.is(410, "", c.delete()).Body)
+		assert.JSONEq(c.t, "{}", c.is(410, model.RefusedInstanceGone, c.delete()).Body)
 	}},
 }
 
@@ -382,7 +383,7 @@ var bindings = []row{
 
 		repeated := c.is(200, "", c.bind("b", parameters(`{"expiration_seconds":1000,"role":"view"}`)))
 		assert.Equal(c.t, created.Body, repeated.Body)
-		c.is(409, "", c.bind("b", parameters(`{"role":"edit"}`)))
+		c.is(409, model.RefusedBindingExists, c.bind("b", parameters(`{"role":"edit"}`)))
 		fetched := c.is(200, "", c.getBinding("b"))
 		assert.Equal(c.t, created.Credentials, fetched.Credentials)
 		assert.Equal(c.t, created.Metadata, fetched.Metadata)
@@ -391,17 +392,18 @@ var bindings = []row{
 	}},
 	{"bind with invalid parameters", func(c call) {
 		c.ready()
-		tooShort := c.is(400, "", c.bind("b", parameters(`{"expiration_seconds":599}`)))
+		tooShort := c.is(400, model.RefusedInvalidParameters, c.bind("b", parameters(`{"expiration_seconds":599}`)))
 		assert.Contains(c.t, tooShort.Description, "from 600 to 2592000")
-		assert.Contains(c.t, c.is(400, "", c.bind("b", parameters(`{"role":"viewer"}`))).Description, `did you mean "view"`)
-		c.is(404, "", c.getBinding("b"))
+		misspelled := c.is(400, model.RefusedInvalidParameters, c.bind("b", parameters(`{"role":"viewer"}`)))
+		assert.Contains(c.t, misspelled.Description, `did you mean "view"`)
+		c.is(404, model.RefusedBindingNotFound, c.getBinding("b"))
 	}},
 	{"bind to an instance that is not ready", func(c call) {
-		c.is(404, "", c.bind("b"))
+		c.is(404, model.RefusedInstanceNotFound, c.bind("b"))
 		c.running()
-		c.is(422, "ConcurrencyError", c.bind("b"))
+		c.is(422, model.RefusedOperationInProgress, c.bind("b"))
 		c.giveUp()
-		c.is(422, "ConcurrencyError", c.bind("b"))
+		c.is(422, model.RefusedProvisioningFailed, c.bind("b"))
 	}},
 	{"bind with a predecessor", func(c call) {
 		c.ready()
@@ -416,15 +418,13 @@ var bindings = []row{
 		}
 		c.is(200, "", c.unbind("first"))
 		c.is(200, "", alone())
-		c.is(400, "", c.bind("orphan", fields{"predecessor_binding_id": `"first"`}))
+		c.is(400, model.RefusedPredecessorNotFound, c.bind("orphan", fields{"predecessor_binding_id": `"first"`}))
 	}},
 	{"an unknown binding", func(c call) {
-		for range 2 {
-			c.is(404, "", c.getBinding("b"))
-			assert.JSONEq(c.t, "{}", c.is(410, "", c.unbind("b")).Body)
-			if c.get().Status == http.StatusNotFound {
-				c.ready()
-			}
-		}
+		c.is(404, model.RefusedInstanceNotFound, c.getBinding("b"))
+		assert.JSONEq(c.t, "{}", c.is(410, model.RefusedInstanceGone, c.unbind("b")).Body)
+		c.ready()
+		c.is(404, model.RefusedBindingNotFound, c.getBinding("b"))
+		assert.JSONEq(c.t, "{}", c.is(410, model.RefusedBindingGone, c.unbind("b")).Body)
 	}},
 }

@@ -35,7 +35,7 @@ func TestAWaitAndAFailureCarryTheirReasons(t *testing.T) {
 	a := newAPI(t)
 	a.Start().Garden.HoldProject()
 	a.Accepted(a.Put("broken", "aws", ""))
-	a.Says("broken", "Wait_For_Shoot")
+	a.Reaches("broken", "Wait_For_Shoot")
 	harness.Until(t, "the operation says why it waits", func() bool {
 		return a.Runtime("broken").Operations[0].Reason == model.ReasonWaitingForGardener
 	})

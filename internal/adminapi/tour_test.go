@@ -90,7 +90,7 @@ func tourOperations(a *api) {
 	a.Garden.HoldProject()
 	defer a.Garden.ReleaseProject()
 	op := "/v1/operations/" + a.Accepted(a.Put("stuck", "aws", ""))
-	a.Says("stuck", "Wait_For_Shoot")
+	a.Reaches("stuck", "Wait_For_Shoot")
 	shoot := a.Garden.ShootOf("stuck").Name
 	a.Garden.SetStatus(shoot, gardentest.Status{State: gardener.LastOperationStateProcessing, Progress: 40, Description: "making nodes"})
 	a.Says("stuck", "making nodes")

@@ -150,7 +150,7 @@ func (d fixture) shows(pattern string, args ...string) {
 func (d fixture) held(id string) (operation, shoot string) {
 	d.Garden.HoldProject()
 	operation = d.Accepted(d.Put(id, "aws", ""))
-	d.Says(id, "Wait_For_Shoot")
+	d.Reaches(id, "Wait_For_Shoot")
 	return operation, d.Garden.ShootOf(id).Name
 }
 

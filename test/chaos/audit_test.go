@@ -75,7 +75,7 @@ func (a *auditor) operation(id string) {
 	case err != nil:
 		a.find("operation %s was accepted: %v", id, err)
 	case op.State != model.Succeeded && op.State != model.Superseded:
-		a.find("the %s of %s is %s: %s", op.Kind, op.InstanceID, op.State, op.Description)
+		a.find("the %s of %s is %s with the reason %q: %s", op.Kind, op.InstanceID, op.State, op.Reason, op.Description)
 	case op.Kind == model.Deprovision && a.broker.Runtime(op.RuntimeID).State != model.PhaseDeleted:
 		a.find("the deletion of %s has ended, and its runtime is not deleted", op.InstanceID)
 	case op.Kind == model.Update:
@@ -124,10 +124,12 @@ func (a *auditor) bindings(c *customer, runtime adminapi.RuntimeStatus, kubeconf
 	known := 0
 	for binding := range 3 {
 		path := harness.BindingPath(runtime.InstanceID, fmt.Sprint(binding))
-		if a.broker.Do(http.MethodGet, path, "").Status == http.StatusOK {
+		reply := a.broker.Do(http.MethodGet, path, "")
+		switch {
+		case reply.Status == http.StatusOK:
 			known++
-		} else if credentials, bound := c.bound[path]; bound && !c.unbound[path] && strings.Contains(credentials, runtime.Shoot.Name) {
-			a.find("%s was made and never deleted, and is gone", path)
+		case !c.unbound[path] && strings.Contains(c.bound[path], runtime.Shoot.Name):
+			a.find("%s was made and never deleted, but fetching it is refused with %s", path, reply.Reason())
 		}
 	}
 	accounts, err := coreclient.NewForConfigOrDie(harness.Open(a.t, kubeconfig)).ServiceAccounts("").

@@ -77,6 +77,7 @@ func (c *customer) send(request *http.Request, maximum int) {
 		return // a replica that is dead or frozen has promised nothing
 	}
 	assert.Contains(c.fleet.t, []int{200, 201, 202, 404, 409, 410, 422, 503}, reply.Status, reply.Body)
+	assert.Equal(c.fleet.t, reply.Status >= http.StatusBadRequest, reply.Reason() != "", "%d: %s", reply.Status, reply.Body)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch reply.Status {

@@ -95,7 +95,8 @@ func (a *auditor) rollouts() {
 	for _, rollout := range list.Rollouts {
 		status, err := a.broker.Admin().Rollout(a.t.Context(), rollout.ID)
 		if err != nil || status.State != model.RolloutFinished || status.Progress.Failed > 0 {
-			a.find("rollout %s is %s with %+v: %s %v", rollout.ID, status.State, status.Progress, status.Reason, err)
+			a.find("rollout %s is %s with %+v and the reason %q: %s %v",
+				rollout.ID, status.State, status.Progress, status.ReasonCode, status.Reason, err)
 		}
 		for _, target := range status.Targets {
 			if target.State != model.TargetSucceeded {

@@ -39,7 +39,7 @@ func newWorld(t *testing.T, garden harness.Access) *harness.World {
 func waiting(w *harness.World, id string, put func() harness.Reply) (adminapi.RuntimeStatus, string) {
 	w.Garden.HoldProject()
 	dashboard := dashboardOf(w, put())
-	w.Says(id, "Wait_For_Shoot")
+	w.Reaches(id, "Wait_For_Shoot")
 	return w.Runtime(id), dashboard
 }
 

@@ -120,7 +120,7 @@ func TestExtensionsAreReconciledTogetherAndAllDeleted(t *testing.T) {
 	lift = s.fault("--shoot", shoot, "--extension", all, "--hang", "--on", "delete")
 	broker.Accepted(broker.Delete(id))
 	harness.Until(t, "all three are being deleted", allAtWork)
-	broker.Says(id, "Wait_For_Shoot_Deletion")
+	broker.Reaches(id, "Wait_For_Shoot_Deletion")
 	lift()
 	broker.Ends(id, "succeeded")
 	assert.Empty(t, s.extensions(shoot))
@@ -149,18 +149,20 @@ func TestRateLimitsEndInSuccessAndAnUnauthorizedErrorInFailure(t *testing.T) {
 	broker := s.serve()
 	s.fault("--next", "1", "--control-plane", "--fail", "ERR_INFRA_RATE_LIMITS_EXCEEDED", "--times", "2")
 	broker.Accepted(broker.Put(id, "aws", ""))
-	broker.Says(id, "rate-limiting")
+	broker.WaitsFor(id, "ERR_INFRA_RATE_LIMITS_EXCEEDED")
 	broker.Ends(id, "succeeded")
 	assert.GreaterOrEqual(t, s.ShootOf(id).Generation, int64(3), "Gardener has tried again twice")
 
 	s.fault("--shoot", s.ShootOf(id).Name, "--extension", "shoot-networking-filter", "--fail", "ERR_INFRA_UNAUTHORIZED")
 	broker.Accepted(broker.Patch(id, `{"autoScalerMax":9}`))
-	assert.Regexp(t, `shoot-networking-filter.*\[ERR_INFRA_UNAUTHORIZED\]`, broker.Ends(id, "failed").Description)
+	description := broker.Fails(id, "ERR_INFRA_UNAUTHORIZED").Description
+	assert.Regexp(t, `shoot-networking-filter.*\[ERR_INFRA_UNAUTHORIZED\]`, description)
 	broker.Deprovision(id)
 
 	s.fault("--next", "1", "--control-plane", "--fail", "ERR_INFRA_UNAUTHORIZED")
 	broker.Accepted(broker.Put(id, "aws", ""))
-	assert.Contains(t, broker.Ends(id, "failed").Description, "[ERR_INFRA_UNAUTHORIZED] (the operator's problem")
+	description = broker.Fails(id, "ERR_INFRA_UNAUTHORIZED").Description
+	assert.Contains(t, description, "[ERR_INFRA_UNAUTHORIZED] (the operator's problem")
 	assert.Equal(t, model.PhaseFailed, broker.Runtime(id).State)
 	broker.Deprovision(id)
 }

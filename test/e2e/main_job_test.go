@@ -50,7 +50,7 @@ func TestAKilledBrokerFinishesTheSameOperationWithOneShoot(t *testing.T) {
 	s.HoldProject()
 	broker := s.serve()
 	operation := broker.Accepted(broker.Put(id, "aws", ""))
-	broker.Says(id, "Wait_For_Shoot")
+	broker.Reaches(id, "Wait_For_Shoot")
 	shoot := s.ShootOf(id)
 	broker.Kill()
 	s.ReleaseProject()

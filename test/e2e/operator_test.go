@@ -22,6 +22,7 @@ func TestAnOperatorFindsWhyAProvisioningFailedAndRetriesIt(t *testing.T) {
 	lift := s.fault("--next", "1", "--control-plane", "--fail", cause)
 	_, err := broker.TryRun("client", "provision", id, "--plan", "aws", "--wait")
 	require.Error(t, err)
+	broker.Fails(id, cause)
 
 	assert.Equal(t, id+"\n", broker.Run("runtimes", "list", "--troubled", "-o", "name"))
 	assert.Contains(t, broker.Run("runtimes", "get", id), cause)

@@ -68,7 +68,7 @@ func TestAnotherReplicaResumesWhatAKilledOneWasDoing(t *testing.T) {
 	first := f.serve()
 	f.HoldProject()
 	first.Accepted(first.Put("waiting", "aws", ""))
-	first.Says("waiting", "Wait_For_Shoot")
+	first.Reaches("waiting", "Wait_For_Shoot")
 	release := f.stuckInCreate(first, "running")
 	second, db := f.serve(), harness.OpenDatabase(t, f.database)
 	// A new replica has every operation looked at, and the first must not die in the midst of that.

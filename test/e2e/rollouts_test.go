@@ -74,7 +74,10 @@ func TestARolloutStopsAtAFailedCanaryAndSurvivesAKill(t *testing.T) {
 	lift := s.fault("--shoot", before[0].Name, "--control-plane", "--fail", "ERR_CONFIGURATION_PROBLEM")
 	created, err := broker.Admin().CreateRollout(t.Context(), model.RolloutPlan{KubernetesVersion: "1.35", WaveSize: 3, Parallel: 2, FailureBudget: size})
 	require.NoError(t, err)
-	assert.Contains(t, broker.RolloutIs(created.ID, model.RolloutHalted).Reason, "ERR_CONFIGURATION_PROBLEM")
+	halted := broker.RolloutIs(created.ID, model.RolloutHalted)
+	assert.Equal(t, model.ReasonCanaryFailed, halted.ReasonCode)
+	assert.Equal(t, model.Reason("ERR_CONFIGURATION_PROBLEM"), halted.Targets[0].ReasonCode)
+	assert.Contains(t, halted.Reason, "ERR_CONFIGURATION_PROBLEM", "the message quotes Gardener")
 	for _, other := range before[1:] {
 		assert.Equal(t, other.Generation, s.Get(other.Name).Generation)
 	}

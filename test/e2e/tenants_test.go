@@ -22,7 +22,9 @@ func TestFiftyRequestsOverTwoReplicasFillAQuotaOfFiveExactly(t *testing.T) {
 	replicas := []*harness.Replica{f.serve(catalog), f.serve(catalog)}
 	statuses := map[int]int{}
 	for _, reply := range harness.AtOnce(50, func(i int) harness.Reply { return replicas[i%2].Put(fmt.Sprint("instance-", i), "aws", "") }) {
-		if statuses[reply.Status]++; reply.Status != http.StatusAccepted {
+		statuses[reply.Status]++
+		if reply.Status != http.StatusAccepted {
+			assert.Equal(t, model.RefusedQuotaExceeded, reply.Reason())
 			assert.Contains(t, reply.Description, "the limit is 5, and 5 are in use")
 		}
 	}

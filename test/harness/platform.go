@@ -230,7 +230,8 @@ func (p *Platform) pollUntil(id, what string, holds func(Reply) bool) (last Repl
 	return last
 }
 
-// Says waits until an instance's operation is in progress with text in its description.
+// Says waits until an instance's operation is in progress with text in its description. Use it only to test
+// the text that a customer reads. To test what happens, use Reaches or WaitsFor.
 func (p *Platform) Says(id, text string) Reply {
 	p.T.Helper()
 	reply := p.pollUntil(id, "a poll says "+text, func(r Reply) bool { return strings.Contains(r.Description, text) })

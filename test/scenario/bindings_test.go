@@ -17,6 +17,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -96,6 +97,7 @@ func TestTenBindingsAreTheLimitAlsoInARace(t *testing.T) {
 	cluster := enter(t, w, w.Provision(w.ID, "aws", ""))
 	replies := harness.AtOnce(16, func(i int) harness.Reply { return w.Bind(w.ID, fmt.Sprint(i), "") })
 	assert.Equal(t, slices.Concat(slices.Repeat([]int{201}, 10), slices.Repeat([]int{400}, 6)), statuses(replies))
+	assert.Equal(t, map[model.Reason]int{model.RefusedTooManyBindings: 6}, refusalsIn(replies))
 	assert.Equal(t, 10, cluster.accounts())
 
 	first := slices.IndexFunc(replies, func(r harness.Reply) bool { return r.Status == http.StatusCreated })
@@ -128,7 +130,7 @@ func TestAnExpiredBindingIsRevokedAndItsIDIsFree(t *testing.T) {
 	cluster := enter(t, w, w.Provision(w.ID, "aws", ""))
 	first := w.Bound(w.ID, "b", "")
 	age(t, w)
-	assert.Equal(t, http.StatusNotFound, w.Do(http.MethodGet, harness.BindingPath(w.ID, "b"), "").Status)
+	w.Refused(w.Do(http.MethodGet, harness.BindingPath(w.ID, "b"), ""), http.StatusNotFound, model.RefusedBindingNotFound)
 	harness.Until(t, "it is revoked", func() bool { return cluster.accounts() == 0 && len(cluster.clusterBindings()) == 0 })
 	assert.NotEqual(t, first, w.Bound(w.ID, "b", ""))
 }
@@ -142,11 +144,11 @@ func TestWhileTheClusterIsOutOfReachBindsFailAndUnbindsAreFinishedLater(t *testi
 
 	for i := range 11 {
 		reply := w.Bind(w.ID, fmt.Sprint(i), "")
-		assert.Equal(t, http.StatusServiceUnavailable, reply.Status, "failures do not count against the limit")
+		w.Refused(reply, http.StatusServiceUnavailable, model.RefusedClusterUnreachable) // failures do not count against the limit
 		assert.Contains(t, reply.Description, "no way in")
 	}
 	assert.Equal(t, http.StatusOK, w.Unbind(w.ID, "old").Status)
-	assert.Equal(t, http.StatusGone, w.Unbind(w.ID, "old").Status)
+	w.Refused(w.Unbind(w.ID, "old"), http.StatusGone, model.RefusedBindingGone)
 	harness.Until(t, "the revocation shows as owed", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 1 })
 	assert.Equal(t, 1, cluster.accounts())
 

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
@@ -63,7 +64,7 @@ func TestTheCatalogFollowsTheGardensCloudProfile(t *testing.T) {
 	w := newWorld(t).Start()
 	before := w.Do(http.MethodGet, "/v2/catalog", "")
 	region := "new-" + w.ID
-	assert.Equal(t, http.StatusBadRequest, w.Put(w.ID, "gcp", `{"region":"`+region+`"}`).Status)
+	w.Refused(w.Put(w.ID, "gcp", `{"region":"`+region+`"}`), http.StatusBadRequest, model.RefusedInvalidParameters)
 
 	profile, err := w.Garden.Gardener.CloudProfiles().Get(t.Context(), "gcp", metav1.GetOptions{})
 	require.NoError(t, err)

@@ -28,7 +28,8 @@ func TestDeleteBeforeTheCreateCallMakesNoShoot(t *testing.T) {
 	for _, request := range w.ManagementProxy.Requests() {
 		assert.NotContains(t, request.Path, "kubeconfig-", "no Secret was ever due")
 	}
-	assert.Contains(t, w.Poll(w.ID, provision).Description, "superseded")
+	assert.Equal(t, model.ReasonSuperseded, w.Awaited(provision).Reason)
+	assert.Contains(t, w.Poll(w.ID, provision).Description, "superseded", "the platform is told why")
 }
 
 // blockCreate asks for the world's instance, and holds its create call on the way to the garden.
@@ -75,7 +76,7 @@ func TestDeleteSucceedsWhenThereIsNoShoot(t *testing.T) {
 	w := newWorld(t).Start()
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Times: 1, Status: http.StatusUnprocessableEntity, Message: "no"})
 	w.Accepted(w.Put(w.ID, "aws", ""))
-	w.Ends(w.ID, "failed")
+	w.Fails(w.ID, model.ReasonGardenRefused)
 	w.Deprovision(w.ID)
 
 	runtime := w.Provision(w.ID, "aws", "")
@@ -89,7 +90,7 @@ func TestAProvisioningThatTimedOutStaysFailedAndTracked(t *testing.T) {
 	w := newWorld(t).Hurry(time.Second, "Wait_For_Shoot").Start()
 	w.Garden.HoldProject()
 	w.Accepted(w.Put(w.ID, "aws", ""))
-	assert.Contains(t, w.Ends(w.ID, "failed").Description, "gave up after 1s")
+	w.Fails(w.ID, model.ReasonTimeout)
 	w.Garden.ReleaseProject()
 	harness.Until(t, "the broker has seen the Shoot succeed", func() bool { return w.Runtime(w.ID).Shoot.Status == "Create Succeeded" })
 	assert.Equal(t, "failed", w.Poll(w.ID, "").State)
@@ -103,7 +104,7 @@ func deleting(w *harness.World) (shoot string) {
 	shoot = w.Provision(w.ID, "aws", "").Shoot.Name
 	w.Garden.HoldShoot(shoot)
 	w.Accepted(w.Delete(w.ID))
-	w.Says(w.ID, "Wait_For_Shoot_Deletion")
+	w.Reaches(w.ID, "Wait_For_Shoot_Deletion")
 	return shoot
 }
 
@@ -119,7 +120,7 @@ func TestDeletionEndsOnlyWhenTheGardenSaysTheShootIsGone(t *testing.T) {
 	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodGet, Path: shoot, Status: http.StatusNotFound, Message: "no such route"})
 	w.Garden.SetStatus(shoot, status{State: processing})
 	w.Garden.ReleaseShoot(shoot)
-	w.Says(w.ID, "no such route")
+	assert.Contains(t, w.WaitsFor(w.ID, model.ReasonGardenError).Error, "no such route")
 	lift()
 	w.Ends(w.ID, "succeeded")
 }
@@ -128,10 +129,11 @@ func TestADeletionThatGardenerGaveUpOnIsResumedByTheNextDelete(t *testing.T) {
 	w := newWorld(t).Start()
 	shoot := deleting(w)
 	w.Garden.SetStatus(shoot, status{Type: gardener.LastOperationTypeDelete, State: failed, Description: "the VPC has dependencies"})
-	reply := w.Ends(w.ID, "failed")
+	reply := w.Fails(w.ID, model.ReasonGardenerFailed)
 	assert.Contains(t, reply.Description, "the VPC has dependencies")
 	assert.Equal(t, new(false), reply.InstanceUsable)
-	assert.Equal(t, "ConcurrencyError", w.Put(w.ID, "aws", "").Error)
+	again := w.Refused(w.Put(w.ID, "aws", ""), http.StatusUnprocessableEntity, model.RefusedClusterLost)
+	assert.Equal(t, "ConcurrencyError", again.Error)
 
 	w.Garden.ReleaseShoot(shoot)
 	w.Deprovision(w.ID)
@@ -143,7 +145,7 @@ func TestASecondDeleteHasALimitOfItsOwn(t *testing.T) {
 	w.Provision(w.ID, "aws", "")
 	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden, Message: "not allowed"})
 	first := w.Accepted(w.Delete(w.ID))
-	assert.Equal(t, new(true), w.Ends(w.ID, "failed").InstanceUsable, "Gardener never began")
+	assert.Equal(t, new(true), w.Fails(w.ID, model.ReasonTimeout).InstanceUsable, "Gardener never began")
 	assert.Equal(t, model.PhaseReady, w.Runtime(w.ID).State)
 
 	lift()
@@ -157,7 +159,7 @@ func TestAShootThatLostOurLabelIsNeitherDeletedNorForgotten(t *testing.T) {
 	runtime := w.Provision(w.ID, "aws", "")
 	w.Garden.Patch(runtime.Shoot.Name, `{"metadata":{"labels":{"trellis-broker.github.io/runtime-id":null}}}`)
 	w.Accepted(w.Delete(w.ID))
-	assert.Contains(t, w.Ends(w.ID, "failed").Description, "lost its label")
+	w.Fails(w.ID, model.ReasonShootUnlabelled)
 	assert.Nil(t, w.Garden.Get(runtime.Shoot.Name).DeletionTimestamp)
 }
 
@@ -167,6 +169,7 @@ func TestACleanUpThatKeepsFailingIsShownAndRunAgainUntilItWorks(t *testing.T) {
 	lift := w.ManagementProxy.Inject(testenv.Fault{Method: http.MethodDelete, Status: http.StatusForbidden, Message: "read-only"})
 	w.Deprovision(w.ID)
 	require.Len(t, w.Runtime(w.ID).SkippedSteps, 1)
+	assert.Equal(t, model.ReasonManagementError, w.Runtime(w.ID).SkippedSteps[0].Reason)
 	assert.NotNil(t, w.Garden.SecretOf(runtime.RuntimeID))
 
 	w.Start()
@@ -184,7 +187,7 @@ func TestAnInstanceIsNotUsableOnceGardenerHasAcceptedItsDeletion(t *testing.T) {
 	harness.Until(t, "the deletion is on its way", func() bool { return w.GardenProxy.Count(http.MethodDelete, shoot) == 1 })
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodGet, Path: shoot, Status: http.StatusForbidden})
 	close(block)
-	assert.Equal(t, new(false), w.Ends(w.ID, "failed").InstanceUsable)
+	assert.Equal(t, new(false), w.Fails(w.ID, model.ReasonTimeout).InstanceUsable)
 }
 
 func TestDeleteDuringAnUpdateRemovesEverything(t *testing.T) {
@@ -193,9 +196,11 @@ func TestDeleteDuringAnUpdateRemovesEverything(t *testing.T) {
 	updating(w, runtime.Shoot.Name, `{"oidc":{"clientID":"c","issuerURL":"`+harness.NewIssuer(t).URL+`"}}`)
 	update := w.Runtime(w.ID).Operations[0].ID
 	w.Accepted(w.Delete(w.ID))
-	assert.Equal(t, "ConcurrencyError", w.Patch(w.ID, `{"name":"late"}`).Error)
-	assert.Equal(t, "ConcurrencyError", w.Put(w.ID, "aws", "").Error)
-	w.Says(w.ID, "Wait_For_Shoot_Deletion")
+	for _, reply := range []harness.Reply{w.Patch(w.ID, `{"name":"late"}`), w.Put(w.ID, "aws", "")} {
+		w.Refused(reply, http.StatusUnprocessableEntity, model.RefusedOperationInProgress)
+		assert.Equal(t, "ConcurrencyError", reply.Error)
+	}
+	w.Reaches(w.ID, "Wait_For_Shoot_Deletion")
 	w.Garden.ReleaseShoot(runtime.Shoot.Name)
 	w.Ends(w.ID, "succeeded")
 
@@ -210,7 +215,7 @@ func TestProtectionRefusesDeletionAndCanAlwaysBeLifted(t *testing.T) {
 	w := newWorld(t).Start()
 	name := w.Provision(w.ID, "aws", `{"deletionProtection":true}`).Shoot.Name
 	reply := w.Delete(w.ID)
-	assert.Equal(t, http.StatusUnprocessableEntity, reply.Status)
+	w.Refused(reply, http.StatusUnprocessableEntity, model.RefusedDeletionProtected)
 	assert.Contains(t, reply.Description, `{"deletionProtection": false}`)
 
 	w.Garden.HoldShoot(name) // no update that needs Gardener could end now
@@ -221,7 +226,7 @@ func TestProtectionRefusesDeletionAndCanAlwaysBeLifted(t *testing.T) {
 	w.Garden.HoldProject()
 	w.Accepted(w.Put(w.ID, "aws", `{"deletionProtection":true}`))
 	w.Garden.SetStatus(w.Garden.ShootOf(w.ID).Name, status{State: failed})
-	w.Ends(w.ID, "failed")
+	w.Fails(w.ID, model.ReasonGardenerFailed)
 	w.Garden.ReleaseProject()
 	w.Deprovision(w.ID)
 }

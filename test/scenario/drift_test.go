@@ -101,7 +101,8 @@ func TestDriftTellsOfWhatIsMissingOrUnknown(t *testing.T) {
 		stranger.Name: drift.UnknownShoot, lost.Shoot.Name: drift.MissingShoot,
 		bare.Secret.Name: drift.MissingSecret, stale.Secret.Name: drift.StaleSecret,
 	}, kinds())
-	assert.Regexp(t, "^422 .* no empty cluster is made", refusal(w.Admin().Repair(t.Context(), w.ID)))
+	message := refused(w.Admin().Repair(t.Context(), w.ID))(t, http.StatusUnprocessableEntity, model.RefusedDriftNotRepairable)
+	assert.Contains(t, message, "no empty cluster is made")
 	assert.NotNil(t, must(w.Admin().Repair(t.Context(), stale.InstanceID))(t).Renewal)
 
 	must(w.Admin().Resume(t.Context()))(t)
@@ -116,13 +117,16 @@ func TestAPreviewIsCheckedByTheGardenAndChangesNothing(t *testing.T) {
 	assert.Empty(t, w.Garden.ShootsOf(w.ID))
 	assert.Zero(t, w.GardenProxy.Count(http.MethodPost, "/configmaps"))
 	assert.Empty(t, must(w.Admin().AllRuntimes(t.Context(), adminapi.RuntimesParams{}))(t))
-	refused := must(w.Admin().PreviewProvision(t.Context(), adminapi.PreviewRequest{Plan: "gcp"}))(t)
-	assert.False(t, refused.Accepted)
-	assert.Contains(t, refused.Refusal, "volume")
-	assert.Regexp(t, `^400 .* did you mean "aws"`, refusal(w.Admin().PreviewProvision(t.Context(), adminapi.PreviewRequest{Plan: "awz"})))
+	rejected := must(w.Admin().PreviewProvision(t.Context(), adminapi.PreviewRequest{Plan: "gcp"}))(t)
+	assert.False(t, rejected.Accepted)
+	assert.Contains(t, rejected.Refusal, "volume")
+	misspelled := adminapi.PreviewRequest{Plan: "awz"}
+	message := refused(w.Admin().PreviewProvision(t.Context(), misspelled))(t, http.StatusBadRequest, model.RefusedPlanNotFound)
+	assert.Contains(t, message, `did you mean "aws"`)
 
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusInternalServerError, Times: 1})
-	assert.Contains(t, refusal(w.Admin().PreviewProvision(t.Context(), adminapi.PreviewRequest{Plan: "aws"})), "503 the garden did not complete the dry run")
+	valid := adminapi.PreviewRequest{Plan: "aws"}
+	refused(w.Admin().PreviewProvision(t.Context(), valid))(t, http.StatusServiceUnavailable, model.RefusedGardenUnreachable)
 
 	w.Provision(w.ID, "aws", richParameters)
 	live := w.Garden.ShootOf(w.ID)
@@ -141,7 +145,8 @@ func TestAPreviewIsCheckedByTheGardenAndChangesNothing(t *testing.T) {
 	assert.Equal(t, []shoot.Replacement{
 		{Pool: "cpu-worker-0", Reason: "the machine type changes"}, {Pool: "p1", Reason: "the pool is removed"}, {Pool: "p2", Reason: "the pool is removed"},
 	}, rebuilt.Replacements)
-	assert.Regexp(t, "^422 .*cannot move", refusal(w.Admin().PreviewUpdate(t.Context(), w.ID, adminapi.PreviewRequest{Parameters: json.RawMessage(`{"region":"us-east-1"}`)})))
+	move := adminapi.PreviewRequest{Parameters: json.RawMessage(`{"region":"us-east-1"}`)}
+	refused(w.Admin().PreviewUpdate(t.Context(), w.ID, move))(t, http.StatusUnprocessableEntity, model.RefusedChangeNotAllowed)
 	assert.Equal(t, live.Generation, w.Garden.Get(live.Name).Generation)
 	assert.Len(t, w.Runtime(w.ID).Operations, 1)
 

@@ -2,18 +2,16 @@ package scenario
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
-	"testing"
-
 	"strings"
+	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv/gardentest"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -27,6 +25,13 @@ const (
 	failed     = gardener.LastOperationStateFailed
 )
 
+// Gardener's error codes are reasons too.
+const (
+	quotaExceeded = model.Reason(gardener.ErrorInfraQuotaExceeded)
+	rateLimited   = model.Reason(gardener.ErrorInfraRateLimitsExceeded)
+	unauthorized  = model.Reason(gardener.ErrorInfraUnauthorized)
+)
+
 func codes(codes ...gardener.ErrorCode) []gardener.ErrorCode { return codes }
 
 // held asks for the world's instance while the gardenlet looks away, and returns its Shoot's name
@@ -34,7 +39,7 @@ func codes(codes ...gardener.ErrorCode) []gardener.ErrorCode { return codes }
 func held(w *harness.World) string {
 	w.Garden.HoldProject()
 	w.Accepted(w.Put(w.ID, "aws", ""))
-	w.Says(w.ID, "Wait_For_Shoot")
+	w.Reaches(w.ID, "Wait_For_Shoot")
 	return w.Garden.ShootOf(w.ID).Name
 }
 
@@ -50,6 +55,17 @@ func statuses(replies []harness.Reply) (sorted []int) {
 	}
 	slices.Sort(sorted)
 	return sorted
+}
+
+// refusalsIn counts the replies that are refusals, by reason.
+func refusalsIn(replies []harness.Reply) map[model.Reason]int {
+	counts := map[model.Reason]int{}
+	for _, reply := range replies {
+		if reply.Reason() != "" {
+			counts[reply.Reason()]++
+		}
+	}
+	return counts
 }
 
 // edited replaces text that must be there.
@@ -87,12 +103,17 @@ func must[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
-// refusal takes an admin call's results, and returns its status and description if it was refused.
-func refusal[T any](_ T, err error) string {
-	if refused, is := errors.AsType[*adminapi.StatusError](err); is {
-		return fmt.Sprint(refused.Status, " ", refused.Description)
+// refused takes an admin call's results, and returns a function that requires a refusal with a status and a reason.
+// That function returns the refusal's message.
+func refused[T any](_ T, err error) func(*testing.T, int, model.Reason) string {
+	return func(t *testing.T, status int, reason model.Reason) string {
+		t.Helper()
+		var refusal *adminapi.StatusError
+		require.ErrorAs(t, err, &refusal)
+		require.Equal(t, status, refusal.Status, refusal.Description)
+		require.Equal(t, reason, refusal.Reason, refusal.Description)
+		return refusal.Description
 	}
-	return fmt.Sprint("no refusal: ", err)
 }
 
 // latest returns the id of the world's instance's latest operation.

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
@@ -19,11 +20,13 @@ func TestWhatNeedsTheClusterIsMadeUpForWhenItWakes(t *testing.T) {
 	assert.True(t, w.Garden.ShootOf(w.ID).Status.IsHibernated)
 
 	reply := w.Bind(w.ID, "another", "")
-	assert.Equal(t, http.StatusUnprocessableEntity, reply.Status)
-	assert.Contains(t, reply.Description, "hibernated")
+	w.Refused(reply, http.StatusUnprocessableEntity, model.RefusedClusterHibernated)
 	assert.Equal(t, http.StatusOK, w.Unbind(w.ID, "b").Status)
 	w.Update(w.ID, `{"administrators":["new"]}`)
 	harness.Until(t, "both steps show as owed", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 2 })
+	for _, skipped := range w.Runtime(w.ID).SkippedSteps {
+		assert.Equal(t, model.ReasonHibernated, skipped.Reason, skipped.Name)
+	}
 
 	w.Garden.Patch(runtime.Shoot.Name, `{"spec":{"hibernation":{"enabled":false}}}`) // as a schedule would
 	harness.Until(t, "no skipped step is left", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 0 })

@@ -150,6 +150,6 @@ func TestAClusterThatSurvivesItsDeletionGetsItsKymaResourceBack(t *testing.T) {
 	first := kymaOf(w, id).UID
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden})
 	w.Accepted(w.Delete(w.ID))
-	w.Ends(w.ID, "failed")
+	w.Fails(w.ID, model.ReasonTimeout)
 	harness.Until(t, "it is back", func() bool { kyma := kymaOf(w, id); return kyma != nil && kyma.UID != first })
 }

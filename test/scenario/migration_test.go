@@ -46,13 +46,17 @@ func TestAMigrationEndsOnTheTargetAndStaysOutOfThePlatformsSight(t *testing.T) {
 func TestAMigrationThatCannotBeIsRefusedWithTheReason(t *testing.T) {
 	w := newWorld(t).Start()
 	runtime := w.Provision(w.ID, "aws", "")
-	for seed, want := range map[string]string{"nowhere": `"nowhere" not found`, runtime.Shoot.Seed: "already", "Not A Name": "name of a seed"} {
-		_, err := w.Admin().Migrate(t.Context(), w.ID, adminapi.MigrateRequest{Seed: seed})
-		assert.ErrorContains(t, err, want)
+	migrate := func(seed string) (adminapi.Operation, error) {
+		return w.Admin().Migrate(t.Context(), w.ID, adminapi.MigrateRequest{Seed: seed})
+	}
+	assert.Contains(t, refused(migrate("Not A Name"))(t, http.StatusBadRequest, model.RefusedInvalidRequest), "name of a seed")
+	for seed, cause := range map[string]string{"nowhere": `"nowhere" not found`, runtime.Shoot.Seed: "already"} {
+		assert.Contains(t, refused(migrate(seed))(t, http.StatusUnprocessableEntity, model.RefusedGardenRejected), cause)
 	}
 	w.GardenProxy.Inject(testenv.Fault{Path: "/binding", Status: http.StatusForbidden, Message: "the seed has no backup"})
-	_, err := w.Admin().Migrate(t.Context(), w.ID, adminapi.MigrateRequest{Seed: w.Garden.OtherSeed(runtime.Shoot.Name)})
-	assert.ErrorContains(t, err, "the migration is refused: the seed has no backup")
+	other := w.Garden.OtherSeed(runtime.Shoot.Name)
+	message := refused(migrate(other))(t, http.StatusUnprocessableEntity, model.RefusedGardenRejected)
+	assert.Contains(t, message, "the migration is refused: the seed has no backup")
 	assert.Len(t, w.Runtime(w.ID).Operations, 1)
 	assert.Equal(t, runtime.Shoot.Seed, *w.Garden.Get(runtime.Shoot.Name).Spec.SeedName)
 }
@@ -66,7 +70,7 @@ func TestThePlatformsRequestsAreAcceptedDuringAMigrationAndWaitForIt(t *testing.
 			w := newWorld(t).Start()
 			shoot, op := migrating(w)
 			w.Accepted(request(w))
-			harness.Until(t, "the step waits", func() bool { return w.Step(w.ID, name).State == model.StepWaiting })
+			assert.Equal(t, name, w.WaitsFor(w.ID, model.ReasonWaitingForMigration).Name)
 			assert.Nil(t, w.Garden.Get(shoot).DeletionTimestamp)
 			w.Garden.ReleaseShoot(shoot)
 			w.Ends(w.ID, "succeeded")
@@ -79,7 +83,9 @@ func TestAMigrationThatGardenerGaveUpOnIsResumedByAskingAgain(t *testing.T) {
 	w := newWorld(t).Start()
 	shoot, op := migrating(w)
 	w.Garden.SetStatus(shoot, status{Type: gardener.LastOperationTypeMigrate, State: failed, Description: "the backup is unreadable"})
-	assert.Contains(t, w.Awaited(op.ID).Description, "the backup is unreadable")
+	op = w.Awaited(op.ID)
+	assert.Equal(t, model.ReasonGardenerFailed, op.Reason)
+	assert.Contains(t, op.Description, "the backup is unreadable")
 	assert.Equal(t, "succeeded", w.Poll(w.ID, "").State)
 
 	w.Garden.ReleaseShoot(shoot)

@@ -20,7 +20,9 @@ func TestAnUnreachableGardenFailsNothing(t *testing.T) {
 	w := newWorld(t).Hurry(limit, "Create_Shoot").Start()
 	w.GardenProxy.Down()
 	w.Accepted(w.Put(w.ID, "aws", ""))
-	assert.NotContains(t, w.Says(w.ID, "the garden cannot be reached").Description, "127.0.0.1", "a customer is not told where the garden is")
+	w.WaitsFor(w.ID, model.ReasonGardenUnreachable)
+	description := w.Says(w.ID, "the garden cannot be reached").Description
+	assert.NotContains(t, description, "127.0.0.1", "a customer is not told where the garden is")
 	harness.Until(t, "the step is past its limit", func() bool {
 		step := w.Step(w.ID, "Create_Shoot")
 		return step.State == model.StepBlocked && time.Since(step.StartedAt) > limit+time.Second
@@ -38,6 +40,7 @@ func TestTheBrokerStartsAndSellsWhileItsGardenIsDown(t *testing.T) {
 	w.Start()
 	assert.JSONEq(t, catalog, w.Do(http.MethodGet, "/v2/catalog", "").Body)
 	w.Accepted(w.Put(w.ID, "aws", ""))
+	w.WaitsFor(w.ID, model.ReasonGardenUnreachable)
 	w.Says(w.ID, "down for maintenance")
 	lift()
 	w.Ends(w.ID, "succeeded")
@@ -58,7 +61,7 @@ func TestWhatHappensWhileNobodyWatchesIsNotLost(t *testing.T) {
 			gone := w.Provision(doomed, "aws", "").Shoot.Name
 			built := held(w)
 			w.Accepted(w.Delete(doomed))
-			w.Says(doomed, "Wait_For_Shoot_Deletion")
+			w.Reaches(doomed, "Wait_For_Shoot_Deletion")
 
 			c.blind(w)
 			w.Garden.ReleaseProject()
@@ -80,7 +83,7 @@ func TestWaitingOperationsHoldNoWorker(t *testing.T) {
 		w.Accepted(w.Put(fmt.Sprint(w.ID, i), "aws", ""))
 	}
 	for i := range 50 {
-		w.Says(fmt.Sprint(w.ID, i), "Wait_For_Shoot")
+		w.Reaches(fmt.Sprint(w.ID, i), "Wait_For_Shoot")
 		w.Garden.HoldShoot(w.Runtime(fmt.Sprint(w.ID, i)).Shoot.Name)
 	}
 	w.Garden.ReleaseProject()
@@ -99,7 +102,7 @@ func TestAGardenThatAnswersEverythingWith500IsDownButOneBadRequestIsNot(t *testi
 	})
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusInternalServerError, Message: "only this one"})
 	lift()
-	assert.Contains(t, w.Ends(w.ID, "failed").Description, "only this one")
+	assert.Contains(t, w.Fails(w.ID, model.ReasonTimeout).Description, "only this one")
 }
 
 func TestAnOutageStopsTheClockOfAStepThatSleeps(t *testing.T) {
@@ -120,6 +123,7 @@ func TestAnOutageStopsTheClockOfAStepThatSleeps(t *testing.T) {
 			look := func() adminapi.Step { step = w.Step(w.ID, "Wait_For_Shoot"); return step }
 			harness.Until(t, "the step is past its limit", func() bool { return time.Since(look().StartedAt) > limit })
 			require.Equal(t, model.StepBlocked, step.State)
+			assert.Equal(t, model.ReasonGardenUnreachable, step.Reason)
 			w.GardenProxy.Up()
 			harness.Until(t, "the step runs again", func() bool { return look().State != model.StepBlocked })
 			assert.Equal(t, model.StepWaiting, step.State)

@@ -100,6 +100,7 @@ func TestOfTwoConflictingPutsOneWins(t *testing.T) {
 		id := harness.NewID()
 		replies := harness.AtOnce(2, func(i int) harness.Reply { return w.Put(id, "aws", fmt.Sprintf(`{"autoScalerMax":%d}`, 5+i)) })
 		assert.Equal(t, []int{http.StatusAccepted, http.StatusConflict}, statuses(replies))
+		assert.Equal(t, map[model.Reason]int{model.RefusedInstanceExists: 1}, refusalsIn(replies))
 	}
 }
 
@@ -116,7 +117,8 @@ func TestAFailingSecretAPIFailsProvisioningAndIsSkippedInDeletion(t *testing.T) 
 	lift := w.ManagementProxy.Inject(testenv.Fault{Path: "/secrets", Status: http.StatusServiceUnavailable, Message: "etcd is on fire"})
 
 	w.Accepted(w.Put(w.ID, "aws", ""))
-	assert.Regexp(t, "^Sync_Kubeconfig: gave up after 1s: .*etcd is on fire", w.Ends(w.ID, "failed").Description)
+	description := w.Fails(w.ID, model.ReasonTimeout).Description
+	assert.Regexp(t, "^Sync_Kubeconfig: gave up after 1s: .*etcd is on fire", description)
 	sync := w.Step(w.ID, "Sync_Kubeconfig")
 	assert.GreaterOrEqual(t, sync.EndedAt.Sub(sync.StartedAt), time.Second)
 	assert.Greater(t, sync.Attempts, 1)
@@ -126,6 +128,7 @@ func TestAFailingSecretAPIFailsProvisioningAndIsSkippedInDeletion(t *testing.T) 
 	skipped := w.Runtime(w.ID).SkippedSteps
 	require.Len(t, skipped, 1)
 	assert.Equal(t, "Delete_Kubeconfig", skipped[0].Name)
+	assert.Equal(t, model.ReasonManagementError, skipped[0].Reason)
 	assert.Contains(t, skipped[0].Error, "etcd is on fire")
 
 	lift()
@@ -136,11 +139,11 @@ func TestAFailedProvisioningIsTriedAgainOnTheSameShoot(t *testing.T) {
 	w := newWorld(t).Start()
 	shoot := held(w)
 	w.Garden.SetStatus(shoot, status{State: failed, Description: "quota exceeded", Codes: codes(gardener.ErrorInfraQuotaExceeded)})
-	first := w.Ends(w.ID, "failed")
+	first := w.Fails(w.ID, quotaExceeded)
 	assert.Contains(t, first.Description, "quota exceeded [ERR_INFRA_QUOTA_EXCEEDED]")
 
 	w.Accepted(w.Put(w.ID, "aws", ""))
-	w.Says(w.ID, "Wait_For_Shoot")
+	w.Reaches(w.ID, "Wait_For_Shoot")
 	w.Garden.ReleaseProject()
 	w.Ends(w.ID, "succeeded")
 	assert.Equal(t, shoot, w.Garden.ShootOf(w.ID).Name)

@@ -25,9 +25,9 @@ func TestAQuotaGivesLimitAndUseAndNeverCountsARepeat(t *testing.T) {
 		assert.Contains(t, []int{http.StatusAccepted, http.StatusOK}, reply.Status, "the last place goes to all twins of a request: %s", reply.Body)
 	}
 	over := w.Put(w.ID+"-3", "aws", "")
-	assert.Equal(t, http.StatusBadRequest, over.Status)
+	w.Refused(over, http.StatusBadRequest, model.RefusedQuotaExceeded)
 	assert.Contains(t, over.Description, `tenant "org" in plan aws is used up: the limit is 2, and 2 are in use`)
-	assert.Equal(t, http.StatusNotFound, w.Poll(w.ID+"-3", "").Status)
+	w.Refused(w.Poll(w.ID+"-3", ""), http.StatusNotFound, model.RefusedInstanceNotFound)
 	w.Accepted(w.PutFor("another", w.ID+"-4", "aws"))
 	w.Accepted(w.Put(w.ID+"-5", "azure", ""))
 
@@ -46,22 +46,22 @@ func TestAChangeOfPlanOrTenantNeedsRoomFromItsAcceptanceOn(t *testing.T) {
 	name := w.Provision(w.ID, "trial", "").Shoot.Name
 	upgrade := func() harness.Reply { return w.PatchWith(w.ID, fmt.Sprintf(`"plan_id":%q`, harness.PlanID("aws"))) }
 	setQuota(t, w, "org", 0)
-	assert.Contains(t, upgrade().Description, "the limit is 0")
+	w.Refused(upgrade(), http.StatusBadRequest, model.RefusedQuotaExceeded)
 	assert.NotNil(t, w.Runtime(w.ID).ExpiresAt, "a refusal changes nothing")
 
 	setQuota(t, w, "org", 1)
 	w.Garden.HoldShoot(name)
 	operation := w.Accepted(upgrade())
 	assert.Equal(t, operation, w.Accepted(upgrade()))
-	assert.Equal(t, http.StatusBadRequest, w.Put(w.ID+"-2", "aws", "").Status)
+	w.Refused(w.Put(w.ID+"-2", "aws", ""), http.StatusBadRequest, model.RefusedQuotaExceeded)
 
 	must(w.Admin().Cancel(t.Context(), operation, adminapi.ReasonRequest{}))(t)
 	w.Provision(w.ID+"-2", "aws", "")
-	assert.Regexp(t, "^400 the quota", refusal(w.Admin().Retry(t.Context(), operation)))
+	refused(w.Admin().Retry(t.Context(), operation))(t, http.StatusBadRequest, model.RefusedQuotaExceeded)
 
 	w.Accepted(w.PutFor("them", w.ID+"-3", "aws"))
 	w.Ends(w.ID+"-3", "succeeded")
-	assert.Equal(t, http.StatusBadRequest, w.PatchWith(w.ID+"-3", `"context":{"organization_guid":"org"}`).Status)
+	w.Refused(w.PatchWith(w.ID+"-3", `"context":{"organization_guid":"org"}`), http.StatusBadRequest, model.RefusedQuotaExceeded)
 }
 
 func TestABlockStopsNewInstancesAndNothingElse(t *testing.T) {
@@ -69,16 +69,17 @@ func TestABlockStopsNewInstancesAndNothingElse(t *testing.T) {
 	w.Provision(w.ID, "aws", "")
 	for i, on := range []struct {
 		name    string
+		reason  model.Reason
 		block   func(adminapi.Client, context.Context, string, adminapi.BlockRequest) (adminapi.LimitList, error)
 		unblock func(adminapi.Client, context.Context, string) (adminapi.LimitList, error)
 	}{
-		{"org", adminapi.Client.BlockTenant, adminapi.Client.UnblockTenant},
-		{"aws", adminapi.Client.BlockPlan, adminapi.Client.UnblockPlan},
+		{"org", model.RefusedTenantBlocked, adminapi.Client.BlockTenant, adminapi.Client.UnblockTenant},
+		{"aws", model.RefusedPlanBlocked, adminapi.Client.BlockPlan, adminapi.Client.UnblockPlan},
 	} {
 		id := fmt.Sprint(w.ID, "-", i)
 		must(on.block(w.Admin(), t.Context(), on.name, adminapi.BlockRequest{Reason: "unpaid"}))(t)
 		reply := w.Put(id, "aws", "")
-		assert.Equal(t, http.StatusBadRequest, reply.Status)
+		w.Refused(reply, http.StatusBadRequest, on.reason)
 		assert.Regexp(t, `blocked new instances of (tenant "org"|plan aws) \(unpaid\)`, reply.Description)
 		w.Accepted(w.PutFor("another", id+"-other", "gcp"))
 		w.Update(w.ID, fmt.Sprintf(`{"autoScalerMax":%d}`, 5+i))
@@ -86,8 +87,10 @@ func TestABlockStopsNewInstancesAndNothingElse(t *testing.T) {
 		assert.Empty(t, must(on.unblock(w.Admin(), t.Context(), on.name))(t).Limits)
 		w.Accepted(w.Put(id, "aws", ""))
 	}
-	assert.Contains(t, refusal(w.Admin().UnblockPlan(t.Context(), "aws")), "404")
-	assert.Contains(t, refusal(w.Admin().SetQuota(t.Context(), "org", "aws", adminapi.QuotaRequest{})), "400 quota must")
+	refused(w.Admin().UnblockPlan(t.Context(), "aws"))(t, http.StatusNotFound, model.RefusedLimitNotFound)
+	noQuota := adminapi.QuotaRequest{}
+	message := refused(w.Admin().SetQuota(t.Context(), "org", "aws", noQuota))(t, http.StatusBadRequest, model.RefusedInvalidRequest)
+	assert.Contains(t, message, "quota must")
 }
 
 func TestTheTenantIsWhatThePlatformGives(t *testing.T) {

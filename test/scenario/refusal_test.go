@@ -21,7 +21,7 @@ func TestBothAPIsGiveTheReasonAndOnlyCustomersAreToldToAskTheOperator(t *testing
 	setQuota(t, w, "org", 0)
 
 	toCustomer := w.PatchWith(w.ID, toPaidPlan)
-	assert.Equal(t, string(model.RefusedQuotaExceeded), toCustomer.Header.Get("X-Trellis-Reason"))
+	assert.Equal(t, model.RefusedQuotaExceeded, toCustomer.Reason())
 	assert.Contains(t, toCustomer.Description, "ask the operator")
 
 	_, err := w.Admin().Retry(t.Context(), operation)

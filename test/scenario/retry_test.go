@@ -22,14 +22,15 @@ func TestARetryHasGardenerTryAgainAndGoesOnFromItsStep(t *testing.T) {
 	w := newWorld(t).Start()
 	shoot := held(w)
 	w.Garden.SetStatus(shoot, status{State: failed, Description: "no more VPCs", Codes: codes(gardener.ErrorInfraQuotaExceeded)})
-	w.Ends(w.ID, "failed")
+	w.Fails(w.ID, quotaExceeded)
 	id := latest(w)
 	fleet := must(w.Admin().Fleet(t.Context()))(t)
 	require.Len(t, fleet.Attention, 1)
+	assert.Equal(t, quotaExceeded, fleet.Attention[0].Runtime.LastError.Reason)
 	assert.Contains(t, fleet.Attention[0].Reason, "no more VPCs")
 
 	assert.Equal(t, model.InProgress, must(w.Admin().Retry(t.Context(), id))(t).State)
-	assert.Contains(t, refusal(w.Admin().Retry(t.Context(), id)), "409 operation")
+	refused(w.Admin().Retry(t.Context(), id))(t, http.StatusConflict, model.RefusedOperationInProgress)
 	assert.Equal(t, "in progress", w.Poll(w.ID, id).State, "the old Failed does not count")
 	w.Garden.WaitFor(shoot, func(s *gardener.Shoot) bool { return s.Generation > s.Status.ObservedGeneration })
 	w.Garden.ReleaseProject()
@@ -46,7 +47,7 @@ func TestARetryHasGardenerTryAgainAndGoesOnFromItsStep(t *testing.T) {
 	assert.Equal(t, http.StatusOK, w.Get(w.ID).Status)
 	assert.Empty(t, w.Runtime(w.ID).Trouble)
 	assert.Equal(t, []string{"retry by admin token"}, actions(t, w, w.ID))
-	assert.Contains(t, refusal(w.Admin().Retry(t.Context(), id)), "422")
+	refused(w.Admin().Retry(t.Context(), id))(t, http.StatusUnprocessableEntity, model.RefusedNothingToRetry)
 }
 
 func TestAnOldDeletionNeverRunsAgain(t *testing.T) {
@@ -54,22 +55,22 @@ func TestAnOldDeletionNeverRunsAgain(t *testing.T) {
 	w.Provision(w.ID, "aws", "")
 	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden})
 	deletion := w.Accepted(w.Delete(w.ID))
-	w.Ends(w.ID, "failed")
+	w.Fails(w.ID, model.ReasonTimeout)
 	lift()
 	assert.True(t, w.Awaited(deletion).Retryable)
 
 	w.Update(w.ID, `{"autoScalerMax":9}`) // the customer keeps the cluster after all
 	assert.False(t, w.Awaited(deletion).Retryable)
-	assert.Regexp(t, "^422 .* not its instance's latest", refusal(w.Admin().Retry(t.Context(), deletion)))
+	refused(w.Admin().Retry(t.Context(), deletion))(t, http.StatusUnprocessableEntity, model.RefusedOperationNotLatest)
 	assert.Nil(t, w.Garden.ShootOf(w.ID).DeletionTimestamp)
-	assert.Contains(t, refusal(w.Admin().Retry(t.Context(), "none")), "404")
+	refused(w.Admin().Retry(t.Context(), "none"))(t, http.StatusNotFound, model.RefusedOperationNotFound)
 }
 
 func TestARetriedStepHasANewLimit(t *testing.T) {
 	w := newWorld(t).Hurry(2*time.Second, "Sync_Kubeconfig").Start()
 	lift := w.ManagementProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/secrets", Status: http.StatusForbidden})
 	id := w.Accepted(w.Put(w.ID, "aws", ""))
-	w.Ends(w.ID, "failed")
+	w.Fails(w.ID, model.ReasonTimeout)
 	w.ManagementProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/secrets", Status: http.StatusForbidden, Times: 1})
 	lift()
 	must(w.Admin().Retry(t.Context(), id))(t)
@@ -82,8 +83,8 @@ func TestACancelledOperationSaysWhatGardenerStillDoesAndCanBeRetried(t *testing.
 	cancelled := must(w.Admin().Cancel(t.Context(), latest(w), adminapi.ReasonRequest{Reason: "wrong account"}))(t)
 	assert.Contains(t, cancelled.Consequence, "goes on building")
 	assert.Equal(t, model.Cancelled, cancelled.Operation.State)
-	assert.Equal(t, "cancelled by the operator: wrong account", w.Ends(w.ID, "failed").Description)
-	assert.Regexp(t, "^422 .* not running", refusal(w.Admin().Cancel(t.Context(), latest(w), adminapi.ReasonRequest{})))
+	assert.Equal(t, "cancelled by the operator: wrong account", w.Fails(w.ID, model.ReasonCancelled).Description)
+	refused(w.Admin().Cancel(t.Context(), latest(w), adminapi.ReasonRequest{}))(t, http.StatusUnprocessableEntity, model.RefusedOperationNotRunning)
 
 	build(w, shoot)
 	w.Garden.WaitUntilSucceeded(shoot)
@@ -94,9 +95,9 @@ func TestACancelledOperationSaysWhatGardenerStillDoesAndCanBeRetried(t *testing.
 
 	w.Garden.HoldProject()
 	w.Accepted(w.Patch(w.ID, `{"autoScalerMax":9}`))
-	w.Says(w.ID, "Wait_For_Shoot_Upgrade")
+	w.Reaches(w.ID, "Wait_For_Shoot_Upgrade")
 	assert.Contains(t, must(w.Admin().Cancel(t.Context(), latest(w), adminapi.ReasonRequest{}))(t).Consequence, "nothing is rolled back")
-	assert.True(t, *w.Ends(w.ID, "failed").InstanceUsable)
+	assert.True(t, *w.Fails(w.ID, model.ReasonCancelled).InstanceUsable)
 	assert.JSONEq(t, `{}`, string(w.Get(w.ID).Parameters))
 }
 
@@ -120,7 +121,7 @@ func TestAPauseStopsAllWorkAndTripsNoLimit(t *testing.T) {
 	w := newWorld(t).Hurry(limit, "Create_Shoot").Start()
 	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusForbidden})
 	w.Accepted(w.Put(w.ID, "aws", ""))
-	w.Says(w.ID, "trying again")
+	w.WaitsFor(w.ID, model.ReasonGardenError)
 	work := must(w.Admin().Pause(t.Context(), adminapi.ReasonRequest{Reason: "the garden is being moved"}))(t)
 	assert.Equal(t, adminapi.PauseStatus{Paused: true, Since: work.Since, PausedBy: "admin token", Reason: "the garden is being moved"}, work)
 
@@ -148,7 +149,8 @@ func TestAnOperatorGetsAKubeconfigAndRenewsTheSecret(t *testing.T) {
 	issued := must(w.Admin().Kubeconfig(t.Context(), w.ID, adminapi.KubeconfigRequest{}))(t)
 	assert.WithinDuration(t, time.Now().Add(10*time.Minute), issued.ExpiresAt, time.Minute)
 	assert.Equal(t, harness.Open(t, before).Host, harness.Open(t, []byte(issued.Kubeconfig)).Host)
-	assert.Contains(t, refusal(w.Admin().Kubeconfig(t.Context(), w.ID, adminapi.KubeconfigRequest{ExpirationSeconds: 1 << 30})), "400")
+	tooLong := adminapi.KubeconfigRequest{ExpirationSeconds: 1 << 30}
+	refused(w.Admin().Kubeconfig(t.Context(), w.ID, tooLong))(t, http.StatusBadRequest, model.RefusedInvalidRequest)
 
 	renewal := must(w.Admin().Renew(t.Context(), w.ID))(t)
 	harness.Until(t, "it is renewed", func() bool { return !w.Runtime(w.ID).Secret.WrittenAt.Before(renewal.AskedAt) })
@@ -168,8 +170,9 @@ func TestARuntimesStatusAnswersWithoutItsShootOrTheGarden(t *testing.T) {
 	w.GardenProxy.Down()
 	harness.Until(t, "the status says that it is stale", func() bool { return w.Runtime(w.ID).Shoot.Stale != "" })
 	assert.Equal(t, "gardenlinux", w.Runtime(w.ID).Shoot.Pools[0].Image)
-	assert.Contains(t, refusal(w.Admin().Kubeconfig(t.Context(), w.ID, adminapi.KubeconfigRequest{})), "503 the garden cannot be reached")
-	assert.Contains(t, refusal(w.Admin().Drift(t.Context())), "503", "an outage is not a missing Shoot")
+	refused(w.Admin().Kubeconfig(t.Context(), w.ID, adminapi.KubeconfigRequest{}))(t, http.StatusServiceUnavailable, model.RefusedGardenUnreachable)
+	// An outage must not be reported as a missing Shoot.
+	refused(w.Admin().Drift(t.Context()))(t, http.StatusServiceUnavailable, model.RefusedGardenUnreachable)
 	w.GardenProxy.Up()
 	w.Garden.Delete(name)
 	harness.Until(t, "the status says that it is gone", func() bool { return !w.Runtime(w.ID).Shoot.Exists })
@@ -200,7 +203,7 @@ func TestARetriedUpdateWritesItsValuesAgain(t *testing.T) {
 	original := encoded(w.Garden.Get(name).Spec.Provider.Workers)
 	w.Garden.HoldShoot(name)
 	id := w.Accepted(w.Patch(w.ID, `{"autoScalerMax":12}`))
-	w.Says(w.ID, "Wait_For_Shoot_Upgrade")
+	w.Reaches(w.ID, "Wait_For_Shoot_Upgrade")
 	must(w.Admin().Cancel(t.Context(), id, adminapi.ReasonRequest{}))(t)
 	w.Garden.Patch(name, `{"spec":{"provider":{"workers":`+original+`}}}`)
 	w.Garden.ReleaseShoot(name)
@@ -218,7 +221,7 @@ func TestARetryRedoesWhatUpkeepHasUndoneMeanwhile(t *testing.T) {
 
 	lift := w.ManagementProxy.Inject(testenv.Fault{Path: "/kymas", Status: http.StatusForbidden})
 	update := w.Accepted(w.Patch(w.ID, `{"administrators":["new"]}`))
-	w.Ends(w.ID, "failed")
+	w.Fails(w.ID, model.ReasonTimeout)
 	lift()
 	assert.Equal(t, []shoot.FieldDrift{{Field: model.FieldAdministrators}}, driftOf(t, w, runtime.RuntimeID)[0].Deviations)
 	w.Garden.Patch(runtime.Shoot.Name, `{"spec":{"hibernation":{"enabled":false}}}`)
@@ -229,7 +232,7 @@ func TestARetryRedoesWhatUpkeepHasUndoneMeanwhile(t *testing.T) {
 
 	lift = w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden})
 	deletion := w.Accepted(w.Delete(w.ID))
-	w.Ends(w.ID, "failed")
+	w.Fails(w.ID, model.ReasonTimeout)
 	lift()
 	harness.Until(t, "upkeep has restored the Kyma resource", func() bool { return kymaOf(w, runtime.RuntimeID) != nil })
 	must(w.Admin().Retry(t.Context(), deletion))(t)

@@ -65,7 +65,7 @@ func TestADryRunListsWhoIsAffectedAndARolloutLeavesTheCustomersParametersAlone(t
 	assert.Equal(t, []string{"-trial in 0", "-0 in 1", "-1 in 2"}, turns)
 	assert.Equal(t, model.Upgrade{FromKubernetes: "1.34.7", ToKubernetes: "1.36.5", FromImage: "1877.6.0", ToImage: "1877.8.0"}, preview.Targets[0].Upgrade)
 	require.Len(t, preview.Excluded, 1)
-	assert.Equal(t, "it has the version already", preview.Excluded[0].Reason)
+	assert.Equal(t, model.ReasonAlreadyUpgraded, preview.Excluded[0].ReasonCode)
 	assert.Empty(t, must(w.Admin().Rollouts(t.Context(), adminapi.RolloutsParams{}))(t).Rollouts)
 
 	finished := w.RolloutIs(must(w.Admin().CreateRollout(t.Context(), plan))(t).ID, model.RolloutFinished)
@@ -81,10 +81,12 @@ func TestADryRunListsWhoIsAffectedAndARolloutLeavesTheCustomersParametersAlone(t
 		assert.Equal(t, http.StatusOK, w.Patch(id, onOld).Status, "to repeat the old parameters asks for no downgrade")
 	}
 	assert.Equal(t, "1.34.7", w.Garden.ShootOf(w.ID+"-elsewhere").Spec.Kubernetes.Version)
-	assert.Regexp(t, "^422 no runtime", refusal(w.Admin().CreateRollout(t.Context(), plan)))
+	refused(w.Admin().CreateRollout(t.Context(), plan))(t, http.StatusUnprocessableEntity, model.RefusedNoRolloutTargets)
 	plan.Selector = model.Filter{Plan: "awz"}
-	assert.Regexp(t, `^400 .*did you mean "aws"`, refusal(w.Admin().PreviewRollout(t.Context(), plan)))
-	assert.Regexp(t, "^400 no plan offers", refusal(w.Admin().CreateRollout(t.Context(), model.RolloutPlan{KubernetesVersion: "1.99"})))
+	message := refused(w.Admin().PreviewRollout(t.Context(), plan))(t, http.StatusBadRequest, model.RefusedPlanNotFound)
+	assert.Contains(t, message, `did you mean "aws"`)
+	plan = model.RolloutPlan{KubernetesVersion: "1.99"}
+	refused(w.Admin().CreateRollout(t.Context(), plan))(t, http.StatusBadRequest, model.RefusedVersionNotOffered)
 }
 
 func TestAFailedCanaryHaltsARolloutBeforeAnyOtherShootIsTouched(t *testing.T) {
@@ -94,6 +96,8 @@ func TestAFailedCanaryHaltsARolloutBeforeAnyOtherShootIsTouched(t *testing.T) {
 	id := rollOut(t, w, model.RolloutPlan{FailureBudget: 5}).ID
 	failUpgrade(w, canary, shoots[canary])
 	halted := w.RolloutIs(id, model.RolloutHalted)
+	assert.Equal(t, model.ReasonCanaryFailed, halted.ReasonCode)
+	assert.Equal(t, model.ReasonGardenerFailed, halted.Targets[0].ReasonCode)
 	assert.Regexp(t, "the canary .*-0 failed: .*disruption budget", halted.Reason)
 	assert.Equal(t, model.Tally{Failed: 1, Pending: 2}, halted.Progress)
 	for _, other := range []string{w.ID + "-1", w.ID + "-2"} {
@@ -115,8 +119,11 @@ func TestFailuresBeyondTheBudgetHaltARolloutAndResumingAcceptsThem(t *testing.T)
 	id := rollOut(t, w, model.RolloutPlan{FailureBudget: 1, Parallel: 1}).ID
 	failUpgrade(w, w.ID+"-1", shoots[w.ID+"-1"])
 	failUpgrade(w, w.ID+"-2", shoots[w.ID+"-2"])
-	assert.Equal(t, model.Tally{Succeeded: 1, Failed: 2, Pending: 2}, w.RolloutIs(id, model.RolloutHalted).Progress)
-	assert.Regexp(t, "^409 .* has halted", refusal(w.Admin().ResumeRollout(t.Context(), id, adminapi.ResumeRolloutRequest{IfPaused: true})))
+	halted := w.RolloutIs(id, model.RolloutHalted)
+	assert.Equal(t, model.ReasonFailureBudgetExceeded, halted.ReasonCode)
+	assert.Equal(t, model.Tally{Succeeded: 1, Failed: 2, Pending: 2}, halted.Progress)
+	ifPaused := adminapi.ResumeRolloutRequest{IfPaused: true}
+	refused(w.Admin().ResumeRollout(t.Context(), id, ifPaused))(t, http.StatusConflict, model.RefusedRolloutHalted)
 	must(w.Admin().ResumeRollout(t.Context(), id, adminapi.ResumeRolloutRequest{}))(t)
 	failUpgrade(w, w.ID+"-3", shoots[w.ID+"-3"])
 	assert.Equal(t, model.Tally{Succeeded: 2, Failed: 3}, w.RolloutIs(id, model.RolloutFinished).Progress)
@@ -163,7 +170,8 @@ func TestAPausedOrCancelledRolloutBeginsNothingAndSeesThroughWhatItHas(t *testin
 	ended := w.RolloutWhen(id, "it has ended", func(r adminapi.RolloutStatus) bool { return r.FinishedAt != nil })
 	assert.Equal(t, model.Tally{Succeeded: 2, Skipped: 1}, ended.Progress)
 	assert.Equal(t, "1.34.7", w.Garden.Get(shoots[w.ID+"-2"]).Spec.Kubernetes.Version)
-	assert.Regexp(t, "^422 .* is cancelled", refusal(w.Admin().ResumeRollout(t.Context(), id, adminapi.ResumeRolloutRequest{})))
+	resume := adminapi.ResumeRolloutRequest{}
+	refused(w.Admin().ResumeRollout(t.Context(), id, resume))(t, http.StatusUnprocessableEntity, model.RefusedWrongRolloutState)
 }
 
 func TestARolloutWaitsForEachMaintenanceWindow(t *testing.T) {
@@ -176,7 +184,7 @@ func TestARolloutWaitsForEachMaintenanceWindow(t *testing.T) {
 	w.Provision(w.ID+"-open", "aws", window(-time.Hour))
 	id := rollOut(t, w, model.RolloutPlan{InMaintenanceWindow: true}).ID
 	waiting := w.RolloutWhen(id, "one waits", func(r adminapi.RolloutStatus) bool {
-		return r.Targets[1].Detail == "it waits for its maintenance window"
+		return r.Targets[1].ReasonCode == model.ReasonOutsideWindow
 	})
 	assert.Equal(t, model.Tally{Succeeded: 1, Pending: 1}, waiting.Progress)
 	assert.Equal(t, "1.34.7", w.Garden.ShootOf(w.ID).Spec.Kubernetes.Version)

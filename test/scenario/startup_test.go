@@ -91,6 +91,7 @@ func TestADatabaseIsNeverUsedWithAnotherGarden(t *testing.T) {
 	w.Garden.Delete(runtime.Shoot.Name)
 	w.Garden.WaitUntilGone(runtime.Shoot.Name)
 	w.Accepted(w.Delete(w.ID))
+	w.WaitsFor(w.ID, model.ReasonGardenUnreachable)
 	w.Says(w.ID, `now leads to garden "impostor"`)
 	restore()
 	w.Ends(w.ID, "succeeded")
@@ -115,7 +116,8 @@ func TestAPlanWithInstancesCannotVanishButCanRetire(t *testing.T) {
 
 	w.UseCatalog(edited(catalog.Builtin, "name: gcp\n", "name: gcp\n        retired: true\n")).Start()
 	assert.NotContains(t, w.Do(http.MethodGet, "/v2/catalog", "").Body, harness.PlanID("gcp"))
-	assert.Contains(t, w.Put(w.ID+"-2", "gcp", "").Description, "not on sale")
+	retired := w.Refused(w.Put(w.ID+"-2", "gcp", ""), http.StatusBadRequest, model.RefusedInvalidParameters)
+	assert.Contains(t, retired.Description, "not on sale")
 	assert.Equal(t, http.StatusOK, w.Put(w.ID, "gcp", "").Status)
 	w.Deprovision(w.ID)
 }

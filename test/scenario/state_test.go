@@ -51,7 +51,7 @@ func TestARuntimeRecoversFromAWrong404(t *testing.T) {
 	runtime := w.Provision(w.ID, "aws", `{"deletionProtection":true}`)
 	lift := denyShoot(w, runtime.Shoot.Name)
 	update := w.Accepted(w.Patch(w.ID, `{"autoScalerMax":9}`))
-	assert.False(t, *w.Ends(w.ID, "failed").InstanceUsable)
+	assert.False(t, *w.Fails(w.ID, model.ReasonShootNotFound).InstanceUsable)
 	lastError := becomes(w, model.PhaseFailed).LastError
 	assert.Equal(t, model.NewLastError(model.ReasonShootNotFound, "Update_Shoot", lastError.Message), lastError)
 
@@ -59,7 +59,7 @@ func TestARuntimeRecoversFromAWrong404(t *testing.T) {
 	becomes(w, model.PhaseReady)
 	conditionIs(w, model.ConditionShootPresent, model.ConditionTrue, model.ReasonShootFound)
 	assert.True(t, *w.Poll(w.ID, update).InstanceUsable)
-	assert.Equal(t, http.StatusUnprocessableEntity, w.Delete(w.ID).Status, "it is protected again")
+	w.Refused(w.Delete(w.ID), http.StatusUnprocessableEntity, model.RefusedDeletionProtected) // it is protected again
 	require.NoError(t, w.Garden.Secrets.Delete(t.Context(), runtime.Secret.Name, metav1.DeleteOptions{}))
 	harness.Until(t, "its Secret is maintained again", func() bool { return w.Garden.SecretOf(runtime.RuntimeID) != nil })
 
@@ -77,7 +77,7 @@ func TestAWrong404LosesNoPendingRetry(t *testing.T) {
 
 	lift := denyShoot(w, runtime.Shoot.Name)
 	w.Accepted(w.Patch(w.ID, `{"autoScalerMax":9}`))
-	w.Ends(w.ID, "failed")
+	w.Fails(w.ID, model.ReasonShootNotFound)
 	lift()
 	becomes(w, model.PhaseReady)
 	w.Garden.Patch(runtime.Shoot.Name, `{"spec":{"hibernation":{"enabled":false}}}`)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
 )
@@ -18,12 +19,14 @@ func TestErrorsAndRateLimitsThatGardenerRetriesNeverFail(t *testing.T) {
 	w := newWorld(t).Hurry(time.Hour, "Wait_For_Shoot").Start()
 	shoot := held(w)
 	w.Garden.SetStatus(shoot, status{State: erred, Progress: 20, Description: "no capacity just now"})
+	w.WaitsFor(w.ID, model.ReasonGardenerRetrying)
 	w.Says(w.ID, "trying again: no capacity just now")
 	w.Garden.SetStatus(shoot, status{State: failed, Description: "slow down", Codes: codes(gardener.ErrorInfraRateLimitsExceeded)})
+	w.WaitsFor(w.ID, rateLimited)
 	w.Says(w.ID, "rate-limiting")
 	attempts := w.Step(w.ID, "Wait_For_Shoot").Attempts
 	harness.Until(t, "the step has looked at that", func() bool { return w.Step(w.ID, "Wait_For_Shoot").Attempts > attempts+1 })
-	w.Says(w.ID, "rate-limiting")
+	w.WaitsFor(w.ID, rateLimited)
 	assert.Zero(t, w.GardenProxy.Count(http.MethodPatch, shoot), "retrying sooner would make it worse")
 	build(w, shoot)
 	w.Ends(w.ID, "succeeded")
@@ -32,10 +35,10 @@ func TestErrorsAndRateLimitsThatGardenerRetriesNeverFail(t *testing.T) {
 func TestAnUnauthorizedFailureIsToldWithItsReason(t *testing.T) {
 	w := newWorld(t).Start()
 	w.Garden.SetStatus(held(w), status{State: failed, Description: "not allowed to create a VPC", Codes: codes(gardener.ErrorInfraUnauthorized)})
-	description := w.Ends(w.ID, "failed").Description
+	description := w.Fails(w.ID, unauthorized).Description
 	assert.Contains(t, description, "not allowed to create a VPC [ERR_INFRA_UNAUTHORIZED]")
 	assert.Contains(t, description, "the operator's problem")
-	assert.Equal(t, http.StatusNotFound, w.Get(w.ID).Status)
+	w.Refused(w.Get(w.ID), http.StatusNotFound, model.RefusedInstanceNotProvisioned)
 }
 
 func TestAWriteThatGardenerRefusesForGoodFailsAtOnce(t *testing.T) {
@@ -46,7 +49,7 @@ func TestAWriteThatGardenerRefusesForGoodFailsAtOnce(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t).UseCatalog(edited(catalog.Builtin, c.old, c.new)).Start()
 			w.Accepted(w.Put(w.ID, "aws", ""))
-			assert.Contains(t, w.Ends(w.ID, "failed").Description, c.want)
+			assert.Contains(t, w.Fails(w.ID, model.ReasonGardenRefused).Description, c.want)
 			assert.Equal(t, 1, w.GardenProxy.Count(http.MethodPost, "/shoots"))
 
 			w.Config.Catalog = ""
@@ -64,19 +67,22 @@ func TestPassingRefusalsAreRiddenOutAndALastingOneIsTold(t *testing.T) {
 
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusForbidden, Message: "the project is locked"})
 	w.Accepted(w.Put(w.ID+"-2", "aws", ""))
+	w.WaitsFor(w.ID+"-2", model.ReasonGardenError)
 	w.Says(w.ID+"-2", "the project is locked")
 	w.Hurry(time.Second, "Create_Shoot").Start()
-	assert.Contains(t, w.Ends(w.ID+"-2", "failed").Description, "gave up after 1s: the project is locked")
+	assert.Contains(t, w.Fails(w.ID+"-2", model.ReasonTimeout).Description, "gave up after 1s: the project is locked")
 }
 
 func TestAShootRemovedWhileWeWaitFailsTheProvisioning(t *testing.T) {
 	w := newWorld(t).Start()
 	w.Garden.Delete(held(w))
-	assert.Regexp(t, "does not exist|deleting the Shoot", w.Ends(w.ID, "failed").Description)
+	w.Ends(w.ID, "failed")
+	reason := w.Runtime(w.ID).Operations[0].Reason
+	assert.Contains(t, []model.Reason{model.ReasonShootNotFound, model.ReasonShootDeleting}, reason)
 }
 
 func TestAShootThatLosesItsLabelWhileWeWaitIsNoticed(t *testing.T) {
 	w := newWorld(t).Start()
 	w.Garden.Patch(held(w), `{"metadata":{"labels":{"`+label.RuntimeID+`":null}}}`)
-	assert.Contains(t, w.Ends(w.ID, "failed").Description, "lost its label")
+	w.Fails(w.ID, model.ReasonShootUnlabelled)
 }

@@ -32,6 +32,11 @@ func expire(t *testing.T, w *harness.World, id string) {
 	harness.Until(t, "it has expired", func() bool { return w.Runtime(id).Hold == "expired" })
 }
 
+// extend extends the trial of the world's instance.
+func extend(w *harness.World, by string) (adminapi.RuntimeStatus, error) {
+	return w.Admin().Extend(w.T.Context(), w.ID, adminapi.ExtendRequest{By: by})
+}
+
 func TestATrialIsOneForEachTenantAndShowsItsDates(t *testing.T) {
 	w := newWorld(t).Start()
 	accepted := w.Put(w.ID, "trial", "")
@@ -40,8 +45,10 @@ func TestATrialIsOneForEachTenantAndShowsItsDates(t *testing.T) {
 	assert.Equal(t, accepted.Metadata.Labels, labels)
 	assert.WithinDuration(t, time.Now().Add(14*day), must(time.Parse(time.RFC3339, labels["expires_at"]))(t), 5*time.Minute)
 	assert.WithinDuration(t, time.Now().Add(21*day), must(time.Parse(time.RFC3339, labels["deletes_at"]))(t), 5*time.Minute)
-	assert.Contains(t, w.Put(w.ID+"-2", "trial", "").Description, "the limit is 1, and 1 are in use")
-	assert.Contains(t, w.Patch(w.ID, `{"deletionProtection":true}`).Description, "cannot be set in plan trial")
+	second := w.Refused(w.Put(w.ID+"-2", "trial", ""), http.StatusBadRequest, model.RefusedQuotaExceeded)
+	assert.Contains(t, second.Description, "the limit is 1, and 1 are in use")
+	protected := w.Refused(w.Patch(w.ID, `{"deletionProtection":true}`), http.StatusBadRequest, model.RefusedInvalidParameters)
+	assert.Contains(t, protected.Description, "cannot be set in plan trial")
 }
 
 func TestATrialExpiresSleepsAndIsDeletedByItsOwnTimers(t *testing.T) {
@@ -51,7 +58,7 @@ func TestATrialExpiresSleepsAndIsDeletedByItsOwnTimers(t *testing.T) {
 	assert.Empty(t, w.Garden.ShootsOf(w.ID))
 	assert.Equal(t, []string{"expire-trial by trial expiry", "delete-trial by trial expiry"}, actions(t, w, w.ID))
 	assert.Equal(t, "deprovision succeeded", w.Poll(w.ID, "").Description)
-	assert.Equal(t, http.StatusGone, w.Delete(w.ID).Status)
+	w.Refused(w.Delete(w.ID), http.StatusGone, model.RefusedInstanceGone)
 }
 
 func TestAnExpiredTrialStaysAsleepUntilItIsExtended(t *testing.T) {
@@ -62,8 +69,7 @@ func TestAnExpiredTrialStaysAsleepUntilItIsExtended(t *testing.T) {
 	assert.Equal(t, "expired", w.Get(w.ID).Metadata.Labels["hold"])
 
 	for _, reply := range []harness.Reply{w.Patch(w.ID, `{"hibernated":false}`), w.Bind(w.ID, "b", "")} {
-		assert.Equal(t, http.StatusUnprocessableEntity, reply.Status)
-		assert.Contains(t, reply.Description, "has expired")
+		w.Refused(reply, http.StatusUnprocessableEntity, model.RefusedTrialExpired)
 	}
 	w.Update(w.ID, `{"hibernationSchedules":[{"end":"0 7 29 2 *"}]}`)
 	assert.Equal(t, http.StatusOK, w.SetActive(w.ID, true).Status)
@@ -72,10 +78,10 @@ func TestAnExpiredTrialStaysAsleepUntilItIsExtended(t *testing.T) {
 	untilAsleep(w, w.ID, true)
 	assert.Empty(t, driftOf(t, w, w.Runtime(w.ID).RuntimeID))
 
-	extended := must(w.Admin().Extend(t.Context(), w.ID, adminapi.ExtendRequest{By: "3d"}))(t)
+	extended := must(extend(w, "3d"))(t)
 	assert.WithinDuration(t, time.Now().Add(3*day), *extended.ExpiresAt, time.Minute)
 	assert.Equal(t, "0 7 29 2 *", *untilAsleep(w, w.ID, false).Spec.Hibernation.Schedules[0].End)
-	assert.Contains(t, refusal(w.Admin().Extend(t.Context(), w.ID, adminapi.ExtendRequest{By: "-1d"})), "400")
+	refused(extend(w, "-1d"))(t, http.StatusBadRequest, model.RefusedInvalidRequest)
 }
 
 func TestAnExtensionNeverBringsTheDeletionForward(t *testing.T) {
@@ -83,7 +89,7 @@ func TestAnExtensionNeverBringsTheDeletionForward(t *testing.T) {
 	w.Provision(w.ID, "trial", "")
 	before := w.Runtime(w.ID)
 	w.UseCatalog(harness.TrialCatalog("14d", "1d")).Start()
-	after := must(w.Admin().Extend(t.Context(), w.ID, adminapi.ExtendRequest{By: "1d"}))(t)
+	after := must(extend(w, "1d"))(t)
 	assert.Equal(t, day, after.ExpiresAt.Sub(*before.ExpiresAt))
 	assert.Equal(t, before.DeletesAt, after.DeletesAt)
 }
@@ -104,7 +110,7 @@ func TestAnUpgradeEndsTheExpiryFromItsAcceptance(t *testing.T) {
 	w.Ends(w.ID, "succeeded")
 	assert.False(t, w.Garden.ShootOf(w.ID).Status.IsHibernated)
 	assert.Equal(t, model.PhaseReady, w.Runtime(w.ID).State)
-	assert.Regexp(t, "^422 .*no trial", refusal(w.Admin().Extend(t.Context(), w.ID, adminapi.ExtendRequest{By: "1d"})))
+	refused(extend(w, "1d"))(t, http.StatusUnprocessableEntity, model.RefusedNotATrial)
 }
 
 func TestATrialWhosePlanHasCeasedToBeOneIsNotDeleted(t *testing.T) {
@@ -122,7 +128,8 @@ func TestAnInstanceFromBeforeItsPlanWasATrialIsGivenNoExpiry(t *testing.T) {
 	w := newWorld(t).UseCatalog(harness.CatalogWith("trial: {duration: 14d, gracePeriod: 7d}", "")).Start()
 	w.Provision(w.ID, "trial", "")
 	w.UseCatalog(harness.CatalogWith()).Start()
-	assert.Regexp(t, "^422 .*never expires", refusal(w.Admin().Extend(t.Context(), w.ID, adminapi.ExtendRequest{By: "1d"})))
+	message := refused(extend(w, "1d"))(t, http.StatusUnprocessableEntity, model.RefusedNotATrial)
+	assert.Contains(t, message, "never expires")
 	assert.Nil(t, w.Runtime(w.ID).ExpiresAt)
 }
 
@@ -140,6 +147,9 @@ func TestAutomaticDeletionStopsAtItsLimitUntilAnOperatorResumesIt(t *testing.T) 
 		runtimes := left()
 		return len(runtimes) == 2 && len(runtimes[0].SkippedSteps) > 0 && len(runtimes[1].SkippedSteps) > 0
 	})
+	for _, runtime := range left() {
+		assert.Equal(t, model.ReasonDeletionStopped, runtime.SkippedSteps[0].Reason)
+	}
 	assert.NotNil(t, must(w.Admin().PauseStatus(t.Context()))(t).DeletionStoppedAt)
 	harness.Until(t, "the metrics say so", func() bool { return strings.Contains(w.Metrics(), "trellis_deletion_stopped 1") })
 
@@ -161,7 +171,7 @@ func TestASuspendedClusterSleepsUntilThePlatformSaysOtherwise(t *testing.T) {
 	assert.True(t, w.Garden.Get(name).Status.IsHibernated)
 	assert.False(t, shoot.AwakeOrScheduled(w.Garden.Get(name)))
 	assert.Equal(t, http.StatusOK, w.SetActive(w.ID, false).Status)
-	assert.Contains(t, w.Patch(w.ID, `{"hibernated":false}`).Description, "is suspended")
+	w.Refused(w.Patch(w.ID, `{"hibernated":false}`), http.StatusUnprocessableEntity, model.RefusedInstanceSuspended)
 	w.Update(w.ID, `{"hibernated":null,"autoScalerMax":9}`)
 	assert.True(t, w.Garden.Get(name).Status.IsHibernated)
 
@@ -172,7 +182,7 @@ func TestASuspendedClusterSleepsUntilThePlatformSaysOtherwise(t *testing.T) {
 	w.Garden.Patch(name, `{"spec":{"hibernation":{"enabled":true}}}`) // as a schedule would
 	assert.Equal(t, http.StatusOK, w.SetActive(w.ID, true).Status, "saying it again wakes nothing")
 
-	assert.Equal(t, http.StatusUnprocessableEntity, w.Delete(w.ID).Status)
+	w.Refused(w.Delete(w.ID), http.StatusUnprocessableEntity, model.RefusedDeletionProtected)
 	w.Accepted(w.SetActive(w.ID, false))
 	w.Deprovision(w.ID)
 	assert.Equal(t, []string{"suspend by ", "reactivate by ", "suspend by "}, actions(t, w, w.ID))
@@ -183,9 +193,11 @@ func TestAHibernationThatGardenerRefusesIsReportedAndTriedAgain(t *testing.T) {
 	w.Provision(w.ID, "aws", "")
 	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPatch, Path: "/shoots", Status: http.StatusForbidden, Message: "a webhook forbids it"})
 	w.Accepted(w.SetActive(w.ID, false))
-	w.Ends(w.ID, "failed")
+	w.Fails(w.ID, model.ReasonTimeout)
 	harness.Until(t, "the operator is told", func() bool { return strings.Contains(w.Metrics(), `trellis_skipped_steps{step="Sync_Hibernation"} 1`) })
-	assert.Equal(t, "hibernating the suspended cluster: a webhook forbids it", w.Runtime(w.ID).SkippedSteps[0].Error)
+	skipped := w.Runtime(w.ID).SkippedSteps[0]
+	assert.Equal(t, model.ReasonGardenError, skipped.Reason)
+	assert.Equal(t, "hibernating the suspended cluster: a webhook forbids it", skipped.Error)
 	lift()
 	untilAsleep(w, w.ID, true)
 
@@ -200,7 +212,7 @@ func TestAFailedUpgradeStaysInSightAndItsRetryEndsTheExpiryAgain(t *testing.T) {
 	upgrade := func() string {
 		defer w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPatch, Path: "/shoots", Status: http.StatusForbidden})()
 		operation := w.Accepted(w.PatchWith(w.ID, fmt.Sprintf(`"plan_id":%q`, harness.PlanID("aws"))))
-		w.Ends(w.ID, "failed")
+		w.Fails(w.ID, model.ReasonTimeout)
 		return operation
 	}
 	inSight := func() int {
@@ -209,10 +221,10 @@ func TestAFailedUpgradeStaysInSightAndItsRetryEndsTheExpiryAgain(t *testing.T) {
 	upgrade()
 	w.Update(w.ID, `{"name":"renamed"}`)
 	harness.Until(t, "it needs attention", func() bool { return inSight() == 1 })
-	assert.Contains(t, w.Runtime(w.ID).SkippedSteps[0].Error, "no expiry")
+	assert.Equal(t, model.ReasonNoExpiry, w.Runtime(w.ID).SkippedSteps[0].Reason)
 
 	operation := upgrade()
-	must(w.Admin().Extend(t.Context(), w.ID, adminapi.ExtendRequest{By: "1d"}))(t)
+	must(extend(w, "1d"))(t)
 	expire(t, w, w.ID)
 	untilAsleep(w, w.ID, true)
 	must(w.Admin().Retry(t.Context(), operation))(t)
@@ -237,7 +249,7 @@ func afterAFailedDeletion(t *testing.T) *harness.World {
 
 func TestTheFailedDeletionOfATrialCannotBeRetriedOnceItsPlanIsNone(t *testing.T) {
 	w := afterAFailedDeletion(t).UseCatalog(harness.CatalogWith("trial: {duration: 14d, gracePeriod: 7d}", "")).Start()
-	assert.Regexp(t, "^422 .*no trial", refusal(w.Admin().Retry(t.Context(), latest(w))))
+	refused(w.Admin().Retry(t.Context(), latest(w)))(t, http.StatusUnprocessableEntity, model.RefusedNotATrial)
 	harness.Until(t, "it is let off", func() bool { return w.Runtime(w.ID).ExpiresAt == nil })
 	untilAsleep(w, w.ID, false)
 	assert.False(t, w.Runtime(w.ID).Operations[0].Retryable)
@@ -246,18 +258,19 @@ func TestTheFailedDeletionOfATrialCannotBeRetriedOnceItsPlanIsNone(t *testing.T)
 
 func TestTheFailedDeletionOfATrialCannotBeRetriedOnceItIsExtended(t *testing.T) {
 	w := afterAFailedDeletion(t)
-	assert.Empty(t, must(w.Admin().Extend(t.Context(), w.ID, adminapi.ExtendRequest{By: "7d"}))(t).Trouble)
-	assert.Regexp(t, "^422 .*has been extended", refusal(w.Admin().Retry(t.Context(), latest(w))))
+	assert.Empty(t, must(extend(w, "7d"))(t).Trouble)
+	refused(w.Admin().Retry(t.Context(), latest(w)))(t, http.StatusUnprocessableEntity, model.RefusedTrialExtended)
 	w.Backdate(w.Config.DatabaseURL, w.ID, 7*day)
 	harness.Until(t, "it has expired again", func() bool { return w.Runtime(w.ID).Hold == "expired" })
-	assert.Regexp(t, "^422 .*has been extended", refusal(w.Admin().Retry(t.Context(), latest(w))), "it has a new grace period")
+	// It has a new grace period.
+	refused(w.Admin().Retry(t.Context(), latest(w)))(t, http.StatusUnprocessableEntity, model.RefusedTrialExtended)
 }
 
 func TestAnExpiredTrialThatNeverSucceededIsHibernatedAndAFailureOfThatIsReported(t *testing.T) {
 	w := newWorld(t).Start()
 	w.Garden.HoldProject()
 	w.Accepted(w.Put(w.ID, "trial", ""))
-	w.Says(w.ID, "Wait_For_Shoot")
+	w.Reaches(w.ID, "Wait_For_Shoot")
 	must(w.Admin().Cancel(t.Context(), latest(w), adminapi.ReasonRequest{}))(t)
 	w.Garden.ReleaseProject()
 	name := w.Garden.WaitUntilSucceeded(w.Garden.ShootOf(w.ID).Name).Name
@@ -267,9 +280,10 @@ func TestAnExpiredTrialThatNeverSucceededIsHibernatedAndAFailureOfThatIsReported
 	w.Garden.WaitFor(name, shoot.HibernationEnabled)
 	w.Garden.SetStatus(name, status{State: failed, Description: "the nodes cannot be drained"})
 	harness.Until(t, "the operator is told", func() bool {
-		owed := w.Runtime(w.ID).SkippedSteps
-		return len(owed) == 1 && strings.Contains(owed[0].Error, "cannot be drained")
+		skipped := w.Runtime(w.ID).SkippedSteps
+		return len(skipped) == 1 && skipped[0].Reason == model.ReasonGardenerFailed
 	})
+	assert.Contains(t, w.Runtime(w.ID).SkippedSteps[0].Error, "cannot be drained")
 }
 
 func TestAnotherAttemptAtProvisioningFollowsThePlatformsLatestWord(t *testing.T) {
@@ -279,7 +293,7 @@ func TestAnotherAttemptAtProvisioningFollowsThePlatformsLatestWord(t *testing.T)
 	}
 	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusForbidden})
 	put(false)
-	w.Ends(w.ID, "failed")
+	w.Fails(w.ID, model.ReasonTimeout)
 	require.Equal(t, "suspended", w.Runtime(w.ID).Hold)
 	lift()
 	put(true)

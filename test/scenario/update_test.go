@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 	"github.com/trellis-broker/trellis/internal/testenv"
 	"github.com/trellis-broker/trellis/test/harness"
@@ -33,7 +34,7 @@ func byHand(w *harness.World, name string, change func(*gardener.Shoot)) {
 func updating(w *harness.World, shoot, parameters string) {
 	w.Garden.HoldShoot(shoot)
 	w.Accepted(w.Patch(w.ID, parameters))
-	w.Says(w.ID, "Wait_For_Shoot_Upgrade")
+	w.Reaches(w.ID, "Wait_For_Shoot_Upgrade")
 }
 
 func TestUpdatesMergeAndNullRestoresTheDefault(t *testing.T) {
@@ -142,10 +143,11 @@ func TestTheOldVerdictDoesNotEndANewUpdate(t *testing.T) {
 			w.Garden.SetStatus(name, status{Type: "Reconcile", State: old, Description: "of long ago"})
 			updating(w, name, `{"administrators":["someone"]}`) // which changes nothing in the Shoot's spec
 			harness.Until(t, "the step has looked again", func() bool { return w.Step(w.ID, "Wait_For_Shoot_Upgrade").Attempts > 2 })
+			w.WaitsFor(w.ID, model.ReasonWaitingForGardener)
 			w.Says(w.ID, "waiting for Gardener to take up the request")
 
 			w.Garden.SetStatus(name, status{State: failed, Description: "slow down", Codes: codes(gardener.ErrorInfraRateLimitsExceeded)})
-			w.Says(w.ID, "rate-limiting")
+			w.WaitsFor(w.ID, rateLimited)
 			w.Garden.SetStatus(name, status{State: succeeded})
 			w.Ends(w.ID, "succeeded")
 		})
@@ -157,7 +159,7 @@ func TestAnUpdateThatFailedOnQuotaWorksWhenRepeated(t *testing.T) {
 	name := w.Provision(w.ID, "aws", `{"autoScalerMax":5}`).Shoot.Name
 	updating(w, name, `{"autoScalerMax":200}`)
 	w.Garden.SetStatus(name, status{Type: "Reconcile", State: failed, Description: "too many cores", Codes: codes(gardener.ErrorInfraQuotaExceeded)})
-	reply := w.Ends(w.ID, "failed")
+	reply := w.Fails(w.ID, quotaExceeded)
 	assert.Contains(t, reply.Description, "too many cores [ERR_INFRA_QUOTA_EXCEEDED] (the operator's problem")
 	assert.Equal(t, []*bool{new(true), new(true)}, []*bool{reply.InstanceUsable, reply.UpdateRepeatable})
 	assert.JSONEq(t, `{"autoScalerMax":5}`, string(w.Get(w.ID).Parameters))
@@ -174,7 +176,7 @@ func TestTheOldValueIsReallyAppliedAfterAFailedUpdateHoweverLate(t *testing.T) {
 	name := w.Provision(w.ID, "aws", `{"machineType":"m6i.large"}`).Shoot.Name
 	updating(w, name, `{"machineType":"m6i.2xlarge"}`)
 	w.Garden.SetStatus(name, status{Type: "Reconcile", State: failed, Description: "sold out"})
-	w.Ends(w.ID, "failed")
+	w.Fails(w.ID, model.ReasonGardenerFailed)
 	w.Garden.ReleaseShoot(name)
 	w.Update(w.ID, `{"autoScalerMax":9}`)
 	require.Equal(t, "m6i.2xlarge", mainPool(w.Garden.Get(name)).Machine.Type, "Gardener holds what the instance does not show")
@@ -192,7 +194,7 @@ func TestAPatchThatGardenerRejectsLeavesTheOldValuesAndCanBeRepeated(t *testing.
 	}
 	reject(http.StatusUnprocessableEntity)
 	w.Accepted(w.Patch(w.ID, `{"autoScalerMax":9}`))
-	assert.Contains(t, w.Ends(w.ID, "failed").Description, "spec.provider: no")
+	assert.Contains(t, w.Fails(w.ID, model.ReasonGardenRefused).Description, "spec.provider: no")
 	assert.JSONEq(t, `{}`, string(w.Get(w.ID).Parameters))
 
 	reject(http.StatusConflict)
@@ -282,7 +284,7 @@ func TestAnUpdateOfAShootThatIsGoneSaysTheInstanceIsNotUsable(t *testing.T) {
 	w.Garden.Delete(name)
 	w.Garden.WaitUntilGone(name)
 	w.Accepted(w.Patch(w.ID, `{"autoScalerMax":9}`))
-	assert.Equal(t, new(false), w.Ends(w.ID, "failed").InstanceUsable)
+	assert.Equal(t, new(false), w.Fails(w.ID, model.ReasonShootNotFound).InstanceUsable)
 	assert.Empty(t, w.Garden.ShootsOf(w.ID))
 	w.Deprovision(w.ID)
 }
@@ -291,9 +293,9 @@ func TestAnUpdateOfAShootThatIsGoneSaysTheInstanceIsNotUsable(t *testing.T) {
 func failUpdate(w *harness.World, shoot, fields string) {
 	w.Garden.HoldShoot(shoot)
 	w.Accepted(w.PatchWith(w.ID, fields))
-	w.Says(w.ID, "Wait_For_Shoot_Upgrade")
+	w.Reaches(w.ID, "Wait_For_Shoot_Upgrade")
 	w.Garden.SetStatus(shoot, status{Type: "Reconcile", State: failed, Description: "no"})
-	w.Ends(w.ID, "failed")
+	w.Fails(w.ID, model.ReasonGardenerFailed)
 	w.Garden.ReleaseShoot(shoot)
 }
 
@@ -320,7 +322,7 @@ func TestWhatGardenerCannotTakeBackIsNeverReportedAsUndone(t *testing.T) {
 	failUpdate(w, name, `"parameters":{"highAvailability":"node","zones":["us-east-1a","us-east-1b"],"additionalWorkerNodePools":[{"name":"p"}]}`)
 	for _, undo := range []string{`{"highAvailability":"none"}`, `{"zones":["us-east-1a"]}`, `{"additionalWorkerNodePools":[{"name":"p","haZones":false}]}`} {
 		w.Accepted(w.Patch(w.ID, undo))
-		assert.Contains(t, w.Ends(w.ID, "failed").Description, "cannot be taken back")
+		assert.Contains(t, w.Fails(w.ID, model.ReasonInvalidSpec).Description, "cannot be taken back")
 	}
 	w.Update(w.ID, `{"zones":["us-east-1a","us-east-1f","us-east-1b"]}`)
 	assert.Equal(t, []string{"us-east-1a", "us-east-1b", "us-east-1f"}, mainPool(w.Garden.Get(name)).Zones)
@@ -343,9 +345,9 @@ func TestAnUpdateReachesOnlyTheExtensionsAndPoolsThatAreItsOwn(t *testing.T) {
 	assert.Equal(t, new(false), extensionOf(w.Garden.Get(name), "shoot-networking-filter").Disabled)
 
 	w.Accepted(w.Patch(w.ID, `{"additionalWorkerNodePools":[{"name":"gpu"}]}`))
-	assert.Contains(t, w.Ends(w.ID, "failed").Description, "added by hand")
+	assert.Contains(t, w.Fails(w.ID, model.ReasonInvalidSpec).Description, "added by hand")
 	for _, null := range []string{`{"accessControlList":null}`, `{"extensions":{"shoot-dns-servce":null}}`, `{"extensions":{"shoot-dns-service":{"providerConfig":null}}}`} {
-		assert.Equal(t, http.StatusBadRequest, w.Patch(w.ID, null).Status, null)
+		w.Refused(w.Patch(w.ID, null), http.StatusBadRequest, model.RefusedInvalidParameters)
 	}
 
 	w.UseCatalog(edited(catalog.Builtin, "filter, enabled: true, switchable", "filter, enabled: false, switchable")).Start()
@@ -365,9 +367,9 @@ func TestAccessIsRevokedWhileAHibernationOrADeletionIsStuck(t *testing.T) {
 
 	w.Garden.HoldShoot(runtime.Shoot.Name)
 	w.Accepted(w.Delete(w.ID))
-	w.Says(w.ID, "Wait_For_Shoot_Deletion")
+	w.Reaches(w.ID, "Wait_For_Shoot_Deletion")
 	w.Garden.SetStatus(runtime.Shoot.Name, status{Type: "Delete", State: failed})
-	w.Ends(w.ID, "failed")
+	w.Fails(w.ID, model.ReasonGardenerFailed)
 	age(t, w)
 	harness.Until(t, "the other is revoked", func() bool { return cluster.accounts() == 0 })
 }

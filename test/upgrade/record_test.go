@@ -54,7 +54,7 @@ func leaveInFlight(w *harness.World) {
 	w.Accepted(w.Patch("updating", `{"autoScalerMax":9}`))
 	w.Accepted(w.Delete("deleting"))
 	for _, id := range []string{"building", "updating", "deleting"} {
-		w.Says(id, "Wait_For_Shoot")
+		w.WaitsFor(id, model.ReasonWaitingForGardener)
 	}
 	w.Config.Workers = 0
 	w.Accepted(w.Start().Put("accepted", "gcp", ""))

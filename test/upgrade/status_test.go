@@ -40,7 +40,7 @@ func TestTheFailuresOfSchema3GetATypedStatus(t *testing.T) {
 		} {
 			harness.Until(t, id+" is "+want, func() bool { return summarize(w, id) == want })
 		}
-		assert.Equal(t, http.StatusUnprocessableEntity, w.Delete("denied").Status, "its protection holds again")
+		w.Refused(w.Delete("denied"), http.StatusUnprocessableEntity, model.RefusedDeletionProtected) // its protection holds again
 		w.Garden.Patch(w.Runtime("asleep").Shoot.Name, `{"spec":{"hibernation":{"enabled":false}}}`)
 		harness.Until(t, "the skipped step has run", func() bool { return len(w.Runtime("asleep").SkippedSteps) == 0 })
 		for _, id := range []string{"denied", "stuck", "refused"} {

@@ -112,7 +112,7 @@ func finishTenancy(t *testing.T, w *harness.World) {
 	assert.Equal(t, model.Tally{Succeeded: 1}, w.RolloutIs(rollouts.Rollouts[0].ID, model.RolloutFinished).Progress)
 	assert.Equal(t, "suspended", w.Get("suspended").Metadata.Labels["hold"])
 	assert.Equal(t, "2200-01-01T00:00:00Z", w.Get("suspended").Metadata.Labels["expires_at"])
-	assert.Equal(t, http.StatusBadRequest, w.PutFor("blocked", "new", "aws").Status)
+	w.Refused(w.PutFor("blocked", "new", "aws"), http.StatusBadRequest, model.RefusedTenantBlocked)
 	accounts, err := w.Admin().Accounts(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, []accountpool.Account{{Name: "pooled", Pool: "azure/dedicated", State: accountpool.Claimed, Tenant: "org", Clusters: 1}}, accounts.Accounts)
