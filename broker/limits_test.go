@@ -59,7 +59,7 @@ func TestASecretInTheContextReachesNoLogAndNoTable(t *testing.T) {
 		}
 		c.running()
 		replies = append(replies, c.put(plan("gcp")), c.bind("b"), c.patch())
-		c.giveUp()
+		c.failShoot()
 		for _, reply := range replies {
 			assert.GreaterOrEqual(t, reply.Status, http.StatusBadRequest)
 			assert.NotContains(t, reply.Body, marker)

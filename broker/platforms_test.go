@@ -179,7 +179,7 @@ func (c call) held(begin func() harness.Reply) string {
 	return operation
 }
 
-func (c call) giveUp() {
+func (c call) failShoot() {
 	c.garden.SetStatus(c.garden.ShootOf(c.id).Name, gardenStatus{State: "Failed", Description: "it broke"})
 	c.Fails(c.id, model.ReasonGardenerFailed)
 }

@@ -218,7 +218,7 @@ var provisions = []row{
 	{"PUT again after it failed", func(c call) {
 		first := c.running()
 		shoot := c.garden.ShootOf(c.id)
-		c.giveUp()
+		c.failShoot()
 		assert.NotEqual(c.t, first, c.Accepted(c.put()))
 		c.garden.ReleaseProject()
 		c.Ends(c.id, "succeeded")
@@ -289,7 +289,7 @@ var updates = []row{
 	{"PATCH that failed", func(c call) {
 		c.ready()
 		operation := c.held(func() harness.Reply { return c.patch(parameters(`{"autoScalerMax":5}`)) })
-		c.giveUp()
+		c.failShoot()
 		reply := c.poll(operation)
 		assert.Equal(c.t, []*bool{new(true), new(true)}, []*bool{reply.InstanceUsable, reply.UpdateRepeatable})
 		assert.NotEqual(c.t, operation, c.Accepted(c.patch()), "even one that changes nothing is worth a try now")
@@ -330,7 +330,7 @@ var fetchesAndPolls = []row{
 	{"last_operation after a failed deletion", func(c call) {
 		c.ready()
 		operation := c.held(c.delete)
-		c.giveUp()
+		c.failShoot()
 		reply := c.poll(operation)
 		assert.Equal(c.t, new(false), reply.InstanceUsable)
 		assert.Nil(c.t, reply.UpdateRepeatable)
@@ -402,7 +402,7 @@ var bindings = []row{
 		c.is(404, model.RefusedInstanceNotFound, c.bind("b"))
 		c.running()
 		c.is(422, model.RefusedOperationInProgress, c.bind("b"))
-		c.giveUp()
+		c.failShoot()
 		c.is(422, model.RefusedProvisioningFailed, c.bind("b"))
 	}},
 	{"bind with a predecessor", func(c call) {

@@ -66,7 +66,7 @@ func TestFiltersSelectAndPage(t *testing.T) {
 	})
 }
 
-func TestTheCensusCountsRuntimesAndOutstandingWork(t *testing.T) {
+func TestFleetStatsCountRuntimesAndOutstandingWork(t *testing.T) {
 	onBoth(t, func(t *testing.T, d db) {
 		expiry := time.Date(2200, 1, 2, 3, 4, 5, 0, time.UTC)
 		for i := range 3 {
@@ -85,12 +85,16 @@ func TestTheCensusCountsRuntimesAndOutstandingWork(t *testing.T) {
 		newest, err := d.Troubled(t.Context(), 1)
 		require.NoError(t, err)
 		assert.Equal(t, "2", newest[0].ID)
-		census, err := d.Census(t.Context())
+		stats, err := d.FleetStats(t.Context())
 		require.NoError(t, err)
-		assert.Equal(t, []model.RuntimeGroup{{Plan: "aws", State: model.PhaseReady, Runtimes: 3, Troubled: 2}}, census.Groups)
-		assert.Equal(t, map[string]int{"Step": 2}, census.PendingRetries)
-		assert.Equal(t, expiry, census.SoonestExpiry.UTC())
-		assert.EqualValues(t, 3, census.Queued)
-		assert.Equal(t, 2*time.Minute, census.QueueAge.Truncate(time.Minute))
+		assert.Equal(t, []model.RuntimeGroup{{Plan: "aws", State: model.PhaseReady, Runtimes: 3, Troubled: 2}}, stats.Groups)
+		assert.Equal(t, map[string]int{"Step": 2}, stats.PendingRetries)
+		assert.Equal(t, expiry, stats.SoonestExpiry.UTC())
+		assert.EqualValues(t, 3, stats.Queued)
+		assert.Equal(t, 2*time.Minute, stats.QueueAge.Truncate(time.Minute))
+
+		byOldName, err := d.Census(t.Context()) // deprecated, but released
+		require.NoError(t, err)
+		assert.Equal(t, stats.Groups, byOldName.Groups)
 	})
 }

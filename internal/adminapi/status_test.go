@@ -59,7 +59,7 @@ func TestAWaitAndAFailureCarryTheirReasons(t *testing.T) {
 func TestASkippedStepCarriesItsReason(t *testing.T) {
 	t.Parallel()
 	a := newAPI(t)
-	runtime := a.Hurry(100*time.Millisecond, "Delete_Kubeconfig").Start().Provision("gone", "aws", "")
+	runtime := a.RetryFast(100*time.Millisecond, "Delete_Kubeconfig").Start().Provision("gone", "aws", "")
 	a.ManagementProxy.Inject(testenv.Fault{
 		Method: http.MethodDelete, Path: runtime.Secret.Name, Status: http.StatusInternalServerError,
 	})

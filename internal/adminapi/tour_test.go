@@ -26,7 +26,7 @@ const richParameters = `{"name":"mine","autoScalerMax":7,"administrators":["ada@
 func TestRealRepliesOfEveryRouteFitTheDescription(t *testing.T) {
 	t.Parallel()
 	a := newAPI(t)
-	a.Hurry(100*time.Millisecond, "Delete_Kubeconfig").Start()
+	a.RetryFast(100*time.Millisecond, "Delete_Kubeconfig").Start()
 	for _, leg := range []func(*api){
 		tourRuntimes, tourPreviews, tourOperations, tourDrift, tourTheBroker,
 		tourLimits, tourRollouts, tourAccounts, tourTrials, tourAnOutage,
@@ -124,7 +124,7 @@ func tourOperations(a *api) {
 func tourDrift(a *api) {
 	bare, lost := a.Provision("bare", "azure", ""), a.Provision("lost", "gcp", "")
 	a.shows("POST /v1/runtimes/bare/repair", "", `"findings":[]`)
-	// Upkeep would put the Secret back at once.
+	// Without a pause, a background task would restore the Secret at once.
 	a.shows("POST /v1/work/pause", `{"reason":"a look around"}`, `"paused_by":"admin token"`)
 	require.NoError(a.T, a.Garden.Secrets.Delete(a.T.Context(), bare.Secret.Name, metav1.DeleteOptions{}))
 	a.Garden.Patch(a.Runtime("rich").Shoot.Name, `{"spec":{"hibernation":{"schedules":null}}}`)

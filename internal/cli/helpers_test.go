@@ -101,7 +101,7 @@ func (p *process) exits(code int) string {
 	p.t.Helper()
 	select {
 	case <-p.ended:
-	case <-time.After(harness.Patience):
+	case <-time.After(harness.Timeout):
 		p.t.Fatal("the command does not end")
 	}
 	require.Equal(p.t, code, p.code)

@@ -31,7 +31,7 @@ const (
 )
 
 func try[T any](b *Browser, action chromedp.Action[T]) (T, error) {
-	ctx, cancel := context.WithTimeout(b.ctx, harness.Patience)
+	ctx, cancel := context.WithTimeout(b.ctx, harness.Timeout)
 	defer cancel()
 	return chromedp.Run(ctx, action)
 }
@@ -74,7 +74,7 @@ func (b *Browser) Click(selector string) {
 // Follow clicks a link or a form's button, and waits until the page that it leads to has loaded.
 func (b *Browser) Follow(selector string) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, harness.Patience)
+	ctx, cancel := context.WithTimeout(b.ctx, harness.Timeout)
 	defer cancel()
 	_, err := chromedp.RunResponse(ctx, chromedp.Click(chromedp.CSS(selector)))
 	require.NoError(b.t, err, "following %s", selector)

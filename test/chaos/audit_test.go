@@ -67,7 +67,7 @@ func (f *replicaSet) audit(customers []*customer) ([]string, tally) {
 	return a.findings, a.tally
 }
 
-// operation must have ended, and none of these faults is a reason to fail.
+// operation checks that an accepted operation has ended. None of the injected faults may fail it.
 func (a *auditor) operation(id string) {
 	a.tally.Accepted++
 	op, err := a.broker.Admin().Operation(a.t.Context(), id)

@@ -28,7 +28,7 @@ var (
 	duration = flag.Duration("duration", 30*time.Second, "how long to send them for")
 )
 
-// There are accounts enough for every instance, but only if those that are left get cleaned.
+// There are enough accounts for every instance only if released accounts get cleaned.
 const replicaCount, customerCount, accountCount = 3, 4, 13
 
 // replicaSet is the system under test.
@@ -57,7 +57,7 @@ func (f *replicaSet) start(i int) {
 	f.replicas[i] = replica
 }
 
-// faults are dealt like cards, so that even a short run has each.
+// Each round injects all faults in a random order, so that even a short run has each.
 var faults = []struct {
 	name    string
 	inflict func(f *replicaSet, victim int)
@@ -105,7 +105,7 @@ func TestChaos(t *testing.T) {
 	customers := make([]*customer, customerCount)
 	for i := range customers {
 		customers[i] = newCustomer(f, fmt.Sprint("customer", i), rand.New(rand.NewPCG(*seed, uint64(i+1))))
-		running.Go(func() { customers[i].shop(ctx) })
+		running.Go(func() { customers[i].run(ctx) })
 	}
 	running.Go(func() { f.rollOut(ctx) })
 	// The janitor stays for the audit, since a provisioning may be waiting for an account.
@@ -116,10 +116,10 @@ func TestChaos(t *testing.T) {
 	janitor.Go(func() { f.cleanAccounts(cleaning) })
 	random, inflicted := rand.New(rand.NewPCG(*seed, 0)), map[string]int{}
 	for end := time.Now().Add(*duration); time.Now().Before(end); {
-		for _, card := range random.Perm(len(faults)) {
+		for _, i := range random.Perm(len(faults)) {
 			time.Sleep(time.Duration(random.IntN(3000)) * time.Millisecond)
-			faults[card].inflict(f, random.IntN(replicaCount))
-			inflicted[faults[card].name]++
+			faults[i].inflict(f, random.IntN(replicaCount))
+			inflicted[faults[i].name]++
 		}
 	}
 	stop()

@@ -39,7 +39,7 @@ func newCustomer(f *replicaSet, name string, random *rand.Rand) *customer {
 	return c
 }
 
-func (c *customer) shop(ctx context.Context) {
+func (c *customer) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		id, binding, maximum := c.ids[c.random.IntN(len(c.ids))], fmt.Sprint(c.random.IntN(3)), 0
 		var method, path, body string
@@ -59,7 +59,7 @@ func (c *customer) shop(ctx context.Context) {
 		default:
 			method, path = http.MethodDelete, harness.InstancePath(id)+harness.DeleteQuery
 		}
-		// Like a platform that has lost patience, it may send the same to several replicas at once.
+		// Like a platform that retries after a timeout, it may send the same request to several replicas at once.
 		var copies sync.WaitGroup
 		for _, i := range c.random.Perm(replicaCount)[:1+c.random.IntN(replicaCount)] {
 			copies.Go(func() { c.send(c.fleet.replica(i).NewRequest(method, path, body), maximum) })

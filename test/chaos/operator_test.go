@@ -17,7 +17,7 @@ import (
 
 const rolledOut = "1.35"
 
-// every has an operator do something through each replica in turn. A call that fails has promised nothing.
+// every calls do at an interval, with each replica in turn. Calls may fail, and the audit expects nothing of those.
 func (f *replicaSet) every(ctx context.Context, interval time.Duration, do func(context.Context, adminapi.Client)) {
 	for turn := 0; ctx.Err() == nil; turn++ {
 		bounded, cancel := context.WithTimeout(ctx, 2*time.Second)
@@ -47,7 +47,7 @@ func (f *replicaSet) cleanAccounts(ctx context.Context) {
 	})
 }
 
-// sharedAccounts asks the garden itself.
+// sharedAccounts reports the accounts that have Shoots of two tenants in the garden.
 func (f *replicaSet) sharedAccounts(ctx context.Context) (findings []string) {
 	shoots, err := f.garden.Shoots.List(context.WithoutCancel(ctx), metav1.ListOptions{})
 	if err != nil {
@@ -86,7 +86,7 @@ func (a *auditor) accounts(runtimes []adminapi.Runtime) {
 	}
 }
 
-// rollouts must all have finished with no failure, and have upgraded whatever they say that they have.
+// rollouts checks that each rollout has finished without a failure, and that its succeeded targets are upgraded.
 func (a *auditor) rollouts() {
 	list, err := a.broker.Admin().Rollouts(a.t.Context(), adminapi.RolloutsParams{Limit: adminapi.MaxPageSize})
 	if err != nil {

@@ -47,10 +47,10 @@ func (o order) waiting(w *harness.World) (adminapi.RuntimeStatus, string) {
 
 func TestEveryPageFitsInEveryLook(t *testing.T) {
 	w := newWorld(t, harness.SimulatedWith(t, simulator.Options{Pace: 2 * time.Second}))
-	mended, _ := order{"checkout-eu", "aws", "acme-retail"}.waiting(w)
+	retried, _ := order{"checkout-eu", "aws", "acme-retail"}.waiting(w)
 	b := browser.New(t)
-	b.SignIn(pageOf(w, mended), harness.Secrets.AdminToken)
-	fail(w, mended, quota, gardener.ErrorInfraQuotaExceeded)
+	b.SignIn(pageOf(w, retried), harness.Secrets.AdminToken)
+	fail(w, retried, quota, gardener.ErrorInfraQuotaExceeded)
 	b.WaitForText("#latest h2", "failed")
 	b.Follow("#retry")
 	w.Garden.ReleaseProject()
@@ -67,8 +67,8 @@ func TestEveryPageFitsInEveryLook(t *testing.T) {
 	}
 	sandbox := ready[3].id()
 	w.Accepted(w.SetActive(sandbox, false))
-	w.Bound(mended.InstanceID, "deploy-pipeline", "")
-	w.Update(mended.InstanceID, `{"autoScalerMax":12}`)
+	w.Bound(retried.InstanceID, "deploy-pipeline", "")
+	w.Update(retried.InstanceID, `{"autoScalerMax":12}`)
 	w.Ends(sandbox, "succeeded")
 	broken, _ := order{"warehouse", "aws", "initech"}.waiting(w)
 	fail(w, broken, quota, gardener.ErrorInfraQuotaExceeded)
@@ -78,7 +78,7 @@ func TestEveryPageFitsInEveryLook(t *testing.T) {
 
 	b.Tolerate("status of 404")
 	for name, address := range map[string]string{
-		"fleet": w.AdminURL, "ready": pageOf(w, mended), "failed": pageOf(w, broken), "running": pageOf(w, building),
+		"fleet": w.AdminURL, "ready": pageOf(w, retried), "failed": pageOf(w, broken), "running": pageOf(w, building),
 		"suspended": pageOf(w, w.Runtime(sandbox)), "trial": dashboardOf(w, w.Get(sandbox)),
 		"dashboard": dashboard, "missing": w.AdminURL + "/runtimes/unknown",
 	} {

@@ -65,7 +65,7 @@ func TestAnOperatorFindsWhyAProvisioningFailedAndRetriesIt(t *testing.T) {
 	broker.Deprovision(id)
 }
 
-func TestTheDoctorNamesWhatIsWrongAndHowToMendIt(t *testing.T) {
+func TestTheDoctorNamesEachProblemAndItsRemedy(t *testing.T) {
 	s := newSite(t)
 	broker := s.serve()
 	assert.NotRegexp(t, "failed|skipped|warning", broker.Run("doctor"))

@@ -53,9 +53,9 @@ func TestEachKindOfOperationSurvivesAKillAfterIts202(t *testing.T) {
 		func(r *harness.Replica) harness.Reply { return r.Patch("one", `{"autoScalerMax":9}`) },
 		func(r *harness.Replica) harness.Reply { return r.Delete("one") },
 	} {
-		doomed := f.serve()
-		operation := doomed.Accepted(request(doomed))
-		doomed.Kill()
+		killed := f.serve()
+		operation := killed.Accepted(request(killed))
+		killed.Kill()
 		successor := f.serve()
 		assert.Equal(t, model.Succeeded, successor.Awaited(operation).State)
 		require.NoError(t, successor.Stop())
@@ -71,8 +71,8 @@ func TestAnotherReplicaResumesWhatAKilledOneWasDoing(t *testing.T) {
 	first.Reaches("waiting", "Wait_For_Shoot")
 	release := f.stuckInCreate(first, "running")
 	second, db := f.serve(), harness.OpenDatabase(t, f.database)
-	// A new replica has every operation looked at, and the first must not die in the midst of that.
-	harness.Until(t, "it is frozen while nobody attends to the one that waits", func() bool {
+	// A new replica enqueues every operation. The first replica must not be killed while it holds one of those leases.
+	harness.Until(t, "it is frozen while the waiting operation is neither queued nor leased", func() bool {
 		require.NoError(t, first.Signal(syscall.SIGSTOP))
 		attended := harness.Column(t, db, "SELECT 1 FROM leases JOIN instances USING (runtime_id) WHERE instance_id = 'waiting' AND (woken OR token <> '')")
 		if len(attended) > 0 {
@@ -85,7 +85,7 @@ func TestAnotherReplicaResumesWhatAKilledOneWasDoing(t *testing.T) {
 	f.ReleaseProject()
 
 	second.Ends("waiting", "succeeded")
-	assert.Equal(t, model.StepRunning, second.Step("running", "Create_Shoot").State, "the one that waited did not have to outlast a lease")
+	assert.Equal(t, model.StepRunning, second.Step("running", "Create_Shoot").State, "the waiting operation ended before the dead replica's lease expired")
 	second.Ends("running", "succeeded")
 	assert.Len(t, f.ShootsOf("running"), 1)
 }

@@ -33,7 +33,7 @@ func TestARolloutOverAThousandRuntimesFinishes(t *testing.T) {
 			if now := len(harness.Column(t, db, none)); now != left {
 				left, since = now, time.Now()
 			}
-			require.Less(t, time.Since(since), harness.Patience, none)
+			require.Less(t, time.Since(since), harness.Timeout, none)
 		}
 	}
 	for i := range size {

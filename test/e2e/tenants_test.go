@@ -51,7 +51,7 @@ func TestTwentyNewTenantsAtOnceNeverShareADedicatedAccount(t *testing.T) {
 	}) {
 		replicas[0].Accepted(reply)
 	}
-	harness.Until(t, "those wait for whom there is no account", func() bool {
+	harness.Until(t, "the tenants without an account wait", func() bool {
 		accounts, err := replicas[0].Admin().Accounts(t.Context())
 		require.NoError(t, err)
 		return accounts.Pools[0].Waiting == 2*(tenants-atFirst)

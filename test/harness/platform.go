@@ -22,8 +22,8 @@ import (
 	"github.com/trellis-broker/trellis/internal/catalog"
 )
 
-// Patience allows for the local garden's starting an API server on a busy machine.
-const Patience = time.Minute
+// Timeout is the longest that a test waits. It is enough for the local garden to start an API server on a busy machine.
+const Timeout = time.Minute
 
 // Secrets are those of every broker under test.
 var Secrets = app.Secrets{
@@ -192,7 +192,7 @@ func (p *Platform) Delete(id string) Reply {
 	return p.Do(http.MethodDelete, InstancePath(id)+DeleteQuery, "")
 }
 
-// Poll asks how an operation stands; without one, the latest.
+// Poll calls last_operation. An empty operation means the latest.
 func (p *Platform) Poll(id, operation string) Reply {
 	p.T.Helper()
 	return p.Do(http.MethodGet, InstancePath(id)+"/last_operation?operation="+operation, "")
@@ -209,7 +209,7 @@ func (p *Platform) Accepted(reply Reply) string {
 // Until waits for a condition, on the test's own goroutine. What says what is being waited for.
 func Until(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(15 * time.Millisecond) {
+	for deadline := time.Now().Add(Timeout); !holds(); time.Sleep(15 * time.Millisecond) {
 		if time.Now().After(deadline) || t.Failed() {
 			t.Fatal("gave up waiting until " + what)
 		}

@@ -49,7 +49,7 @@ func Serve(t testing.TB, flags ...string) *Replica {
 func ServeCommand(t testing.TB, command *exec.Cmd) *Replica {
 	t.Helper()
 	process := testenv.StartProcess(t, command)
-	ctx, cancel := context.WithTimeout(t.Context(), Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), Timeout)
 	defer cancel()
 	line, err := process.WaitForLine(ctx, `"msg":"serving"`)
 	require.NoError(t, err)

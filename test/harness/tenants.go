@@ -51,7 +51,7 @@ func TrialCatalog(duration, grace string) string {
 	return CatalogWith("{duration: 14d, gracePeriod: 7d}", "{duration: "+duration+", gracePeriod: "+grace+"}")
 }
 
-// Backdate brings a trial's dates forward, as if that much time had passed, and has a worker look.
+// Backdate moves a trial's dates earlier, as if that much time had passed, and enqueues the runtime.
 func (p *Platform) Backdate(databaseURL, id string, by time.Duration) {
 	p.T.Helper()
 	runtime, db := p.Runtime(id), OpenDatabase(p.T, databaseURL)

@@ -55,12 +55,17 @@ func NewWorld(t testing.TB, access Access, databaseURL string) *World {
 // NewID returns a random id.
 func NewID() string { return strings.ToLower(rand.Text()[:16]) }
 
-// Hurry gives steps a short limit, and has them retry without pause.
-func (w *World) Hurry(limit time.Duration, steps ...string) *World {
+// RetryFast has the next Start retry the given steps every 50 ms, and sets their time limit.
+func (w *World) RetryFast(limit time.Duration, steps ...string) *World {
 	for _, step := range steps {
 		w.Config.StepLimits[step], w.Config.StepIntervals[step] = limit, 50*time.Millisecond
 	}
 	return w
+}
+
+// Hurry is the former name of RetryFast, which new tests should call.
+func (w *World) Hurry(limit time.Duration, steps ...string) *World {
+	return w.RetryFast(limit, steps...)
 }
 
 // UseCatalog has the next Start read the given catalog.

@@ -27,13 +27,13 @@ func pooled(t *testing.T, kind, more string) *harness.World {
 	return w.UseCatalog(harness.PooledCatalog(kind + ": " + w.ID + more)).Start()
 }
 
-// stockUp adds an account to that pool, and returns its name.
-func stockUp(w *harness.World, name, labels string) string {
+// addAccount adds an account to the pool of a pooled world, and returns its name.
+func addAccount(w *harness.World, name, labels string) string {
 	w.Garden.AddAccount(w.ID+"-"+name, "hyperscalerType="+w.ID+labels)
 	return w.ID + "-" + name
 }
 
-func standing(t *testing.T, w *harness.World, name string) accountpool.Account {
+func accountNamed(t *testing.T, w *harness.World, name string) accountpool.Account {
 	for _, account := range must(w.Admin().Accounts(t.Context()))(t).Accounts {
 		if account.Name == name {
 			return account
@@ -51,7 +51,7 @@ func placed(w *harness.World, tenant, id string) string {
 
 func TestAnAccountIsNotReleasedUntilNeitherAShootNorAProvisioningNeedsIt(t *testing.T) {
 	w := pooled(t, "dedicatedPool", "")
-	account, a, b, c := stockUp(w, "only", ""), w.ID+"-a", w.ID+"-b", w.ID+"-c"
+	account, a, b, c := addAccount(w, "only", ""), w.ID+"-a", w.ID+"-b", w.ID+"-c"
 	require.Equal(t, account, placed(w, "us", a))
 	require.Equal(t, account, placed(w, "us", b))
 
@@ -60,50 +60,50 @@ func TestAnAccountIsNotReleasedUntilNeitherAShootNorAProvisioningNeedsIt(t *test
 	w.Accepted(w.Delete(a))
 	w.Reaches(a, "Wait_For_Shoot_Deletion")
 	w.Deprovision(b)
-	assert.Equal(t, accountpool.Claimed, standing(t, w, account).State, "A's Shoot is still being deleted")
+	assert.Equal(t, accountpool.Claimed, accountNamed(t, w, account).State, "A's Shoot is still being deleted")
 
 	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusForbidden})
 	w.Accepted(w.PutFor("us", c, "aws"))
 	w.Reaches(c, "Create_Shoot")
 	w.Garden.ReleaseShoot(slow)
 	w.Ends(a, "succeeded")
-	assert.Equal(t, accountpool.Claimed, standing(t, w, account).State, "C has claimed it, and has no Shoot yet")
+	assert.Equal(t, accountpool.Claimed, accountNamed(t, w, account).State, "C has claimed it, and has no Shoot yet")
 	refused(w.Admin().CleanAccount(t.Context(), account))(t, http.StatusUnprocessableEntity, model.RefusedAccountInUse)
 
 	w.Deprovision(c)
 	lift()
-	assert.Equal(t, accountpool.Account{Name: account, Pool: w.ID + "/dedicated", State: accountpool.Dirty, Tenant: "us"}, standing(t, w, account))
+	assert.Equal(t, accountpool.Account{Name: account, Pool: w.ID + "/dedicated", State: accountpool.Dirty, Tenant: "us"}, accountNamed(t, w, account))
 
 	w.Accepted(w.PutFor("them", w.ID, "aws"))
 	w.WaitsFor(w.ID, model.ReasonNoAccountAvailable)
 	must(w.Admin().CleanAccount(t.Context(), account))(t)
 	w.Ends(w.ID, "succeeded")
-	assert.Equal(t, "them", standing(t, w, account).Tenant)
+	assert.Equal(t, "them", accountNamed(t, w, account).Tenant)
 	assert.Equal(t, []string{"release-account by ", "clean-account by admin token"}, actions(t, w, ""))
 	harness.Until(t, "the release is logged", func() bool { return strings.Contains(w.Log(), "action=release-account") })
 	assert.Zero(t, w.GardenProxy.Count(http.MethodPatch, account)+w.GardenProxy.Count(http.MethodPut, account), "the broker writes no label")
 }
 
-func TestAShootThatIsNoInstancesKeepsItsAccountFromBeingReleased(t *testing.T) {
-	w := pooled(t, "dedicatedPool", "").Hurry(time.Millisecond, "Release_Account").Start()
-	account := stockUp(w, "only", "")
+func TestAnUnmanagedShootBlocksTheReleaseOfItsAccount(t *testing.T) {
+	w := pooled(t, "dedicatedPool", "").RetryFast(time.Millisecond, "Release_Account").Start()
+	account := addAccount(w, "only", "")
 	placed(w, "us", w.ID)
 	stranger := gardentest.NewShoot()
 	stranger.Spec.CredentialsBindingName = &account
 	w.Garden.Create(stranger)
 	w.Deprovision(w.ID)
 	assert.Equal(t, model.ReasonAccountInUse, w.Runtime(w.ID).SkippedSteps[0].Reason)
-	assert.Equal(t, accountpool.Claimed, standing(t, w, account).State)
+	assert.Equal(t, accountpool.Claimed, accountNamed(t, w, account).State)
 	w.Garden.Delete(stranger.Name)
-	harness.Until(t, "it is released", func() bool { return standing(t, w, account).State == accountpool.Dirty })
+	harness.Until(t, "it is released", func() bool { return accountNamed(t, w, account).State == accountpool.Dirty })
 }
 
-func TestAnEmptyPoolWaitsSaysSoAndGoesOnWhenAnAccountComes(t *testing.T) {
+func TestProvisioningWaitsOnAnEmptyPoolUntilAnAccountIsAdded(t *testing.T) {
 	w := pooled(t, "dedicatedPool", ", clustersPerAccount: 1")
-	first := stockUp(w, "first", "")
-	stockUp(w, "dirty", ",dirty=true")
-	theirs := stockUp(w, "theirs", ",tenantName=them")
-	harness.Until(t, "the watch has all three", func() bool { return standing(t, w, theirs).Name != "" })
+	first := addAccount(w, "first", "")
+	addAccount(w, "dirty", ",dirty=true")
+	theirs := addAccount(w, "theirs", ",tenantName=them")
+	harness.Until(t, "the watch has all three", func() bool { return accountNamed(t, w, theirs).Name != "" })
 	assert.Equal(t, first, *must(w.Admin().PreviewProvision(t.Context(), adminapi.PreviewRequest{Plan: "aws"}))(t).Shoot.Spec.CredentialsBindingName)
 	require.Equal(t, first, placed(w, "us", w.ID+"-first"))
 	chosen := w.Put(w.ID, "aws", `{"credentialsBinding":"`+first+`"}`)
@@ -124,7 +124,7 @@ func TestAnEmptyPoolWaitsSaysSoAndGoesOnWhenAnAccountComes(t *testing.T) {
 	assert.Equal(t, doctor.Failed, report.Checks[at].Status)
 	assert.Contains(t, report.Checks[at].Remedy, "hyperscalerType="+w.ID)
 
-	second := stockUp(w, "second", "")
+	second := addAccount(w, "second", "")
 	w.Ends(w.ID, "succeeded")
 	assert.Equal(t, second, w.Runtime(w.ID).Account)
 	assert.Empty(t, w.Runtime(w.ID).Trouble)
@@ -132,7 +132,7 @@ func TestAnEmptyPoolWaitsSaysSoAndGoesOnWhenAnAccountComes(t *testing.T) {
 
 func TestASharedPoolSpreadsClustersAndLetsThemMove(t *testing.T) {
 	w := pooled(t, "sharedPool", ", clustersPerAccount: 1")
-	a, b := stockUp(w, "a", ",shared=true"), stockUp(w, "b", ",shared=true")
+	a, b := addAccount(w, "a", ",shared=true"), addAccount(w, "b", ",shared=true")
 	assert.ElementsMatch(t, []string{a, b}, []string{placed(w, "one", w.ID+"-1"), placed(w, "two", w.ID+"-2")})
 	w.Accepted(w.PutFor("three", w.ID, "aws"))
 	w.WaitsFor(w.ID, model.ReasonNoAccountAvailable)
@@ -149,7 +149,7 @@ func TestASharedPoolSpreadsClustersAndLetsThemMove(t *testing.T) {
 
 func TestAClusterInADedicatedAccountCannotChangeItsTenant(t *testing.T) {
 	w := pooled(t, "dedicatedPool", "")
-	stockUp(w, "only", "")
+	addAccount(w, "only", "")
 	placed(w, "us", w.ID)
 	reply := w.PatchWith(w.ID, `"context":{"organization_guid":"them"}`)
 	w.Refused(reply, http.StatusUnprocessableEntity, model.RefusedAccountDedicated)
@@ -158,13 +158,13 @@ func TestAClusterInADedicatedAccountCannotChangeItsTenant(t *testing.T) {
 	w.Ends(w.ID, "succeeded")
 }
 
-func TestAnAccountThatHasChangedPoolsIsNotPassedOnUncleaned(t *testing.T) {
+func TestAnAccountThatJoinsAPoolMustBeCleanedBeforeReuse(t *testing.T) {
 	w := newWorld(t)
-	account := stockUp(w, "only", "")
+	account := addAccount(w, "only", "")
 	w.UseCatalog(harness.PooledCatalog("credentialsBinding: "+account)).Start().Provision(w.ID, "aws", "")
 	w.UseCatalog(harness.PooledCatalog("dedicatedPool: " + w.ID)).Start()
 	harness.Until(t, "the accounts are watched", func() bool { return strings.Contains(w.Metrics(), "trellis_pool_") })
-	assert.Equal(t, accountpool.Reserved, standing(t, w, account).State)
+	assert.Equal(t, accountpool.Reserved, accountNamed(t, w, account).State)
 	w.Deprovision(w.ID)
-	assert.Equal(t, accountpool.Dirty, standing(t, w, account).State)
+	assert.Equal(t, accountpool.Dirty, accountNamed(t, w, account).State)
 }

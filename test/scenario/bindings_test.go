@@ -22,33 +22,33 @@ import (
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
-// inside looks at what the broker has made in one runtime's cluster.
-type inside struct {
+// clusterView reads what the broker has made in one runtime's cluster.
+type clusterView struct {
 	t    *testing.T
 	core *coreclient.CoreV1Client
 	rbac *rbacclient.RbacV1Client
 	ours metav1.ListOptions
 }
 
-func enter(t *testing.T, w *harness.World, runtime adminapi.RuntimeStatus) inside {
+func enter(t *testing.T, w *harness.World, runtime adminapi.RuntimeStatus) clusterView {
 	config := w.Garden.RuntimeConfig(runtime.Shoot.Name)
-	return inside{t, coreclient.NewForConfigOrDie(config), rbacclient.NewForConfigOrDie(config),
+	return clusterView{t, coreclient.NewForConfigOrDie(config), rbacclient.NewForConfigOrDie(config),
 		metav1.ListOptions{LabelSelector: label.RuntimeID + "=" + runtime.RuntimeID}}
 }
 
-func (i inside) accounts() int {
+func (i clusterView) accounts() int {
 	list, err := i.core.ServiceAccounts("").List(i.t.Context(), i.ours)
 	require.NoError(i.t, err)
 	return len(list.Items)
 }
 
-func (i inside) clusterBindings() []rbacv1.ClusterRoleBinding {
+func (i clusterView) clusterBindings() []rbacv1.ClusterRoleBinding {
 	list, err := i.rbac.ClusterRoleBindings().List(i.t.Context(), i.ours)
 	require.NoError(i.t, err)
 	return list.Items
 }
 
-func (i inside) administrators() (users []string) {
+func (i clusterView) administrators() (users []string) {
 	for _, binding := range i.clusterBindings() {
 		for _, subject := range binding.Subjects {
 			if subject.Kind == rbacv1.UserKind {
@@ -59,8 +59,8 @@ func (i inside) administrators() (users []string) {
 	return users
 }
 
-// age makes every binding's time run out, which would otherwise take ten minutes.
-func age(t *testing.T, w *harness.World) {
+// expireBindings expires every binding, which would otherwise take ten minutes.
+func expireBindings(t *testing.T, w *harness.World) {
 	w.Stop()
 	db, past := harness.OpenDatabase(t, w.Config.DatabaseURL), time.Now().UTC().Add(-time.Minute)
 	for _, statement := range []string{"UPDATE bindings SET ends_at = $1", "UPDATE instances SET bindings_due_at = $1"} {
@@ -109,7 +109,7 @@ func TestTenBindingsAreTheLimitAlsoInARace(t *testing.T) {
 	assert.Empty(t, harness.Column(t, harness.OpenDatabase(t, w.Config.DatabaseURL), "SELECT name FROM bindings"))
 }
 
-func TestANamespacedBindingHasItsRoleThereAlone(t *testing.T) {
+func TestANamespacedBindingHasItsRoleOnlyInItsNamespace(t *testing.T) {
 	w := newWorld(t).Start()
 	cluster := enter(t, w, w.Provision(w.ID, "aws", ""))
 	assert.Contains(t, string(w.Bound(w.ID, "b", `{"role":"edit","namespace":"team"}`)), "namespace: team")
@@ -129,17 +129,17 @@ func TestAnExpiredBindingIsRevokedAndItsIDIsFree(t *testing.T) {
 	w := newWorld(t).Start()
 	cluster := enter(t, w, w.Provision(w.ID, "aws", ""))
 	first := w.Bound(w.ID, "b", "")
-	age(t, w)
+	expireBindings(t, w)
 	w.Refused(w.Do(http.MethodGet, harness.BindingPath(w.ID, "b"), ""), http.StatusNotFound, model.RefusedBindingNotFound)
 	harness.Until(t, "it is revoked", func() bool { return cluster.accounts() == 0 && len(cluster.clusterBindings()) == 0 })
 	assert.NotEqual(t, first, w.Bound(w.ID, "b", ""))
 }
 
 func TestWhileTheClusterIsOutOfReachBindsFailAndUnbindsAreFinishedLater(t *testing.T) {
-	w := newWorld(t).Hurry(time.Minute, "Revoke_Bindings").Start()
+	w := newWorld(t).RetryFast(time.Minute, "Revoke_Bindings").Start()
 	cluster := enter(t, w, w.Provision(w.ID, "aws", ""))
 	w.Bound(w.ID, "old", "")
-	w.Start() // which forgets its way in
+	w.Start() // a restart drops the cached kubeconfig
 	lift := w.GardenProxy.Inject(testenv.Fault{Path: "/adminkubeconfig", Status: http.StatusServiceUnavailable, Message: "no way in"})
 
 	for i := range 11 {
@@ -149,7 +149,7 @@ func TestWhileTheClusterIsOutOfReachBindsFailAndUnbindsAreFinishedLater(t *testi
 	}
 	assert.Equal(t, http.StatusOK, w.Unbind(w.ID, "old").Status)
 	w.Refused(w.Unbind(w.ID, "old"), http.StatusGone, model.RefusedBindingGone)
-	harness.Until(t, "the revocation shows as owed", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 1 })
+	harness.Until(t, "the revocation is a pending retry", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 1 })
 	assert.Equal(t, 1, cluster.accounts())
 
 	lift()
@@ -157,7 +157,7 @@ func TestWhileTheClusterIsOutOfReachBindsFailAndUnbindsAreFinishedLater(t *testi
 	w.Bound(w.ID, "0", `{"role":"view"}`)
 }
 
-func TestABindThatWasCutShortLeavesNothingThatStays(t *testing.T) {
+func TestAnInterruptedBindIsCleanedUp(t *testing.T) {
 	w := newWorld(t).Start()
 	cluster := enter(t, w, w.Provision(w.ID, "aws", ""))
 	w.Bound(w.ID, "retried", "")
@@ -170,13 +170,13 @@ func TestABindThatWasCutShortLeavesNothingThatStays(t *testing.T) {
 	w.Bound(w.ID, "retried", "")
 	assert.Equal(t, 2, cluster.accounts())
 
-	age(t, w)
+	expireBindings(t, w)
 	harness.Until(t, "nothing is left", func() bool {
 		return cluster.accounts() == 0 && len(harness.Column(t, db, "SELECT name FROM bindings")) == 0
 	})
 }
 
-func TestTheBrokerNeedsTheKeysThatItsBindingsAreUnder(t *testing.T) {
+func TestTheBrokerNeedsTheKeysThatEncryptedItsBindings(t *testing.T) {
 	w := newWorld(t).Start()
 	w.Provision(w.ID, "aws", "")
 	kubeconfig := w.Bound(w.ID, "b", "")

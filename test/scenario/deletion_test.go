@@ -87,7 +87,7 @@ func TestDeleteSucceedsWhenThereIsNoShoot(t *testing.T) {
 }
 
 func TestAProvisioningThatTimedOutStaysFailedAndTracked(t *testing.T) {
-	w := newWorld(t).Hurry(time.Second, "Wait_For_Shoot").Start()
+	w := newWorld(t).RetryFast(time.Second, "Wait_For_Shoot").Start()
 	w.Garden.HoldProject()
 	w.Accepted(w.Put(w.ID, "aws", ""))
 	w.Fails(w.ID, model.ReasonTimeout)
@@ -109,7 +109,7 @@ func deleting(w *harness.World) (shoot string) {
 }
 
 func TestDeletionEndsOnlyWhenTheGardenSaysTheShootIsGone(t *testing.T) {
-	w := newWorld(t).Hurry(time.Minute, "Wait_For_Shoot_Deletion").Start()
+	w := newWorld(t).RetryFast(time.Minute, "Wait_For_Shoot_Deletion").Start()
 	shoot := deleting(w)
 	w.Garden.SetStatus(shoot, status{Type: gardener.LastOperationTypeDelete, State: succeeded, Description: "all gone"})
 	attempts := w.Step(w.ID, "Wait_For_Shoot_Deletion").Attempts
@@ -141,7 +141,7 @@ func TestADeletionThatGardenerGaveUpOnIsResumedByTheNextDelete(t *testing.T) {
 }
 
 func TestASecondDeleteHasALimitOfItsOwn(t *testing.T) {
-	w := newWorld(t).Hurry(time.Second, "Delete_Shoot").Start()
+	w := newWorld(t).RetryFast(time.Second, "Delete_Shoot").Start()
 	w.Provision(w.ID, "aws", "")
 	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden, Message: "not allowed"})
 	first := w.Accepted(w.Delete(w.ID))
@@ -164,7 +164,7 @@ func TestAShootThatLostOurLabelIsNeitherDeletedNorForgotten(t *testing.T) {
 }
 
 func TestACleanUpThatKeepsFailingIsShownAndRunAgainUntilItWorks(t *testing.T) {
-	w := newWorld(t).Hurry(time.Second, "Delete_Kubeconfig").Start()
+	w := newWorld(t).RetryFast(time.Second, "Delete_Kubeconfig").Start()
 	runtime := w.Provision(w.ID, "aws", "")
 	lift := w.ManagementProxy.Inject(testenv.Fault{Method: http.MethodDelete, Status: http.StatusForbidden, Message: "read-only"})
 	w.Deprovision(w.ID)
@@ -174,12 +174,12 @@ func TestACleanUpThatKeepsFailingIsShownAndRunAgainUntilItWorks(t *testing.T) {
 
 	w.Start()
 	lift()
-	harness.Until(t, "the skipped step is made up for", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 0 })
+	harness.Until(t, "the skipped step has been retried", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 0 })
 	assert.Nil(t, w.Garden.SecretOf(runtime.RuntimeID))
 }
 
 func TestAnInstanceIsNotUsableOnceGardenerHasAcceptedItsDeletion(t *testing.T) {
-	w := newWorld(t).Hurry(time.Second, "Delete_Shoot").Start()
+	w := newWorld(t).RetryFast(time.Second, "Delete_Shoot").Start()
 	shoot := w.Provision(w.ID, "aws", "").Shoot.Name
 	block := make(chan struct{})
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: shoot, Block: block})

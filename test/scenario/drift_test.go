@@ -74,13 +74,13 @@ func TestDriftIsReportedAndRepairedOnlyWhenAskedFor(t *testing.T) {
 	assert.Equal(t, []string{"repair by admin token"}, actions(t, w, w.ID))
 }
 
-func TestDriftTellsOfWhatIsMissingOrUnknown(t *testing.T) {
+func TestDriftReportsMissingAndUnknownObjects(t *testing.T) {
 	w := newWorld(t).Start()
 	lost, bare, stale := w.Provision(w.ID, "aws", ""), w.Provision(w.ID+"-bare", "aws", ""), w.Provision(w.ID+"-stale", "aws", "")
 	stranger := gardentest.NewShoot()
 	stranger.Labels = map[string]string{label.RuntimeID: w.ID}
 	w.Garden.Create(stranger)
-	must(w.Admin().Pause(t.Context(), adminapi.ReasonRequest{Reason: "or upkeep would mend the Secrets"}))(t)
+	must(w.Admin().Pause(t.Context(), adminapi.ReasonRequest{Reason: "keep background tasks from repairing the Secrets"}))(t)
 	w.Garden.Delete(lost.Shoot.Name)
 	w.Garden.WaitUntilGone(lost.Shoot.Name)
 	require.NoError(t, w.Garden.Secrets.Delete(t.Context(), bare.Secret.Name, metav1.DeleteOptions{}))

@@ -34,8 +34,8 @@ const (
 
 func codes(codes ...gardener.ErrorCode) []gardener.ErrorCode { return codes }
 
-// held asks for the world's instance while the gardenlet looks away, and returns its Shoot's name
-// once the broker waits for it.
+// held starts provisioning the world's instance while the gardenlet is paused. It returns the Shoot's name
+// once the broker waits for the Shoot.
 func held(w *harness.World) string {
 	w.Garden.HoldProject()
 	w.Accepted(w.Put(w.ID, "aws", ""))
@@ -119,7 +119,7 @@ func refused[T any](_ T, err error) func(*testing.T, int, model.Reason) string {
 // latest returns the id of the world's instance's latest operation.
 func latest(w *harness.World) string { return w.Runtime(w.ID).Operations[0].ID }
 
-// actions returns what is on record for a runtime, or for all, the oldest first, as "action by whom".
+// actions returns the audit events of a runtime, oldest first, as "action by whom". An empty runtime means all.
 func actions(t *testing.T, w *harness.World, runtime string) (told []string) {
 	for _, event := range slices.Backward(must(w.Admin().Events(t.Context(), adminapi.EventsParams{Runtime: runtime}))(t).Events) {
 		told = append(told, string(event.Action)+" by "+event.RequestedBy)

@@ -11,7 +11,7 @@ import (
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
-func TestWhatNeedsTheClusterIsMadeUpForWhenItWakes(t *testing.T) {
+func TestStepsSkippedDuringHibernationRunWhenTheClusterWakes(t *testing.T) {
 	w := newWorld(t).Start()
 	runtime := w.Provision(w.ID, "aws", `{"administrators":["old"]}`)
 	cluster := enter(t, w, runtime)
@@ -23,7 +23,7 @@ func TestWhatNeedsTheClusterIsMadeUpForWhenItWakes(t *testing.T) {
 	w.Refused(reply, http.StatusUnprocessableEntity, model.RefusedClusterHibernated)
 	assert.Equal(t, http.StatusOK, w.Unbind(w.ID, "b").Status)
 	w.Update(w.ID, `{"administrators":["new"]}`)
-	harness.Until(t, "both steps show as owed", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 2 })
+	harness.Until(t, "both steps are pending retries", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 2 })
 	for _, skipped := range w.Runtime(w.ID).SkippedSteps {
 		assert.Equal(t, model.ReasonHibernated, skipped.Reason, skipped.Name)
 	}
@@ -34,7 +34,7 @@ func TestWhatNeedsTheClusterIsMadeUpForWhenItWakes(t *testing.T) {
 	assert.Zero(t, cluster.accounts())
 }
 
-func TestAskingForWhatTheParametersSayAlreadyStillBeatsASchedule(t *testing.T) {
+func TestRepeatingHibernatedFalseWakesAClusterThatAScheduleHibernated(t *testing.T) {
 	w := newWorld(t).Start()
 	name := w.Provision(w.ID, "aws", `{"hibernated":false}`).Shoot.Name
 	assert.Equal(t, http.StatusOK, w.Patch(w.ID, `{"hibernated":false}`).Status)
@@ -52,7 +52,7 @@ func TestAHibernatedClusterIsDeletedWithoutBeingContacted(t *testing.T) {
 	w.Provision(w.ID, "aws", `{"administrators":["someone"]}`)
 	w.Bound(w.ID, "b", "")
 	w.Update(w.ID, `{"hibernated":true}`)
-	w.Start() // which forgets its way in, so any contact would begin with a new kubeconfig
+	w.Start() // a restart drops the cached kubeconfig, so any contact would request a new one
 	before := w.GardenProxy.Count(http.MethodPost, "/adminkubeconfig")
 	w.Deprovision(w.ID)
 	assert.Equal(t, before, w.GardenProxy.Count(http.MethodPost, "/adminkubeconfig"))

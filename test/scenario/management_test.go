@@ -46,7 +46,7 @@ func TestASecretThatIsDeletedOrEmptiedIsRestoredAndOthersLabelsStay(t *testing.T
 	require.NoError(t, w.Garden.Secrets.Delete(t.Context(), runtime.Secret.Name, metav1.DeleteOptions{}))
 	w.Start()
 	restored("value")
-	assert.Len(t, w.Runtime(w.ID).Operations, 1, "upkeep is no operation")
+	assert.Len(t, w.Runtime(w.ID).Operations, 1, "a background task creates no operation")
 }
 
 // Gardener grants no less than ten minutes, so this one runs on the simulated garden in both modes.
@@ -134,7 +134,7 @@ func TestTheKymaResourceFollowsTheModules(t *testing.T) {
 }
 
 func TestAKymaResourceThatWillNotGoDoesNotHoldUpTheDeletion(t *testing.T) {
-	w := newWorld(t).UseCatalog(kymaCatalog(t)).Hurry(time.Second, "Delete_Kyma").Start()
+	w := newWorld(t).UseCatalog(kymaCatalog(t)).RetryFast(time.Second, "Delete_Kyma").Start()
 	id := w.Provision(w.ID, "aws", "").RuntimeID
 	patchKyma(w, id, `{"metadata":{"finalizers":["operator.kyma-project.io/Kyma"]}}`)
 	w.Deprovision(w.ID)
@@ -145,7 +145,7 @@ func TestAKymaResourceThatWillNotGoDoesNotHoldUpTheDeletion(t *testing.T) {
 }
 
 func TestAClusterThatSurvivesItsDeletionGetsItsKymaResourceBack(t *testing.T) {
-	w := newWorld(t).UseCatalog(kymaCatalog(t)).Hurry(time.Second, "Delete_Shoot").Start()
+	w := newWorld(t).UseCatalog(kymaCatalog(t)).RetryFast(time.Second, "Delete_Shoot").Start()
 	id := w.Provision(w.ID, "aws", "").RuntimeID
 	first := kymaOf(w, id).UID
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden})

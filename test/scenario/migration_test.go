@@ -24,7 +24,7 @@ func migrating(w *harness.World) (shoot string, op adminapi.Operation) {
 	return shoot, op
 }
 
-func TestAMigrationEndsOnTheTargetAndStaysOutOfThePlatformsSight(t *testing.T) {
+func TestAMigrationEndsOnTheTargetAndIsHiddenFromThePlatform(t *testing.T) {
 	w := newWorld(t).Start()
 	shoot, op := migrating(w)
 	target := *w.Garden.Get(shoot).Spec.SeedName
@@ -43,7 +43,7 @@ func TestAMigrationEndsOnTheTargetAndStaysOutOfThePlatformsSight(t *testing.T) {
 	assert.JSONEq(t, `{"name":"mine"}`, string(w.Get(w.ID).Parameters))
 }
 
-func TestAMigrationThatCannotBeIsRefusedWithTheReason(t *testing.T) {
+func TestAnImpossibleMigrationIsRefusedWithItsCause(t *testing.T) {
 	w := newWorld(t).Start()
 	runtime := w.Provision(w.ID, "aws", "")
 	migrate := func(seed string) (adminapi.Operation, error) {

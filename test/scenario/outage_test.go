@@ -17,7 +17,7 @@ import (
 
 func TestAnUnreachableGardenFailsNothing(t *testing.T) {
 	const limit = 2 * time.Second
-	w := newWorld(t).Hurry(limit, "Create_Shoot").Start()
+	w := newWorld(t).RetryFast(limit, "Create_Shoot").Start()
 	w.GardenProxy.Down()
 	w.Accepted(w.Put(w.ID, "aws", ""))
 	w.WaitsFor(w.ID, model.ReasonGardenUnreachable)
@@ -34,7 +34,7 @@ func TestAnUnreachableGardenFailsNothing(t *testing.T) {
 }
 
 func TestTheBrokerStartsAndSellsWhileItsGardenIsDown(t *testing.T) {
-	w := newWorld(t).Hurry(time.Minute, "Create_Shoot").Start()
+	w := newWorld(t).RetryFast(time.Minute, "Create_Shoot").Start()
 	catalog := w.Do(http.MethodGet, "/v2/catalog", "").Body
 	lift := w.GardenProxy.Inject(testenv.Fault{Status: http.StatusServiceUnavailable, Message: "down for maintenance"})
 	w.Start()
@@ -46,7 +46,7 @@ func TestTheBrokerStartsAndSellsWhileItsGardenIsDown(t *testing.T) {
 	w.Ends(w.ID, "succeeded")
 }
 
-func TestWhatHappensWhileNobodyWatchesIsNotLost(t *testing.T) {
+func TestShootChangesWhileTheWatchIsDownAreNotLost(t *testing.T) {
 	for name, c := range map[string]struct{ blind, see func(*harness.World) }{
 		"a broken watch":   {func(w *harness.World) { w.GardenProxy.Down() }, func(w *harness.World) { w.GardenProxy.Up() }},
 		"a stopped broker": {(*harness.World).Stop, func(w *harness.World) { w.Start() }},
@@ -57,11 +57,11 @@ func TestWhatHappensWhileNobodyWatchesIsNotLost(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t).Start()
-			doomed := harness.NewID()
-			gone := w.Provision(doomed, "aws", "").Shoot.Name
+			deleted := harness.NewID()
+			gone := w.Provision(deleted, "aws", "").Shoot.Name
 			built := held(w)
-			w.Accepted(w.Delete(doomed))
-			w.Reaches(doomed, "Wait_For_Shoot_Deletion")
+			w.Accepted(w.Delete(deleted))
+			w.Reaches(deleted, "Wait_For_Shoot_Deletion")
 
 			c.blind(w)
 			w.Garden.ReleaseProject()
@@ -69,7 +69,7 @@ func TestWhatHappensWhileNobodyWatchesIsNotLost(t *testing.T) {
 			w.Garden.WaitUntilGone(gone)
 			c.see(w)
 			w.Ends(w.ID, "succeeded")
-			w.Ends(doomed, "succeeded")
+			w.Ends(deleted, "succeeded")
 		})
 	}
 }
@@ -92,7 +92,7 @@ func TestWaitingOperationsHoldNoWorker(t *testing.T) {
 }
 
 func TestAGardenThatAnswersEverythingWith500IsDownButOneBadRequestIsNot(t *testing.T) {
-	w := newWorld(t).Hurry(time.Second, "Create_Shoot").Start()
+	w := newWorld(t).RetryFast(time.Second, "Create_Shoot").Start()
 	w.Provision(w.ID+"-first", "aws", "")
 	lift := w.GardenProxy.Inject(testenv.Fault{Status: http.StatusInternalServerError, Message: "etcd timed out"})
 	w.Accepted(w.Put(w.ID, "aws", ""))
@@ -105,7 +105,7 @@ func TestAGardenThatAnswersEverythingWith500IsDownButOneBadRequestIsNot(t *testi
 	assert.Contains(t, w.Fails(w.ID, model.ReasonTimeout).Description, "only this one")
 }
 
-func TestAnOutageStopsTheClockOfAStepThatSleeps(t *testing.T) {
+func TestAnOutageDoesNotCountAgainstAWaitingStepsTimeLimit(t *testing.T) {
 	const limit = 6 * time.Second
 	for name, watching := range map[string]bool{"with a watch": true, "before the watch has listed": false} {
 		t.Run(name, func(t *testing.T) {
@@ -131,7 +131,7 @@ func TestAnOutageStopsTheClockOfAStepThatSleeps(t *testing.T) {
 	}
 }
 
-func TestAClusterThatWasBuiltInOurAbsenceIsNotFailedForARoutineReconcile(t *testing.T) {
+func TestAShootBuiltWhileTheBrokerWasDownSucceedsDuringARoutineReconcile(t *testing.T) {
 	w := newWorld(t).Start()
 	shoot := held(w)
 	w.Stop()
@@ -139,5 +139,5 @@ func TestAClusterThatWasBuiltInOurAbsenceIsNotFailedForARoutineReconcile(t *test
 	w.Garden.WaitUntilSucceeded(shoot)
 	w.Garden.HoldShoot(shoot)
 	w.Garden.SetStatus(shoot, status{Type: "Reconcile", State: processing})
-	w.Hurry(time.Millisecond, "Wait_For_Shoot").Start().Ends(w.ID, "succeeded")
+	w.RetryFast(time.Millisecond, "Wait_For_Shoot").Start().Ends(w.ID, "succeeded")
 }

@@ -63,7 +63,7 @@ func TestPollsShowGardenersProgressAtNoCost(t *testing.T) {
 	shoot := held(w)
 	w.Garden.SetStatus(shoot, status{State: gardener.LastOperationStatePending, Description: "no seed has room", Stale: true})
 	w.Says(w.ID, "no seed has room")
-	// A wake-up that must be worked off before the count below.
+	// This enqueues the runtime. That reconcile must end before the counts below are taken.
 	w.Garden.Annotate(shoot, "example.com/touch", "1")
 	w.Garden.SetStatus(shoot, status{State: processing, Progress: 1, Description: "starting"})
 	w.Says(w.ID, "starting")
@@ -75,7 +75,7 @@ func TestPollsShowGardenersProgressAtNoCost(t *testing.T) {
 		assert.True(t, strings.HasPrefix(reply.Description, "Wait_For_Shoot (step 3 of "), reply.Description)
 		assert.NotEmpty(t, reply.Header.Get("Retry-After"))
 	}
-	assert.LessOrEqual(t, w.Step(w.ID, "Wait_For_Shoot").Attempts, attempts+1, "at most the Shoot's appearance was still to be looked at")
+	assert.LessOrEqual(t, w.Step(w.ID, "Wait_For_Shoot").Attempts, attempts+1, "only the Shoot's creation may cause one more reconcile")
 	assert.Len(t, w.GardenProxy.Requests(), requests)
 }
 
@@ -104,8 +104,8 @@ func TestOfTwoConflictingPutsOneWins(t *testing.T) {
 	}
 }
 
-func TestALostReplyLeadsToAdoptionNotToATwin(t *testing.T) {
-	w := newWorld(t).Hurry(time.Minute, "Create_Shoot").Start()
+func TestAShootWhoseCreateReplyWasLostIsAdopted(t *testing.T) {
+	w := newWorld(t).RetryFast(time.Minute, "Create_Shoot").Start()
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Times: 1, DropReply: true})
 	w.Provision(w.ID, "aws", "")
 	assert.Len(t, w.Garden.ShootsOf(w.ID), 1)
@@ -113,7 +113,7 @@ func TestALostReplyLeadsToAdoptionNotToATwin(t *testing.T) {
 }
 
 func TestAFailingSecretAPIFailsProvisioningAndIsSkippedInDeletion(t *testing.T) {
-	w := newWorld(t).Hurry(time.Second, "Sync_Kubeconfig", "Delete_Kubeconfig").Start()
+	w := newWorld(t).RetryFast(time.Second, "Sync_Kubeconfig", "Delete_Kubeconfig").Start()
 	lift := w.ManagementProxy.Inject(testenv.Fault{Path: "/secrets", Status: http.StatusServiceUnavailable, Message: "etcd is on fire"})
 
 	w.Accepted(w.Put(w.ID, "aws", ""))
@@ -132,7 +132,7 @@ func TestAFailingSecretAPIFailsProvisioningAndIsSkippedInDeletion(t *testing.T) 
 	assert.Contains(t, skipped[0].Error, "etcd is on fire")
 
 	lift()
-	harness.Until(t, "the skipped step is made up for", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 0 })
+	harness.Until(t, "the skipped step has been retried", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 0 })
 }
 
 func TestAFailedProvisioningIsTriedAgainOnTheSameShoot(t *testing.T) {
@@ -168,7 +168,7 @@ func TestTenantsWithTheSameLongNameGetDistinctShoots(t *testing.T) {
 }
 
 func TestAForeignShootOfOurNameIsNeverAdoptedOrDeleted(t *testing.T) {
-	w := newWorld(t).Hurry(time.Minute, "Create_Shoot")
+	w := newWorld(t).RetryFast(time.Minute, "Create_Shoot")
 	w.Config.Workers = 0
 	w.Start()
 	other := harness.NewID()

@@ -18,11 +18,11 @@ func setQuota(t *testing.T, w *harness.World, tenant string, quota int) {
 	must(w.Admin().SetQuota(t.Context(), tenant, "aws", adminapi.QuotaRequest{Quota: &quota}))(t)
 }
 
-func TestAQuotaGivesLimitAndUseAndNeverCountsARepeat(t *testing.T) {
+func TestAQuotaReportsLimitAndUsageAndIgnoresRepeatedRequests(t *testing.T) {
 	w := newWorld(t).UseCatalog(harness.CatalogWith("name: aws", "name: aws\n        quota: 2")).Start()
 	w.Provision(w.ID+"-1", "aws", "")
 	for _, reply := range harness.AtOnce(10, func(int) harness.Reply { return w.Put(w.ID, "aws", "") }) {
-		assert.Contains(t, []int{http.StatusAccepted, http.StatusOK}, reply.Status, "the last place goes to all twins of a request: %s", reply.Body)
+		assert.Contains(t, []int{http.StatusAccepted, http.StatusOK}, reply.Status, "identical requests share the last free slot: %s", reply.Body)
 	}
 	over := w.Put(w.ID+"-3", "aws", "")
 	w.Refused(over, http.StatusBadRequest, model.RefusedQuotaExceeded)
@@ -41,7 +41,7 @@ func TestAQuotaGivesLimitAndUseAndNeverCountsARepeat(t *testing.T) {
 	w.Accepted(w.Put(w.ID+"-3", "aws", ""))
 }
 
-func TestAChangeOfPlanOrTenantNeedsRoomFromItsAcceptanceOn(t *testing.T) {
+func TestAPlanOrTenantChangeUsesQuotaOnceItIsAccepted(t *testing.T) {
 	w := newWorld(t).Start()
 	name := w.Provision(w.ID, "trial", "").Shoot.Name
 	upgrade := func() harness.Reply { return w.PatchWith(w.ID, fmt.Sprintf(`"plan_id":%q`, harness.PlanID("aws"))) }
@@ -119,7 +119,7 @@ func TestTheTenantIsWhatThePlatformGives(t *testing.T) {
 	}
 }
 
-func TestLearningWhoseAnInstanceIsNeedsNoRoom(t *testing.T) {
+func TestFillingInAMissingTenantSkipsTheQuotaCheck(t *testing.T) {
 	w := newWorld(t).Start()
 	w.Accepted(w.PutFor(model.NoOrganization, w.ID, "aws"))
 	w.Ends(w.ID, "succeeded")

@@ -18,7 +18,7 @@ import (
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
-func TestARetryHasGardenerTryAgainAndGoesOnFromItsStep(t *testing.T) {
+func TestARetryRerunsGardenerAndResumesAtTheFailedStep(t *testing.T) {
 	w := newWorld(t).Start()
 	shoot := held(w)
 	w.Garden.SetStatus(shoot, status{State: failed, Description: "no more VPCs", Codes: codes(gardener.ErrorInfraQuotaExceeded)})
@@ -51,7 +51,7 @@ func TestARetryHasGardenerTryAgainAndGoesOnFromItsStep(t *testing.T) {
 }
 
 func TestAnOldDeletionNeverRunsAgain(t *testing.T) {
-	w := newWorld(t).Hurry(200*time.Millisecond, "Delete_Shoot").Start()
+	w := newWorld(t).RetryFast(200*time.Millisecond, "Delete_Shoot").Start()
 	w.Provision(w.ID, "aws", "")
 	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden})
 	deletion := w.Accepted(w.Delete(w.ID))
@@ -67,7 +67,7 @@ func TestAnOldDeletionNeverRunsAgain(t *testing.T) {
 }
 
 func TestARetriedStepHasANewLimit(t *testing.T) {
-	w := newWorld(t).Hurry(2*time.Second, "Sync_Kubeconfig").Start()
+	w := newWorld(t).RetryFast(2*time.Second, "Sync_Kubeconfig").Start()
 	lift := w.ManagementProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/secrets", Status: http.StatusForbidden})
 	id := w.Accepted(w.Put(w.ID, "aws", ""))
 	w.Fails(w.ID, model.ReasonTimeout)
@@ -118,7 +118,7 @@ func TestADeletionCancelledTooLateDoesNotLeaveTheInstanceReady(t *testing.T) {
 
 func TestAPauseStopsAllWorkAndTripsNoLimit(t *testing.T) {
 	const limit = 6 * time.Second
-	w := newWorld(t).Hurry(limit, "Create_Shoot").Start()
+	w := newWorld(t).RetryFast(limit, "Create_Shoot").Start()
 	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusForbidden})
 	w.Accepted(w.Put(w.ID, "aws", ""))
 	w.WaitsFor(w.ID, model.ReasonGardenError)
@@ -212,9 +212,9 @@ func TestARetriedUpdateWritesItsValuesAgain(t *testing.T) {
 	assert.EqualValues(t, 12, w.Garden.Get(name).Spec.Provider.Workers[0].Maximum)
 }
 
-func TestARetryRedoesWhatUpkeepHasUndoneMeanwhile(t *testing.T) {
+func TestARetryRedoesWhatABackgroundTaskHasUndone(t *testing.T) {
 	w := newWorld(t).UseCatalog(edited(catalog.Builtin, "provider: aws", "provider: aws\n        kyma: {channel: regular}"))
-	w.Hurry(200*time.Millisecond, "Apply_Kyma", "Delete_Shoot").Start()
+	w.RetryFast(200*time.Millisecond, "Apply_Kyma", "Delete_Shoot").Start()
 	runtime := w.Provision(w.ID, "aws", `{"administrators":["old"]}`)
 	cluster := enter(t, w, runtime)
 	w.Update(w.ID, `{"hibernated":true}`)
@@ -225,7 +225,7 @@ func TestARetryRedoesWhatUpkeepHasUndoneMeanwhile(t *testing.T) {
 	lift()
 	assert.Equal(t, []shoot.FieldDrift{{Field: model.FieldAdministrators}}, driftOf(t, w, runtime.RuntimeID)[0].Deviations)
 	w.Garden.Patch(runtime.Shoot.Name, `{"spec":{"hibernation":{"enabled":false}}}`)
-	harness.Until(t, "upkeep has set the old administrators", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 0 })
+	harness.Until(t, "a background task has set the old administrators", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 0 })
 	must(w.Admin().Retry(t.Context(), update))(t)
 	w.Ends(w.ID, "succeeded")
 	harness.Until(t, "it has the new ones", func() bool { return slices.Equal([]string{"new"}, cluster.administrators()) })
@@ -234,7 +234,7 @@ func TestARetryRedoesWhatUpkeepHasUndoneMeanwhile(t *testing.T) {
 	deletion := w.Accepted(w.Delete(w.ID))
 	w.Fails(w.ID, model.ReasonTimeout)
 	lift()
-	harness.Until(t, "upkeep has restored the Kyma resource", func() bool { return kymaOf(w, runtime.RuntimeID) != nil })
+	harness.Until(t, "a background task has restored the Kyma resource", func() bool { return kymaOf(w, runtime.RuntimeID) != nil })
 	must(w.Admin().Retry(t.Context(), deletion))(t)
 	w.Ends(w.ID, "succeeded")
 	assert.Nil(t, kymaOf(w, runtime.RuntimeID))

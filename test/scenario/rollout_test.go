@@ -152,7 +152,7 @@ func TestARolloutYieldsToCustomersAndReplacesACanaryThatIsGone(t *testing.T) {
 	assert.EqualValues(t, 9, upgraded.Spec.Provider.Workers[0].Maximum)
 }
 
-func TestAPausedOrCancelledRolloutBeginsNothingAndSeesThroughWhatItHas(t *testing.T) {
+func TestAPausedOrCancelledRolloutFinishesRunningUpgradesAndStartsNone(t *testing.T) {
 	w := newWorld(t).Start()
 	shoots := fleetOf(w, 3)
 	w.Garden.HoldShoot(shoots[w.ID+"-0"])

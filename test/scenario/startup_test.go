@@ -75,7 +75,7 @@ func TestAWrongSettingStopsTheBrokerAndIsNamed(t *testing.T) {
 }
 
 func TestADatabaseIsNeverUsedWithAnotherGarden(t *testing.T) {
-	w := newWorld(t).Hurry(time.Minute, "Delete_Shoot").Start()
+	w := newWorld(t).RetryFast(time.Minute, "Delete_Shoot").Start()
 	runtime := w.Provision(w.ID, "aws", "")
 	w.Stop()
 

@@ -16,7 +16,7 @@ import (
 )
 
 func TestErrorsAndRateLimitsThatGardenerRetriesNeverFail(t *testing.T) {
-	w := newWorld(t).Hurry(time.Hour, "Wait_For_Shoot").Start()
+	w := newWorld(t).RetryFast(time.Hour, "Wait_For_Shoot").Start()
 	shoot := held(w)
 	w.Garden.SetStatus(shoot, status{State: erred, Progress: 20, Description: "no capacity just now"})
 	w.WaitsFor(w.ID, model.ReasonGardenerRetrying)
@@ -32,7 +32,7 @@ func TestErrorsAndRateLimitsThatGardenerRetriesNeverFail(t *testing.T) {
 	w.Ends(w.ID, "succeeded")
 }
 
-func TestAnUnauthorizedFailureIsToldWithItsReason(t *testing.T) {
+func TestAnUnauthorizedFailureIsReportedWithItsReason(t *testing.T) {
 	w := newWorld(t).Start()
 	w.Garden.SetStatus(held(w), status{State: failed, Description: "not allowed to create a VPC", Codes: codes(gardener.ErrorInfraUnauthorized)})
 	description := w.Fails(w.ID, unauthorized).Description
@@ -41,7 +41,7 @@ func TestAnUnauthorizedFailureIsToldWithItsReason(t *testing.T) {
 	w.Refused(w.Get(w.ID), http.StatusNotFound, model.RefusedInstanceNotProvisioned)
 }
 
-func TestAWriteThatGardenerRefusesForGoodFailsAtOnce(t *testing.T) {
+func TestAWriteThatGardenerRejectsAsInvalidFailsAtOnce(t *testing.T) {
 	for name, c := range map[string]struct{ old, new, want string }{
 		"invalid":                {"volumeType: gp3", "volumeType: gp9", "volume"},
 		"unregistered extension": {"shoot-dns-service", "no-such-extension", "no-such-extension"},
@@ -53,13 +53,13 @@ func TestAWriteThatGardenerRefusesForGoodFailsAtOnce(t *testing.T) {
 			assert.Equal(t, 1, w.GardenProxy.Count(http.MethodPost, "/shoots"))
 
 			w.Config.Catalog = ""
-			w.Start().Provision(w.ID, "aws", "") // the same request gains from the mended catalog
+			w.Start().Provision(w.ID, "aws", "") // the same request succeeds with the corrected catalog
 		})
 	}
 }
 
-func TestPassingRefusalsAreRiddenOutAndALastingOneIsTold(t *testing.T) {
-	w := newWorld(t).Hurry(time.Minute, "Create_Shoot").Start()
+func TestTransientGardenErrorsAreRetriedAndAPersistentOneTimesOut(t *testing.T) {
+	w := newWorld(t).RetryFast(time.Minute, "Create_Shoot").Start()
 	for _, code := range []int{http.StatusConflict, http.StatusForbidden} {
 		w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Times: 1, Status: code, Message: "not now"})
 	}
@@ -69,7 +69,7 @@ func TestPassingRefusalsAreRiddenOutAndALastingOneIsTold(t *testing.T) {
 	w.Accepted(w.Put(w.ID+"-2", "aws", ""))
 	w.WaitsFor(w.ID+"-2", model.ReasonGardenError)
 	w.Says(w.ID+"-2", "the project is locked")
-	w.Hurry(time.Second, "Create_Shoot").Start()
+	w.RetryFast(time.Second, "Create_Shoot").Start()
 	assert.Contains(t, w.Fails(w.ID+"-2", model.ReasonTimeout).Description, "gave up after 1s: the project is locked")
 }
 

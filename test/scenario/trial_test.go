@@ -18,7 +18,7 @@ import (
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
-func untilAsleep(w *harness.World, id string, asleep bool) *gardener.Shoot {
+func untilHibernated(w *harness.World, id string, asleep bool) *gardener.Shoot {
 	w.T.Helper()
 	return w.Garden.WaitFor(w.Garden.ShootOf(id).Name, func(s *gardener.Shoot) bool {
 		return s.Status.IsHibernated == asleep && shoot.HibernationEnabled(s) == asleep
@@ -37,7 +37,7 @@ func extend(w *harness.World, by string) (adminapi.RuntimeStatus, error) {
 	return w.Admin().Extend(w.T.Context(), w.ID, adminapi.ExtendRequest{By: by})
 }
 
-func TestATrialIsOneForEachTenantAndShowsItsDates(t *testing.T) {
+func TestATenantGetsOneTrialWhichShowsItsDates(t *testing.T) {
 	w := newWorld(t).Start()
 	accepted := w.Put(w.ID, "trial", "")
 	w.Ends(w.ID, "succeeded")
@@ -65,7 +65,7 @@ func TestAnExpiredTrialStaysAsleepUntilItIsExtended(t *testing.T) {
 	w := newWorld(t).Start()
 	name := w.Provision(w.ID, "trial", `{"hibernationSchedules":[{"end":"0 6 29 2 *"}]}`).Shoot.Name
 	expire(t, w, w.ID)
-	assert.Empty(t, untilAsleep(w, w.ID, true).Spec.Hibernation.Schedules)
+	assert.Empty(t, untilHibernated(w, w.ID, true).Spec.Hibernation.Schedules)
 	assert.Equal(t, "expired", w.Get(w.ID).Metadata.Labels["hold"])
 
 	for _, reply := range []harness.Reply{w.Patch(w.ID, `{"hibernated":false}`), w.Bind(w.ID, "b", "")} {
@@ -75,12 +75,12 @@ func TestAnExpiredTrialStaysAsleepUntilItIsExtended(t *testing.T) {
 	assert.Equal(t, http.StatusOK, w.SetActive(w.ID, true).Status)
 	assert.False(t, shoot.AwakeOrScheduled(w.Garden.Get(name)))
 	w.Garden.Patch(name, `{"spec":{"hibernation":{"enabled":false}}}`)
-	untilAsleep(w, w.ID, true)
+	untilHibernated(w, w.ID, true)
 	assert.Empty(t, driftOf(t, w, w.Runtime(w.ID).RuntimeID))
 
 	extended := must(extend(w, "3d"))(t)
 	assert.WithinDuration(t, time.Now().Add(3*day), *extended.ExpiresAt, time.Minute)
-	assert.Equal(t, "0 7 29 2 *", *untilAsleep(w, w.ID, false).Spec.Hibernation.Schedules[0].End)
+	assert.Equal(t, "0 7 29 2 *", *untilHibernated(w, w.ID, false).Spec.Hibernation.Schedules[0].End)
 	refused(extend(w, "-1d"))(t, http.StatusBadRequest, model.RefusedInvalidRequest)
 }
 
@@ -94,11 +94,11 @@ func TestAnExtensionNeverBringsTheDeletionForward(t *testing.T) {
 	assert.Equal(t, before.DeletesAt, after.DeletesAt)
 }
 
-func TestAnUpgradeEndsTheExpiryFromItsAcceptance(t *testing.T) {
+func TestAcceptingAChangeToAPaidPlanClearsTheExpiry(t *testing.T) {
 	w := newWorld(t).Start()
 	w.Provision(w.ID, "trial", "")
 	expire(t, w, w.ID)
-	untilAsleep(w, w.ID, true)
+	untilHibernated(w, w.ID, true)
 
 	must(w.Admin().Pause(t.Context(), adminapi.ReasonRequest{}))(t)
 	w.Backdate(w.Config.DatabaseURL, w.ID, 8*day) // its deletion is due, and a worker is on its way
@@ -113,14 +113,14 @@ func TestAnUpgradeEndsTheExpiryFromItsAcceptance(t *testing.T) {
 	refused(extend(w, "1d"))(t, http.StatusUnprocessableEntity, model.RefusedNotATrial)
 }
 
-func TestATrialWhosePlanHasCeasedToBeOneIsNotDeleted(t *testing.T) {
+func TestAnInstanceIsNotDeletedOnceItsPlanIsNoLongerATrial(t *testing.T) {
 	w := newWorld(t).Start()
 	w.Provision(w.ID, "trial", "")
 	expire(t, w, w.ID)
 	w.UseCatalog(harness.CatalogWith("trial: {duration: 14d, gracePeriod: 7d}", "")).Start()
 	w.Backdate(w.Config.DatabaseURL, w.ID, 8*day)
-	harness.Until(t, "it is let off", func() bool { return w.Runtime(w.ID).ExpiresAt == nil })
-	untilAsleep(w, w.ID, false)
+	harness.Until(t, "it has no expiry", func() bool { return w.Runtime(w.ID).ExpiresAt == nil })
+	untilHibernated(w, w.ID, false)
 	assert.Equal(t, model.PhaseReady, w.Runtime(w.ID).State)
 }
 
@@ -143,7 +143,7 @@ func TestAutomaticDeletionStopsAtItsLimitUntilAnOperatorResumesIt(t *testing.T) 
 	left := func() []adminapi.Runtime {
 		return must(w.Admin().AllRuntimes(t.Context(), adminapi.RuntimesParams{}))(t)
 	}
-	harness.Until(t, "two are deleted, and two are owed that", func() bool {
+	harness.Until(t, "two are deleted, and two have a pending retry", func() bool {
 		runtimes := left()
 		return len(runtimes) == 2 && len(runtimes[0].SkippedSteps) > 0 && len(runtimes[1].SkippedSteps) > 0
 	})
@@ -189,7 +189,7 @@ func TestASuspendedClusterSleepsUntilThePlatformSaysOtherwise(t *testing.T) {
 }
 
 func TestAHibernationThatGardenerRefusesIsReportedAndTriedAgain(t *testing.T) {
-	w := newWorld(t).Hurry(200*time.Millisecond, "Update_Shoot", "Sync_Hibernation").Start()
+	w := newWorld(t).RetryFast(200*time.Millisecond, "Update_Shoot", "Sync_Hibernation").Start()
 	w.Provision(w.ID, "aws", "")
 	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPatch, Path: "/shoots", Status: http.StatusForbidden, Message: "a webhook forbids it"})
 	w.Accepted(w.SetActive(w.ID, false))
@@ -199,15 +199,15 @@ func TestAHibernationThatGardenerRefusesIsReportedAndTriedAgain(t *testing.T) {
 	assert.Equal(t, model.ReasonGardenError, skipped.Reason)
 	assert.Equal(t, "hibernating the suspended cluster: a webhook forbids it", skipped.Error)
 	lift()
-	untilAsleep(w, w.ID, true)
+	untilHibernated(w, w.ID, true)
 
 	w.Accepted(w.SetActive(w.ID, true))
 	w.Ends(w.ID, "succeeded")
 	assert.False(t, w.Garden.ShootOf(w.ID).Status.IsHibernated)
 }
 
-func TestAFailedUpgradeStaysInSightAndItsRetryEndsTheExpiryAgain(t *testing.T) {
-	w := newWorld(t).Hurry(200*time.Millisecond, "Update_Shoot").Start()
+func TestAFailedChangeToAPaidPlanNeedsAttentionAndItsRetryClearsTheExpiry(t *testing.T) {
+	w := newWorld(t).RetryFast(200*time.Millisecond, "Update_Shoot").Start()
 	w.Provision(w.ID, "trial", "")
 	upgrade := func() string {
 		defer w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPatch, Path: "/shoots", Status: http.StatusForbidden})()
@@ -215,30 +215,30 @@ func TestAFailedUpgradeStaysInSightAndItsRetryEndsTheExpiryAgain(t *testing.T) {
 		w.Fails(w.ID, model.ReasonTimeout)
 		return operation
 	}
-	inSight := func() int {
+	needAttention := func() int {
 		return len(must(w.Admin().AllRuntimes(t.Context(), adminapi.RuntimesParams{Trial: true, Troubled: true}))(t))
 	}
 	upgrade()
 	w.Update(w.ID, `{"name":"renamed"}`)
-	harness.Until(t, "it needs attention", func() bool { return inSight() == 1 })
+	harness.Until(t, "it needs attention", func() bool { return needAttention() == 1 })
 	assert.Equal(t, model.ReasonNoExpiry, w.Runtime(w.ID).SkippedSteps[0].Reason)
 
 	operation := upgrade()
 	must(extend(w, "1d"))(t)
 	expire(t, w, w.ID)
-	untilAsleep(w, w.ID, true)
+	untilHibernated(w, w.ID, true)
 	must(w.Admin().Retry(t.Context(), operation))(t)
 	assert.Nil(t, w.Runtime(w.ID).DeletesAt)
 	w.Ends(w.ID, "succeeded")
-	untilAsleep(w, w.ID, false)
+	untilHibernated(w, w.ID, false)
 	harness.Until(t, "it is no trial", func() bool {
 		return len(must(w.Admin().AllRuntimes(t.Context(), adminapi.RuntimesParams{Trial: true}))(t)) == 0
 	})
 }
 
-// afterAFailedDeletion has a trial whose automatic deletion the garden has refused.
+// afterAFailedDeletion returns a world with a trial whose automatic deletion the garden has refused.
 func afterAFailedDeletion(t *testing.T) *harness.World {
-	w := newWorld(t).Hurry(200*time.Millisecond, "Delete_Shoot").Start()
+	w := newWorld(t).RetryFast(200*time.Millisecond, "Delete_Shoot").Start()
 	w.Provision(w.ID, "trial", "")
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden})
 	expire(t, w, w.ID)
@@ -247,11 +247,11 @@ func afterAFailedDeletion(t *testing.T) *harness.World {
 	return w
 }
 
-func TestTheFailedDeletionOfATrialCannotBeRetriedOnceItsPlanIsNone(t *testing.T) {
+func TestAFailedTrialDeletionCannotBeRetriedOnceThePlanIsNoLongerATrial(t *testing.T) {
 	w := afterAFailedDeletion(t).UseCatalog(harness.CatalogWith("trial: {duration: 14d, gracePeriod: 7d}", "")).Start()
 	refused(w.Admin().Retry(t.Context(), latest(w)))(t, http.StatusUnprocessableEntity, model.RefusedNotATrial)
-	harness.Until(t, "it is let off", func() bool { return w.Runtime(w.ID).ExpiresAt == nil })
-	untilAsleep(w, w.ID, false)
+	harness.Until(t, "it has no expiry", func() bool { return w.Runtime(w.ID).ExpiresAt == nil })
+	untilHibernated(w, w.ID, false)
 	assert.False(t, w.Runtime(w.ID).Operations[0].Retryable)
 	assert.Empty(t, w.Runtime(w.ID).Trouble)
 }
@@ -286,8 +286,8 @@ func TestAnExpiredTrialThatNeverSucceededIsHibernatedAndAFailureOfThatIsReported
 	assert.Contains(t, w.Runtime(w.ID).SkippedSteps[0].Error, "cannot be drained")
 }
 
-func TestAnotherAttemptAtProvisioningFollowsThePlatformsLatestWord(t *testing.T) {
-	w := newWorld(t).Hurry(200*time.Millisecond, "Create_Shoot").Start()
+func TestARepeatedProvisioningUsesTheLatestContextActive(t *testing.T) {
+	w := newWorld(t).RetryFast(200*time.Millisecond, "Create_Shoot").Start()
 	put := func(active bool) {
 		w.Accepted(w.Do(http.MethodPut, harness.InstancePath(w.ID)+harness.Async, harness.ProvisionBody("aws", fmt.Sprintf(`{},"context":{"active":%t}`, active))))
 	}

@@ -88,7 +88,7 @@ func TestEveryUpdatableParameterIsAdmittedAndCanBeTakenBack(t *testing.T) {
 	assert.ErrorContains(t, err, "not found")
 }
 
-func TestAnUpdateUndoesNobodysWork(t *testing.T) {
+func TestAnUpdateKeepsManualChangesToTheShoot(t *testing.T) {
 	w := newWorld(t).Start()
 	name := w.Provision(w.ID, "aws", `{"kubernetesVersion":"1.35.3","machineImageVersion":"1592.14.0","additionalWorkerNodePools":[{"name":"p1"},{"name":"p2"}]}`).Shoot.Name
 	byHand(w, name, func(shoot *gardener.Shoot) {
@@ -134,10 +134,10 @@ func TestAChangeThatLandsBetweenOurReadAndWriteIsKept(t *testing.T) {
 	assert.Equal(t, []int32{5, 9}, []int32{pool.Minimum, pool.Maximum})
 }
 
-func TestTheOldVerdictDoesNotEndANewUpdate(t *testing.T) {
+func TestAStaleShootStatusDoesNotEndANewUpdate(t *testing.T) {
 	for _, old := range []gardener.LastOperationState{succeeded, failed} {
 		t.Run(string(old), func(t *testing.T) {
-			w := newWorld(t).Hurry(time.Hour, "Wait_For_Shoot_Upgrade").Start()
+			w := newWorld(t).RetryFast(time.Hour, "Wait_For_Shoot_Upgrade").Start()
 			name := w.Provision(w.ID, "aws", "").Shoot.Name
 			w.Garden.HoldShoot(name)
 			w.Garden.SetStatus(name, status{Type: "Reconcile", State: old, Description: "of long ago"})
@@ -171,7 +171,7 @@ func TestAnUpdateThatFailedOnQuotaWorksWhenRepeated(t *testing.T) {
 	assert.JSONEq(t, `{"autoScalerMax":200}`, string(w.Get(w.ID).Parameters))
 }
 
-func TestTheOldValueIsReallyAppliedAfterAFailedUpdateHoweverLate(t *testing.T) {
+func TestTheOldValueCanBeRestoredLongAfterAFailedUpdate(t *testing.T) {
 	w := newWorld(t).Start()
 	name := w.Provision(w.ID, "aws", `{"machineType":"m6i.large"}`).Shoot.Name
 	updating(w, name, `{"machineType":"m6i.2xlarge"}`)
@@ -187,7 +187,7 @@ func TestTheOldValueIsReallyAppliedAfterAFailedUpdateHoweverLate(t *testing.T) {
 }
 
 func TestAPatchThatGardenerRejectsLeavesTheOldValuesAndCanBeRepeated(t *testing.T) {
-	w := newWorld(t).Hurry(time.Minute, "Update_Shoot").Start()
+	w := newWorld(t).RetryFast(time.Minute, "Update_Shoot").Start()
 	name := w.Provision(w.ID, "aws", "").Shoot.Name
 	reject := func(code int) {
 		w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPatch, Path: name, Times: 1, Status: code, Message: "spec.provider: no"})
@@ -204,7 +204,7 @@ func TestAPatchThatGardenerRejectsLeavesTheOldValuesAndCanBeRepeated(t *testing.
 }
 
 func TestAnUpgradeTakesOneMinorVersionAtATimeEvenIfRepliesAreLost(t *testing.T) {
-	w := newWorld(t).Hurry(time.Hour, "Update_Shoot", "Wait_For_Shoot_Upgrade").Start()
+	w := newWorld(t).RetryFast(time.Hour, "Update_Shoot", "Wait_For_Shoot_Upgrade").Start()
 	name := w.Provision(w.ID, "aws", `{"kubernetesVersion":"1.33"}`).Shoot.Name
 	w.Garden.HoldShoot(name)
 	loseAReply := func() {
@@ -289,7 +289,7 @@ func TestAnUpdateOfAShootThatIsGoneSaysTheInstanceIsNotUsable(t *testing.T) {
 	w.Deprovision(w.ID)
 }
 
-// failUpdate has Gardener take a request in and give up on it.
+// failUpdate sends an update that Gardener accepts and then fails.
 func failUpdate(w *harness.World, shoot, fields string) {
 	w.Garden.HoldShoot(shoot)
 	w.Accepted(w.PatchWith(w.ID, fields))
@@ -316,7 +316,7 @@ func TestAFailedChangeOfPlanOrExtensionsCanBeTakenBack(t *testing.T) {
 	assert.Equal(t, new(true), extensionOf(w.Garden.Get(name), "shoot-cert-service").Disabled)
 }
 
-func TestWhatGardenerCannotTakeBackIsNeverReportedAsUndone(t *testing.T) {
+func TestUndoingAnIrreversibleChangeFails(t *testing.T) {
 	w := newWorld(t).Start()
 	name := w.Provision(w.ID, "aws", `{"region":"us-east-1","zones":["us-east-1a"]}`).Shoot.Name
 	failUpdate(w, name, `"parameters":{"highAvailability":"node","zones":["us-east-1a","us-east-1b"],"additionalWorkerNodePools":[{"name":"p"}]}`)
@@ -370,6 +370,6 @@ func TestAccessIsRevokedWhileAHibernationOrADeletionIsStuck(t *testing.T) {
 	w.Reaches(w.ID, "Wait_For_Shoot_Deletion")
 	w.Garden.SetStatus(runtime.Shoot.Name, status{Type: "Delete", State: failed})
 	w.Fails(w.ID, model.ReasonGardenerFailed)
-	age(t, w)
+	expireBindings(t, w)
 	harness.Until(t, "the other is revoked", func() bool { return cluster.accounts() == 0 })
 }

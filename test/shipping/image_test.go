@@ -112,7 +112,7 @@ func ignorePatterns(t *testing.T) []string {
 
 // ignored knows as much of the syntax as the file uses: a pattern covers a path and all below it,
 // may begin with ! or **/, and the last that matches decides.
-func ignored(patterns []string, name string) (verdict bool) {
+func ignored(patterns []string, name string) (excluded bool) {
 	for _, line := range patterns {
 		pattern, exception := strings.CutPrefix(line, "!")
 		pattern, anywhere := strings.CutPrefix(pattern, "**/")
@@ -122,9 +122,9 @@ func ignored(patterns []string, name string) (verdict bool) {
 				subject = path.Base(part)
 			}
 			if matches, _ := path.Match(pattern, subject); matches {
-				verdict = !exception
+				excluded = !exception
 			}
 		}
 	}
-	return verdict
+	return excluded
 }

@@ -114,7 +114,7 @@ func TestAlertsAndDashboardSeeOnlyTheirOwnRelease(t *testing.T) {
 // exposed returns the labels of each series of a broker that has had successes, failures and an
 // outage, by its metric, with those that Prometheus adds.
 func exposed(t *testing.T) map[string][]map[string]string {
-	w := harness.NewWorld(t, harness.Simulated(t), testenv.SQLite(t)).Hurry(100*time.Millisecond, "Delete_Kubeconfig")
+	w := harness.NewWorld(t, harness.Simulated(t), testenv.SQLite(t)).RetryFast(100*time.Millisecond, "Delete_Kubeconfig")
 	w.Garden.AddAccount("everyones", "hyperscalerType=open,shared=true")
 	w.UseCatalog(harness.PooledCatalog("sharedPool: open")).Start()
 	w.Provision("kept", "aws", "")

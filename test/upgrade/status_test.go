@@ -14,7 +14,7 @@ import (
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
-// The fixture holds five runtimes that the last release without conditions left in trouble.
+// The fixture holds five runtimes with errors, stored by the last release that had no conditions.
 func TestTheFailuresOfSchema3GetATypedStatus(t *testing.T) {
 	testenv.Databases(t, func(t *testing.T, url string) {
 		w := newWorld(t, url)
