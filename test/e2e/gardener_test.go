@@ -138,7 +138,7 @@ func TestAnExtensionThatTimesOutIsNamedToTheCustomer(t *testing.T) {
 	s.fault("--next", "1", "--extension", "shoot-cert-service", "--hang")
 	broker := s.serve()
 	broker.Accepted(broker.Put(id, "aws", `{"extensions":{"shoot-cert-service":{"enabled":true}}}`))
-	description := broker.Ends(id, "failed").Description
+	description := broker.Fails(id, model.ReasonGardenerFailed).Description
 	assert.Contains(t, description, "shoot-cert-service")
 	assert.Contains(t, description, "timed out")
 	broker.Deprovision(id)

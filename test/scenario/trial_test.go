@@ -3,6 +3,7 @@ package scenario
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -143,13 +144,15 @@ func TestAutomaticDeletionStopsAtItsLimitUntilAnOperatorResumesIt(t *testing.T) 
 	left := func() []adminapi.Runtime {
 		return must(w.Admin().AllRuntimes(t.Context(), adminapi.RuntimesParams{}))(t)
 	}
-	harness.Until(t, "two are deleted, and two have a pending retry", func() bool {
-		runtimes := left()
-		return len(runtimes) == 2 && len(runtimes[0].SkippedSteps) > 0 && len(runtimes[1].SkippedSteps) > 0
-	})
-	for _, runtime := range left() {
-		assert.Equal(t, model.ReasonDeletionStopped, runtime.SkippedSteps[0].Reason)
+	stopped := func(runtime adminapi.Runtime) bool {
+		return slices.ContainsFunc(runtime.SkippedSteps, func(step adminapi.SkippedStep) bool {
+			return step.Reason == model.ReasonDeletionStopped
+		})
 	}
+	harness.Until(t, "two are deleted, and the deletion of two is stopped", func() bool {
+		runtimes := left()
+		return len(runtimes) == 2 && stopped(runtimes[0]) && stopped(runtimes[1])
+	})
 	assert.NotNil(t, must(w.Admin().PauseStatus(t.Context()))(t).DeletionStoppedAt)
 	harness.Until(t, "the metrics say so", func() bool { return strings.Contains(w.Metrics(), "trellis_deletion_stopped 1") })
 
