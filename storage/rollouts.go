@@ -54,7 +54,7 @@ func (tx *Tx) TryLockRollout(id string) (*model.Rollout, error) {
 // TryLockRuntime is LockRuntime, but returns ErrNotFound if another transaction has the lock. A transaction
 // that locks several runtimes uses it, since waiting could deadlock.
 func (tx *Tx) TryLockRuntime(runtimeID string) (*model.Instance, error) {
-	return take[model.Instance](tx.forUpdateSkipLocked().Where("runtime_id = ?", runtimeID))
+	return takeInstance(tx.forUpdateSkipLocked().Where("runtime_id = ?", runtimeID))
 }
 
 // SaveRollout stores the state of a locked rollout.

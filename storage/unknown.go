@@ -11,8 +11,8 @@ type (
 	jsonArray  []json.RawMessage
 )
 
-// restoreUnknown adds to changed the fields that were lost when stored was decoded. Read is what
-// was left of stored, encoded again. A field goes only if the object that holds it has been removed.
+// restoreUnknown adds to changed the fields that are in stored but not in read, which is stored after a round
+// trip through this release's types. A field is dropped only if the object that holds it has been removed.
 func restoreUnknown(stored, read, changed json.RawMessage) (json.RawMessage, error) {
 	if objects, ok := decodeAll[jsonObject](stored, read, changed); ok {
 		return restoreInObject(objects[0], objects[1], objects[2])

@@ -1218,7 +1218,7 @@ components:
     DriftKind:
       x-go-type: drift.Kind
       type: string
-      enum: [unknown-shoot, missing-shoot, unlabelled-shoot, changed-spec, unknown-secret, missing-secret, stale-secret]
+      enum: [unknown-shoot, missing-shoot, replaced-shoot, unlabelled-shoot, changed-spec, unknown-secret, missing-secret, stale-secret]
     DriftFinding:
       x-go-type: drift.Finding
       type: object

@@ -25,6 +25,7 @@ type Kind string
 const (
 	UnknownShoot    Kind = "unknown-shoot"
 	MissingShoot    Kind = "missing-shoot"
+	ReplacedShoot   Kind = "replaced-shoot"
 	UnlabelledShoot Kind = "unlabelled-shoot"
 	ChangedSpec     Kind = "changed-spec"
 	UnknownSecret   Kind = "unknown-secret"
@@ -36,6 +37,7 @@ const (
 var remedies = map[Kind]string{
 	UnknownShoot:    "the broker never deletes it; restore the database that knows it, or delete it by hand",
 	MissingShoot:    "its data is gone, and no empty cluster is made in its place; have the instance deleted",
+	ReplacedShoot:   "if it has the customer's data, accept it with `trellis runtimes repair`; otherwise delete it",
 	UnlabelledShoot: "put the label " + label.RuntimeID + " back, with the runtime id",
 	ChangedSpec:     "`trellis runtimes repair` sets the instance's values again",
 	UnknownSecret:   "the broker never deletes it; restore the database that knows it, or delete it by hand",
@@ -54,13 +56,15 @@ type Finding struct {
 	Deviations []shoot.FieldDrift `json:"deviations,omitempty"`
 	Remedy     string             `json:"remedy"`
 	Repairable bool               `json:"repairable"`
+	// ShootUID is set for a replaced Shoot. It is the UID that a repair would accept.
+	ShootUID string `json:"-"`
 }
 
 // NewFinding returns a finding with the usual remedy for its kind.
 func NewFinding(kind Kind, instanceID, runtimeID, object, detail string) Finding {
 	return Finding{
 		Kind: kind, InstanceID: instanceID, RuntimeID: runtimeID, Object: object, Detail: detail,
-		Remedy: remedies[kind], Repairable: kind == MissingSecret || kind == StaleSecret,
+		Remedy: remedies[kind], Repairable: kind == MissingSecret || kind == StaleSecret || kind == ReplacedShoot,
 	}
 }
 
@@ -94,6 +98,11 @@ func (d *Detector) OfShoot(ctx context.Context, instance *model.Instance) ([]Fin
 		return one(MissingShoot, "the Shoot is being deleted, and its instance is not"), nil
 	}
 	deviations := shoot.Drift(live, instance)
+	if instance.ShootReplaced() {
+		found := one(ReplacedShoot, "the Shoot was deleted, and another one has its name and labels")
+		found[0].Deviations, found[0].ShootUID = deviations, string(live.UID)
+		return found, nil
+	}
 	if len(deviations) == 0 {
 		return nil, nil
 	}

@@ -76,7 +76,7 @@ func (s *driftScan) checkShoots(ctx context.Context, shoots []gardener.Shoot) er
 			leftover.Remedy = "the broker is deleting it; the runtime's skipped steps say what stands in the way"
 			s.add(leftover)
 		default:
-			s.matching[runtimeID] = live.DeletionTimestamp == nil && len(shoot.Drift(live, instance)) == 0
+			s.matching[runtimeID] = live.DeletionTimestamp == nil && !instance.ShootReplaced() && len(shoot.Drift(live, instance)) == 0
 		}
 	}
 	return nil

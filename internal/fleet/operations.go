@@ -81,7 +81,7 @@ func (s *Service) Operation(ctx context.Context, id string) (adminapi.Operation,
 
 // Cancellation describes an operation that has just been cancelled.
 func (s *Service) Cancellation(instance *model.Instance, op *model.Operation) adminapi.Cancellation {
-	return adminapi.Cancellation{Operation: s.operation(instance, op), Consequence: steps.Aftermath(instance, op)}
+	return adminapi.Cancellation{Operation: s.operation(instance, op), Consequence: steps.CancelConsequence(instance, op)}
 }
 
 func (s *Service) operation(instance *model.Instance, op *model.Operation) adminapi.Operation {
@@ -109,7 +109,7 @@ func (s *Service) operation(instance *model.Instance, op *model.Operation) admin
 		}
 	}
 	if op.State == model.InProgress {
-		view.IfCancelled = steps.Aftermath(instance, op)
+		view.IfCancelled = steps.CancelConsequence(instance, op)
 		watched, _ := s.garden.Watched(instance.RuntimeID, instance.ShootName)
 		if watched != nil && op.Generation > 0 {
 			view.Percent = shoot.Percent(watched, op.Generation)

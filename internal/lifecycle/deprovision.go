@@ -20,6 +20,11 @@ func (s *Service) Deprovision(
 			accepted = Accepted{OperationID: instance.LatestOperationID}
 			return nil
 		}
+		if instance.Spec.DeletionProtection && instance.ShootReplaced() {
+			return model.Refuse(model.RefusedDeletionProtected,
+				"instance %q is protected from deletion, and its Shoot was replaced; "+
+					"the operator must first accept or delete the new Shoot", instanceID)
+		}
 		if instance.Spec.DeletionProtection && instance.Usable() && !instance.OnHold() {
 			off := "false"
 			if s.trialOf(instance) != nil {

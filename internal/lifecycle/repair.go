@@ -29,7 +29,7 @@ func (s *Service) Repair(ctx context.Context, id string, caller model.Caller) (R
 	case instance.Busy():
 		return Repair{}, model.Refuse(model.RefusedOperationInProgress,
 			"instance %q is %s; wait until that has ended, or cancel it", instance.ID, instance.Status.Phase)
-	case instance.Status.Phase != model.PhaseReady:
+	case instance.Status.Phase != model.PhaseReady && !instance.ShootReplaced():
 		return Repair{}, model.Refuse(model.RefusedInstanceNotReady,
 			"instance %q is %s, which a repair cannot change", instance.ID, instance.Status.Phase)
 	}
@@ -41,7 +41,7 @@ func (s *Service) Repair(ctx context.Context, id string, caller model.Caller) (R
 	repair := Repair{Findings: slices.Concat(ofShoot, ofSecret)}
 	switch {
 	case len(ofShoot) > 0 && ofShoot[0].Repairable:
-		repair.OperationID, err = s.repairShoot(ctx, instance, drift.RepairableFields(ofShoot[0].Deviations), caller)
+		repair.OperationID, err = s.repairShoot(ctx, instance, ofShoot[0], caller)
 		return repair, err
 	case len(ofShoot) > 0 && (ofShoot[0].Kind != drift.ChangedSpec || len(ofSecret) == 0):
 		return Repair{}, model.Refuse(model.RefusedDriftNotRepairable, "%s; %s", ofShoot[0].Detail, ofShoot[0].Remedy)
@@ -53,15 +53,22 @@ func (s *Service) Repair(ctx context.Context, id string, caller model.Caller) (R
 	return repair, nil
 }
 
-// repairShoot starts an update that sets fields of the Shoot back to the instance's values.
-// Checked is the instance as it was when the drift was found.
+// repairShoot starts an update that sets fields of the Shoot back to the instance's values. It first accepts a
+// Shoot that has replaced the runtime's own. Checked is the instance as it was when the drift was found.
 func (s *Service) repairShoot(
-	ctx context.Context, checked *model.Instance, fields []model.Field, caller model.Caller,
+	ctx context.Context, checked *model.Instance, finding drift.Finding, caller model.Caller,
 ) (operationID string, err error) {
+	fields := drift.RepairableFields(finding.Deviations)
 	err = s.transact(ctx, func(tx *storage.Tx) error {
 		instance, err := tx.LockRuntime(checked.RuntimeID)
 		if err := checkExists(checked.ID, instance, err, model.RefusedInstanceNotFound); err != nil {
 			return err
+		}
+		if finding.Kind == drift.ReplacedShoot && instance.ShootReplaced() {
+			instance.AcceptShoot(finding.ShootUID, tx.Now)
+			if err := tx.SaveInstance(instance); err != nil {
+				return err
+			}
 		}
 		if instance.Status.Phase != model.PhaseReady {
 			return refuseUnavailable(instance)

@@ -29,7 +29,7 @@ func (i *Instance) UpgradeStatus() {
 		i.setCondition(ConditionShootDeleting, ConditionUnknown, i.legacyLossReason(), "", i.CreatedAt)
 	}
 	if i.Status.Provisioned && i.Condition(ConditionProvisioned).Status != ConditionTrue {
-		i.deriveConditions(i.CreatedAt) // nobody has stored when they changed
+		i.deriveConditions(i.CreatedAt) // old rows have no transition times
 	}
 }
 
@@ -46,7 +46,7 @@ func (i *Instance) upgradePendingRetries() {
 // legacyLossReason tells a deletion of the broker's own from a Shoot that it found missing.
 func (i *Instance) legacyLossReason() Reason {
 	last := i.Status.LastError
-	failedDeletion := last != nil && strings.Contains(last.Step, "Delet")
+	failedDeletion := last != nil && (strings.Contains(last.Step, "Delet") || last.Reason == ReasonCancelled)
 	if !i.Status.Provisioned || i.Status.Phase == PhaseDeprovisioning || failedDeletion {
 		return ReasonDeletionRequested
 	}

@@ -37,10 +37,12 @@ func TestAnEarlierReleasesErrorsGetTheirReasons(t *testing.T) {
 
 func TestAClusterThatAnEarlierReleaseGaveUpStaysLostUntilItIsSeen(t *testing.T) {
 	const notes = `{"shoot_uid":"original","doomed":true}`
-	for want, i := range map[string]*Instance{
-		"Unknown ShootUnconfirmed":  stored(t, PhaseFailed, true, "Update_Shoot: the Shoot does not exist in the garden", notes),
-		"Unknown DeletionRequested": stored(t, PhaseFailed, true, "Wait_For_Shoot_Deletion: Gardener gave up: stuck", notes),
+	for trouble, want := range map[string]string{
+		"Update_Shoot: the Shoot does not exist in the garden": "Unknown ShootUnconfirmed",
+		"Wait_For_Shoot_Deletion: Gardener gave up: stuck":     "Unknown DeletionRequested",
+		"cancelled by the operator":                            "Unknown DeletionRequested",
 	} {
+		i := stored(t, PhaseFailed, true, trouble, notes)
 		assert.Equal(t, want, summary(i, ConditionShootDeleting, start))
 		assert.False(t, i.Usable())
 		assert.True(t, i.Contradicts(absent), "the garden is asked again, whatever the watch says")

@@ -35,8 +35,8 @@ func (i *Instance) ObserveShoot(seen ShootObservation, now time.Time) {
 		// It never had one.
 	case seen.UID == "":
 		i.setShootGone(ReasonShootNotFound, now)
-	case i.Status.Provisioned && i.ShootGone() && seen.UID != i.Status.Details.ShootUID:
-		// This is an empty cluster in the place of the customer's.
+	case i.Status.Provisioned && i.ShootGone() && seen.UID != i.Status.Details.ShootUID && !requested:
+		// This may be an empty cluster in the place of the customer's, so an operator must accept it.
 		i.setShootGone(ReasonShootReplaced, now)
 	default:
 		i.Status.Details.ShootUID = seen.UID
@@ -44,6 +44,17 @@ func (i *Instance) ObserveShoot(seen ShootObservation, now time.Time) {
 		i.setShootDeleting(seen.Deleting, requested, now)
 	}
 	i.Refresh(now)
+}
+
+// ShootReplaced reports whether another Shoot has taken the place of the runtime's own.
+func (i *Instance) ShootReplaced() bool {
+	return i.Condition(ConditionShootPresent).Reason == ReasonShootReplaced
+}
+
+// AcceptShoot makes the Shoot with this UID the runtime's own, in place of the one that it replaced.
+func (i *Instance) AcceptShoot(uid string, now time.Time) {
+	i.Status.Details.ShootUID = uid
+	i.ObserveShoot(ShootObservation{UID: uid}, now)
 }
 
 func (i *Instance) setShootGone(reason Reason, now time.Time) {
@@ -66,7 +77,7 @@ func (i *Instance) setShootDeleting(deleting, requested bool, now time.Time) {
 // IntendShootDeletion records that the broker is about to delete the Shoot. Until the next
 // observation, nobody knows whether the call has arrived, and the cluster counts as lost.
 func (i *Instance) IntendShootDeletion(now time.Time) {
-	if i.Status.Phase == PhaseDeprovisioning && i.Condition(ConditionShootDeleting).Status == ConditionFalse {
+	if i.Status.Phase != PhaseDeleted && i.Condition(ConditionShootDeleting).Status == ConditionFalse {
 		i.setCondition(ConditionShootDeleting, ConditionUnknown, ReasonDeletionRequested, "", now)
 	}
 }

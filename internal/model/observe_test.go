@@ -68,6 +68,34 @@ func TestWhatACancelledDeletionLeaves(t *testing.T) {
 	}
 }
 
+// A step's changes are replayed on the stored instance, whose operation may have been cancelled meanwhile.
+func TestACancelDuringTheDeleteCallKeepsTheIntent(t *testing.T) {
+	i := provisioned()
+	op := begin(i, Deprovision)
+	i.IntendShootDeletion(start)
+	i.Cancel(op, "cancelled", start)
+
+	i.ObserveShoot(present, start)
+	i.IntendShootDeletion(start)
+	i.ObserveShoot(deleting, start)
+	assert.Equal(t, "True DeletionRequested", summary(i, ConditionShootDeleting, start))
+}
+
+func TestAReplacedShootCanBeAcceptedOrDeleted(t *testing.T) {
+	i := provisioned()
+	i.ObserveShoot(absent, start)
+	i.ObserveShoot(replaced, start)
+
+	accepted := *i
+	accepted.AcceptShoot(replaced.UID, start)
+	assert.Equal(t, PhaseReady, accepted.Status.Phase)
+	assert.False(t, accepted.Contradicts(replaced))
+
+	begin(i, Deprovision)
+	i.ObserveShoot(ShootObservation{UID: replaced.UID, Deleting: true}, start)
+	assert.Equal(t, "True DeletionRequested", summary(i, ConditionShootDeleting, start))
+}
+
 func TestAShootThatIsLostBeforeItsHandoverCanBeCreatedAgain(t *testing.T) {
 	i, op := provisioning()
 	i.ObserveShoot(absent, start)

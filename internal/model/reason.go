@@ -133,7 +133,7 @@ func (r Reason) info() ReasonInfo {
 // IsError reports whether the reason means that something is wrong.
 func (r Reason) IsError() bool { return r.info().Owner != "" }
 
-// Owner returns whose problem an error with this reason is. What is nobody else's is the operator's.
+// Owner returns whose problem an error with this reason is. The default is the operator.
 func (r Reason) Owner() Owner {
 	if owner := r.info().Owner; owner != "" {
 		return owner

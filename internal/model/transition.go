@@ -123,6 +123,7 @@ func (i *Instance) finish(op *Operation, state OperationState, cause *LastError,
 func (i *Instance) applyDesired(op *Operation) {
 	if op.Caller.Origin == Platform {
 		i.Config = op.Desired
+		i.adoptUnknownFields(op)
 	} else {
 		i.Spec.KubernetesVersion = op.Desired.Spec.KubernetesVersion
 		i.Spec.Image = op.Desired.Spec.Image

@@ -7,9 +7,9 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// Aftermath says what Gardener will still do if an operation is cancelled where it stands. A step
+// CancelConsequence says what Gardener will still do if an operation is cancelled where it stands. A step
 // that has begun may have made its call, so it counts as having done so.
-func Aftermath(instance *model.Instance, op *model.Operation) string {
+func CancelConsequence(instance *model.Instance, op *model.Operation) string {
 	const reported = " The platform is told that it failed, and BTP then deletes the instance."
 	begun := func(step engine.Step) bool {
 		return slices.ContainsFunc(op.Steps, func(record model.StepRecord) bool { return record.Name == step.Name() })

@@ -15,6 +15,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/drift"
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/testenv"
@@ -123,6 +124,26 @@ func TestAShootThatSomeoneDeletesNeedsAttention(t *testing.T) {
 	assert.Empty(t, w.Runtime(w.ID).Trouble)
 }
 
+func TestAShootThatReplacesADeletedOneIsProtectedUntilAnOperatorAcceptsIt(t *testing.T) {
+	w := newWorld(t).Start()
+	runtime := w.Provision(w.ID, "aws", `{"deletionProtection":true}`)
+	old := w.Garden.Get(runtime.Shoot.Name)
+	w.Garden.Delete(old.Name)
+	conditionIs(w, model.ConditionShootPresent, model.ConditionFalse, model.ReasonShootNotFound)
+
+	restored := &gardener.Shoot{ObjectMeta: metav1.ObjectMeta{Name: old.Name, Labels: old.Labels}, Spec: old.Spec}
+	restored.Spec.SeedName, restored.Spec.DNS = nil, nil
+	w.Garden.Create(restored)
+	conditionIs(w, model.ConditionShootPresent, model.ConditionFalse, model.ReasonShootReplaced)
+	w.Refused(w.Delete(w.ID), http.StatusUnprocessableEntity, model.RefusedDeletionProtected)
+
+	w.Garden.WaitUntilSucceeded(old.Name)
+	repair := must(w.Admin().Repair(t.Context(), w.ID))(t)
+	assert.Equal(t, drift.ReplacedShoot, repair.Findings[0].Kind)
+	assert.Equal(t, model.Succeeded, w.Awaited(repair.Operation.ID).State)
+	assert.Equal(t, model.PhaseReady, w.Runtime(w.ID).State)
+}
+
 func TestAShootThatIsDeletedWhileNoBrokerRunsIsNoticedAtTheNextStart(t *testing.T) {
 	w := newWorld(t).Start()
 	name := w.Provision(w.ID, "aws", "").Shoot.Name
@@ -216,4 +237,20 @@ func TestAReplicaKeepsTheSpecFieldsOfANewerRelease(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAReplicaThatFinishesANewerReleasesUpdateKeepsItsSpecFields(t *testing.T) {
+	w := newWorld(t).Start()
+	w.Provision(w.ID, "aws", "")
+	w.Config.Workers = 0
+	w.Start().Accepted(w.Patch(w.ID, `{"autoScalerMax":9}`))
+	w.Stop()
+	db := harness.OpenDatabase(t, w.Config.DatabaseURL)
+	desired := harness.Column(t, db, "SELECT desired FROM operations WHERE kind = 'update'")[0]
+	newer := edited(desired, `"spec":{`, `"spec":{"patches":["kept"],`)
+	must(db.ExecContext(t.Context(), "UPDATE operations SET desired = $1 WHERE kind = 'update'", newer))(t)
+
+	w.Config.Workers = 1
+	w.Start().Ends(w.ID, "succeeded")
+	assert.Contains(t, harness.Column(t, db, "SELECT spec FROM instances")[0], `"patches":["kept"]`)
 }
