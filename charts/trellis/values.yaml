@@ -60,7 +60,8 @@ adminOIDC:
   caSecret: ""
 
 # Where customers reach the broker port, such as https://INGRESS-HOST. It gives each instance a
-# dashboard_url under /dashboard/, which the chart's Ingress lets through.
+# dashboard_url under /dashboard/, which the chart's Ingress lets through. networkPolicy.brokerFrom
+# must let customers' browsers through too.
 publicURL: ""
 # Where operators reach the admin port, with no path. The console needs it to sign them in by OIDC.
 consoleURL: ""

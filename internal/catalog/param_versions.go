@@ -97,7 +97,7 @@ func (r *resolver) applyMaintenanceInfo(mask fieldSet) {
 		switch {
 		case chosen == "":
 			r.problems.Add(schema.CannotChange, pathOf(field), "is to be %s by the plan's maintenance_info, "+
-				"and the garden does not offer that; tell the operator", wanted)
+				"and the garden does not offer that", wanted)
 		case *current == "" || semver.MustParse(chosen).GreaterThan(semver.MustParse(*current)):
 			*current = chosen
 		}

@@ -177,7 +177,7 @@ func TestARuntimesPageHasItsFactsAndNoCredentials(t *testing.T) {
 }
 
 func TestASkippedStepShowsOnATombstone(t *testing.T) {
-	w := newWorld(t).Hurry(200*time.Millisecond, "Delete_Kubeconfig").Start()
+	w := newWorld(t).RetryFast(200*time.Millisecond, "Delete_Kubeconfig").Start()
 	runtime := w.Provision(w.ID, "aws", "")
 	w.ManagementProxy.Inject(testenv.Fault{Path: "/secrets", Status: http.StatusServiceUnavailable, Message: "etcd is on fire"})
 	w.Deprovision(w.ID)

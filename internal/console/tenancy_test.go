@@ -71,7 +71,7 @@ func TestExpiredTrialsAreDeletedUntilABannerSaysThatThisHasStopped(t *testing.T)
 }
 
 func TestATrialThatIsExtendedAfterItsDeletionFailedShowsItsNewDates(t *testing.T) {
-	w := newWorld(t).Hurry(time.Millisecond, "Delete_Shoot").UseCatalog(harness.TrialCatalog("1s", "1s"))
+	w := newWorld(t).RetryFast(time.Millisecond, "Delete_Shoot").UseCatalog(harness.TrialCatalog("1s", "1s"))
 	w.Config.PublicURL = publicURL
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden})
 	link, v := dashboardOf(w, w.Start().Put(w.ID, "trial", "")), stranger(w)
@@ -94,7 +94,7 @@ func TestThePageOfAHalfDeletedClusterPromisesNothing(t *testing.T) {
 
 	w.Garden.HoldShoot(w.Garden.ShootOf(w.ID).Name)
 	deletion := w.Accepted(w.Delete(w.ID))
-	w.Says(w.ID, "Wait_For_Shoot_Deletion")
+	w.Reaches(w.ID, "Wait_For_Shoot_Deletion")
 	_, err := w.Admin().Cancel(t.Context(), deletion, adminapi.ReasonRequest{})
 	require.NoError(t, err)
 	assert.NotContains(t, v.page(link), promise)
@@ -103,7 +103,7 @@ func TestThePageOfAHalfDeletedClusterPromisesNothing(t *testing.T) {
 func TestAnEmptyPoolStandsOutUntilItHasAnAccount(t *testing.T) {
 	w := newWorld(t).Start()
 	assert.NotContains(t, admin(w).page("/"), "Account pools")
-	v := admin(w.UseCatalog(harness.PooledCatalog("sharedPool: "+w.ID)).Hurry(time.Minute, "Claim_Account").Start())
+	v := admin(w.UseCatalog(harness.PooledCatalog("sharedPool: "+w.ID)).RetryFast(time.Minute, "Claim_Account").Start())
 	w.Accepted(w.Put(w.ID, "aws", ""))
 	harness.Until(t, "the pool stands out", func() bool { return v.fleetShows(`id="pools" class="card edged bad"`) })
 	assert.Regexp(t, "(?s)"+w.ID+"/shared.*0 of 0 available.*1 provisioning waiting", v.page("/"))

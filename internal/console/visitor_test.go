@@ -28,7 +28,7 @@ func newWorld(t *testing.T) *harness.World {
 func running(w *harness.World, id, parameters string) adminapi.RuntimeStatus {
 	w.Garden.HoldProject()
 	w.Accepted(w.Put(id, "aws", parameters))
-	w.Says(id, "Wait_For_Shoot")
+	w.Reaches(id, "Wait_For_Shoot")
 	return w.Runtime(id)
 }
 

@@ -116,7 +116,7 @@ func TestAFlowRunsInOrderAndRecordsEachStep(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *bench) {
 		var runs atomic.Int32
 		optional := always("Optional", engine.RetryOrSkip(failing, errors.New("never")).Every(time.Millisecond).Within(time.Millisecond))
-		b.config.BackgroundTasks = []engine.BackgroundTask{background{optional, func(*model.Instance) engine.Schedule { return engine.OnlyRetry() }}}
+		b.config.BackgroundTasks = []engine.BackgroundTask{background{optional, func(*model.Instance) engine.Schedule { return engine.IfRetryPending() }}}
 		b.start(
 			step{"Flaky", func(context.Context, *engine.Task) engine.Result {
 				if runs.Add(1) < 3 {

@@ -61,19 +61,19 @@ func NotNeeded() Schedule { return Schedule{} }
 // Postponed is the schedule of a task that must not run for now. Its pending retry is kept.
 func Postponed() Schedule { return Schedule{needed: true, postponed: true} }
 
-// OnlyRetry is the schedule of a task that runs only while it has a pending retry.
-func OnlyRetry() Schedule { return Schedule{needed: true} }
+// IfRetryPending is the schedule of a task that runs only while it has a pending retry.
+func IfRetryPending() Schedule { return Schedule{needed: true} }
 
 // At is the schedule of a task that runs at a time, and while it has a pending retry.
-// With the zero time it is OnlyRetry.
+// With the zero time it is IfRetryPending.
 func At(due time.Time) Schedule { return Schedule{needed: true, at: due} }
 
-// NowIf is At(now) if due is true, and otherwise OnlyRetry.
+// NowIf is At(now) if due is true, and otherwise IfRetryPending.
 func NowIf(due bool, now time.Time) Schedule {
 	if due {
 		return At(now)
 	}
-	return OnlyRetry()
+	return IfRetryPending()
 }
 
 // AtMostEvery sets the pause before a task that is still due after it has succeeded runs again.

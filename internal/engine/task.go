@@ -66,6 +66,6 @@ func (t *Task) RecordIntent(ctx context.Context, change Change) error {
 		}
 		t.stored = changed
 	}
-	t.Record(change) // so that it keeps its place among the step's other changes
+	t.Record(change) // changes are replayed in order at commit
 	return nil
 }

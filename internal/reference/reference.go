@@ -28,6 +28,7 @@ func Pages(repository fs.FS) (map[string]string, error) {
 		"docs/reference/metrics.md":  metricsPage(telemetry.New().Metrics()),
 		"docs/reference/alerts.md":   alertsPage(alerts),
 		"docs/reference/reasons.md":  reasonsPage(),
+		"docs/reference/steps.md":    stepsPage(),
 		"docs/monitoring.md":         releasedRunbookPage(alerts),
 	}, nil
 }

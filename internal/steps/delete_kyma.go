@@ -15,12 +15,12 @@ type deleteKyma struct{ Deps }
 
 func (deleteKyma) Name() string { return "Delete_Kyma" }
 
-// Schedule keeps retrying only while the deletion runs, or once the Shoot's has been requested.
+// Schedule keeps retrying only while the deletion runs, or after the Shoot's deletion was requested.
 func (deleteKyma) Schedule(instance *model.Instance, _ time.Time) engine.Schedule {
 	if instance.Status.Provisioned && !instance.DeletingOrDeleted() && !instance.DeletionRequested() {
 		return engine.NotNeeded()
 	}
-	return engine.OnlyRetry()
+	return engine.IfRetryPending()
 }
 
 func (s deleteKyma) Run(ctx context.Context, task *engine.Task) engine.Result {

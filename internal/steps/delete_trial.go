@@ -26,7 +26,7 @@ func (deleteTrial) Schedule(instance *model.Instance, _ time.Time) engine.Schedu
 	case instance.Trial.Expired && instance.Trial.DeletesAt != nil:
 		return engine.At(*instance.Trial.DeletesAt)
 	}
-	return engine.OnlyRetry()
+	return engine.IfRetryPending()
 }
 
 func (s deleteTrial) Run(context.Context, *engine.Task) engine.Result {

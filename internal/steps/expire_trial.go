@@ -26,11 +26,11 @@ func (s expireTrial) Schedule(instance *model.Instance, now time.Time) engine.Sc
 	case trial.Active && trial.ExpiresAt == nil && !instance.Busy():
 		return engine.At(now) // to report that it has no expiry
 	case trial.DeletionBegun() && !instance.DeletionRequested() && !s.isTrialPlan(instance):
-		return engine.At(now) // to end the trial, which has no date left at which to look again
+		return engine.At(now) // no timer remains, so end the trial now
 	case trial.ExpiresAt != nil && !trial.Expired:
 		return engine.At(*trial.ExpiresAt)
 	}
-	return engine.OnlyRetry()
+	return engine.IfRetryPending()
 }
 
 func (s expireTrial) Run(context.Context, *engine.Task) engine.Result {

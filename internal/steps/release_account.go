@@ -19,7 +19,7 @@ type releaseAccount struct{ Deps }
 func (releaseAccount) Name() string { return "Release_Account" }
 
 func (releaseAccount) Schedule(instance *model.Instance, _ time.Time) engine.Schedule {
-	return onceDeleted(instance, engine.OnlyRetry())
+	return onceDeleted(instance, engine.IfRetryPending())
 }
 
 func (s releaseAccount) Run(ctx context.Context, task *engine.Task) engine.Result {

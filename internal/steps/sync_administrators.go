@@ -19,7 +19,7 @@ func (syncAdministrators) ShouldSkip(task *engine.Task) bool {
 }
 
 func (syncAdministrators) Schedule(instance *model.Instance, _ time.Time) engine.Schedule {
-	return whileUsable(instance, unlessUpdating(instance, engine.OnlyRetry()))
+	return whileUsable(instance, unlessUpdating(instance, engine.IfRetryPending()))
 }
 
 func (s syncAdministrators) Run(ctx context.Context, task *engine.Task) engine.Result {

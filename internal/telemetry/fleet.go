@@ -33,7 +33,7 @@ var (
 	gardenUp   = gauge("garden_up", "Whether this replica's watch on the garden's Shoots is connected.")
 	paused     = gauge("paused", "Whether an operator has paused all work.")
 	runtimes   = gauge("runtimes", "Runtimes that are not deleted.", "plan", "state")
-	troubled   = gauge("troubled_runtimes", "Runtimes with an error in their latest operation or a skipped step, excluding deleted ones.")
+	troubled   = gauge("troubled_runtimes", "Runtimes with a last error, a skipped step, or a Shoot that is lost or unlabelled, excluding deleted ones.")
 	skipped    = gauge("skipped_steps", "Runtimes with a skipped step to retry, excluding those that only wait for their cluster to wake.", "step")
 	queued     = gauge("queue_length", "Runtimes that wait for a worker.")
 	queueAge   = gauge("queue_age_seconds", "The longest that a runtime has been waiting for a worker.")

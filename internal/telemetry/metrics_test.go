@@ -56,7 +56,7 @@ func TestEachCauseComesOutOfARealFailure(t *testing.T) {
 	held := func(w *harness.World) string {
 		w.Garden.HoldProject()
 		w.Accepted(w.Put(w.ID, "aws", ""))
-		w.Says(w.ID, "Wait_For_Shoot")
+		w.Reaches(w.ID, "Wait_For_Shoot")
 		return w.Garden.ShootOf(w.ID).Name
 	}
 	givenUp := func(codes ...gardener.ErrorCode) func(*harness.World) {
@@ -90,7 +90,7 @@ func TestEachCauseComesOutOfARealFailure(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t).Hurry(300*time.Millisecond, "Sync_Kubeconfig").Start()
+			w := newWorld(t).RetryFast(300*time.Millisecond, "Sync_Kubeconfig").Start()
 			c.provoke(w)
 			w.Ends(w.ID, "failed")
 			kind := w.Runtime(w.ID).Operations[0].Kind
@@ -125,7 +125,7 @@ func TestTheGaugesFollowTheFleet(t *testing.T) {
 		fmt.Sprint("trellis_kubeconfig_soonest_expiry_timestamp_seconds ", float64(expiry.Unix())),
 		`trellis_operation_duration_seconds_count{kind="provision",plan="aws"} 1`,
 		`trellis_step_duration_seconds_count{state="done",step="Create_Shoot"} 1`)
-	assert.Regexp(t, `(?m)^trellis_queue_length [12]$`, scrape(t, w), "the first runtime's upkeep may wait too")
+	assert.Regexp(t, `(?m)^trellis_queue_length [12]$`, scrape(t, w), "the first runtime's background tasks may wait too")
 	w.GardenProxy.Down()
 	shows(t, w, `trellis_garden_up 0`)
 }
@@ -160,9 +160,9 @@ func TestThePoolsGaugesFollowAnAccountFromTenantToTenant(t *testing.T) {
 	stands(0, 0, 0)
 }
 
-func TestARefusedHibernationIsAnOwedStep(t *testing.T) {
+func TestARefusedHibernationCountsAsASkippedStep(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t).UseCatalog(harness.TrialCatalog("1s", "1d")).Hurry(time.Millisecond, "Sync_Hibernation").Start()
+	w := newWorld(t).UseCatalog(harness.TrialCatalog("1s", "1d")).RetryFast(time.Millisecond, "Sync_Hibernation").Start()
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPatch, Path: "/shoots", Status: http.StatusForbidden})
 	w.Accepted(w.Put("mine", "trial", ""))
 	shows(t, w, `trellis_skipped_steps{step="Sync_Hibernation"} 1`)

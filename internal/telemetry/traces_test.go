@@ -31,7 +31,7 @@ func TestOneTraceLeadsFromTheCallerToEveryStepAcrossARestart(t *testing.T) {
 	collected := collect(t, w)
 	w.Start().Garden.HoldProject()
 	w.Accepted(w.Send(put(w, "mine", "00-"+traceID+"-"+callersSpan+"-01")))
-	w.Says("mine", "Wait_For_Shoot")
+	w.Reaches("mine", "Wait_For_Shoot")
 	w.Start().Garden.ReleaseProject()
 	w.Ends("mine", "succeeded")
 	op := w.Runtime("mine").Operations[0]
@@ -79,7 +79,7 @@ func TestACancelledStepEndsItsSpan(t *testing.T) {
 	collected := collect(t, w)
 	w.Start().Garden.HoldProject()
 	id := w.Accepted(w.Send(put(w, "mine", "nonsense"))) // which begins a new trace
-	w.Says("mine", "Wait_For_Shoot")
+	w.Reaches("mine", "Wait_For_Shoot")
 	cancelled, err := w.Admin().Cancel(t.Context(), id, adminapi.ReasonRequest{})
 	require.NoError(t, err)
 	shows(t, w, `trellis_operations_total{cause="none",kind="provision",plan="aws",result="cancelled"} 1`)

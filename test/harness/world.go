@@ -63,11 +63,6 @@ func (w *World) RetryFast(limit time.Duration, steps ...string) *World {
 	return w
 }
 
-// Hurry is the former name of RetryFast, which new tests should call.
-func (w *World) Hurry(limit time.Duration, steps ...string) *World {
-	return w.RetryFast(limit, steps...)
-}
-
 // UseCatalog has the next Start read the given catalog.
 func (w *World) UseCatalog(text string) *World {
 	w.Config.Catalog = CatalogFile(w.T, text)
