@@ -29,7 +29,8 @@ func TestTheFailuresOfSchema3GetATypedStatus(t *testing.T) {
 		assert.False(t, *w.Poll("stuck", "").InstanceUsable)
 		assert.Equal(t, 1, strings.Count(w.Poll("refused", "").Description, "contact the operator"))
 		assert.Equal(t, model.ReasonHibernated, w.Runtime("asleep").SkippedSteps[0].Reason)
-		assert.Equal(t, w.Runtime("asleep").Conditions, w.Runtime("asleep").Conditions, "their times do not depend on when they are read")
+		firstRead := w.Runtime("asleep").Conditions
+		assert.Equal(t, firstRead, w.Runtime("asleep").Conditions, "their times do not depend on when they are read")
 
 		w.Config.Workers = 2
 		w.Start()
