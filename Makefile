@@ -16,7 +16,7 @@ OAPI_CODEGEN := .local/tools/oapi-codegen-$(OAPI_CODEGEN_VERSION)/oapi-codegen
 CODEGEN := cd internal/adminapi && go run ./codegen -oapi-codegen $(CURDIR)/$(OAPI_CODEGEN)
 
 .DEFAULT_GOAL := help
-.PHONY: help build run test test-quick chaos bench dist generate check-generated lint vet clean bin/trellis bin/localgarden
+.PHONY: help build run test test-quick chaos fuzz bench dist generate check-generated lint vet clean bin/trellis bin/localgarden
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -43,6 +43,11 @@ test-quick: ## Run the tests that need only Go
 chaos: build ## Run the chaos test for DURATION (5m) with SEED (random)
 	go run ./test/withpostgres go test -vet=off -count=1 -v -timeout 0 -tags chaos ./test/chaos \
 		-duration=$(or $(DURATION),5m) -seed=$(or $(SEED),$(shell date +%s))
+
+fuzz: ## Fuzz each parser in turn for DURATION (5m)
+	set -e; for target in broker:FuzzRequestBody broker:FuzzIdentity internal/catalog:FuzzParameters internal/catalog:FuzzCatalog; do \
+		go test -vet=off ./$${target%:*} -run '^$$' -fuzz "^$${target#*:}\$$" -fuzztime $(or $(DURATION),5m); \
+	done
 
 bench: build ## Measure speed beside baselines, for about ten minutes; ONLY=Catalog picks one part
 	go run ./test/withpostgres go test -vet=off -timeout 0 -tags bench ./test/bench -run '^$$' -benchtime 1x -bench '$(or $(ONLY),.)'

@@ -15,10 +15,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/schema"
 )
 
-const (
-	maxBody  = 256 << 10
-	maxDepth = 32
-)
+const maxBody = 256 << 10
 
 var errTooLarge = model.Refuse(model.RefusedBodyTooLarge,
 	"the body is larger than 256 KiB; send fewer or shorter parameters")
@@ -104,7 +101,7 @@ func parseBody(raw []byte) (body requestBody, err error) {
 	if !bytes.HasPrefix(bytes.TrimSpace(raw), []byte("{")) {
 		return body, errors.New("the body must be a JSON object")
 	}
-	if err := schema.CheckJSON(raw, maxDepth); err != nil {
+	if err := schema.RequestLimits().Check(raw); err != nil {
 		return body, fmt.Errorf("the body %w", err)
 	}
 	if err := json.Unmarshal(raw, &body); err != nil {

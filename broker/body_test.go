@@ -4,14 +4,21 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/pivotal-cf/brokerapi/v10/domain"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/trellis-broker/trellis/internal/testenv/cost"
 )
 
-func FuzzBody(f *testing.F) {
+func FuzzRequestBody(f *testing.F) {
+	for _, request := range cost.Requests() {
+		f.Add([]byte(`{"parameters":` + request.Parameters + `}`))
+	}
+	f.Add([]byte(`{"maintenance_info":{"public":{` + cost.Join(4900, `"k#":""`) + `}}}`))
 	for _, seed := range []string{
 		`{"service_id":"s","plan_id":"p","organization_guid":"o","space_guid":"s","parameters":{"name":"n"},"maintenance_info":{"version":"1.0.0"}}`,
 		`{"context":{"platform":"sapcp","globalaccount_id":"g","user_id":"u","instance_name":"a\u0000b\ud800"},"previous_values":{"plan_id":"p"}}`,
@@ -22,7 +29,10 @@ func FuzzBody(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		body, err := parseBody(raw)
+		raw = raw[:min(len(raw), maxBody)]
+		var body requestBody
+		var err error
+		cost.Budget{CPU: time.Second, Bytes: 8 << 20}.Check(t, func() { body, err = parseBody(raw) })
 		if err != nil {
 			assert.NotEmpty(t, err.Error())
 			return

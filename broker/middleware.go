@@ -32,7 +32,7 @@ func (b *broker) middleware(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		reply := &statusRecorder{ResponseWriter: w}
 		start := time.Now()
-		identity := r.Header.Get(requestIdentityHeader)
+		identity := model.Clip(r.Header.Get(requestIdentityHeader), maxID)
 		if identity != "" {
 			w.Header().Set(requestIdentityHeader, identity)
 		}

@@ -55,6 +55,9 @@ func requestOf(
 	if maintenance != nil {
 		request.MaintenanceVersion = maintenance.Version
 	}
+	if err := checkID("maintenance_info.version", request.MaintenanceVersion); err != nil {
+		return lifecycle.Request{}, err
+	}
 	request.Context, request.Active, err = contextOf(raw, path.region, organization, space)
 	return request, err
 }

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 
 	"github.com/trellis-broker/trellis/internal/auth"
+	"github.com/trellis-broker/trellis/internal/smallfile"
 )
 
 // platformAuth returns every way in which a platform may authenticate.
@@ -52,7 +52,7 @@ func (a *App) operatorAuth(ctx context.Context) (*auth.Operators, error) {
 // connectIssuer checks that a token issuer answers. Prefix begins the names of its flags and of its fact.
 func (a *App) connectIssuer(ctx context.Context, prefix string, issuer *auth.Issuer, caFile string) error {
 	if caFile != "" {
-		pem, err := os.ReadFile(caFile)
+		pem, err := smallfile.Read(caFile)
 		roots := x509.NewCertPool()
 		if err == nil && !roots.AppendCertsFromPEM(pem) {
 			err = errors.New(caFile + " holds no PEM certificate")

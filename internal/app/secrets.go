@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/trellis-broker/trellis/internal/keyring"
+	"github.com/trellis-broker/trellis/internal/smallfile"
 )
 
 const (
@@ -69,7 +70,7 @@ func FromEnvironment(name string) (string, error) {
 	if value != "" {
 		return "", fmt.Errorf("%s and %s_FILE are both set; keep one", name, name)
 	}
-	content, err := os.ReadFile(path)
+	content, err := smallfile.Read(path)
 	if err != nil {
 		return "", fmt.Errorf("%s_FILE: %w", name, err)
 	}

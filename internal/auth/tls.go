@@ -8,10 +8,11 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"os"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/trellis-broker/trellis/internal/smallfile"
 )
 
 // reloadInterval is how long the files are cached. The first connection after that reads them again.
@@ -56,7 +57,7 @@ func (t *TLS) load() error {
 		if path == "" {
 			continue
 		}
-		file, err := os.ReadFile(path)
+		file, err := smallfile.Read(path)
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"encoding/json"
+	"maps"
 
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/schema"
@@ -31,11 +32,15 @@ func (p *ResolvedPlan) bindSchema() *schema.Schema {
 
 // Grant returns the access that a binding's parameters ask for, or a *ParameterError.
 func (p *ResolvedPlan) Grant(parameters json.RawMessage) (model.Grant, error) {
-	values, err := parseValues(parameters)
+	values, err := parseRequested(parameters)
 	if err != nil {
 		return model.Grant{}, err
 	}
-	given := encode(values.withoutNulls())
+	// Null asks for the default. An unknown key stays, so that it is refused and not stored.
+	maps.DeleteFunc(values, func(name string, value json.RawMessage) bool {
+		return isNull(value) && p.BindSchema.Properties[name] != nil
+	})
+	given := encode(values)
 	if err := errorFor(p.BindSchema.Check(given)); err != nil {
 		return model.Grant{}, err
 	}

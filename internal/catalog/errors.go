@@ -42,6 +42,7 @@ func errorFor(problems schema.Problems) error {
 	if len(problems) == 0 {
 		return nil
 	}
+	problems = problems[:min(len(problems), schema.MaxProblems)]
 	var invalid, impossible schema.Problems
 	for _, problem := range problems {
 		if problem.Code == schema.CannotChange {
@@ -57,6 +58,8 @@ func errorFor(problems schema.Problems) error {
 		err.Message = "this change is not possible: " + err.Problems.String()
 	case len(problems) == 1:
 		err.Message = "invalid parameter " + err.Problems.String()
+	case problems.Full():
+		err.Message = fmt.Sprintf("the parameters have %d problems or more:\n%s", len(problems), err.Problems)
 	default:
 		err.Message = fmt.Sprintf("the parameters have %d problems:\n%s", len(problems), err.Problems)
 	}

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"reflect"
 	"regexp"
 	"slices"
@@ -20,6 +19,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/trellis-broker/trellis/internal/schema"
+	"github.com/trellis-broker/trellis/internal/smallfile"
 )
 
 // Builtin is the text of the catalog that is used when the operator names none.
@@ -41,7 +41,7 @@ func Load(path string) (*Catalog, error) {
 	if path == "" {
 		return Parse("the built-in catalog", []byte(Builtin))
 	}
-	text, err := os.ReadFile(path)
+	text, err := smallfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +77,9 @@ func Parse(name string, text []byte) (*Catalog, error) {
 	for i, problem := range problems {
 		lines[i] = fmt.Sprintf("%s:%d: %s", name, lineOf(root, problem.Path), problem)
 	}
+	if problems.Full() {
+		lines = append(lines, fmt.Sprintf("%s: the check stops at %d problems; there may be more", name, len(problems)))
+	}
 	return nil, errors.New(strings.Join(lines, "\n"))
 }
 
@@ -84,9 +87,14 @@ func Parse(name string, text []byte) (*Catalog, error) {
 func toJSON(text []byte) (*yaml.Node, json.RawMessage, error) {
 	var content any
 	root, err := parseYAML(text)
+	if err == nil {
+		if err := checkTree(root); err != nil {
+			return nil, nil, err
+		}
+	}
 	if json.Valid(text) {
 		// JSON has escapes that YAML lacks, so a YAML error does not count here.
-		content, err = decodeJSON(text, root)
+		content, err = decodeJSON(text)
 	} else if err == nil {
 		err = root.Decode(&content)
 	}
@@ -100,12 +108,9 @@ func toJSON(text []byte) (*yaml.Node, json.RawMessage, error) {
 	return root, encoded, err
 }
 
-func decodeJSON(text []byte, root *yaml.Node) (content any, err error) {
-	if err := schema.CheckJSON(text, 100); err != nil {
-		// For a duplicate key, the YAML decoder's error is better, because it has the line number.
-		if duplicate, ok := errors.AsType[*yaml.TypeError](root.Decode(&content)); ok {
-			return nil, duplicate
-		}
+func decodeJSON(text []byte) (content any, err error) {
+	limits := schema.Limits{Depth: maxFileDepth, Values: maxFileValues}
+	if err := limits.Check(text); err != nil {
 		return nil, err
 	}
 	err = json.Unmarshal(text, &content)

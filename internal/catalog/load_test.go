@@ -3,10 +3,13 @@ package catalog
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
+
+	"github.com/trellis-broker/trellis/internal/testenv/cost"
 )
 
 func TestEveryFormOfAFileLoadsTheSame(t *testing.T) {
@@ -79,16 +82,23 @@ func TestAMistakeGivesItsLineAndCause(t *testing.T) {
 	}
 }
 
-func FuzzParse(f *testing.F) {
+func FuzzCatalog(f *testing.F) {
 	f.Add(Builtin)
 	f.Add(configurable)
 	for text := range badFiles {
 		f.Add(text)
 	}
+	for _, file := range oversizedFiles {
+		f.Add(file.text)
+	}
 	profiles := sampleProfiles()
 	f.Fuzz(func(t *testing.T, text string) {
-		file, err := Parse("f", []byte(text))
+		var file *Catalog
+		var err error
+		// A few lines can stand for 200 plans, each of whose schemas is compiled.
+		cost.Budget{CPU: 20 * time.Second, Bytes: 1 << 30}.Check(t, func() { file, err = Parse("f", []byte(text)) })
 		if err != nil {
+			require.Less(t, len(err.Error()), 64<<10)
 			require.Regexp(t, "^f:", err.Error())
 			return
 		}

@@ -39,8 +39,7 @@ type poolValue struct {
 
 func poolsSchema(p *ResolvedPlan) *schema.Schema {
 	stringMap := func(description string, maxLength int) *schema.Schema {
-		values := &schema.Schema{Type: "string", MaxLength: maxLength}
-		return &schema.Schema{Type: "object", Description: description, Values: values}
+		return schema.Map(description, &schema.Schema{Type: "string", MaxLength: maxLength}, 100)
 	}
 	taint := schema.Object("").
 		With("key", schema.Text("The taint's key.", 316)).
@@ -122,23 +121,26 @@ func (r *resolver) checkMachineOffered(path fieldPath, machineType string) {
 // checkNodeMetadata applies Kubernetes' rules for labels, annotations and taints, so that Gardener does
 // not reject them later.
 func (r *resolver) checkNodeMetadata(poolPath fieldPath, pool model.Pool) {
-	check := func(path fieldPath, text string, errs []string) {
-		if len(errs) > 0 {
+	check := func(path fieldPath, text string, validate func(string) []string) {
+		if r.problems.Full() {
+			return
+		}
+		if errs := validate(text); len(errs) > 0 {
 			cause, _, _ := strings.Cut(errs[0], " (e.g.") // the rest is examples and a regular expression
 			r.problems.Add(schema.Invalid, path, "%s is not valid in Kubernetes: %s", schema.Quote(text), cause)
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(pool.Labels)) {
-		check(poolPath.key("labels"), key, validation.IsQualifiedName(key))
-		check(poolPath.key("labels").key(key), pool.Labels[key], validation.IsValidLabelValue(pool.Labels[key]))
+		check(poolPath.key("labels"), key, validation.IsQualifiedName)
+		check(poolPath.key("labels").key(key), pool.Labels[key], validation.IsValidLabelValue)
 	}
 	for _, key := range slices.Sorted(maps.Keys(pool.Annotations)) {
-		check(poolPath.key("annotations"), key, validation.IsQualifiedName(key))
+		check(poolPath.key("annotations"), key, validation.IsQualifiedName)
 	}
 	for i, taint := range pool.Taints {
 		here := poolPath.key("taints").index(i)
-		check(here.key("key"), taint.Key, validation.IsQualifiedName(taint.Key))
-		check(here.key("value"), taint.Value, validation.IsValidLabelValue(taint.Value))
+		check(here.key("key"), taint.Key, validation.IsQualifiedName)
+		check(here.key("value"), taint.Value, validation.IsValidLabelValue)
 		same := func(other model.Taint) bool { return other.Key == taint.Key && other.Effect == taint.Effect }
 		if slices.ContainsFunc(pool.Taints[:i], same) {
 			r.problems.Add(schema.Duplicate, here, "repeats the key and effect of an earlier taint")
@@ -169,20 +171,15 @@ func (r *resolver) checkNodePerZone(path fieldPath, pool model.Pool) {
 }
 
 func (r *resolver) checkMachineInZones(path fieldPath, pool model.Pool) {
-	if r.plan.profile == nil {
+	if r.plan.profile == nil || r.problems.Full() {
 		return
 	}
 	zones := r.spec.Zones
 	if pool.OneZone {
 		zones = zones[:min(1, len(zones))]
 	}
-	unavailable := func(machineType string) bool {
-		offeredIn := r.plan.zones(r.spec.Region, machineType)
-		lacksIt := func(zone string) bool { return !slices.Contains(offeredIn, zone) }
-		return len(offeredIn) == 0 || slices.ContainsFunc(zones, lacksIt)
-	}
-	if unavailable(pool.MachineType) {
-		usable := slices.DeleteFunc(slices.Clone(r.plan.machineTypes), unavailable)
+	if len(r.plan.availableIn(r.spec.Region, zones, []string{pool.MachineType})) == 0 {
+		usable := r.plan.availableIn(r.spec.Region, zones, r.plan.machineTypes)
 		where := "in " + cmp.Or(strings.Join(zones, " and "), r.spec.Region)
 		r.problems.AddNotOffered(path.key("machineType"), pool.MachineType, where, usable)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/schema"
 	"github.com/trellis-broker/trellis/internal/shoot"
+	"github.com/trellis-broker/trellis/internal/testenv/cost"
 )
 
 func TestEachParameterIsDeclaredOnceAndCompletely(t *testing.T) {
@@ -199,15 +200,33 @@ func FuzzParameters(f *testing.F) {
 	for given := range badParameters {
 		f.Add(given)
 	}
+	for _, request := range cost.Requests() {
+		f.Add(request.Parameters)
+	}
 	plans := registryOf(f, Builtin+egress, sampleProfiles()).Current().Plans
-	plans = append(plans, firstPlan(f, configurable))
+	plans = append(plans, firstPlan(f, configurable), widePlan(f))
+	current, err := plans[0].Create("id", every, model.Context{})
+	require.NoError(f, err)
 	f.Fuzz(func(t *testing.T, given string) {
+		// Both APIs refuse such a body before the parameters are read.
+		beyondLimits := len(given) > 256<<10 || json.Valid([]byte(given)) && schema.RequestLimits().Check([]byte(given)) != nil
+		if beyondLimits {
+			return
+		}
 		for _, plan := range plans {
-			rendersOrRefuses(t, plan, given)
+			requestBudget.Check(t, func() { rendersOrRefuses(t, plan, given) })
 		}
-		if grant, err := plans[0].Grant(json.RawMessage(given)); err == nil {
-			assert.GreaterOrEqual(t, grant.Seconds, int32(minTokenSeconds))
-		}
+		requestBudget.Check(t, func() {
+			_, _, err := plans[0].Update(Change{InstanceID: "id", From: plans[0], Current: current, Patch: []byte(given)})
+			if err != nil {
+				require.ErrorAs(t, err, new(*ParameterError))
+			}
+		})
+		requestBudget.Check(t, func() {
+			if grant, err := plans[0].Grant(json.RawMessage(given)); err == nil {
+				assert.GreaterOrEqual(t, grant.Seconds, int32(minTokenSeconds))
+			}
+		})
 	})
 }
 

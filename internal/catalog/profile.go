@@ -136,14 +136,47 @@ func (p *ResolvedPlan) exactVersion(kind, wanted string, offered []version) (str
 
 // zones returns a region's zones that have the given machine type, or all of them for "".
 func (o profileOptions) zones(region, machineType string) (names []string) {
-	for _, r := range o.profile.Regions {
-		for _, zone := range r.Zones {
-			if r.Name == region && !slices.Contains(zone.UnavailableMachineTypes, machineType) {
-				names = append(names, zone.Name)
-			}
+	for _, zone := range o.zonesOf(region) {
+		if !slices.Contains(zone.UnavailableMachineTypes, machineType) {
+			names = append(names, zone.Name)
 		}
 	}
 	return names
+}
+
+// availableIn returns those of the machine types that all the given zones of a region have. If no zones are
+// given, one zone of the region is enough.
+func (o profileOptions) availableIn(region string, zones, machineTypes []string) []string {
+	// lacking counts, for each machine type, the zones that do not have it.
+	lacking := make(map[string]int, len(machineTypes))
+	for _, machineType := range machineTypes {
+		lacking[machineType] = 0
+	}
+	counted := 0
+	for _, zone := range o.zonesOf(region) {
+		if len(zones) > 0 && !slices.Contains(zones, zone.Name) {
+			continue
+		}
+		counted++
+		for _, machineType := range zone.UnavailableMachineTypes {
+			if _, asked := lacking[machineType]; asked {
+				lacking[machineType]++
+			}
+		}
+	}
+	needed := max(len(zones), 1)
+	return slices.DeleteFunc(slices.Clone(machineTypes), func(machineType string) bool {
+		return counted-lacking[machineType] < needed
+	})
+}
+
+func (o profileOptions) zonesOf(region string) []gardener.AvailabilityZone {
+	for _, r := range o.profile.Regions {
+		if r.Name == region {
+			return r.Zones
+		}
+	}
+	return nil
 }
 
 func (o profileOptions) machine(name string) *gardener.MachineType {

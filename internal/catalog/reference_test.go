@@ -141,7 +141,7 @@ func bounds(s *schema.Schema) (parts []string) {
 	case s.Items != nil:
 		parts = append([]string{fmt.Sprintf("%d to %d entries", s.MinItems, s.MaxItems)}, bounds(s.Items)...)
 	case s.Values != nil:
-		parts = append([]string{s.Values.Type + " values"}, bounds(s.Values)...)
+		parts = append([]string{fmt.Sprintf("up to %d keys", s.MaxProperties), s.Values.Type + " values"}, bounds(s.Values)...)
 	}
 	if s.PatternHint != "" {
 		parts = append(parts, s.PatternHint)

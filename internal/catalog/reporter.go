@@ -23,7 +23,7 @@ func (r reporter) add(code schema.Code, format string, args ...any) {
 }
 
 func (r reporter) checkOneOf(value string, allowed []string) {
-	if !slices.Contains(allowed, value) {
+	if !slices.Contains(allowed, value) && !r.problems.Full() {
 		r.add(schema.NotSupported, "%s is not known%s", schema.Quote(value), schema.Alternatives(value, allowed))
 	}
 }

@@ -83,14 +83,14 @@ func form(description string) *schema.Schema {
 	return root
 }
 
-// Create returns the configuration of a new instance. Its error is a *ParameterError that lists every problem.
+// Create returns the configuration of a new instance. Its error is a *ParameterError that lists the problems.
 func (p *ResolvedPlan) Create(
 	instanceID string, parameters json.RawMessage, context model.Context,
 ) (model.Config, error) {
 	if !p.AvailableIn(context.PlatformRegion) {
 		return model.Config{}, p.unavailableError(PlanNotAvailable)
 	}
-	values, err := parseValues(parameters)
+	values, err := parseRequested(parameters)
 	if err != nil {
 		return model.Config{}, err
 	}
@@ -99,7 +99,7 @@ func (p *ResolvedPlan) Create(
 
 	given := values.withoutNulls()
 	r := p.newResolver(instanceID, context, given)
-	r.problems = slices.Concat(p.checkSchema(given), p.checkNulls(values.onlyNulls(), isParameter))
+	r.problems = slices.Concat(p.checkSchema(given, nil), p.checkNulls(values.onlyNulls(), isParameter))
 	r.resolveAll()
 	if err := errorFor(r.problems); err != nil {
 		return model.Config{}, err
@@ -130,16 +130,18 @@ func (p *ResolvedPlan) config(values Values, context model.Context, spec model.S
 func (p *ResolvedPlan) offers(name string) bool { return p.CreateSchema.Properties[name] != nil }
 
 // checkSchema validates values against the create schema. A built-in parameter that the plan fixes or
-// lacks is reported as forbidden, not as unknown.
-func (p *ResolvedPlan) checkSchema(values Values) (problems schema.Problems) {
+// lacks is reported as forbidden, not as unknown. Stored is nil for a new instance.
+func (p *ResolvedPlan) checkSchema(values, stored Values) (problems schema.Problems) {
 	offered := maps.Clone(values)
+	replaced := maps.Clone(stored)
+	maps.DeleteFunc(replaced, func(name string, _ json.RawMessage) bool { return values[name] == nil })
 	for _, name := range builtin.names() {
 		if values[name] != nil && !p.offers(name) {
 			problems.Add(schema.Forbidden, []string{name}, "cannot be set in plan %s; leave it out", p.Name)
 			delete(offered, name)
 		}
 	}
-	return append(problems, p.CreateSchema.Check(encode(offered))...)
+	return append(problems, p.CreateSchema.CheckUpdate(encode(offered), encode(replaced))...)
 }
 
 // checkNulls reports each key that is null although the plan does not offer it, unless exempt allows it.
@@ -148,6 +150,9 @@ func (p *ResolvedPlan) checkNulls(values Values, exempt func(fieldPath) bool) (p
 	var check func(parent fieldPath, values Values, offered *schema.Schema)
 	check = func(parent fieldPath, values Values, offered *schema.Schema) {
 		for _, key := range slices.Sorted(maps.Keys(values)) {
+			if problems.Full() {
+				return
+			}
 			path := parent.key(key)
 			property := offered.Properties[key]
 			if isNull(values[key]) {

@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/schema"
 )
 
 // pasteMistakes are left behind by editors and by pasting. The YAML parser fails on them without naming the cause.
@@ -26,13 +29,13 @@ func syntaxError(name string, text []byte, err error) error {
 	causes := []string{strings.TrimPrefix(err.Error(), "yaml: ")}
 	typeError, parsed := errors.AsType[*yaml.TypeError](err)
 	if parsed {
-		causes = typeError.Errors
+		causes = typeError.Errors[:min(len(typeError.Errors), schema.MaxProblems)]
 	}
 	var lines []error
 	for _, cause := range causes {
-		place, numbered := strings.CutPrefix(cause, "line ")
+		place, numbered := strings.CutPrefix(model.Shorten(cause, model.MaxDetail), "line ")
 		if !numbered {
-			place = " " + cause
+			place = " " + place
 		}
 		lines = append(lines, fmt.Errorf("%s:%s", name, place))
 	}

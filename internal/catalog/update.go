@@ -55,7 +55,7 @@ func (p *ResolvedPlan) Update(change Change) (model.Config, []model.Field, error
 	if err := t.checkPlanChange(); err != nil {
 		return model.Config{}, nil, err
 	}
-	patch, err := parseValues(change.Patch)
+	patch, err := parseRequested(change.Patch)
 	if err != nil {
 		return model.Config{}, nil, err
 	}
@@ -70,7 +70,8 @@ func (p *ResolvedPlan) Update(change Change) (model.Config, []model.Field, error
 
 	r := p.newResolver(change.InstanceID, t.context, given)
 	// A stored key can always be removed, even if the plan does not offer it.
-	r.problems = slices.Concat(p.checkSchema(t.valuesToValidate(given, changed)), p.checkNulls(patch, stored.has))
+	nullProblems := p.checkNulls(patch, stored.has)
+	r.problems = slices.Concat(p.checkSchema(t.valuesToValidate(given, changed), stored), nullProblems)
 	r.before = &change.Current.Spec
 	if err := json.Unmarshal(encode(r.before), &r.spec); err != nil { // a deep copy
 		return model.Config{}, nil, err

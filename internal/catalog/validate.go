@@ -16,6 +16,8 @@ const (
 	minTokenSeconds = 600
 	// maxDescription is Cloud Controller's limit of 10,000, less room for the prefix that MarkSimulated adds.
 	maxDescription = 9900
+	// maxPlans counts the plans of all services. Each has its schemas compiled whenever a cloud profile changes.
+	maxPlans = 200
 
 	notAVersion = `%s must be a version such as "1.35"`
 )
@@ -39,6 +41,14 @@ func (c *Catalog) defaultAndValidate() (problems schema.Problems) {
 	if len(c.Services) == 0 {
 		file.key("services").add(schema.Required, "must have at least one service")
 	}
+	plans := 0
+	for _, service := range c.Services {
+		plans += len(service.Plans)
+	}
+	if plans > maxPlans {
+		file.key("services").add(schema.Invalid, "have %d plans; the limit is %d", plans, maxPlans)
+		return problems
+	}
 	ids, serviceNames := map[string]bool{}, map[string]bool{}
 	for i, service := range c.Services {
 		atService := file.key("services").index(i)
@@ -57,7 +67,7 @@ func (c *Catalog) defaultAndValidate() (problems schema.Problems) {
 			validateDescription(atPlan.key("description"), plan.Description)
 			plan.setDefaults()
 			plan.validate(atPlan, service)
-			if len(problems) == problemsBefore {
+			if len(problems) == problemsBefore && !problems.Full() {
 				c.validateDefaults(atPlan, service, plan)
 			}
 		}

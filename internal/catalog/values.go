@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"reflect"
 )
@@ -9,7 +10,23 @@ import (
 // Values is parameters by name, each as it was written.
 type Values map[string]json.RawMessage
 
-// parseValues splits a request's parameters, which may be absent.
+// maxParameters is the most bytes that a request's parameters may have in the form in which they are stored.
+const maxParameters = 64 << 10
+
+// parseRequested is parseValues for a request. Stored parameters may be larger than it allows.
+func parseRequested(parameters json.RawMessage) (Values, error) {
+	values, err := parseValues(parameters)
+	if err != nil {
+		return nil, err
+	}
+	if size := len(encode(values)); size > maxParameters {
+		message := fmt.Sprintf("the parameters are %d bytes of JSON; the limit is %d", size, maxParameters)
+		return nil, &ParameterError{Code: InvalidParameters, Message: message}
+	}
+	return values, nil
+}
+
+// parseValues splits parameters, which may be absent.
 func parseValues(parameters json.RawMessage) (Values, error) {
 	var values Values
 	if len(parameters) > 0 {

@@ -13,7 +13,7 @@ func (s *Service) shoot(instance *model.Instance) adminapi.Shoot {
 	watched, err := s.garden.Watched(instance.RuntimeID, instance.ShootName)
 	view := adminapi.Shoot{Name: instance.ShootName, Exists: watched != nil}
 	if err != nil {
-		view.Stale = err.Error()
+		view.Stale = model.Shorten(err.Error(), model.MaxDetail)
 		view.KubernetesVersion = instance.Status.Details.KubernetesVersion
 	}
 	if watched == nil {
@@ -25,12 +25,15 @@ func (s *Service) shoot(instance *model.Instance) adminapi.Shoot {
 	view.Problem = shoot.HealthProblem(watched)
 	if last := watched.Status.LastOperation; last != nil {
 		view.Status = string(last.Type) + " " + string(last.State)
-		view.Description = last.Description
+		view.Description = model.Shorten(last.Description, model.MaxDetail)
 		view.Progress = last.Progress
 	}
 	for _, c := range watched.Status.Conditions {
 		view.Conditions = append(view.Conditions, adminapi.ShootCondition{
-			Type: string(c.Type), Status: string(c.Status), Message: c.Message, Since: c.LastTransitionTime.Time,
+			Type:    string(c.Type),
+			Status:  string(c.Status),
+			Message: model.Shorten(c.Message, model.MaxDetail),
+			Since:   c.LastTransitionTime.Time,
 		})
 	}
 	for _, worker := range watched.Spec.Provider.Workers {

@@ -9,11 +9,15 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/shoot"
 	"github.com/trellis-broker/trellis/storage"
 )
 
 const (
 	maxBindings = 10
+	// maxEndedBindings bounds the rows of bindings that have ended or failed. Each must stay until its objects
+	// are known to be gone from the cluster.
+	maxEndedBindings = 100
 	// clusterTimeout bounds a request's calls to the cluster, so that it is answered within ten seconds.
 	clusterTimeout = 7 * time.Second
 	// storeTimeout is the time for storing the outcome, on top of what is left of clusterTimeout.
@@ -22,6 +26,9 @@ const (
 	// reach the cluster, so it is safe to clean up.
 	reservationTTL = 15 * time.Second
 )
+
+var errHibernated = model.Refuse(model.RefusedClusterHibernated,
+	`the cluster is hibernated; wake it with the parameter "hibernated": false, then bind again`)
 
 // Access makes and removes bindings in clusters.
 type Access interface {
@@ -94,16 +101,22 @@ func (s *Service) grant(
 	case binding.State == model.Active:
 		return s.decrypt(binding, created)
 	case errors.Is(failure, model.ErrHibernated):
-		return Bound{}, model.Refuse(model.RefusedClusterHibernated,
-			`the cluster is hibernated; wake it with the parameter "hibernated": false, then bind again`)
+		return Bound{}, errHibernated
 	case failure != nil:
 		return Bound{}, model.Refuse(model.RefusedClusterUnreachable,
 			"the binding could not be made in the cluster; repeat the request later. The cause: %s",
-			ForCustomer(failure.Error()))
+			causeForCustomer(failure))
 	default:
 		return Bound{}, model.Refuse(model.RefusedConcurrentChange,
 			"binding %q was deleted while it was being made; repeat the request", reserved.ID)
 	}
+}
+
+// causeForCustomer returns the start of a cluster's error, which the cluster's owner can make as long as they like.
+func causeForCustomer(failure error) string {
+	// The first cut bounds the cost of redacting, and is far enough out that an address which it splits is dropped.
+	redacted := ForCustomer(model.Clip(failure.Error(), 8*model.MaxDetail))
+	return model.Clip(redacted, model.MaxDetail)
 }
 
 // reserve returns the active binding that the request repeats, or stores a pending one for it.
@@ -133,8 +146,7 @@ func (s *Service) reserve(
 	case instance.OnHold():
 		return nil, refuseOnHold(instance)
 	case binding == nil:
-		live := slices.DeleteFunc(bindings, func(b *model.Binding) bool { return !b.Live(tx.Now) })
-		binding, err = s.newBinding(instance, live, request, tx.Now)
+		binding, err = s.newBinding(instance, bindings, request, tx.Now)
 		if err != nil {
 			return nil, err
 		}
@@ -148,9 +160,16 @@ func (s *Service) reserve(
 	return binding, s.engine.EnqueueTx(ctx, tx, instance.RuntimeID)
 }
 
+// hibernated reports whether the watch shows the cluster asleep, and not about to wake.
+func (s *Service) hibernated(instance *model.Instance) bool {
+	watched, _ := s.garden.Watched(instance.RuntimeID, instance.ShootName) // if the watch cannot tell, try the cluster
+	return watched != nil && watched.Status.IsHibernated && shoot.HibernationEnabled(watched)
+}
+
 func (s *Service) newBinding(
-	instance *model.Instance, live []*model.Binding, request BindRequest, now time.Time,
+	instance *model.Instance, stored []*model.Binding, request BindRequest, now time.Time,
 ) (*model.Binding, error) {
+	live := slices.DeleteFunc(slices.Clone(stored), func(b *model.Binding) bool { return !b.Live(now) })
 	if request.Predecessor != "" {
 		predecessor := findBinding(live, request.Predecessor)
 		if predecessor == nil {
@@ -173,6 +192,15 @@ func (s *Service) newBinding(
 		return nil, model.Refuse(model.RefusedTooManyBindings,
 			"instance %q has %d bindings, which is the limit; delete one, or wait until one expires",
 			instance.ID, len(live))
+	}
+	if s.hibernated(instance) {
+		return nil, errHibernated
+	}
+	ended := len(stored) - len(live)
+	if ended >= maxEndedBindings {
+		return nil, model.Refuse(model.RefusedRevocationsPending,
+			"instance %q has %d ended or failed bindings that are not yet removed from its cluster, which is the limit; "+
+				"repeat the request once the cluster can be reached", instance.ID, ended)
 	}
 	return &model.Binding{
 		Name: model.NewBindingName(), RuntimeID: instance.RuntimeID, ID: request.BindingID, State: model.Pending,

@@ -85,6 +85,7 @@ func (c Condition) message() string { return cmp.Or(c.Message, c.Reason.info().M
 
 // setCondition keeps Since unless the status changes. An empty message stands for the reason's meaning.
 func (i *Instance) setCondition(conditionType ConditionType, status ConditionStatus, reason Reason, message string, now time.Time) {
+	message = Shorten(message, MaxDetail)
 	old := i.Condition(conditionType)
 	if old.Status == status && old.Reason == reason && old.Message == message {
 		return

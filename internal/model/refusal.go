@@ -46,8 +46,9 @@ type RefusalError struct {
 }
 
 // Refuse returns a *RefusalError. The reason must be one of those whose name begins with Refused.
+// A long message is shortened, since it may quote the request.
 func Refuse(reason Reason, format string, args ...any) error {
-	return &RefusalError{Reason: reason, Message: fmt.Sprintf(format, args...)}
+	return &RefusalError{Reason: reason, Message: Shorten(fmt.Sprintf(format, args...), maxRefusal)}
 }
 
 func (r *RefusalError) Error() string { return r.Message }

@@ -138,6 +138,8 @@ var (
 		"The garden does not answer.")
 	RefusedManagementUnreachable = declareRefusal("ManagementUnreachable", ClassUnreachable,
 		"The management cluster does not answer.")
+	RefusedRevocationsPending = declareRefusal("RevocationsPending", ClassUnreachable,
+		"Too many ended or failed bindings of the instance wait to be removed from its cluster.")
 	RefusedClusterUnreachable = declareRefusal("ClusterUnreachable", ClassUnreachable,
 		"The binding could not be created in the customer's cluster.")
 	RefusedIssuerUnreachable = declareRefusal("IssuerUnreachable", ClassUnreachable,

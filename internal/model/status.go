@@ -47,7 +47,7 @@ type LastError struct {
 
 // NewLastError returns an error with the owner that its reason has.
 func NewLastError(reason Reason, step, message string) *LastError {
-	return &LastError{Reason: reason, Step: step, Owner: reason.Owner(), Message: message}
+	return &LastError{Reason: reason, Step: step, Owner: reason.Owner(), Message: Shorten(message, maxError)}
 }
 
 // String returns the error in one line, or "" for none.

@@ -12,3 +12,25 @@ func Storable(text string) bool { return utf8.ValidString(text) && !strings.Cont
 func Clip(text string, limit int) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), limit)], "\x00", ""), "")
 }
+
+// These are the most bytes of text that are stored or returned. Each is below the 10,000 characters
+// that Cloud Controller accepts in a description.
+const (
+	// MaxDetail is for a condition's message, an event's detail, and an outside text that a reply quotes.
+	MaxDetail = 1000
+	// maxError is for the error of an operation.
+	maxError = 4096
+	// maxRefusal leaves room for a list of invalid parameters.
+	maxRefusal = 9500
+)
+
+// Shorten is Clip for a text that people read. It replaces the middle with an ellipsis, because the end holds
+// the cause of a wrapped error, Gardener's error codes, and our own advice.
+func Shorten(text string, limit int) string {
+	const ellipsis = " … "
+	if len(text) <= limit {
+		return Clip(text, limit)
+	}
+	half := (limit - len(ellipsis)) / 2
+	return Clip(text, half) + ellipsis + Clip(text[len(text)-half:], half)
+}

@@ -13,38 +13,74 @@ import (
 	"golang.org/x/text/message"
 )
 
-// Check returns every problem that the schema finds in a JSON value, sorted by path.
-func (d *Document) Check(encoded json.RawMessage) Problems {
-	var value any
+// violation is a problem that has not been put into words yet, which is the costly part.
+type violation struct {
+	path  []string
+	cause jsonschema.ErrorKind
+}
+
+// Check returns the first problems that the schema finds in a JSON value, sorted by path.
+func (d *Document) Check(encoded json.RawMessage) Problems { return d.CheckUpdate(encoded, nil) }
+
+// CheckUpdate is Check for a value that replaces a stored one. A map that stays as it is may exceed its limit.
+func (d *Document) CheckUpdate(encoded, stored json.RawMessage) Problems {
+	var value, storedValue any
 	if err := json.Unmarshal(encoded, &value); err != nil {
 		return Problems{{Code: Invalid, Message: "with a number that is too large"}}
 	}
-	var problems Problems
-	err := d.compiled.Validate(value)
-	if failure, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		d.collect(failure, &problems)
+	_ = json.Unmarshal(stored, &storedValue) // it stays nil if nothing is stored
+
+	var sizes sizeCheck
+	value = sizes.walk(d.Schema, nil, value, storedValue)
+	found := sizes.repeats
+	if failure, ok := errors.AsType[*jsonschema.ValidationError](d.compiled.Validate(value)); ok {
+		found = flatten(failure, found)
 	}
 	// The validator visits keys in no fixed order.
-	slices.SortStableFunc(problems, func(a, b Problem) int { return slices.Compare(a.Path, b.Path) })
+	slices.SortStableFunc(found, func(a, b violation) int { return slices.Compare(a.path, b.path) })
+
+	var problems Problems
+	for _, next := range found {
+		if problems.Full() {
+			break
+		}
+		d.describe(next, &problems)
+	}
 	return problems
 }
 
-func (d *Document) collect(failure *jsonschema.ValidationError, problems *Problems) {
-	path := failure.InstanceLocation
-	described := d.lookup(path)
+// flatten appends a violation for each value that a failure is about.
+func flatten(failure *jsonschema.ValidationError, found []violation) []violation {
+	path := slices.Clip(failure.InstanceLocation)
+	var keys []string
 	switch cause := failure.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group, *kind.AllOf:
 		for _, inner := range failure.Causes {
-			d.collect(inner, problems)
+			found = flatten(inner, found)
 		}
 	case *kind.AdditionalProperties:
-		for _, key := range cause.Properties {
-			problems.Add(UnknownKey, append(slices.Clone(path), key), "is not a known key%s", described.suggestKeys(key))
-		}
+		keys = cause.Properties
 	case *kind.Required:
-		for _, key := range cause.Missing {
-			problems.Add(Required, append(slices.Clone(path), key), "is required")
-		}
+		keys = cause.Missing
+	case *kind.InvalidJsonValue:
+		found = append(found, violation{path, cause.Value.(tooLarge).limit}) // all else was decoded from JSON
+	default:
+		found = append(found, violation{path, cause})
+	}
+	for _, key := range keys {
+		found = append(found, violation{append(path, key), failure.ErrorKind})
+	}
+	return found
+}
+
+func (d *Document) describe(found violation, problems *Problems) {
+	path := found.path
+	switch cause := found.cause.(type) {
+	case *kind.AdditionalProperties:
+		parent, key := path[:len(path)-1], path[len(path)-1]
+		problems.Add(UnknownKey, path, "is not a known key%s", d.lookup(parent).suggestKeys(key))
+	case *kind.Required:
+		problems.Add(Required, path, "is required")
 	case *kind.Enum:
 		allowed := make([]string, len(cause.Want))
 		for i, value := range cause.Want {
@@ -55,7 +91,7 @@ func (d *Document) collect(failure *jsonschema.ValidationError, problems *Proble
 		first, second := cause.Duplicates[0], cause.Duplicates[1]
 		problems.Add(Duplicate, path, "entries %d and %d are the same; give each once", first, second)
 	default:
-		problems.Add(Invalid, path, "%s", explain(cause, described))
+		problems.Add(Invalid, path, "%s", explain(cause, d.lookup(path)))
 	}
 }
 
@@ -92,6 +128,8 @@ func explain(cause jsonschema.ErrorKind, described *Schema) string {
 		return fmt.Sprintf("has %d characters; the limit is %d", cause.Got, cause.Want)
 	case *kind.MaxItems:
 		return fmt.Sprintf("has %d entries; the limit is %d", cause.Got, cause.Want)
+	case *kind.MaxProperties:
+		return fmt.Sprintf("has %d keys; the limit is %d", cause.Got, cause.Want)
 	case *kind.Pattern:
 		if described != nil && described.PatternHint != "" {
 			return Quote(cause.Got) + " must be " + described.PatternHint

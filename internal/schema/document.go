@@ -32,7 +32,11 @@ func Compile(root *Schema) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	compiled, err := compile(encoded)
+	validated, err := json.Marshal(root.mapped(dropSizeChecks))
+	if err != nil {
+		return nil, err
+	}
+	compiled, err := compile(validated)
 	if err != nil {
 		return nil, err
 	}

@@ -5,16 +5,23 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/texttheater/golang-levenshtein/levenshtein"
+
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
 // These limits keep an error readable, and within the length that Cloud Controller stores.
 const (
 	maxListed    = 30
+	maxMessage   = 1500
 	maxQuoted    = 64
 	maxErrorText = 9000
 )
+
+// MaxProblems is how many problems are reported before a check stops.
+const MaxProblems = 10
 
 // Code is the kind of a problem. Code and tests decide on it, never on the message.
 type Code string
@@ -69,27 +76,36 @@ func (p Problem) String() string {
 	return p.Field() + ": " + p.Message
 }
 
-// Problems is everything that is wrong with a document.
+// Problems is what is wrong with a document, up to MaxProblems.
 type Problems []Problem
 
-// Add appends a problem, unless it repeats a recent one.
+// Full reports whether the list takes no more problems. The document may then have others.
+func (p Problems) Full() bool { return len(p) >= MaxProblems }
+
+// Add appends a problem, unless it is a repeat or the list is full.
 func (p *Problems) Add(code Code, path []string, format string, args ...any) {
-	problem := Problem{Code: code, Path: path, Message: fmt.Sprintf(format, args...)}
+	if p.Full() {
+		return
+	}
+	problem := Problem{Code: code, Path: path, Message: model.Shorten(fmt.Sprintf(format, args...), maxMessage)}
 	same := func(other Problem) bool { return other.Message == problem.Message && slices.Equal(other.Path, path) }
-	recent := (*p)[max(0, len(*p)-maxListed):]
-	if !slices.ContainsFunc(recent, same) {
+	if !slices.ContainsFunc(*p, same) {
 		*p = append(*p, problem)
 	}
 }
 
 // AddNotOffered appends a NotSupported problem whose message lists the allowed values.
 func (p *Problems) AddNotOffered(path []string, value, where string, allowed []string) {
-	p.Add(NotSupported, path, "%s", NotOffered(value, where, allowed))
+	if !p.Full() {
+		p.Add(NotSupported, path, "%s", NotOffered(value, where, allowed))
+	}
 }
 
 // Under reports whether there is a problem with a top-level key, inside it, or with the whole document.
+// It is also true if the list is full, since such a problem may have been left out.
 func (p Problems) Under(key string) bool {
-	return slices.ContainsFunc(p, func(problem Problem) bool { return len(problem.Path) == 0 || problem.Path[0] == key })
+	isUnder := func(problem Problem) bool { return len(problem.Path) == 0 || problem.Path[0] == key }
+	return p.Full() || slices.ContainsFunc(p, isUnder)
 }
 
 // String returns a line for each problem, and cuts the list short if it is very long.
@@ -119,8 +135,12 @@ func quoteIfNeeded(key string) string {
 
 // Quote returns a user's text quoted and escaped, and truncated if it is long.
 func Quote(text string) string {
-	if runes := []rune(text); len(runes) > maxQuoted {
-		return strconv.Quote(string(runes[:maxQuoted]) + "…")
+	characters := 0
+	for offset := range text {
+		if characters == maxQuoted {
+			return strconv.Quote(text[:offset] + "…")
+		}
+		characters++
 	}
 	return strconv.Quote(text)
 }
@@ -149,12 +169,16 @@ func Alternatives(wrong string, allowed []string) string {
 
 // nearest returns the candidate that word is most likely a typo of, or "".
 func nearest(word string, candidates []string) (best string) {
-	typed := []rune(strings.ToLower(strings.TrimSpace(word)))
-	if len(typed) > maxQuoted {
+	word = strings.TrimSpace(word)
+	if len(word) > maxQuoted {
 		return ""
 	}
+	typed := []rune(strings.ToLower(word))
 	least := max(2, len(typed)/3) + 1
 	for _, candidate := range candidates {
+		if leastDistance(typed, candidate) >= least {
+			continue
+		}
 		lower := []rune(strings.ToLower(candidate))
 		distance := levenshtein.DistanceForStrings(typed, lower, levenshtein.DefaultOptionsWithSub)
 		if distance < least && distance < len(typed) {
@@ -162,4 +186,23 @@ func nearest(word string, candidates []string) (best string) {
 		}
 	}
 	return best
+}
+
+// leastDistance is a cheap lower bound of the edit distance: each character that one word has and the other
+// lacks needs an edit. It spares most of a long list of candidates the full comparison.
+func leastDistance(typed []rune, candidate string) int {
+	var unmatched [128]uint8 // characters that share a slot only lower the bound
+	for _, character := range typed {
+		unmatched[character%128]++
+	}
+	length, shared := 0, 0
+	for _, character := range candidate {
+		length++
+		slot := unicode.ToLower(character) % 128
+		if unmatched[slot] > 0 {
+			unmatched[slot]--
+			shared++
+		}
+	}
+	return max(len(typed), length) - shared
 }

@@ -41,6 +41,8 @@ type Schema struct {
 	Required   []string           `json:"required,omitempty"`
 	Values     *Schema            `json:"additionalProperties,omitempty"`
 	ShowForm   bool               `json:"_show_form_view,omitempty"`
+	// MaxProperties is for an object with Values.
+	MaxProperties int `json:"maxProperties,omitempty"`
 
 	// Verbatim is an operator's own schema, which is used in place of all the fields above.
 	Verbatim json.RawMessage `json:"-"`
@@ -119,6 +121,11 @@ func Flag(description string) *Schema { return &Schema{Type: "boolean", Descript
 // List returns the schema of an array without repeats.
 func List(description string, items *Schema, maxItems int) *Schema {
 	return &Schema{Type: "array", Description: description, Items: items, MaxItems: maxItems, UniqueItems: true}
+}
+
+// Map returns the schema of an object that takes any key.
+func Map(description string, values *Schema, maxKeys int) *Schema {
+	return &Schema{Type: "object", Description: description, Values: values, MaxProperties: maxKeys}
 }
 
 // For derives a schema from a Go type's json tags. A field without omitempty or omitzero is required.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/texttheater/golang-levenshtein/levenshtein"
 )
 
 func TestCheck(t *testing.T) {
@@ -65,7 +66,7 @@ func TestEachProblemHasACode(t *testing.T) {
 func TestAnAnswerStaysWithinWhatCloudControllerStores(t *testing.T) {
 	var problems Problems
 	for i := range 1000 {
-		problems.Add(Invalid, []string{strconv.Itoa(i) + strings.Repeat("k", 500)}, "is wrong")
+		problems.Add(Invalid, []string{strconv.Itoa(i) + strings.Repeat("k", 500)}, "%s", strings.Repeat("wrong ", 5000))
 	}
 	assert.Less(t, len(problems.String()), 10000)
 	assert.Regexp(t, `\nand \d+ more$`, problems.String())
@@ -94,4 +95,22 @@ func TestOperatorsSchemasMustSuitCloudController(t *testing.T) {
 	}
 	_, err := Compile(Object(strings.Repeat("a", maxPublished)))
 	assert.ErrorContains(t, err, "less than 64 KiB")
+}
+
+func TestLimitsNameWhereTheyAreReached(t *testing.T) {
+	limits := Limits{Depth: 3, Values: 5, Text: 3, TextExcept: "free"}
+	require.NoError(t, limits.Check([]byte(`{"a":["abc",2],"free":"abcd"}`)))
+	assert.ErrorContains(t, limits.Check([]byte(`{"a":{"b":[1,2,3]}}`)), "5 JSON values, which is the limit; it was reached in a.b")
+	assert.ErrorContains(t, limits.Check([]byte(`{"a":["abcd"]}`)), "has 4 bytes in a[0]; the limit is 3")
+}
+
+func TestTheCheapBoundNeverExceedsTheEditDistance(t *testing.T) {
+	words := []string{"", "m6i.large", "m6i.xlarge", "M6I.LARGE", "egral.i6m", "größe", "grösse", "ö", "v"}
+	for _, word := range words {
+		typed := []rune(strings.ToLower(word))
+		for _, candidate := range words {
+			exact := levenshtein.DistanceForStrings(typed, []rune(strings.ToLower(candidate)), levenshtein.DefaultOptionsWithSub)
+			assert.LessOrEqual(t, leastDistance(typed, candidate), exact, "%q and %q", word, candidate)
+		}
+	}
 }

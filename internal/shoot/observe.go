@@ -11,9 +11,6 @@ func Observation(shoot *gardener.Shoot) model.ShootObservation {
 	return model.ShootObservation{UID: string(shoot.UID), Deleting: shoot.DeletionTimestamp != nil}
 }
 
-// maxHealthMessage bounds what the condition Healthy stores of Gardener's words.
-const maxHealthMessage = 1000
-
 // Health returns what Gardener reports on a cluster. While it reconciles without an error, its health
 // checks are in flux, so the result is the zero value.
 func Health(shoot *gardener.Shoot) model.Health {
@@ -21,7 +18,7 @@ func Health(shoot *gardener.Shoot) model.Health {
 	last := shoot.Status.LastOperation
 	switch {
 	case problem != "":
-		return model.Health{Status: model.ConditionFalse, Reason: reason, Message: model.Clip(problem, maxHealthMessage)}
+		return model.Health{Status: model.ConditionFalse, Reason: reason, Message: model.Shorten(problem, model.MaxDetail)}
 	case last == nil || last.State != gardener.LastOperationStateSucceeded:
 		return model.Health{}
 	case shoot.Status.IsHibernated:
@@ -50,7 +47,7 @@ func healthProblem(shoot *gardener.Shoot) (model.Reason, string) {
 	}
 	for _, condition := range shoot.Status.Conditions {
 		if condition.Status == gardener.ConditionFalse {
-			return model.ReasonHealthCheckFailed, string(condition.Type) + " is false: " + condition.Message
+			return model.ReasonHealthCheckFailed, shorten(string(condition.Type) + " is false: " + condition.Message)
 		}
 	}
 	return "", ""

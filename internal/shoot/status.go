@@ -38,16 +38,16 @@ func OperationStatus(shoot *gardener.Shoot, generation int64) Status {
 	case last == nil:
 		return working(0, "waiting for Gardener to schedule the cluster")
 	case last.State == gardener.LastOperationStatePending:
-		return working(0, last.Description)
+		return working(0, shorten(last.Description))
 	case shoot.Status.ObservedGeneration < generation,
 		last.State == gardener.LastOperationStateFailed && shoot.Status.ObservedGeneration < shoot.Generation:
 		return working(0, "waiting for Gardener to take up the request")
 	case last.State == gardener.LastOperationStateSucceeded && !Migrating(shoot):
-		return Status{Outcome: Succeeded, Description: last.Description}
+		return Status{Outcome: Succeeded, Description: shorten(last.Description)}
 	case last.State == gardener.LastOperationStateError:
 		return retrying(shoot, "Gardener met an error and is trying again: "+explain(shoot))
 	case last.State != gardener.LastOperationStateFailed:
-		return working(last.Progress, last.Description)
+		return working(last.Progress, shorten(last.Description))
 	case slices.Contains(errorCodes(shoot), gardener.ErrorInfraRateLimitsExceeded):
 		return retrying(shoot, "the cloud is rate-limiting requests, and Gardener will try again by itself: "+explain(shoot))
 	default:
@@ -91,18 +91,31 @@ func Migrating(shoot *gardener.Shoot) bool {
 		last.Type == gardener.LastOperationTypeRestore && last.State != gardener.LastOperationStateSucceeded)
 }
 
-// explain joins Gardener's description with the errors and codes that it does not repeat.
+// Together these leave room for our own words in the 4,000 bytes that a step's message may have.
+const (
+	maxGardenerText  = 3000
+	maxGardenerCodes = 480
+)
+
+func shorten(gardenerText string) string { return model.Shorten(gardenerText, maxGardenerText) }
+
+// explain joins Gardener's description with the errors and codes that it does not repeat. It shortens the
+// text before it adds the codes.
 func explain(shoot *gardener.Shoot) string {
 	text := strings.TrimSpace(shoot.Status.LastOperation.Description)
 	for _, lastError := range shoot.Status.LastErrors {
+		if len(text) > maxGardenerText {
+			break
+		}
 		if detail := strings.TrimSpace(lastError.Description); !strings.Contains(text, detail) {
 			text += "; " + detail
 		}
 	}
+	var codes strings.Builder
 	for _, code := range errorCodes(shoot) {
-		text += " [" + string(code) + "]"
+		codes.WriteString(" [" + string(code) + "]")
 	}
-	return text
+	return shorten(text) + model.Shorten(codes.String(), maxGardenerCodes)
 }
 
 func errorCodes(shoot *gardener.Shoot) (codes []gardener.ErrorCode) {

@@ -18,8 +18,9 @@ import (
 
 const (
 	maxBodyBytes  = 256 << 10
-	maxBodyDepth  = 32
 	byteOrderMark = "\ufeff"
+	// maxText is the most bytes in a string of a body or a query. Parameters have their own limits.
+	maxText = 1024
 )
 
 // decodeBody reads one JSON object, and refuses unknown and repeated keys. An empty body is an empty object.
@@ -35,7 +36,10 @@ func decodeBody[Body any](r *http.Request, body *Body) error {
 	if !utf8.Valid(raw) || raw[0] != '{' {
 		return invalid("the body must be a JSON object, in UTF-8")
 	}
-	if err := schema.CheckJSON(raw, maxBodyDepth); err != nil {
+	limits := schema.RequestLimits()
+	limits.Text = maxText
+	limits.TextExcept = "parameters"
+	if err := limits.Check(raw); err != nil {
 		return invalid("the body %v", err)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(raw))

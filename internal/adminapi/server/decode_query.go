@@ -46,6 +46,9 @@ func (p queryParam) set(value string) error {
 	if value == "" && !isBool {
 		return nil
 	}
+	if len(value) > maxText {
+		return invalid("%s is %d bytes long; the limit is %d", p.name, len(value), maxText)
+	}
 	err := runtime.BindStringToObject(value, p.into)
 	if number, isInt := p.into.(*int); isInt && p.bounds != nil {
 		if err != nil || *number < p.bounds.min || *number > p.bounds.max {

@@ -1,0 +1,28 @@
+// Package smallfile reads the files that operators name, and refuses one that is too large to be the right one.
+package smallfile
+
+import (
+	"fmt"
+	"io"
+	"os"
+)
+
+// MaxBytes is as much as a ConfigMap or a Secret holds.
+const MaxBytes = 1 << 20
+
+// Read is os.ReadFile for a file of up to MaxBytes. It reads no further, so it also ends on a device or a pipe.
+func Read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(content) > MaxBytes {
+		return nil, fmt.Errorf("%s is larger than 1 MiB, which is the limit; check that it is the right file", path)
+	}
+	return content, nil
+}
