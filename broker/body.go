@@ -98,8 +98,12 @@ func parseBody(raw []byte) (body requestBody, err error) {
 	if !utf8.Valid(raw) {
 		return body, errors.New("the body is not UTF-8; send JSON in that encoding")
 	}
-	if !bytes.HasPrefix(bytes.TrimSpace(raw), []byte("{")) {
-		return body, errors.New("the body must be a JSON object")
+	first, size := utf8.DecodeRune(bytes.TrimSpace(raw))
+	if size == 0 {
+		return body, errors.New("the body must be a JSON object, but it is empty")
+	}
+	if first != '{' {
+		return body, fmt.Errorf("the body must be a JSON object, but it begins with %q", first)
 	}
 	if err := schema.RequestLimits().Check(raw); err != nil {
 		return body, fmt.Errorf("the body %w", err)

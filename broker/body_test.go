@@ -14,6 +14,13 @@ import (
 	"github.com/trellis-broker/trellis/internal/testenv/cost"
 )
 
+func TestABodyThatIsNoObjectIsToldWhatItBeginsWith(t *testing.T) {
+	for raw, says := range map[string]string{" \n": "is empty", "```json\n{}\n```": "begins with '`'", "// a\n{}": "begins with '/'"} {
+		_, err := parseBody([]byte(raw))
+		assert.ErrorContains(t, err, says)
+	}
+}
+
 func FuzzRequestBody(f *testing.F) {
 	for _, request := range cost.Requests() {
 		f.Add([]byte(`{"parameters":` + request.Parameters + `}`))

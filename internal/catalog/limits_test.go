@@ -48,6 +48,11 @@ func TestTheCostliestParametersAreCheapOnAWideProfileAndStopAtAFewProblems(t *te
 	}
 }
 
+func TestATypoIsStillCorrectedAmongManyMachineTypes(t *testing.T) {
+	refused := refusal(t, widePlan(t), `{"machineType":"standard_NC1150ads_A100v4"}`)
+	assert.Contains(t, refused.Message, `did you mean "Standard_NC1150ads_A100_v4"?`)
+}
+
 func TestEveryListMapAndStringOfAParameterHasALimit(t *testing.T) {
 	var check func(name string, s *schema.Schema)
 	check = func(name string, s *schema.Schema) {
@@ -78,6 +83,15 @@ func TestAPoolTakesAHundredLabels(t *testing.T) {
 	plan := firstPlan(t, Builtin)
 	assert.Len(t, specOf(t, plan, labelled(1, 100)).Pools[0].Labels, 100)
 	assertRefused(t, plan, labelled(1, 101), "additionalWorkerNodePools[0].labels", schema.Invalid)
+}
+
+func TestParametersAreLimitedByTheSizeInWhichTheyAreStored(t *testing.T) {
+	plan := firstPlan(t, Builtin)
+	annotated := func(character string) string {
+		return cost.Pools(10, `"annotations":{"a":"`+strings.Repeat(character, 4000)+`"}`)
+	}
+	assert.Len(t, specOf(t, plan, annotated("a")+strings.Repeat(" ", 100<<10)).Pools, 10)
+	assert.Contains(t, refusal(t, plan, annotated("<")).Message, "the limit is 65536")
 }
 
 func TestAParameterBeyondTheTenthProblemIsNotResolvedUnchecked(t *testing.T) {

@@ -131,17 +131,15 @@ func (p *ResolvedPlan) offers(name string) bool { return p.CreateSchema.Properti
 
 // checkSchema validates values against the create schema. A built-in parameter that the plan fixes or
 // lacks is reported as forbidden, not as unknown. Stored is nil for a new instance.
-func (p *ResolvedPlan) checkSchema(values, stored Values) (problems schema.Problems) {
+func (p *ResolvedPlan) checkSchema(values Values, stored json.RawMessage) (problems schema.Problems) {
 	offered := maps.Clone(values)
-	replaced := maps.Clone(stored)
-	maps.DeleteFunc(replaced, func(name string, _ json.RawMessage) bool { return values[name] == nil })
 	for _, name := range builtin.names() {
 		if values[name] != nil && !p.offers(name) {
 			problems.Add(schema.Forbidden, []string{name}, "cannot be set in plan %s; leave it out", p.Name)
 			delete(offered, name)
 		}
 	}
-	return append(problems, p.CreateSchema.CheckUpdate(encode(offered), encode(replaced))...)
+	return append(problems, p.CreateSchema.CheckUpdate(encode(offered), stored)...)
 }
 
 // checkNulls reports each key that is null although the plan does not offer it, unless exempt allows it.

@@ -69,9 +69,9 @@ func (p *ResolvedPlan) Update(change Change) (model.Config, []model.Field, error
 	mask := change.requestedFields(patch, stored)
 
 	r := p.newResolver(change.InstanceID, t.context, given)
+	r.problems = p.checkSchema(t.valuesToValidate(given, changed), change.Current.Parameters)
 	// A stored key can always be removed, even if the plan does not offer it.
-	nullProblems := p.checkNulls(patch, stored.has)
-	r.problems = slices.Concat(p.checkSchema(t.valuesToValidate(given, changed), stored), nullProblems)
+	r.problems = append(r.problems, p.checkNulls(patch, stored.has)...)
 	r.before = &change.Current.Spec
 	if err := json.Unmarshal(encode(r.before), &r.spec); err != nil { // a deep copy
 		return model.Config{}, nil, err

@@ -15,15 +15,15 @@ const maxParameters = 64 << 10
 
 // parseRequested is parseValues for a request. Stored parameters may be larger than it allows.
 func parseRequested(parameters json.RawMessage) (Values, error) {
-	values, err := parseValues(parameters)
-	if err != nil {
-		return nil, err
+	// Marshal drops white space and escapes as storage does. It fails on what parseValues will refuse.
+	if compact, err := json.Marshal(parameters); err == nil {
+		parameters = compact
 	}
-	if size := len(encode(values)); size > maxParameters {
-		message := fmt.Sprintf("the parameters are %d bytes of JSON; the limit is %d", size, maxParameters)
+	if len(parameters) > maxParameters {
+		message := fmt.Sprintf("the parameters are %d bytes of JSON; the limit is %d", len(parameters), maxParameters)
 		return nil, &ParameterError{Code: InvalidParameters, Message: message}
 	}
-	return values, nil
+	return parseValues(parameters)
 }
 
 // parseValues splits parameters, which may be absent.

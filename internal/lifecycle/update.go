@@ -136,13 +136,12 @@ func (s *Service) alreadyApplied(instance *model.Instance, op model.Operation, l
 }
 
 func sameConfig(a, b model.Config) bool {
-	if !catalog.SameParameters(a.Parameters, b.Parameters) {
-		return false
-	}
+	parametersA, parametersB := a.Parameters, b.Parameters
 	a.Parameters, b.Parameters = nil, nil
 	first, errA := json.Marshal(a)
 	second, errB := json.Marshal(b)
-	return errA == nil && errB == nil && bytes.Equal(first, second)
+	// The parameters come last, because comparing them costs the most.
+	return errA == nil && errB == nil && bytes.Equal(first, second) && catalog.SameParameters(parametersA, parametersB)
 }
 
 // changesOnlyProtection reports whether an update changes deletion protection and nothing else. Such an update

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
@@ -24,14 +25,15 @@ func (d *Document) Check(encoded json.RawMessage) Problems { return d.CheckUpdat
 
 // CheckUpdate is Check for a value that replaces a stored one. A map that stays as it is may exceed its limit.
 func (d *Document) CheckUpdate(encoded, stored json.RawMessage) Problems {
-	var value, storedValue any
+	var value any
 	if err := json.Unmarshal(encoded, &value); err != nil {
 		return Problems{{Code: Invalid, Message: "with a number that is too large"}}
 	}
-	_ = json.Unmarshal(stored, &storedValue) // it stays nil if nothing is stored
-
-	var sizes sizeCheck
-	value = sizes.walk(d.Schema, nil, value, storedValue)
+	sizes := sizeCheck{stored: sync.OnceValue(func() (decoded any) {
+		_ = json.Unmarshal(stored, &decoded) // it stays nil if nothing is stored
+		return decoded
+	})}
+	value = sizes.walk(d.Schema, nil, value)
 	found := sizes.repeats
 	if failure, ok := errors.AsType[*jsonschema.ValidationError](d.compiled.Validate(value)); ok {
 		found = flatten(failure, found)

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,9 @@ const (
 	maxQuoted    = 64
 	maxErrorText = 9000
 )
+
+// maxCompared is how many candidates a typo is compared with in full.
+const maxCompared = 100
 
 // MaxProblems is how many problems are reported before a check stops.
 const MaxProblems = 10
@@ -175,10 +179,7 @@ func nearest(word string, candidates []string) (best string) {
 	}
 	typed := []rune(strings.ToLower(word))
 	least := max(2, len(typed)/3) + 1
-	for _, candidate := range candidates {
-		if leastDistance(typed, candidate) >= least {
-			continue
-		}
+	for _, candidate := range shortlist(typed, candidates) {
 		lower := []rune(strings.ToLower(candidate))
 		distance := levenshtein.DistanceForStrings(typed, lower, levenshtein.DefaultOptionsWithSub)
 		if distance < least && distance < len(typed) {
@@ -188,8 +189,25 @@ func nearest(word string, candidates []string) (best string) {
 	return best
 }
 
+// shortlist returns the maxCompared candidates whose characters are most like the typed ones.
+func shortlist(typed []rune, candidates []string) []string {
+	if len(candidates) <= maxCompared {
+		return candidates
+	}
+	byBound := map[int][]string{}
+	for _, candidate := range candidates {
+		bound := leastDistance(typed, candidate)
+		byBound[bound] = append(byBound[bound], candidate)
+	}
+	var sorted []string
+	for _, bound := range slices.Sorted(maps.Keys(byBound)) {
+		sorted = append(sorted, byBound[bound]...)
+	}
+	return sorted[:maxCompared]
+}
+
 // leastDistance is a cheap lower bound of the edit distance: each character that one word has and the other
-// lacks needs an edit. It spares most of a long list of candidates the full comparison.
+// lacks needs an edit.
 func leastDistance(typed []rune, candidate string) int {
 	var unmatched [128]uint8 // characters that share a slot only lower the bound
 	for _, character := range typed {

@@ -15,6 +15,8 @@ import (
 // sizeCheck checks the sizes of lists, maps and strings before the validator runs, because the validator goes on
 // into a value that is too large. It also finds repeats in lists, which the validator does by comparing every pair.
 type sizeCheck struct {
+	// stored decodes the document that an update replaces. Few requests need it.
+	stored  func() any
 	repeats []violation
 	// replaced counts the values that were too large.
 	replaced int
@@ -29,31 +31,24 @@ func dropSizeChecks(s *Schema) {
 	s.MaxProperties = 0
 }
 
-// walk returns value with tooLarge in place of each part that is too large. Stored is what an update would replace
-// at this path, or nil.
-func (c *sizeCheck) walk(s *Schema, path []string, value, stored any) any {
+// walk returns value with tooLarge in place of each part that is too large.
+func (c *sizeCheck) walk(s *Schema, path []string, value any) any {
 	if s == nil || s.Verbatim != nil {
 		return value
 	}
-	if excess := s.excess(value, stored); excess != nil {
+	if excess := c.excess(s, path, value); excess != nil {
 		c.replaced++
 		return tooLarge{excess}
 	}
 	switch value := value.(type) {
 	case map[string]any:
-		storedObject, _ := stored.(map[string]any)
 		for key, inner := range value {
-			value[key] = c.walk(cmp.Or(s.Properties[key], s.Values), append(path, key), inner, storedObject[key])
+			value[key] = c.walk(cmp.Or(s.Properties[key], s.Values), append(path, key), inner)
 		}
 	case []any:
-		storedList, _ := stored.([]any)
 		replacedBefore := c.replaced
 		for i, item := range value {
-			var storedItem any
-			if i < len(storedList) {
-				storedItem = storedList[i]
-			}
-			value[i] = c.walk(s.Items, append(path, strconv.Itoa(i)), item, storedItem)
+			value[i] = c.walk(s.Items, append(path, strconv.Itoa(i)), item)
 		}
 		if s.UniqueItems && c.replaced == replacedBefore {
 			c.findRepeat(path, value)
@@ -64,7 +59,7 @@ func (c *sizeCheck) walk(s *Schema, path []string, value, stored any) any {
 
 // excess returns the limit that a value is beyond, or nil. A map that is stored already may be of any size,
 // since earlier releases had no limit on maps.
-func (s *Schema) excess(value, stored any) jsonschema.ErrorKind {
+func (c *sizeCheck) excess(s *Schema, path []string, value any) jsonschema.ErrorKind {
 	switch value := value.(type) {
 	case string:
 		length := utf8.RuneCountInString(value)
@@ -76,11 +71,24 @@ func (s *Schema) excess(value, stored any) jsonschema.ErrorKind {
 			return &kind.MaxItems{Got: len(value), Want: s.MaxItems}
 		}
 	case map[string]any:
-		if s.MaxProperties > 0 && len(value) > s.MaxProperties && !reflect.DeepEqual(value, stored) {
+		if s.MaxProperties > 0 && len(value) > s.MaxProperties && !reflect.DeepEqual(value, valueAt(c.stored(), path)) {
 			return &kind.MaxProperties{Got: len(value), Want: s.MaxProperties}
 		}
 	}
 	return nil
+}
+
+// valueAt returns the part of decoded JSON that a path leads to, or nil.
+func valueAt(value any, path []string) any {
+	for _, step := range path {
+		object, _ := value.(map[string]any)
+		list, _ := value.([]any)
+		value = object[step]
+		if i, err := strconv.ParseUint(step, 10, 31); err == nil && int(i) < len(list) {
+			value = list[i]
+		}
+	}
+	return value
 }
 
 func (c *sizeCheck) findRepeat(path []string, items []any) {
