@@ -18,10 +18,6 @@ import (
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
-func refusalReason(reply harness.Reply) model.Reason {
-	return model.Reason(reply.Header.Get("X-Trellis-Reason"))
-}
-
 func rowsIn(t *testing.T, w *harness.World, table string) int {
 	return len(harness.Column(t, harness.OpenDatabase(t, w.Config.DatabaseURL), "SELECT 1 FROM "+table))
 }
@@ -44,7 +40,7 @@ func TestFortyHugeListsAtOnceAreAllRefusedAndLeaveNoRow(t *testing.T) {
 	parameters := `{"oidc":{"list":[` + cost.Join(87_000, "{}") + `]}}`
 	for _, reply := range harness.AtOnce(40, func(i int) harness.Reply { return w.Put(fmt.Sprint(w.ID, i), "aws", parameters) }) {
 		assert.Equal(t, http.StatusBadRequest, reply.Status)
-		assert.Equal(t, model.RefusedInvalidRequest, refusalReason(reply))
+		assert.Equal(t, model.RefusedInvalidRequest, reply.Reason())
 	}
 	assert.Zero(t, rowsIn(t, w, "instances")+rowsIn(t, w, "operations")+rowsIn(t, w, "events"))
 }
@@ -73,7 +69,7 @@ func TestBindsToAHibernatedClusterLeaveNoRow(t *testing.T) {
 	for range 750 {
 		reply := w.Bind(w.ID, "b", "")
 		require.Equal(t, http.StatusUnprocessableEntity, reply.Status)
-		require.Equal(t, model.RefusedClusterHibernated, refusalReason(reply))
+		require.Equal(t, model.RefusedClusterHibernated, reply.Reason())
 	}
 	assert.Zero(t, rowsIn(t, w, "bindings")+rowsIn(t, w, "events"))
 }
@@ -90,13 +86,13 @@ func TestFailedBindsCannotPileUpAndTheirCauseIsClipped(t *testing.T) {
 		reply := w.Bind(w.ID, fmt.Sprint(i%7), "")
 		require.Equal(t, http.StatusServiceUnavailable, reply.Status)
 		assert.Less(t, len(reply.Description), 1200)
-		reasons = append(reasons, refusalReason(reply))
+		reasons = append(reasons, reply.Reason())
 	}
 	assert.Equal(t, []model.Reason{model.RefusedClusterUnreachable, model.RefusedRevocationsPending}, slices.Compact(reasons))
 	assert.Equal(t, 100, rowsIn(t, w, "bindings"))
 
 	lift()
-	age(t, w)
+	expireBindings(t, w)
 	harness.Until(t, "binding works again", func() bool { return w.Bind(w.ID, "b", "").Status == http.StatusCreated })
 }
 
@@ -109,7 +105,7 @@ func TestUnboundBindingsCannotPileUpWhileNoWorkerRemovesThem(t *testing.T) {
 		w.Bound(w.ID, "b", "")
 		require.Equal(t, http.StatusOK, w.Unbind(w.ID, "b").Status)
 	}
-	assert.Equal(t, model.RefusedRevocationsPending, refusalReason(w.Bind(w.ID, "b", "")))
+	assert.Equal(t, model.RefusedRevocationsPending, w.Bind(w.ID, "b", "").Reason())
 	assert.Equal(t, 100, rowsIn(t, w, "bindings"))
 }
 
@@ -146,12 +142,12 @@ func TestNoReplyEchoesALongTextOfTheRequest(t *testing.T) {
 	request.Header.Set("X-Broker-API-Request-Identity", long)
 	assert.Equal(t, long[:255], w.Send(request).Header.Get("X-Broker-API-Request-Identity"))
 
-	for _, refused := range []string{
+	for _, message := range []string{
 		w.PatchWith(w.ID, `"maintenance_info":{"version":"`+long+`"}`).Description,
-		refusal(w.Admin().Runtime(t.Context(), long)),
+		refused(w.Admin().Runtime(t.Context(), long))(t, http.StatusNotFound, model.RefusedInstanceNotFound),
 	} {
-		assert.NotEmpty(t, refused)
-		assert.Less(t, len(refused), 10_000)
+		assert.NotEmpty(t, message)
+		assert.Less(t, len(message), 10_000)
 	}
 }
 
@@ -160,12 +156,14 @@ func TestTheAdminAPIRefusesWhatIsBeyondItsLimits(t *testing.T) {
 	long := strings.Repeat("x", 1025)
 	preview := func(request adminapi.PreviewRequest) string {
 		request.Plan = "aws"
-		return refusal(w.Admin().PreviewProvision(t.Context(), request))
+		return refused(w.Admin().PreviewProvision(t.Context(), request))(t, http.StatusBadRequest, model.RefusedInvalidRequest)
 	}
-	assert.Regexp(t, "^400 .*the limit is 1024", preview(adminapi.PreviewRequest{InstanceID: long}))
-	assert.Regexp(t, "^400 .*5000 JSON values", preview(adminapi.PreviewRequest{Parameters: []byte(poolWithLabels(6000))}))
-	assert.Regexp(t, "^400 .*the limit is 1024", refusal(w.Admin().Events(t.Context(), adminapi.EventsParams{Runtime: long})))
+	assert.Contains(t, preview(adminapi.PreviewRequest{InstanceID: long}), "the limit is 1024")
+	assert.Contains(t, preview(adminapi.PreviewRequest{Parameters: []byte(poolWithLabels(6000))}), "5000 JSON values")
+	events := refused(w.Admin().Events(t.Context(), adminapi.EventsParams{Runtime: long}))
+	assert.Contains(t, events(t, http.StatusBadRequest, model.RefusedInvalidRequest), "the limit is 1024")
 
 	annotated := cost.Pools(1, `"annotations":{"a":"`+long+`"}`)
-	assert.Equal(t, "no refusal: <nil>", preview(adminapi.PreviewRequest{Parameters: []byte(annotated)}))
+	_, err := w.Admin().PreviewProvision(t.Context(), adminapi.PreviewRequest{Plan: "aws", Parameters: []byte(annotated)})
+	assert.NoError(t, err, "parameters have their own limits")
 }
