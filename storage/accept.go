@@ -23,7 +23,7 @@ func (tx *Tx) Prospect(ctx context.Context, instanceID, tenant string) (used, li
 	return used, limited, err
 }
 
-// Accept is CreateInstance, CreateOperation and Wake in one statement.
+// Accept is CreateInstance, CreateOperation and Enqueue in one statement.
 func (tx *Tx) Accept(ctx context.Context, instance *model.Instance, op *model.Operation, timeout time.Duration) error {
 	instance.Refresh(tx.Now)
 	return tx.insert(ctx, instance, op, &lease{RuntimeID: instance.RuntimeID, Woken: true, WokenAt: &tx.Now, DueAt: new(tx.Now.Add(timeout))})

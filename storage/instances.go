@@ -62,6 +62,36 @@ func (q queries) Instances(ctx context.Context, page Page) ([]*model.Instance, e
 	return findInstances(query.Order("runtime_id").Limit(page.Size))
 }
 
+// EachInstance calls visit with each instance of a page. It holds one in memory at a time, and leaves out the
+// parameters. Visit must not use the database.
+func (tx *Tx) EachInstance(ctx context.Context, page Page, visit func(*model.Instance)) error {
+	query, err := tx.filtered(ctx, page)
+	if err != nil {
+		return err
+	}
+	rows, err := query.Model(&model.Instance{}).Omit("parameters").Order("runtime_id").Limit(page.Size).Rows()
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		instance := &model.Instance{}
+		if err := tx.db.ScanRows(rows, instance); err != nil {
+			return err
+		}
+		instance.UpgradeStatus()
+		visit(instance)
+	}
+	return rows.Err()
+}
+
+// RetryingRuntimes returns the runtimes with a step that is retried in the background, tombstones included.
+func (tx *Tx) RetryingRuntimes() ([]string, error) {
+	var ids []string
+	err := tx.db.Model(&model.Instance{}).Where(troubled).Where("owed <> ''").Pluck("runtime_id", &ids).Error
+	return ids, err
+}
+
 // Troubled returns up to limit troubled instances, tombstones included. Those with the newest
 // operations come first.
 func (q queries) Troubled(ctx context.Context, limit int) ([]*model.Instance, error) {
@@ -95,10 +125,10 @@ func (tx *Tx) SaveInstance(instance *model.Instance) error {
 	return tx.db.Select("*").Updates(instance).Error
 }
 
-// SaveState is SaveInstance for a change that leaves the configuration and the status's details alone.
+// SaveState is SaveInstance for a change that leaves the configuration alone.
 func (tx *Tx) SaveState(instance *model.Instance) error {
 	instance.Refresh(tx.Now)
-	return tx.db.Select("state", "conditions", "last_error", "trouble", "replaced", "latest_operation_id", "platform_operation_id",
+	return tx.db.Select("state", "conditions", "last_error", "notes", "trouble", "owed", "replaced", "latest_operation_id", "platform_operation_id",
 		"renewal_asked_at", "retries", "awaits_pool", "next_tenant", "next_plan_id",
 		"suspended", "trial", "expired", "expires_at", "deletes_at").Updates(instance).Error
 }

@@ -6,14 +6,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"gorm.io/gorm"
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
 // ErrLeaseLost means that another worker has taken the runtime over.
 var ErrLeaseLost = errors.New("another worker has taken over the runtime's lease")
 
 // lease says who works on a runtime, and when it next needs a worker. DueAt is always set while there
-// is work to do, so WakeDue finds a runtime whose job or worker has been lost.
+// is work to do, so EnqueueDue finds a runtime whose job or worker has been lost.
 type lease struct {
 	RuntimeID string `gorm:"primaryKey"`
 	// Token fences the holder's writes; it is empty when nobody holds the lease.
@@ -28,70 +28,50 @@ type lease struct {
 // Lease is the right to work on one runtime.
 type Lease struct {
 	runtimeID, token string
-	// pauseTotal is how long all work had been paused when the lease was taken.
-	pauseTotal time.Duration
-	paused     atomic.Bool
+	pauseTotal       time.Duration
+	allowed          atomic.Int32
 }
 
-// PauseTotal returns how long all work had been paused, in all, when the lease was taken.
+// PauseTotal returns the length of all pauses and database outages up to when the lease was taken.
 func (l *Lease) PauseTotal() time.Duration { return l.pauseTotal }
 
-// Paused reports whether all work was paused when the lease was last renewed.
-func (l *Lease) Paused() bool { return l.paused.Load() }
+// Allowed returns what work was allowed when the lease was last renewed.
+func (l *Lease) Allowed() AllowedWork { return AllowedWork(l.allowed.Load()) }
 
-// Wake marks runtimes as needing a worker, and returns those that were not marked already. If no
-// worker takes the lease within timeout, WakeDue returns the runtime again.
-func (tx *Tx) Wake(runtimeIDs []string, timeout time.Duration) ([]string, error) {
-	// Locking in one order keeps two replicas that wake the same runtimes from deadlocking.
-	unmarked := tx.forUpdate().Where("runtime_id IN ? AND NOT woken", runtimeIDs).Order("runtime_id")
-	return tx.wake(unmarked, timeout)
-}
+// Paused reports whether work was paused when the lease was last renewed.
+func (l *Lease) Paused() bool { return l.Allowed() != AllWork }
 
-// WakeDue is Wake for up to limit runtimes that are due. A runtime that is marked already is returned
-// only if its worker has died, or if again is true.
-func (tx *Tx) WakeDue(limit int, timeout time.Duration, again bool) ([]string, error) {
-	due := tx.forUpdateSkipLocked().Where("due_at <= ? AND (NOT woken OR token <> '' OR ?) AND "+working, tx.Now, again).Order("due_at").Limit(limit)
-	return tx.wake(due, timeout)
-}
-
-func (tx *Tx) wake(which *gorm.DB, timeout time.Duration) ([]string, error) {
-	var woken []string
-	// A held lease falls due when it runs out, and no later.
-	err := tx.db.Raw(`
-		WITH chosen AS MATERIALIZED (?)
-		UPDATE leases SET woken = TRUE, due_at = CASE WHEN held_until > ? THEN held_until ELSE ? END,
-			woken_at = CASE WHEN woken THEN woken_at ELSE ? END
-		WHERE runtime_id IN (SELECT runtime_id FROM chosen) RETURNING runtime_id`,
-		which.Model(&lease{}).Select("runtime_id"), tx.Now, tx.Now.Add(timeout), tx.Now).Scan(&woken).Error
-	return woken, err
-}
-
-// Acquire takes the lease of a runtime that Wake has marked. It returns nil in four cases:
+// Acquire takes the lease of a runtime that Enqueue has marked. It returns nil in four cases:
 //   - the runtime is not marked;
 //   - another worker holds the lease, and will enqueue the runtime again when it is done;
-//   - work is paused;
+//   - work is paused, and the pause spares nothing;
 //   - a newer release has migrated the database, and does the work from then on.
 func (tx *Tx) Acquire(runtimeID string, duration time.Duration) (*Lease, error) {
 	token, until := rand.Text(), tx.Now.Add(duration)
-	var totals []int64
+	var rows []struct {
+		Total   time.Duration
+		Allowed int32
+	}
 	err := tx.db.Raw(`
 		UPDATE leases SET token = ?, held_until = ?, due_at = ?, woken = FALSE
-		WHERE runtime_id = ? AND woken AND (held_until IS NULL OR held_until <= ?) AND `+working+`
+		WHERE runtime_id = ? AND woken AND (held_until IS NULL OR held_until <= ?) AND `+allowedWork+` <> ?
 			AND NOT EXISTS (SELECT 1 FROM schema_versions WHERE version_id > ?)
-		RETURNING (SELECT total FROM pause)`,
-		token, until, until, runtimeID, tx.Now, tx.schema).Scan(&totals).Error
-	if err != nil || len(totals) == 0 {
+		RETURNING (SELECT ? FROM pause) AS total, `+allowedWork+` AS allowed`,
+		token, until, until, runtimeID, tx.Now, NoWork, tx.schema, tx.totalWithGap()).Scan(&rows).Error
+	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
-	return &Lease{runtimeID: runtimeID, token: token, pauseTotal: time.Duration(totals[0])}, nil
+	held := &Lease{runtimeID: runtimeID, token: token, pauseTotal: rows[0].Total}
+	held.allowed.Store(rows[0].Allowed)
+	return held, nil
 }
 
 // Renew extends a lease. It returns ErrLeaseLost, and so fails the transaction, if another worker
 // has taken over.
 func (tx *Tx) Renew(held *Lease, duration time.Duration) error {
 	until := tx.Now.Add(duration)
-	var rows []bool
-	err := tx.db.Raw(`UPDATE leases SET held_until = ?, due_at = ? WHERE runtime_id = ? AND token = ? RETURNING `+working,
+	var rows []int32
+	err := tx.db.Raw(`UPDATE leases SET held_until = ?, due_at = ? WHERE runtime_id = ? AND token = ? RETURNING `+allowedWork,
 		until, until, held.runtimeID, held.token).Scan(&rows).Error
 	if err != nil {
 		return err
@@ -99,30 +79,57 @@ func (tx *Tx) Renew(held *Lease, duration time.Duration) error {
 	if len(rows) == 0 {
 		return ErrLeaseLost
 	}
-	held.paused.Store(!rows[0])
+	held.allowed.Store(rows[0])
 	return nil
 }
 
-// Release gives a lease up until due, or for good if due is zero. It reports whether the runtime
-// was woken meanwhile, and so needs another job.
-func (tx *Tx) Release(held *Lease, due time.Time) (woken bool, err error) {
-	var dueAt *time.Time
-	if !due.IsZero() {
-		dueAt = new(due.UTC())
+// Timers says when a runtime next needs a worker. A zero time means never.
+type Timers struct {
+	// At DueAt, the runtime is enqueued with Class.
+	DueAt time.Time
+	Class model.WorkClass
+	// At UrgentAt, or when a watch event arrives, it moves up to UrgentClass.
+	UrgentAt    time.Time
+	UrgentClass model.WorkClass
+	// EssentialAt replaces DueAt during a pause that spares essential work.
+	EssentialAt time.Time
+}
+
+// Requeue gives a lease up, and sets the runtime's timers. If the runtime was marked while the lease was
+// held, it is returned, since it needs another job.
+func (tx *Tx) Requeue(held *Lease, next Timers) ([]Queued, error) {
+	var rows []struct {
+		Queued
+		Woken bool
 	}
-	var rows []bool
-	err = tx.db.Raw(`
-		UPDATE leases SET token = '', held_until = NULL, due_at = CASE WHEN woken THEN due_at ELSE ? END
-		WHERE runtime_id = ? AND token = ? RETURNING woken`, dueAt, held.runtimeID, held.token).Scan(&rows).Error
-	if err != nil {
-		return false, err
+	err := tx.db.Raw(`
+		UPDATE leases SET token = '', held_until = NULL, urgent_at = ?, essential_at = ?,
+			due_at = CASE WHEN woken THEN due_at ELSE ? END,
+			class = CASE WHEN woken THEN class ELSE ? END,
+			urgent_class = CASE WHEN woken AND class < ? THEN class ELSE ? END
+		WHERE runtime_id = ? AND token = ? RETURNING runtime_id, woken, class, `+tenantOfLease,
+		nullable(next.UrgentAt), nullable(next.EssentialAt), nullable(next.DueAt), next.Class, next.UrgentClass, next.UrgentClass,
+		held.runtimeID, held.token).Scan(&rows).Error
+	switch {
+	case err != nil:
+		return nil, err
+	case len(rows) == 0:
+		return nil, ErrLeaseLost
+	case rows[0].Woken:
+		return []Queued{rows[0].Queued}, nil
 	}
-	if len(rows) == 0 {
-		return false, ErrLeaseLost
+	return nil, nil
+}
+
+func nullable(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
 	}
-	return rows[0], nil
+	return new(t.UTC())
 }
 
 func (tx *Tx) breakLeases() error {
-	return tx.db.Exec(`UPDATE leases SET token = '', held_until = NULL, due_at = ? WHERE woken OR token <> ''`, tx.Now).Error
+	return tx.db.Exec(`
+		UPDATE leases SET token = '', held_until = NULL, due_at = ?, essential_at = ?
+		WHERE due_at IS NOT NULL AND (woken OR token <> '')`, tx.Now, tx.Now).Error
 }

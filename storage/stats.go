@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"gorm.io/gorm"
+
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -12,7 +14,7 @@ import (
 func (s *Store) FleetStats(ctx context.Context) (stats model.FleetStats, err error) {
 	err = s.Transact(ctx, func(tx *Tx) error {
 		stats = model.FleetStats{At: tx.Now, PendingRetries: map[string]int{}, Rollouts: map[model.RolloutState]int{}}
-		for _, count := range []func(*model.FleetStats) error{tx.countRuntimes, tx.countPendingRetries, tx.findSoonestExpiry, tx.measureQueue, tx.countRollouts} {
+		for _, count := range []func(*model.FleetStats) error{tx.countRuntimes, tx.countPendingRetries, tx.findSoonestExpiry, tx.measureQueues, tx.countRollouts} {
 			if err := count(&stats); err != nil {
 				return err
 			}
@@ -63,32 +65,56 @@ func (tx *Tx) countRollouts(stats *model.FleetStats) error {
 }
 
 func (tx *Tx) findSoonestExpiry(stats *model.FleetStats) (err error) {
-	stats.SoonestExpiry, err = tx.earliest("instances", "kubeconfig_expires_at", "deleted_at IS NULL")
+	stats.SoonestExpiry, err = earliest(tx.db.Table("instances").Where("deleted_at IS NULL"), "kubeconfig_expires_at")
 	return err
 }
 
-func (tx *Tx) measureQueue(stats *model.FleetStats) error {
-	const waiting = "token = '' AND due_at IS NOT NULL AND (woken OR due_at <= ?)"
-	if err := tx.db.Model(&lease{}).Where(waiting, tx.Now).Count(&stats.Queued).Error; err != nil {
+func (tx *Tx) measureQueues(stats *model.FleetStats) error {
+	var rows []struct {
+		Class model.WorkClass
+		Depth int64
+	}
+	err := tx.db.Raw(`
+		SELECT class, count(*) AS depth FROM leases
+		WHERE token = '' AND due_at IS NOT NULL AND (woken OR due_at <= ?) GROUP BY class`, tx.Now).Scan(&rows).Error
+	if err != nil {
 		return err
 	}
-	// A runtime waits from when it was woken, or from when it fell due with no replica there to wake it.
-	for column, condition := range map[string]string{"woken_at": "woken AND token = ''", "due_at": "NOT woken"} {
-		since, err := tx.earliest("leases", column, condition)
+	stats.Queues = map[model.Queue]model.QueueStats{}
+	for _, row := range rows {
+		age, err := tx.oldestAge(row.Class)
 		if err != nil {
 			return err
 		}
-		if !since.IsZero() {
-			stats.QueueAge = max(stats.QueueAge, tx.Now.Sub(since))
-		}
+		queue := stats.Queues[row.Class.Queue()]
+		queue.Depth += row.Depth
+		queue.OldestAge = max(queue.OldestAge, age)
+		stats.Queues[row.Class.Queue()] = queue
+		stats.Queued += row.Depth
+		stats.QueueAge = max(stats.QueueAge, age)
 	}
 	return nil
 }
 
+// oldestAge returns the longest that a runtime of a class has waited for a worker. It waits from when it was
+// enqueued, or from when it fell due with no replica there to enqueue it.
+func (tx *Tx) oldestAge(class model.WorkClass) (age time.Duration, err error) {
+	for column, condition := range map[string]string{"woken_at": "woken AND token = ''", "due_at": "NOT woken"} {
+		since, err := earliest(tx.db.Table("leases").Where("due_at IS NOT NULL AND class = ?", class).Where(condition), column)
+		if err != nil {
+			return 0, err
+		}
+		if !since.IsZero() {
+			age = max(age, tx.Now.Sub(since))
+		}
+	}
+	return age, nil
+}
+
 // earliest stands in for min(), whose result SQLite's driver does not know to be a time.
-func (tx *Tx) earliest(table, column, condition string) (time.Time, error) {
+func earliest(rows *gorm.DB, column string) (time.Time, error) {
 	var times []time.Time
-	err := tx.db.Table(table).Where(condition).Where(column+" IS NOT NULL").Order(column).Limit(1).Pluck(column, &times).Error
+	err := rows.Where(column+" IS NOT NULL").Order(column).Limit(1).Pluck(column, &times).Error
 	if err != nil || len(times) == 0 {
 		return time.Time{}, err
 	}

@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivermigrate"
@@ -39,6 +40,8 @@ type Store struct {
 	closers []func() error
 	polls   lookup[polled]
 	fetches lookup[*model.Instance]
+	// clockOffset is how far the database's clock is ahead of this process's, in nanoseconds.
+	clockOffset atomic.Int64
 }
 
 // queries holds the reads that a Store and a Tx both offer.

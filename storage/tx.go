@@ -30,6 +30,7 @@ func (s *Store) Transact(ctx context.Context, work func(*Tx) error) error {
 				return err
 			}
 		}
+		s.clockOffset.Store(int64(time.Until(tx.Now)))
 		tx.Now = tx.Now.UTC().Truncate(time.Microsecond)
 		return work(tx)
 	})
@@ -41,6 +42,9 @@ func (s *Store) Transact(ctx context.Context, work func(*Tx) error) error {
 	}
 	return nil
 }
+
+// Now estimates the database's time without a query, from the offset of its clock in the latest transaction.
+func (s *Store) Now() time.Time { return time.Now().Add(time.Duration(s.clockOffset.Load())).UTC() }
 
 // AfterCommit registers a function to call once the transaction has committed. It is not called after a rollback.
 func (tx *Tx) AfterCommit(callback func()) { tx.committed = append(tx.committed, callback) }

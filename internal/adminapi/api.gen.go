@@ -80,6 +80,14 @@ type Cursor = string
 // Deviation defines model for Deviation.
 type Deviation = shoot.FieldDrift
 
+// DismissRequest defines model for DismissRequest.
+type DismissRequest struct {
+	Step string `json:"step"`
+
+	// Reason At most 500 bytes
+	Reason string `json:"reason"`
+}
+
 // DoctorReport defines model for DoctorReport.
 type DoctorReport = doctor.Report
 
@@ -169,6 +177,9 @@ type FleetSummary struct {
 
 	// GardenOutage Why the garden cannot be reached
 	GardenOutage string `json:"garden_outage,omitempty,omitzero"`
+
+	// ManagementOutage Why the management cluster cannot be reached
+	ManagementOutage string `json:"management_outage,omitempty,omitzero"`
 
 	// Simulated Whether the garden is simulated and creates no clusters
 	Simulated bool `json:"simulated"`
@@ -283,12 +294,24 @@ type OperationState = model.OperationState
 // Origin Who asked for a change; broker if nobody did
 type Origin = model.Origin
 
+// PauseRequest defines model for PauseRequest.
+type PauseRequest struct {
+	// Reason At most 500 bytes
+	Reason string `json:"reason,omitempty,omitzero"`
+
+	// SpareEssentials Keep renewing kubeconfigs, and removing bindings that have ended
+	SpareEssentials bool `json:"spare_essentials,omitempty,omitzero"`
+}
+
 // PauseStatus defines model for PauseStatus.
 type PauseStatus struct {
 	Paused   bool       `json:"paused"`
 	Since    *time.Time `json:"since,omitempty"`
 	PausedBy string     `json:"paused_by,omitempty,omitzero"`
 	Reason   string     `json:"reason,omitempty,omitzero"`
+
+	// SparesEssentials Whether kubeconfigs are still renewed, and bindings that have ended are still removed
+	SparesEssentials bool `json:"spares_essentials,omitempty,omitzero"`
 
 	// DeletionStoppedAt Set while the automatic deletion of trials waits for an operator
 	DeletionStoppedAt *time.Time `json:"deletion_stopped_at,omitempty"`
@@ -1030,6 +1053,17 @@ func (c Client) Runtime(ctx context.Context, instanceID string) (RuntimeStatus, 
 	})
 }
 
+// Dismiss calls POST /v1/runtimes/{instance_id}/dismiss: end the background retries of a skipped step.
+func (c Client) Dismiss(ctx context.Context, instanceID string, body DismissRequest) (RuntimeStatus, error) {
+	return send[RuntimeStatus](ctx, c, call{
+		method:     http.MethodPost,
+		path:       "/v1/runtimes/{instance_id}/dismiss",
+		pathValues: map[string]string{"instance_id": instanceID},
+		body:       body,
+		timeout:    DefaultTimeout,
+	})
+}
+
 // Extend calls POST /v1/runtimes/{instance_id}/extend: give a trial more time.
 func (c Client) Extend(ctx context.Context, instanceID string, body ExtendRequest) (RuntimeStatus, error) {
 	return send[RuntimeStatus](ctx, c, call{
@@ -1165,7 +1199,7 @@ func (c Client) PauseStatus(ctx context.Context) (PauseStatus, error) {
 }
 
 // Pause calls POST /v1/work/pause: pause all work, so that no worker starts a step.
-func (c Client) Pause(ctx context.Context, body ReasonRequest) (PauseStatus, error) {
+func (c Client) Pause(ctx context.Context, body PauseRequest) (PauseStatus, error) {
 	return send[PauseStatus](ctx, c, call{
 		method:  http.MethodPost,
 		path:    "/v1/work/pause",

@@ -139,6 +139,27 @@ paths:
         '409': *conflict
         '422': *unprocessable
         '503': *unavailable
+  /v1/runtimes/{instance_id}/dismiss:
+    parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
+    post:
+      operationId: Dismiss
+      x-role: admin
+      summary: End the background retries of a skipped step
+      description: The step's work stays undone. It runs again only as part of a later operation.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/DismissRequest'}}}
+      responses:
+        '200':
+          description: The runtime
+          content: {application/json: {schema: {$ref: '#/components/schemas/RuntimeStatus'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '409': *conflict
+        '422': *unprocessable
+        '503': *unavailable
   /v1/runtimes/{instance_id}/migrate:
     parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
     post:
@@ -616,9 +637,9 @@ paths:
       operationId: Pause
       x-role: admin
       summary: Pause all work, so that no worker starts a step
-      description: Requests are still accepted. Pausing twice is not an error.
+      description: Requests are still accepted. During a pause, this changes only what the pause spares.
       requestBody:
-        content: {application/json: {schema: {$ref: '#/components/schemas/ReasonRequest'}}}
+        content: {application/json: {schema: {$ref: '#/components/schemas/PauseRequest'}}}
       responses:
         '200':
           description: Whether work is paused
@@ -940,6 +961,7 @@ components:
         error: {type: string}
         since: {type: string, format: date-time}
         failures: {type: integer}
+        retry_at: {type: string, format: date-time, description: When it is tried again at the latest}
     Binding:
       description: A binding, without its credentials.
       type: object
@@ -1127,6 +1149,19 @@ components:
     ReasonRequest:
       type: object
       properties:
+        reason: {type: string, maxLength: 500, description: At most 500 bytes}
+    PauseRequest:
+      type: object
+      properties:
+        reason: {type: string, maxLength: 500, description: At most 500 bytes}
+        spare_essentials:
+          type: boolean
+          description: Keep renewing kubeconfigs, and removing bindings that have ended
+    DismissRequest:
+      type: object
+      required: [step, reason]
+      properties:
+        step: {type: string, maxLength: 100}
         reason: {type: string, maxLength: 500, description: At most 500 bytes}
     ResumeRolloutRequest:
       type: object
@@ -1524,6 +1559,7 @@ components:
           x-go-type: "map[model.RolloutState]int"
         work: {$ref: '#/components/schemas/PauseStatus'}
         garden_outage: {type: string, description: Why the garden cannot be reached}
+        management_outage: {type: string, description: Why the management cluster cannot be reached}
         simulated: {type: boolean, description: Whether the garden is simulated and creates no clusters}
     Count:
       type: object
@@ -1543,6 +1579,9 @@ components:
         since: {type: string, format: date-time, x-go-type-skip-optional-pointer: false}
         paused_by: {type: string}
         reason: {type: string}
+        spares_essentials:
+          type: boolean
+          description: Whether kubeconfigs are still renewed, and bindings that have ended are still removed
         deletion_stopped_at:
           type: string
           format: date-time
@@ -1565,7 +1604,7 @@ components:
           type: string
           enum: [
             bind, unbind, retry, cancel, migrate, repair, renew-kubeconfig, issue-kubeconfig, pause, resume,
-            rotate-keys, move, suspend, reactivate, set-limit, remove-limit, release-account, clean-account,
+            rotate-keys, dismiss, move, suspend, reactivate, set-limit, remove-limit, release-account, clean-account,
             expire-trial, extend-trial, delete-trial, stop-deletion, resume-deletion, rollout]
         origin: {$ref: '#/components/schemas/Origin'}
         requested_by: {type: string}

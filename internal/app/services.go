@@ -25,7 +25,7 @@ func (a *App) makeServices(ctx context.Context) error {
 	}
 	dashboards := lifecycle.Dashboards{PublicURL: a.config.PublicURL, Key: key}
 	accounts := lookup.NewAccounts(a.store, a.deps.Garden, a.catalog)
-	detector := drift.NewDetector(a.deps.Garden, a.deps.Management)
+	detector := drift.NewDetector(a.deps.Garden, a.deps.Management, a.store.Now)
 
 	a.lifecycle = lifecycle.New(lifecycle.Options{
 		Store:      a.store,
@@ -62,6 +62,6 @@ func (a *App) makeServices(ctx context.Context) error {
 		Dashboards: dashboards,
 		Simulated:  a.config.Simulate,
 	})
-	a.meter.Watch(telemetry.Fleet{Stats: a.fleet.Stats, Garden: a.deps.Garden.Outage, Pools: a.fleet.Pools})
+	a.meter.Watch(telemetry.Fleet{Stats: a.fleet.Stats, Garden: a.deps.Garden, Management: a.deps.Management, Pools: a.fleet.Pools})
 	return nil
 }

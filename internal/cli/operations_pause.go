@@ -7,16 +7,19 @@ import (
 )
 
 func pauseCommand() *cobra.Command {
-	var reason string
+	var pause adminapi.PauseRequest
 	command := adminCommand("pause", "Pause all work, so that no worker starts a step", 0,
 		func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
-			work, err := client.Pause(command.Context(), adminapi.ReasonRequest{Reason: reason})
+			work, err := client.Pause(command.Context(), pause)
 			if err != nil {
 				return err
 			}
 			return showPauseStatus(command, format, work)
 		})
-	reasonFlag(command, &reason, "why, for other operators to see")
+	reasonFlag(command, &pause.Reason, "why, for other operators to see")
+	command.Flags().BoolVar(&pause.SpareEssentials, "spare-essentials", false,
+		"keep renewing kubeconfigs, and removing bindings that have ended")
+	commandLineOnly(command, "spare-essentials")
 	return command
 }
 
@@ -71,5 +74,7 @@ func describePause(work adminapi.PauseStatus) string {
 	if work.Since == nil {
 		return "running"
 	}
-	return joined(": ", "paused since "+stamp(*work.Since)+when(work.PausedBy != "", " by "+work.PausedBy), work.Reason)
+	paused := "paused since " + stamp(*work.Since) + when(work.PausedBy != "", " by "+work.PausedBy) +
+		when(work.SparesEssentials, ", except for renewing kubeconfigs and removing bindings")
+	return joined(": ", paused, work.Reason)
 }

@@ -14,7 +14,7 @@ import (
 
 func runtimesCommand() *cobra.Command {
 	return group("runtimes", "Inspect and manage runtimes", listRuntimesCommand(), summaryCommand(), getRuntimeCommand(),
-		kubeconfigCommand(), renewCommand(), repairCommand(), previewCommand(), migrateCommand())
+		kubeconfigCommand(), renewCommand(), repairCommand(), dismissCommand(), previewCommand(), migrateCommand())
 }
 
 var runtimeColumns = []column[adminapi.Runtime]{

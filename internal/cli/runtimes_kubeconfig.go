@@ -84,7 +84,7 @@ func (w *waiter) renewal(
 			return "", true, nil
 		case now.State == model.PhaseDeleted:
 			return "", false, errors.New("the runtime has been deleted")
-		case skipped.Failures > skippedRenewal(before).Failures:
+		case skipped.Failures > 0 && skipped.Failures != skippedRenewal(before).Failures:
 			return "", false, fmt.Errorf("it has failed, and will be tried again: %s", skipped.Error)
 		}
 		work, err := client.PauseStatus(ctx)

@@ -27,14 +27,16 @@ func summaryCommand() *cobra.Command {
 			return err
 		})
 	watchFlag(command, &watching, "show it again whenever it changes")
-	checkFlag(command, &check, "a runtime needs attention or waits for an account, the garden is unreachable, "+
+	checkFlag(command, &check, "a runtime needs attention or waits for an account, the garden or the "+
+		"management cluster is unreachable, "+
 		"work is paused, a rollout has halted or automatic deletion has stopped")
 	command.MarkFlagsMutuallyExclusive("watch", "check")
 	return command
 }
 
 func needsAttention(summary adminapi.FleetSummary) bool {
-	return summary.Troubled > 0 || len(summary.Attention) > 0 || summary.GardenOutage != "" || summary.Work.Paused ||
+	return summary.Troubled > 0 || len(summary.Attention) > 0 || summary.GardenOutage != "" ||
+		summary.ManagementOutage != "" || summary.Work.Paused ||
 		summary.Work.DeletionStoppedAt != nil || summary.Rollouts[model.RolloutHalted] > 0 ||
 		slices.ContainsFunc(summary.Pools, func(p accountpool.Summary) bool { return p.Waiting > 0 })
 }
@@ -47,6 +49,7 @@ func drawFleet(t table, summary adminapi.FleetSummary) {
 	t.field("Trials", deletionStoppedNotice(summary.Work))
 	drawRolloutsAndPools(t, summary)
 	t.field("Garden", joined("; ", summary.GardenOutage, when(summary.Simulated, "simulated, and makes no clusters")))
+	t.field("Management cluster", summary.ManagementOutage)
 	t.field("States", describeCounts(summary.States))
 	t.field("Plans", describeCounts(summary.Plans))
 	t.field("Regions", describeCounts(summary.Regions))

@@ -191,7 +191,7 @@ func TestBannersTellOfAPauseAndAnOutage(t *testing.T) {
 	v, path := admin(w), "/runtimes/"+w.Provision(w.ID, "aws", "").RuntimeID
 	assert.NotRegexp(t, "paused|wait for the garden|garden is simulated\\.</strong>", v.page(path))
 
-	_, err := w.Admin().Pause(t.Context(), adminapi.ReasonRequest{Reason: "upgrading the garden"})
+	_, err := w.Admin().Pause(t.Context(), adminapi.PauseRequest{Reason: "upgrading the garden"})
 	require.NoError(t, err)
 	w.GardenProxy.Down()
 	harness.Until(t, "the outage shows", func() bool { return strings.Contains(v.page("/"), "Operations wait for the garden") })

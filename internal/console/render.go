@@ -43,10 +43,10 @@ type layout struct {
 	Simulated bool
 
 	// These are set only for someone who is signed in.
-	Session      *session
-	Sections     []section
-	Work         adminapi.PauseStatus
-	GardenOutage string
+	Session                        *session
+	Sections                       []section
+	Work                           adminapi.PauseStatus
+	GardenOutage, ManagementOutage string
 }
 
 // Admin reports whether to offer changes.
@@ -62,6 +62,9 @@ func (c *console) layout(r request, title string) layout {
 	f.Work, _ = c.Fleet.PauseStatus(r.Context()) // if the database is down, the page's content says so
 	if outage := c.Fleet.GardenOutage(); outage != nil {
 		f.GardenOutage = outage.Error()
+	}
+	if outage := c.Fleet.ManagementOutage(); outage != nil {
+		f.ManagementOutage = outage.Error()
 	}
 	return f
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/clients/kube"
@@ -32,7 +33,7 @@ func (c Checker) garden(ctx context.Context) (identity string, checks []Check) {
 		c.Garden.Expect(identity)
 	}
 	return identity, []Check{
-		passed(access, "%s is garden %q", c.Garden.Server(), identity),
+		unlessExpiring(passed(access, "%s is garden %q", c.Garden.Server(), identity), c.Garden.CredentialsExpiry()),
 		c.project(ctx),
 		c.rights(ctx, "garden rights", gardenChart, c.ProjectNamespace, c.Garden.May),
 		c.profiles(ctx),
@@ -41,7 +42,11 @@ func (c Checker) garden(ctx context.Context) (identity string, checks []Check) {
 
 func (c Checker) project(ctx context.Context) Check {
 	const name = "garden project"
-	if err := c.Garden.CheckProject(ctx); err != nil {
+	err := c.Garden.CheckProject(ctx)
+	if kube.Unavailable(err) {
+		return failed(name, err, "check that Gardener's API server is up; operations wait until it is")
+	}
+	if err != nil {
 		return failed(name, err, "set --project, and --project-namespace unless it is garden-PROJECT, "+
 			"to a project that this kubeconfig works in")
 	}
@@ -83,6 +88,7 @@ func (c Checker) management(ctx context.Context) []Check {
 	}
 	err := c.Management.Check(ctx)
 	check := passed(name, "%s takes Secrets in namespace %s", c.Management.Server(), c.SecretNamespace)
+	check = unlessExpiring(check, c.Management.CredentialsExpiry())
 	if err != nil {
 		check = failed(name, err, "check that the cluster is up, that --secret-namespace exists in it, "+
 			"and that the broker has the role trellis-secrets there")
@@ -91,4 +97,16 @@ func (c Checker) management(ctx context.Context) []Check {
 		return []Check{check, skipped(rights, "that cluster")}
 	}
 	return []Check{check, c.rights(ctx, rights, brokerChart, c.SecretNamespace, c.Management.May)}
+}
+
+// expiryNotice is how long before the broker's credentials expire the doctor warns, as the alert does.
+const expiryNotice = 7 * 24 * time.Hour
+
+// unlessExpiring turns a check that has passed into a warning if the credentials that it used expire soon.
+func unlessExpiring(check Check, expiry time.Time) Check {
+	if expiry.IsZero() || time.Until(expiry) > expiryNotice {
+		return check
+	}
+	return warning(check.Name, check.Detail+", but the broker's credentials expire at "+expiry.UTC().Format(time.RFC3339),
+		"put a new token or certificate in the kubeconfig's Secret")
 }

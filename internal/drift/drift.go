@@ -72,11 +72,12 @@ func NewFinding(kind Kind, instanceID, runtimeID, object, detail string) Finding
 type Detector struct {
 	garden     *garden.Client
 	management *management.Client
+	now        func() time.Time
 }
 
-// NewDetector returns a detector that reads through the given clients.
-func NewDetector(garden *garden.Client, management *management.Client) *Detector {
-	return &Detector{garden: garden, management: management}
+// NewDetector returns a detector that reads through the given clients. Now returns the database's time.
+func NewDetector(garden *garden.Client, management *management.Client, now func() time.Time) *Detector {
+	return &Detector{garden: garden, management: management, now: now}
 }
 
 // OfShoot reads a runtime's Shoot from the garden, and returns at most one finding.
@@ -123,15 +124,15 @@ func (d *Detector) OfSecret(ctx context.Context, instance *model.Instance) []Fin
 	one := func(kind Kind, detail string) []Finding {
 		return []Finding{NewFinding(kind, instance.ID, instance.RuntimeID, management.SecretName(instance.RuntimeID), detail)}
 	}
-	details := instance.Status.Details
+	details, now := instance.Status.Details, d.now()
 	watchLags := func() bool {
-		return time.Since(details.KubeconfigWrittenAt) < time.Minute && d.management.HasSecret(ctx, instance.RuntimeID)
+		return now.Sub(details.KubeconfigWrittenAt) < time.Minute && d.management.HasSecret(ctx, instance)
 	}
 	switch {
 	case !instance.Usable():
-	case d.management.WatchedSecret(instance.RuntimeID).Damaged && !watchLags():
-		return one(MissingSecret, "the Secret is missing, or lacks its kubeconfig or a label")
-	case time.Since(details.KubeconfigRenewAt) > renewalSlack || time.Now().After(details.KubeconfigExpiresAt):
+	case d.management.WatchedSecret(instance).Damaged && !watchLags():
+		return one(MissingSecret, "the Secret is missing, lacks a label, or has another kubeconfig than the broker wrote")
+	case now.Sub(details.KubeconfigRenewAt) > renewalSlack || now.After(details.KubeconfigExpiresAt):
 		return one(StaleSecret, "its renewal is overdue; the kubeconfig's expiry is "+details.KubeconfigExpiresAt.UTC().Format(time.RFC3339))
 	}
 	return nil

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -10,46 +9,49 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// runBackgroundTasks runs each task that is due, at most once, and notes when the next will be due.
+// runBackgroundTasks runs each task that is due and that this worker may run, at most once.
 func (r *reconciler) runBackgroundTasks(ctx context.Context) error {
-	ran := map[string]bool{}
 	// One task can make another due, so this goes on until none is left.
-	for due := r.dueTasks(ran); len(due) > 0; due = r.dueTasks(ran) {
+	for due := r.dueTasks(); len(due) > 0; due = r.dueTasks() {
 		for _, task := range due {
 			if !r.schedule(task, r.instance, r.now).runnable() {
 				continue
 			}
-			ran[task.Name()] = true
 			if err := r.runBackgroundTask(ctx, task); err != nil {
 				return err
 			}
+			r.ran[task.Name()] = true
 		}
 	}
-	if len(r.obsoleteRetries(r.instance, r.now)) > 0 {
-		err := r.commit(ctx, "", func(_ context.Context, tx *storage.Tx, instance *model.Instance) error {
-			r.dropObsoleteRetries(instance, tx.Now)
-			return nil
-		})
-		if err != nil {
-			return err
-		}
+	if len(r.obsoleteRetries(r.instance, r.now)) == 0 {
+		return nil
 	}
-	r.requeueForSchedules()
-	return nil
+	return r.commit(ctx, "", func(_ context.Context, tx *storage.Tx, instance *model.Instance) error {
+		r.dropObsoleteRetries(instance, tx.Now)
+		return nil
+	})
 }
 
-func (r *reconciler) dueTasks(except map[string]bool) (due []BackgroundTask) {
+func (r *reconciler) dueTasks() (due []BackgroundTask) {
 	for _, task := range r.config.BackgroundTasks {
-		if !except[task.Name()] && r.isDue(task, r.instance, r.now, r.now) {
+		if r.ran[task.Name()] || !r.isDue(task, r.instance, r.now, r.now) {
+			continue
+		}
+		if permits(r.lease.Allowed(), isEssential(task)) && r.mayRun(r.classOf(task, r.schedule(task, r.instance, r.now))) {
 			due = append(due, task)
 		}
 	}
 	return due
 }
 
-// isDue reports whether a task must run by the given time.
+// isDue reports whether a task must run by the given time. Any reconcile runs a pending retry, since an event
+// may have removed its cause. Only a call into a cluster that has failed waits for its back-off.
 func (e *Engine) isDue(task BackgroundTask, instance *model.Instance, now, by time.Time) bool {
-	return e.schedule(task, instance, now).Due(instance.Status.Details.HasPendingRetry(task.Name()), by)
+	retry, retrying := instance.Status.Details.PendingRetry(task.Name())
+	if retrying && !retry.Blocked() && retry.RetryAt.After(by) && callsCluster(task, instance) {
+		return false
+	}
+	return e.schedule(task, instance, now).Due(retrying, by)
 }
 
 // schedule asks a task. One that panics is postponed, so that it holds up neither an operation nor another task.
@@ -60,58 +62,41 @@ func (e *Engine) schedule(task BackgroundTask, instance *model.Instance, now tim
 			schedule = Postponed()
 		}
 	}()
+	if slices.Contains(instance.Status.Details.Dismissed, task.Name()) {
+		return NotNeeded()
+	}
 	return task.Schedule(instance, now)
 }
 
-func (r *reconciler) runBackgroundTask(ctx context.Context, step Step) error {
+func (r *reconciler) runBackgroundTask(ctx context.Context, step BackgroundTask) error {
 	name, task := step.Name(), r.newTask()
-	result, err := r.runStep(ctx, step, task)
+	before, _ := r.instance.Status.Details.PendingRetry(name)
+	class := min(r.classOf(step, r.schedule(step, r.instance, r.now)), r.job.Class)
+	result, err := r.runStep(ctx, step, task, class)
 	if err != nil {
 		return err
 	}
-	var retryAt time.Time
 	err = r.commitResult(ctx, name, task, result, func(ctx context.Context, tx *storage.Tx, instance *model.Instance, given Result) (err error) {
 		result, err = r.decide(ctx, tx, instance, name, given)
-		if err != nil {
-			return err
+		if err == nil {
+			recordBackgroundResult(instance, name, result, tx.Now)
 		}
-		retryAt = recordBackgroundResult(instance, name, result, tx.Now)
-		return nil
-	})
-	if err != nil {
 		return err
-	}
-	r.requeueAt = earliest(r.requeueAt, retryAt)
-	if result.failed() {
+	})
+	sameOutage := result.reason.IsOutage() && result.reason == before.Reason
+	if err == nil && result.failed() && !sameOutage {
 		r.logger(name).Warn("a background task did not succeed", "reason", result.reason, "error", result.message)
 	}
-	return nil
+	return err
 }
 
-// recordBackgroundResult returns when to retry the task, or zero if it has succeeded.
-func recordBackgroundResult(instance *model.Instance, name string, result Result, now time.Time) (retryAt time.Time) {
+func recordBackgroundResult(instance *model.Instance, name string, result Result, now time.Time) {
 	if result.IsDone() {
 		instance.DropPendingRetry(name)
-		return time.Time{}
+		return
 	}
 	failures := instance.AddPendingRetry(name, result.reason, result.message, now)
-	return now.Add(backoff(failures, result.timing.Interval))
-}
-
-// requeueForSchedules notes when the next task without a pending retry is due. A task can still look
-// due after it has run, because a watch lags; the minimum interval keeps it from spinning.
-func (r *reconciler) requeueForSchedules() {
-	for _, task := range r.config.BackgroundTasks {
-		schedule := r.schedule(task, r.instance, r.now)
-		if schedule.at.IsZero() || r.instance.Status.Details.HasPendingRetry(task.Name()) {
-			continue
-		}
-		at := r.now.Add(cmp.Or(schedule.minInterval, time.Second))
-		if schedule.at.After(at) {
-			at = schedule.at
-		}
-		r.requeueAt = earliest(r.requeueAt, at)
-	}
+	instance.ScheduleRetry(name, now.Add(backoff(failures, result.timing.Interval)))
 }
 
 // obsoleteRetries names the pending retries that no background task will run. While an operation

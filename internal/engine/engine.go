@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
 
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"
@@ -28,7 +29,8 @@ type Config struct {
 	Flows map[model.Kind]Flow
 	// BackgroundTasks run in this order.
 	BackgroundTasks []BackgroundTask
-	// Workers is how many runtimes are advanced at once. With none the engine only queues work.
+	// Workers is how many requests are advanced at once. The other queues share as many workers again.
+	// With none the engine only queues work.
 	Workers int
 	// Timings overrides, by step name, the interval or limit that a step asks for. Zero overrides nothing.
 	Timings map[string]Timing
@@ -43,17 +45,16 @@ type Config struct {
 
 // Engine is the worker pool.
 type Engine struct {
-	config Config
-	store  *storage.Store
-	queue  *river.Client[*sql.Tx]
-	events eventBuffer
-	// enqueueBusy and resync hold requests for the methods of those names.
-	enqueueBusy, resync signal
-	stopping            atomic.Bool
-	// backlogAt is when a worker last took a job that had waited long, in Unix seconds.
-	backlogAt atomic.Int64
-	working   atomic.Int64
-	paused    atomic.Bool
+	config  Config
+	store   *storage.Store
+	river   *river.Client[*sql.Tx]
+	queues  map[model.Queue]*queue
+	tenants *tenantLoads
+	events  eventBuffer
+	// These hold requests for the methods of the same names.
+	enqueueBusy, enqueueRetrying, resync signal
+
+	stopping, paused atomic.Bool
 }
 
 // New returns an engine that does nothing until it is Run.
@@ -65,14 +66,14 @@ func New(store *storage.Store, config Config) (*Engine, error) {
 		config.Observer = noObserver{}
 	}
 	e := &Engine{
-		config: config, store: store, enqueueBusy: newSignal(), resync: newSignal(),
+		config: config, store: store, queues: newQueues(config.Workers), tenants: newTenantLoads(),
+		enqueueBusy: newSignal(), enqueueRetrying: newSignal(), resync: newSignal(),
 		events: eventBuffer{always: map[string]bool{}, arrived: newSignal()},
 	}
-	queue := &river.Config{
+	settings := &river.Config{
 		Logger:        slog.New(warnings{config.Logger.Handler()}),
 		FetchCooldown: 5 * time.Millisecond,
-		// River drops a notification that follows another closely; the poll bounds what that costs.
-		FetchPollInterval: 200 * time.Millisecond,
+		Hooks:         []rivertype.Hook{river.HookInsertBeginFunc(useDatabaseTime)},
 		// The sweeper enqueues a runtime whose job was lost, so a job is never retried or kept.
 		MaxAttempts:                 1,
 		JobTimeout:                  5 * time.Minute,
@@ -82,13 +83,16 @@ func New(store *storage.Store, config Config) (*Engine, error) {
 		SoftStopTimeout:             drainTime,
 	}
 	if config.Workers > 0 {
-		queue.Queues = map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: config.Workers}}
-		queue.Workers = river.NewWorkers()
-		river.AddWorker(queue.Workers, river.WorkFunc(e.work))
-		e.schedulePruning(queue)
+		settings.Queues = map[string]river.QueueConfig{}
+		for _, queue := range e.queues {
+			settings.Queues[queue.riverName] = queue.config
+		}
+		settings.Workers = river.NewWorkers()
+		river.AddWorker(settings.Workers, river.WorkFunc(e.work))
+		e.schedulePruning(settings)
 	}
 	var err error
-	e.queue, err = river.NewClient(store.QueueDriver(), queue)
+	e.river, err = river.NewClient(store.QueueDriver(), settings)
 	return e, err
 }
 
@@ -98,10 +102,10 @@ func (e *Engine) Run(ctx context.Context) error {
 	defer loops.Wait()
 	if e.config.Workers > 0 {
 		context.AfterFunc(ctx, func() { e.stopping.Store(true) })
-		if err := e.queue.Start(ctx); err != nil && ctx.Err() == nil {
+		if err := e.river.Start(ctx); err != nil && ctx.Err() == nil {
 			return fmt.Errorf("starting the workers: %w", err)
 		}
-		loops.Go(func() { <-e.queue.Stopped() })
+		loops.Go(func() { <-e.river.Stopped() })
 		loops.Go(func() { e.sweep(ctx) })
 		loops.Go(func() { e.watchSchema(ctx) })
 	}
@@ -125,20 +129,26 @@ func (e *Engine) Steps(kind model.Kind) (names []string) {
 	return names
 }
 
-// reconcileJob asks for a runtime to be reconciled. Its kind and field are stored, so they never change.
-type reconcileJob struct {
-	RuntimeID string `json:"runtime_id"`
+// Dismissible reports whether an operator may end a step's background retries. That holds for the steps of
+// operations, unless they are essential.
+func (e *Engine) Dismissible(name string) bool {
+	for _, flow := range e.config.Flows {
+		if at := flow.index(name); at >= 0 {
+			return !isEssential(flow[at])
+		}
+	}
+	return false
 }
 
-func (reconcileJob) Kind() string { return "advance" }
-
 func (e *Engine) work(ctx context.Context, job *river.Job[reconcileJob]) error {
-	e.working.Add(1)
-	defer e.working.Add(-1)
-	if time.Since(job.CreatedAt) > e.config.Lease/2 {
-		e.backlogAt.Store(time.Now().Unix())
+	queue := e.queues[job.Args.Class.Queue()]
+	queue.working.Add(1)
+	defer queue.working.Add(-1)
+	if job.AttemptedAt.Sub(job.ScheduledAt) > e.config.Lease/2 {
+		queue.backlogAt.Store(time.Now().Unix())
 	}
-	err := (&reconciler{Engine: e, runtimeID: job.Args.RuntimeID}).reconcile(ctx)
+	r := &reconciler{Engine: e, job: job.Args, runtimeID: job.Args.RuntimeID, ran: map[string]bool{}}
+	err := r.reconcile(ctx)
 	if err != nil && !errors.Is(err, context.Canceled) {
 		e.config.Logger.Warn("a worker could not record its work; the runtime will be taken up again",
 			"runtime", job.Args.RuntimeID, "error", err)

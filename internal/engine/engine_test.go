@@ -83,7 +83,7 @@ func (b *bench) submit(id string) *model.Operation {
 	require.NoError(b.t, b.store.Transact(b.t.Context(), func(tx *storage.Tx) error {
 		instance := model.NewInstance(id, tx.Now)
 		instance.Begin(op, tx.Now)
-		return errors.Join(tx.CreateInstance(instance), tx.CreateOperation(op), b.engine.EnqueueTx(b.t.Context(), tx, op.RuntimeID))
+		return errors.Join(tx.CreateInstance(instance), tx.CreateOperation(op), b.engine.EnqueueTx(b.t.Context(), tx, model.WorkRequest, op.RuntimeID))
 	}))
 	return op
 }
@@ -167,7 +167,9 @@ func TestAWakeUpThatArrivesDuringTheStepIsNotLost(t *testing.T) {
 			if task.Operation.Current().Attempts > 1 {
 				return engine.Done()
 			}
-			assert.NoError(t, b.store.Transact(ctx, func(tx *storage.Tx) error { return b.engine.EnqueueTx(ctx, tx, task.Instance.RuntimeID) }))
+			assert.NoError(t, b.store.Transact(ctx, func(tx *storage.Tx) error {
+				return b.engine.EnqueueTx(ctx, tx, model.WorkRequest, task.Instance.RuntimeID)
+			}))
 			return engine.Wait(waiting, "for what has just happened", time.Hour)
 		}})
 		assert.Equal(t, model.Succeeded, b.await(b.submit("one"), ended).State)
@@ -259,7 +261,9 @@ func TestAStepThatThisReleaseLacksIsLeftToOneThatHasIt(t *testing.T) {
 
 		b.config.Workers = 1
 		stop = b.start(always("Old", engine.Done()))
-		require.NoError(t, b.store.Transact(t.Context(), func(tx *storage.Tx) error { return b.engine.EnqueueTx(t.Context(), tx, op.RuntimeID) }))
+		require.NoError(t, b.store.Transact(t.Context(), func(tx *storage.Tx) error {
+			return b.engine.EnqueueTx(t.Context(), tx, model.WorkRequest, op.RuntimeID)
+		}))
 		b.await(b.submit("behind it in the queue"), ended)
 		stop()
 

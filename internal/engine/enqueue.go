@@ -2,10 +2,10 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"time"
 
-	"github.com/riverqueue/river"
-
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"
 )
 
@@ -16,25 +16,13 @@ const (
 	batchSize = 500
 )
 
-// EnqueueTx has a worker reconcile the runtimes as soon as tx commits.
-func (e *Engine) EnqueueTx(ctx context.Context, tx *storage.Tx, runtimeIDs ...string) error {
-	marked, err := tx.Wake(runtimeIDs, e.config.Lease)
+// EnqueueTx has a worker for a class of work reconcile the runtimes as soon as tx commits.
+func (e *Engine) EnqueueTx(ctx context.Context, tx *storage.Tx, class model.WorkClass, runtimeIDs ...string) error {
+	queued, err := tx.Enqueue(runtimeIDs, class, e.config.Lease)
 	if err != nil {
 		return err
 	}
-	return e.insertJobs(ctx, tx, marked...)
-}
-
-func (e *Engine) insertJobs(ctx context.Context, tx *storage.Tx, runtimeIDs ...string) error {
-	if len(runtimeIDs) == 0 {
-		return nil
-	}
-	jobs := make([]river.InsertManyParams, len(runtimeIDs))
-	for i, id := range runtimeIDs {
-		jobs[i].Args = reconcileJob{RuntimeID: id}
-	}
-	_, err := e.queue.InsertManyFastTx(ctx, tx.SQL(), jobs)
-	return err
+	return e.insertJobs(ctx, tx, queued)
 }
 
 // sweep enqueues the runtimes that are due. It is the only timer: for retries, time limits, background
@@ -44,12 +32,12 @@ func (e *Engine) sweep(ctx context.Context) {
 	for sleep(ctx, sweepInterval) {
 		err := e.transact(ctx, func(ctx context.Context, tx *storage.Tx) error {
 			// During a backlog, a runtime that was enqueued long ago has not lost its job, so it needs no other.
-			backlog := time.Now().Unix()-e.backlogAt.Load() <= 2 || e.working.Load() >= int64(e.config.Workers)
-			due, err := tx.WakeDue(batchSize, e.config.Lease, !backlog)
+			idle := slices.DeleteFunc(model.WorkClasses(), func(c model.WorkClass) bool { return e.queues[c.Queue()].hasBacklog() })
+			due, err := tx.EnqueueDue(batchSize, e.config.Lease, idle)
 			if err != nil {
 				return err
 			}
-			return e.insertJobs(ctx, tx, due...)
+			return e.insertJobs(ctx, tx, due)
 		})
 		if err != nil && !failing && ctx.Err() == nil {
 			e.config.Logger.Warn("timers are stopped until the database answers", "error", err)

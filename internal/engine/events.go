@@ -32,8 +32,8 @@ type eventBuffer struct {
 	arrived signal
 }
 
-// Enqueue is EnqueueTx for a watch. It returns at once, ignores ids that the database does not know,
-// and keeps trying while the database is down.
+// Enqueue is EnqueueTx for a watch, in the class of the runtime's operation if it has one. It returns at once,
+// ignores ids that the database does not know, and keeps trying while the database is down.
 func (e *Engine) Enqueue(runtimeID string) { e.events.add(runtimeID, true) }
 
 // EnqueueIfDeleting is Enqueue for an object that has just been created. That matters only to a
@@ -87,7 +87,13 @@ func (e *Engine) flushEvents(ctx context.Context) {
 			})
 		}
 		for ids := range slices.Chunk(always, batchSize) {
-			e.retryTx(ctx, func(ctx context.Context, tx *storage.Tx) error { return e.EnqueueTx(ctx, tx, ids...) })
+			e.retryTx(ctx, func(ctx context.Context, tx *storage.Tx) error {
+				queued, err := tx.EnqueueForEvent(ids, e.config.Lease)
+				if err != nil {
+					return err
+				}
+				return e.insertJobs(ctx, tx, queued)
+			})
 		}
 		sleep(ctx, flushPause)
 	}

@@ -37,6 +37,7 @@ func (r *reconciler) loadOperation(ctx context.Context, tx *storage.Tx) error {
 	if err != nil {
 		return err
 	}
+	r.operationClass = op.Class
 	flow := r.config.Flows[op.Kind]
 	at := 0
 	if current := op.Current(); current != nil {
@@ -45,7 +46,11 @@ func (r *reconciler) loadOperation(ctx context.Context, tx *storage.Tx) error {
 	if at < 0 || len(flow) == 0 {
 		// During a rolling upgrade, a newer replica may have begun something that only it knows.
 		r.config.Logger.Warn("leaving an operation that this release does not know to another replica", "operation", op.ID)
-		r.requeueAt = tx.Now.Add(jitter(r.config.Lease))
+		r.operationNext = pendingWork{at: tx.Now.Add(jitter(r.config.Lease)), class: op.Class}
+		return nil
+	}
+	if class := r.stepClass(flow[at], op); r.lease.Paused() || !r.mayRun(class) {
+		r.handOverOperation(class)
 		return nil
 	}
 	r.run = &operationRun{op: op, retries: r.instance.Retries}
@@ -79,12 +84,18 @@ func (r *reconciler) advanceOperation(ctx context.Context) error {
 	}
 	for r.run != nil && r.run.next != nil {
 		step, task := r.run.next, r.newTask()
-		result, err := r.runStep(ctx, step, task)
+		release, admitted := r.admit(step, r.run.op)
+		if !admitted {
+			return nil
+		}
+		result, err := r.runStep(ctx, step, task, r.operationClass)
 		if result.outcome == OutcomeWait && timedOut(r.run.op.Current(), result) {
 			task.BypassCache = true
-			result, err = r.runStep(ctx, step, task)
+			result, err = r.runStep(ctx, step, task, r.operationClass)
 		}
+		release()
 		if err != nil {
+			r.handOverOperation(r.operationClass)
 			return err
 		}
 		var recorded *operationRun
@@ -112,7 +123,7 @@ func (r *reconciler) recordStep(ctx context.Context, tx *storage.Tx, instance *m
 	if err != nil {
 		return err
 	}
-	r.requeueAt = endRun(step, result, tx.Now)
+	r.operationNext = pendingWork{at: endRun(step, result, tx.Now), class: r.stepClass(r.run.next, run.op)}
 	run.unreported = append(run.unreported, *step)
 	switch step.State {
 	case model.StepRetrying, model.StepBlocked:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"
 )
 
@@ -14,12 +15,14 @@ type pruneJob struct{}
 
 func (pruneJob) Kind() string { return "prune" }
 
-func (e *Engine) schedulePruning(queue *river.Config) {
-	river.AddWorker(queue.Workers, river.WorkFunc(e.prune))
+func (e *Engine) schedulePruning(settings *river.Config) {
+	river.AddWorker(settings.Workers, river.WorkFunc(e.prune))
 	if retention := e.config.Retention; retention > 0 {
-		queue.PeriodicJobs = append(queue.PeriodicJobs, river.NewPeriodicJob(
+		settings.PeriodicJobs = append(settings.PeriodicJobs, river.NewPeriodicJob(
 			river.PeriodicInterval(min(max(retention, time.Second), time.Hour)),
-			func() (river.JobArgs, *river.InsertOpts) { return pruneJob{}, nil },
+			func() (river.JobArgs, *river.InsertOpts) {
+				return pruneJob{}, &river.InsertOpts{Queue: e.queues[model.QueueBackground].riverName}
+			},
 			&river.PeriodicJobOpts{RunOnStart: true}))
 	}
 }

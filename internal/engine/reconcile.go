@@ -19,6 +19,7 @@ var errInterrupted = errors.New("the reconcile was interrupted")
 // reconciler is one worker's pass over one runtime.
 type reconciler struct {
 	*Engine
+	job       reconcileJob
 	runtimeID string
 	lease     *storage.Lease
 	// renewedAt is when, by this process's clock, the lease was last asked for and granted.
@@ -29,12 +30,15 @@ type reconciler struct {
 	now      time.Time
 	// run is the operation that is being advanced, or nil.
 	run *operationRun
-	// requeueAt is when the runtime needs a worker again. Zero means never.
-	requeueAt time.Time
+	// operationClass is that of the runtime's operation, and operationNext is when that needs a worker again.
+	operationClass model.WorkClass
+	operationNext  pendingWork
+	// ran names the background tasks that this pass has run.
+	ran map[string]bool
 }
 
-// reconcile takes the lease, advances the operation as far as it goes, runs the background tasks
-// that are due, and releases the lease until the next thing is due.
+// reconcile takes the lease, advances the operation as far as it goes, runs the background tasks that are
+// due, and releases the lease until the next thing is due. It leaves work of another class to that class's queue.
 func (r *reconciler) reconcile(ctx context.Context) error {
 	r.renewedAt = time.Now()
 	if err := r.transact(ctx, r.acquire); err != nil || r.lease == nil {
@@ -44,9 +48,7 @@ func (r *reconciler) reconcile(ctx context.Context) error {
 	if err == nil {
 		err = r.runBackgroundTasks(ctx)
 	}
-	if errors.Is(err, errInterrupted) {
-		r.requeueAt = r.now
-	} else if err != nil {
+	if err != nil && !errors.Is(err, errInterrupted) {
 		return err
 	}
 	return r.transact(context.WithoutCancel(ctx), r.release)
@@ -65,14 +67,6 @@ func (r *reconciler) acquire(ctx context.Context, tx *storage.Tx) (err error) {
 	return r.loadOperation(ctx, tx)
 }
 
-func (r *reconciler) release(ctx context.Context, tx *storage.Tx) error {
-	enqueuedMeanwhile, err := tx.Release(r.lease, r.requeueAt)
-	if err != nil || !enqueuedMeanwhile {
-		return err
-	}
-	return r.insertJobs(ctx, tx, r.runtimeID)
-}
-
 func (r *reconciler) newTask() *Task {
 	var op *model.Operation
 	if r.run != nil {
@@ -82,13 +76,13 @@ func (r *reconciler) newTask() *Task {
 }
 
 // runStep runs a step once. Its only error is errInterrupted.
-func (r *reconciler) runStep(ctx context.Context, step Step, task *Task) (Result, error) {
-	if r.stopping.Load() || r.lease.Paused() {
+func (r *reconciler) runStep(ctx context.Context, step Step, task *Task, class model.WorkClass) (Result, error) {
+	if r.stopping.Load() || !permits(r.lease.Allowed(), task.Operation == nil && isEssential(step)) {
 		return Result{}, errInterrupted
 	}
 	leased, stop := r.withLease(ctx)
 	defer stop()
-	bounded, cancel := context.WithTimeout(leased, stepTimeout)
+	bounded, cancel := context.WithTimeout(ranked(leased, class, r.job.Load), stepTimeout)
 	defer cancel()
 
 	var result Result

@@ -40,6 +40,8 @@ type Result struct {
 	decision Decision
 	// minFailures is how many runs in a row must fail before the limit can end the step.
 	minFailures int
+	// countOutages is true if the step's clock keeps running during an outage.
+	countOutages bool
 }
 
 // Timing bounds a step.
@@ -98,6 +100,13 @@ func (r Result) Within(limit time.Duration) Result {
 	return r
 }
 
+// CountingOutages keeps the step's clock running during an outage. It is for a step that the operation
+// should go on without, whatever the cause.
+func (r Result) CountingOutages() Result {
+	r.countOutages = true
+	return r
+}
+
 // Decision is the part of a step that writes to the database. It may change the instance that it is
 // given, which is locked and current, and must call no other system. An error rolls it back, and the
 // step is retried.
@@ -125,7 +134,9 @@ func (r Result) IsDone() bool { return r.outcome == OutcomeDone }
 
 func (r Result) failed() bool { return r.outcome != OutcomeDone && r.outcome != OutcomeWait }
 
-func (r Result) blocked() bool { return r.reason.IsOutage() && r.outcome != OutcomeFail }
+func (r Result) blocked() bool {
+	return r.reason.IsOutage() && r.outcome != OutcomeFail && !r.countOutages
+}
 
 // overriddenBy applies the operator's settings for a step.
 func (r Result) overriddenBy(timing Timing) Result {

@@ -5,14 +5,19 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"
 )
 
 // EnqueueBusy enqueues every runtime that has an unfinished operation.
 func (e *Engine) EnqueueBusy() { e.enqueueBusy.raise() }
 
+// EnqueueRetrying enqueues every runtime that has a step which is retried in the background.
+func (e *Engine) EnqueueRetrying() { e.enqueueRetrying.raise() }
+
 // Resync enqueues every runtime that has an unfinished operation, or a background task that is due.
-// It catches up with what happened while no watch was running.
+// It catches up with what happened while no watch was running. It does not read tombstones: they have
+// timers for their retries, and a watch reports their leftovers with EnqueueIfDeleting.
 func (e *Engine) Resync() { e.resync.raise() }
 
 func (e *Engine) runResyncs(ctx context.Context) {
@@ -22,6 +27,8 @@ func (e *Engine) runResyncs(ctx context.Context) {
 			return
 		case <-e.enqueueBusy:
 			e.retryTx(ctx, e.enqueueBusyRuntimes)
+		case <-e.enqueueRetrying:
+			e.enqueueRetryingRuntimes(ctx)
 		case <-e.resync:
 			e.retryTx(ctx, e.enqueueBusyRuntimes)
 			e.enqueueDueRuntimes(ctx)
@@ -37,24 +44,41 @@ func (e *Engine) enqueueBusyRuntimes(_ context.Context, tx *storage.Tx) error {
 	return err
 }
 
+func (e *Engine) enqueueRetryingRuntimes(ctx context.Context) {
+	var ids []string
+	e.retryTx(ctx, func(_ context.Context, tx *storage.Tx) (err error) {
+		ids, err = tx.RetryingRuntimes()
+		return err
+	})
+	e.enqueueBackground(ctx, ids)
+}
+
 func (e *Engine) enqueueDueRuntimes(ctx context.Context) {
-	page := storage.Page{Size: batchSize, Deleted: true}
-	for more := true; more && ctx.Err() == nil; {
+	for after, more := "", true; more && ctx.Err() == nil; {
+		var read, due []string
 		e.retryTx(ctx, func(ctx context.Context, tx *storage.Tx) error {
-			instances, err := tx.Instances(ctx, page)
-			if err != nil {
-				return err
-			}
-			more = len(instances) == page.Size
-			for _, instance := range instances {
+			read, due = nil, nil
+			return tx.EachInstance(ctx, storage.Page{After: after, Size: batchSize}, func(instance *model.Instance) {
+				read = append(read, instance.RuntimeID)
 				// A task that has only just become necessary has no timer yet, even if it is not quite due.
 				dueSoon := func(task BackgroundTask) bool { return e.isDue(task, instance, tx.Now, tx.Now.Add(time.Minute)) }
 				if slices.ContainsFunc(e.config.BackgroundTasks, dueSoon) {
-					e.Enqueue(instance.RuntimeID)
+					due = append(due, instance.RuntimeID)
 				}
-				page.After = instance.RuntimeID
-			}
-			return nil
+			})
+		})
+		e.enqueueBackground(ctx, due)
+		more = len(read) == batchSize
+		if more {
+			after = read[len(read)-1]
+		}
+	}
+}
+
+func (e *Engine) enqueueBackground(ctx context.Context, runtimeIDs []string) {
+	for ids := range slices.Chunk(runtimeIDs, batchSize) {
+		e.retryTx(ctx, func(ctx context.Context, tx *storage.Tx) error {
+			return e.EnqueueTx(ctx, tx, model.WorkBackground, ids...)
 		})
 	}
 }

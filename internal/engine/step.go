@@ -32,6 +32,17 @@ type Rewinder interface {
 	Rewind(*model.Instance) Step
 }
 
+// ClusterCaller is a step that calls into a customer's cluster, which may hang. Such calls get a bounded
+// share of the workers, and events do not cut their back-off short.
+type ClusterCaller interface {
+	CallsCluster(*model.Instance) bool
+}
+
+// Essential marks a background task that a pause can spare, and that no operator can dismiss.
+type Essential interface {
+	Essential()
+}
+
 // Flow is an operation's steps, in order.
 type Flow []Step
 
@@ -50,7 +61,8 @@ type BackgroundTask interface {
 // Schedule says when a background task runs. The zero value is NotNeeded.
 type Schedule struct {
 	needed, postponed bool
-	at                time.Time
+	requested         bool
+	at, urgentAt      time.Time
 	minInterval       time.Duration
 }
 
@@ -80,6 +92,18 @@ func NowIf(due bool, now time.Time) Schedule {
 // The default is one second.
 func (s Schedule) AtMostEvery(interval time.Duration) Schedule {
 	s.minInterval = interval
+	return s
+}
+
+// Requested marks a task that someone is waiting for, which gives it the workers of requests.
+func (s Schedule) Requested() Schedule {
+	s.requested = true
+	return s
+}
+
+// UrgentAt sets when the task moves ahead of routine background work, if it has not succeeded by then.
+func (s Schedule) UrgentAt(at time.Time) Schedule {
+	s.urgentAt = at
 	return s
 }
 

@@ -96,6 +96,9 @@ func (s *Service) Simulated() bool { return s.simulated }
 // GardenOutage returns why the garden cannot be reached, or nil.
 func (s *Service) GardenOutage() error { return s.garden.Outage() }
 
+// ManagementOutage returns why the management cluster cannot be reached, or nil.
+func (s *Service) ManagementOutage() error { return s.management.Outage() }
+
 // pageSize checks a list's paging parameters, and returns how many items to fetch.
 // The admin API has already checked the limit against the bounds in its OpenAPI file.
 func pageSize(cursor string, limit int) (int, error) {

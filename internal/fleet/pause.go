@@ -14,6 +14,7 @@ func (s *Service) PauseStatus(ctx context.Context) (adminapi.PauseStatus, error)
 	}
 	status := adminapi.PauseStatus{
 		Paused: pause.Since != nil, Since: pause.Since, PausedBy: pause.PausedBy, Reason: pause.Reason,
+		SparesEssentials: pause.SparesEssentials,
 	}
 	status.DeletionStoppedAt, err = s.store.DeletionStoppedAt(ctx)
 	return status, err

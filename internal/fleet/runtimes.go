@@ -3,7 +3,6 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/clients/management"
@@ -89,7 +88,7 @@ func (s *Service) runtime(instance *model.Instance) adminapi.Runtime {
 		SkippedSteps: append([]model.PendingRetry{}, details.PendingRetries...),
 		CreatedAt:    instance.CreatedAt,
 		DeletedAt:    instance.DeletedAt,
-		Conditions:   instance.Conditions(time.Now()),
+		Conditions:   instance.Conditions(s.store.Now()),
 		LastError:    instance.Status.LastError,
 	}
 }

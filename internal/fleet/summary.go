@@ -42,6 +42,9 @@ func (s *Service) Summary(ctx context.Context) (summary adminapi.FleetSummary, e
 	if outage := s.garden.Outage(); outage != nil {
 		summary.GardenOutage = outage.Error()
 	}
+	if outage := s.management.Outage(); outage != nil {
+		summary.ManagementOutage = outage.Error()
+	}
 	summary.Work, err = s.PauseStatus(ctx)
 	if err != nil {
 		return adminapi.FleetSummary{}, err

@@ -79,7 +79,7 @@ func (s *Service) grant(
 	ctx context.Context, instance *model.Instance, reserved *model.Binding, caller model.Caller,
 ) (Bound, error) {
 	deadline := time.Now().Add(clusterTimeout)
-	clusterCtx, cancel := context.WithDeadline(ctx, deadline)
+	clusterCtx, cancel := context.WithDeadline(s.engine.Ranked(ctx, instance), deadline)
 	defer cancel()
 	credentials, failure := s.access.Grant(clusterCtx, instance, reserved)
 
@@ -157,7 +157,7 @@ func (s *Service) reserve(
 		return nil, err
 	}
 	// The reconcile sets a timer for the end of the reservation, so it is cleaned up even if this process dies.
-	return binding, s.engine.EnqueueTx(ctx, tx, instance.RuntimeID)
+	return binding, s.engine.EnqueueTx(ctx, tx, model.WorkBackground, instance.RuntimeID)
 }
 
 // hibernated reports whether the watch shows the cluster asleep, and not about to wake.

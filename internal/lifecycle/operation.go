@@ -39,7 +39,7 @@ func (s *Service) begin(
 	if err != nil {
 		return Accepted{}, err
 	}
-	return accepted, s.engine.EnqueueTx(ctx, tx, instance.RuntimeID)
+	return accepted, s.engine.EnqueueTx(ctx, tx, op.Class, instance.RuntimeID)
 }
 
 // storeOperation stores a new operation for a locked instance. It supersedes the one that is running, if any.

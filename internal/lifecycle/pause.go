@@ -2,19 +2,24 @@ package lifecycle
 
 import (
 	"context"
+	"strings"
 
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"
 )
 
 // Pause stops the workers of every replica from starting steps. Requests are still accepted.
-// Pausing twice is not an error.
-func (s *Service) Pause(ctx context.Context, reason string, caller model.Caller) error {
+// During a pause, it changes only whether that spares essential work.
+func (s *Service) Pause(ctx context.Context, reason string, spareEssentials bool, caller model.Caller) error {
 	if err := model.CheckNote(reason); err != nil {
 		return err
 	}
-	return s.setPaused(ctx, caller, model.ActionPause, reason, func(tx *storage.Tx) (bool, error) {
-		return tx.BeginPause(caller.User, reason)
+	detail := reason
+	if spareEssentials {
+		detail = strings.TrimSpace(reason + " (essential work is spared)")
+	}
+	return s.setPaused(ctx, caller, model.ActionPause, detail, func(tx *storage.Tx) (bool, error) {
+		return tx.SetPause(model.Pause{PausedBy: caller.User, Reason: reason, SparesEssentials: spareEssentials})
 	})
 }
 

@@ -37,5 +37,5 @@ func (s *Service) saveAndEnqueue(
 	if err := s.recordTx(tx, instance, caller, action, detail); err != nil {
 		return err
 	}
-	return s.engine.EnqueueTx(ctx, tx, instance.RuntimeID)
+	return s.engine.EnqueueTx(ctx, tx, model.WorkRequest, instance.RuntimeID)
 }

@@ -32,12 +32,12 @@ func (s *Service) Unbind(ctx context.Context, instanceID, bindingID string, call
 		if err := s.recordTx(tx, instance, caller, model.ActionUnbind, bindingID); err != nil {
 			return err
 		}
-		return s.engine.EnqueueTx(ctx, tx, instance.RuntimeID)
+		return s.engine.EnqueueTx(ctx, tx, model.WorkBackground, instance.RuntimeID)
 	})
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, clusterTimeout)
+	ctx, cancel := context.WithTimeout(s.engine.Ranked(ctx, instance), clusterTimeout)
 	defer cancel()
 	if err := s.access.Revoke(ctx, instance, binding); err != nil {
 		s.logger.Warn("a binding will be revoked when its cluster can be reached",

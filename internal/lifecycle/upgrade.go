@@ -13,7 +13,7 @@ import (
 func (s *Service) Upgrade(
 	ctx context.Context, tx *storage.Tx, instance *model.Instance, upgrade model.Upgrade, caller model.Caller,
 ) (operationID string, err error) {
-	op := model.Operation{Kind: model.Update, Caller: caller, Desired: instance.Config}
+	op := model.Operation{Kind: model.Update, Class: model.WorkFleet, Caller: caller, Desired: instance.Config}
 	spec := &op.Desired.Spec
 	if upgrade.ToKubernetes != "" {
 		spec.KubernetesVersion = shoot.MaxVersion(spec.KubernetesVersion, upgrade.ToKubernetes)

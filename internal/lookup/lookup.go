@@ -7,7 +7,7 @@ import (
 	"errors"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
-	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/clients/kube"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/schema"
 	"github.com/trellis-broker/trellis/storage"
@@ -81,7 +81,7 @@ func GardenRefusal(what string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if _, down := errors.AsType[*garden.UnreachableError](err); down {
+	if _, down := errors.AsType[*kube.UnreachableError](err); down {
 		return model.Refuse(model.RefusedGardenUnreachable, "%v", err)
 	}
 	return model.Refuse(model.RefusedGardenRejected, "%s is refused: %v", what, err)

@@ -16,6 +16,8 @@ type Details struct {
 	KubeconfigWrittenAt time.Time `json:"kubeconfig_written_at,omitzero"`
 	KubeconfigRenewAt   time.Time `json:"kubeconfig_renew_at,omitzero"`
 	KubeconfigExpiresAt time.Time `json:"kubeconfig_expires_at,omitzero"`
+	// KubeconfigChecksum tells that kubeconfig from any other. It is empty if an earlier release wrote the Secret.
+	KubeconfigChecksum string `json:"kubeconfig_checksum,omitempty"`
 
 	Intents
 	// DirtyFields lists the fields that an update may have changed on the Shoot without succeeding.
@@ -23,6 +25,8 @@ type Details struct {
 	DirtyFields []Field `json:"unsettled,omitempty"`
 	// PendingRetries lists the steps that were skipped or failed in the background, and have not succeeded since.
 	PendingRetries []PendingRetry `json:"skipped,omitempty"`
+	// Dismissed lists the steps whose background retries an operator has ended.
+	Dismissed []string `json:"dismissed,omitempty"`
 
 	// LegacyClusterLost repeats Instance.ClusterLost for the replicas of releases without conditions.
 	LegacyClusterLost bool `json:"doomed,omitempty"`
@@ -43,57 +47,6 @@ type Intents struct {
 	HoldHibernation bool `json:"held,omitempty"`
 }
 
-// PendingRetry is a step that is retried in the background until it succeeds.
-type PendingRetry struct {
-	Name     string    `json:"name"`
-	Reason   Reason    `json:"reason"`
-	Error    string    `json:"error"`
-	Since    time.Time `json:"since"`
-	Failures int       `json:"failures"`
-}
-
-// AwaitsWaking reports whether the step only waits for the cluster to wake from hibernation.
-func (r PendingRetry) AwaitsWaking() bool { return r.Reason == ReasonHibernated }
-
-// PendingRetry returns the pending retry of a step, if it has one.
-func (d *Details) PendingRetry(step string) (PendingRetry, bool) {
-	for _, retry := range d.PendingRetries {
-		if retry.Name == step {
-			return retry, true
-		}
-	}
-	return PendingRetry{}, false
-}
-
-// HasPendingRetry reports whether a step is being retried in the background.
-func (d *Details) HasPendingRetry(step string) bool {
-	_, has := d.PendingRetry(step)
-	return has
-}
-
-// AddPendingRetry records that a step did not succeed, and returns how often in a row.
-func (i *Instance) AddPendingRetry(step string, reason Reason, message string, now time.Time) (failures int) {
-	retries := slices.Clone(i.Status.Details.PendingRetries)
-	at := slices.IndexFunc(retries, func(r PendingRetry) bool { return r.Name == step })
-	if at < 0 {
-		at = len(retries)
-		retries = append(retries, PendingRetry{Name: step, Since: now})
-	}
-	retries[at].Reason = reason
-	retries[at].Error = message
-	retries[at].Failures++
-	i.Status.Details.PendingRetries = retries
-	return retries[at].Failures
-}
-
-// DropPendingRetry records that a step has succeeded, or is not needed any more.
-func (i *Instance) DropPendingRetry(step string) {
-	details := &i.Status.Details
-	if details.HasPendingRetry(step) {
-		details.PendingRetries = slices.DeleteFunc(slices.Clone(details.PendingRetries), func(r PendingRetry) bool { return r.Name == step })
-	}
-}
-
 // MarkDirty records that fields are about to be written to the Shoot.
 func (i *Instance) MarkDirty(fields []Field) {
 	dirty := slices.Concat(i.Status.Details.DirtyFields, fields)
@@ -102,8 +55,9 @@ func (i *Instance) MarkDirty(fields []Field) {
 }
 
 // KubeconfigWritten records that the runtime's Secret has a new kubeconfig.
-func (i *Instance) KubeconfigWritten(now, renewAt, expiresAt time.Time) {
+func (i *Instance) KubeconfigWritten(checksum string, now, renewAt, expiresAt time.Time) {
 	details := &i.Status.Details
+	details.KubeconfigChecksum = checksum
 	details.KubeconfigWrittenAt = now
 	details.KubeconfigRenewAt = renewAt
 	details.KubeconfigExpiresAt = expiresAt

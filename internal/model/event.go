@@ -17,6 +17,7 @@ const (
 	ActionPause      Action = "pause"
 	ActionResume     Action = "resume"
 	ActionRotateKeys Action = "rotate-keys"
+	ActionDismiss    Action = "dismiss"
 
 	ActionMove           Action = "move"
 	ActionSuspend        Action = "suspend"

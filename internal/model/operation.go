@@ -71,7 +71,9 @@ type Operation struct {
 	Kind      Kind
 	Caller    Caller `gorm:"embedded"`
 	State     OperationState
-	Desired   Config `gorm:"serializer:document"`
+	// Class is WorkFleet if nobody waits for the operation, and otherwise WorkRequest.
+	Class   WorkClass
+	Desired Config `gorm:"serializer:document"`
 	// UpdateMask lists the fields that an update sets on the Shoot. It leaves all others alone.
 	UpdateMask []Field `gorm:"column:named;serializer:json"`
 	// Seed is where a migration leads.
@@ -99,7 +101,7 @@ const (
 	StepRunning  StepState = "running"
 	StepWaiting  StepState = "waiting"
 	StepRetrying StepState = "retrying"
-	// StepBlocked means that the garden cannot be reached; the step's clock stands still.
+	// StepBlocked means that the garden or the management cluster is down. The step's clock is stopped.
 	StepBlocked StepState = "blocked"
 	StepDone    StepState = "done"
 	StepSkipped StepState = "skipped"

@@ -8,6 +8,8 @@ type Pause struct {
 	Since    *time.Time
 	PausedBy string
 	Reason   string
-	// Total is the length of all pauses that have ended.
+	// SparesEssentials is true if kubeconfigs are still renewed, and bindings that have ended are still removed.
+	SparesEssentials bool
+	// Total is the length of all pauses and database outages that have ended.
 	Total time.Duration
 }

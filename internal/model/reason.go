@@ -42,6 +42,8 @@ var (
 	ReasonGardenerRetrying    = declare("GardenerRetrying", OwnerOperator, "Gardener met an error without a code, and is trying again")
 	ReasonNoAccountAvailable  = declare("NoAccountAvailable", OwnerOperator, "the plan's pool has no cloud account for the tenant")
 	ReasonGardenUnreachable   = declare("GardenUnreachable", OwnerOperator, "the garden cannot be reached")
+
+	ReasonManagementUnreachable = declare("ManagementClusterUnreachable", OwnerOperator, "the management cluster cannot be reached")
 )
 
 // Why a step or an operation did not succeed.
@@ -143,7 +145,9 @@ func (r Reason) Owner() Owner {
 
 // IsOutage reports whether the reason says only that a dependency is down. No operation fails for
 // that, and the time does not count against its step.
-func (r Reason) IsOutage() bool { return r == ReasonGardenUnreachable }
+func (r Reason) IsOutage() bool {
+	return r == ReasonGardenUnreachable || r == ReasonManagementUnreachable
+}
 
 // IsGardenerCode reports whether the reason is one of Gardener's error codes.
 func (r Reason) IsGardenerCode() bool { return strings.HasPrefix(string(r), "ERR_") }

@@ -116,6 +116,8 @@ var (
 		"Only a running operation can be cancelled.")
 	RefusedDriftNotRepairable = declareRefusal("DriftNotRepairable", ClassImpossible,
 		"The runtime has drifted in a way that a repair cannot undo.")
+	RefusedStepNotDismissible = declareRefusal("StepNotDismissible", ClassImpossible,
+		"The runtime has no such skipped step, or the step is one that cannot be dismissed.")
 	RefusedGardenRejected = declareRefusal("GardenRejected", ClassImpossible,
 		"The garden has rejected the request, or the Shoot is not in a state for it.")
 	RefusedKeyRotationFailed = declareRefusal("KeyRotationFailed", ClassImpossible,

@@ -13,12 +13,20 @@ type FleetStats struct {
 	// Queued counts the runtimes that wait for a worker, and QueueAge is the longest such wait.
 	Queued   int64
 	QueueAge time.Duration
-	Paused   bool
+	// Queues has the same two figures for each queue.
+	Queues map[Queue]QueueStats
+	Paused bool
 	// DeletionStopped means that automatic deletion has reached its limit, and waits for an operator.
 	DeletionStopped bool
 	Ledger          Ledger
 	// Rollouts counts those that have not ended.
 	Rollouts map[RolloutState]int
+}
+
+// QueueStats says how many runtimes wait in a queue, and how long the oldest has waited.
+type QueueStats struct {
+	Depth     int64
+	OldestAge time.Duration
 }
 
 // RuntimeGroup counts the runtimes that have the same plan, region, Kubernetes version and state.

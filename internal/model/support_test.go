@@ -32,7 +32,7 @@ func provisioning() (*Instance, *Operation) {
 
 func provisioned() *Instance {
 	i, op := provisioning()
-	i.KubeconfigWritten(start, minute(60), minute(100))
+	i.KubeconfigWritten("checksum", start, minute(60), minute(100))
 	i.Succeed(op, start)
 	return i
 }

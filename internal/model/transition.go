@@ -49,6 +49,7 @@ func (i *Instance) run(op *Operation) {
 	op.State = InProgress
 	i.Status.Phase = runningPhases[op.Kind]
 	i.Status.LastError = nil
+	i.Status.Details.Dismissed = nil
 	if key := op.Desired.QuotaKey(); op.Kind == Update && key != i.QuotaKey() {
 		i.NextQuota = key
 	}

@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"context"
-	"time"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/model"
@@ -42,7 +41,7 @@ func (s *Service) Draft(ctx context.Context, plan model.RolloutPlan) (Draft, err
 		return Draft{}, model.Refuse(model.RefusedGardenUnreachable, "%v", outage)
 	}
 
-	now := time.Now()
+	now := s.store.Now()
 	draft := Draft{Plan: plan, Excluded: []Exclusion{}}
 	var candidates []candidate
 	err := s.eachInstance(ctx, plan.Selector, func(instance *model.Instance) {

@@ -159,7 +159,7 @@ func (r *reconciler) startUpgrades(ctx context.Context) error {
 	if len(started) == 0 {
 		return nil
 	}
-	return r.queue.EnqueueTx(ctx, r.tx, started...)
+	return r.queue.EnqueueTx(ctx, r.tx, model.WorkFleet, started...)
 }
 
 func (r *reconciler) gardenDown() bool { return r.garden.Outage() != nil }

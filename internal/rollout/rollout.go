@@ -53,7 +53,7 @@ type Upgrader interface {
 
 // Queue enqueues runtimes for the workers, as part of a transaction.
 type Queue interface {
-	EnqueueTx(ctx context.Context, tx *storage.Tx, runtimeIDs ...string) error
+	EnqueueTx(ctx context.Context, tx *storage.Tx, class model.WorkClass, runtimeIDs ...string) error
 }
 
 // New returns a Service. It advances no rollout until Run is called.

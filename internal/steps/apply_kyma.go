@@ -38,7 +38,7 @@ func (s applyKyma) Run(ctx context.Context, task *engine.Task) engine.Result {
 	}
 	replaceModules := task.Operation != nil && slices.Contains(task.Operation.UpdateMask, model.FieldModules)
 	if err := s.Management.WriteKyma(ctx, task.Instance, task.Desired(), shoot.Domain(seen), replaceModules); err != nil {
-		return engine.Retry(model.ReasonManagementError, fmt.Errorf("writing the Kyma resource in the management cluster: %w", err))
+		return engine.Retry(reasonOf(err, model.ReasonManagementError), fmt.Errorf("writing the Kyma resource in the management cluster: %w", err))
 	}
 	task.Record((*model.Instance).KymaWritten)
 	return engine.Done()

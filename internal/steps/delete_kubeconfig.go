@@ -10,14 +10,14 @@ import (
 )
 
 // deleteKubeconfig removes the runtime's Secret. The cluster is gone by then, so a Secret that cannot
-// be removed does not hold up the customer. It is retried in the background.
+// be removed does not hold up the customer, even in an outage. It is retried in the background.
 type deleteKubeconfig struct{ Deps }
 
 func (deleteKubeconfig) Name() string { return "Delete_Kubeconfig" }
 
 // Schedule also removes a Secret that a delayed call has created after the deletion.
 func (s deleteKubeconfig) Schedule(instance *model.Instance, now time.Time) engine.Schedule {
-	exists := instance.Status.Details.ManagementObjects && s.Management.WatchedSecret(instance.RuntimeID).Exists
+	exists := instance.Status.Details.ManagementObjects && s.Management.WatchedSecret(instance).Exists
 	return onceDeleted(instance, engine.NowIf(exists, now))
 }
 
@@ -27,7 +27,7 @@ func (s deleteKubeconfig) Run(ctx context.Context, task *engine.Task) engine.Res
 	}
 	if err := s.Management.DeleteSecret(ctx, task.Instance.RuntimeID); err != nil {
 		err = fmt.Errorf("deleting the kubeconfig Secret in the management cluster: %w", err)
-		return engine.RetryOrSkip(model.ReasonManagementError, err)
+		return engine.RetryOrSkip(reasonOf(err, model.ReasonManagementError), err).CountingOutages()
 	}
 	return engine.Done()
 }

@@ -33,7 +33,7 @@ func (s deleteKyma) Run(ctx context.Context, task *engine.Task) engine.Result {
 	}
 	if err := s.Management.DeleteKyma(ctx, task.Instance.RuntimeID); err != nil {
 		err = fmt.Errorf("deleting the Kyma resource in the management cluster: %w", err)
-		return engine.RetryOrSkip(model.ReasonManagementError, err).Every(15 * time.Second)
+		return engine.RetryOrSkip(reasonOf(err, model.ReasonManagementError), err).Every(15 * time.Second)
 	}
 	return engine.Done()
 }

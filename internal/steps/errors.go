@@ -3,8 +3,11 @@ package steps
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/clients/kube"
+	"github.com/trellis-broker/trellis/internal/clients/management"
 	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
 )
@@ -13,8 +16,10 @@ var errDeletedOutside = errors.New("someone is deleting the Shoot in the garden;
 
 // reasonOf returns the reason of an error that any call can end with, or otherwise.
 func reasonOf(err error, otherwise model.Reason) model.Reason {
-	_, unreachable := errors.AsType[*garden.UnreachableError](err)
+	outage, unreachable := errors.AsType[*kube.UnreachableError](err)
 	switch {
+	case unreachable && outage.Server == management.Name:
+		return model.ReasonManagementUnreachable
 	case unreachable:
 		return model.ReasonGardenUnreachable
 	case errors.Is(err, garden.ErrGone):
@@ -40,13 +45,20 @@ func gardenError(err error) engine.Result {
 	return engine.Fail(reason, err)
 }
 
+// clusterBackoff is the longest pause between background calls into a cluster that keeps failing.
+const clusterBackoff = 5 * time.Minute
+
 // clusterError is the result of a call to the customer's cluster that failed.
 func clusterError(task *engine.Task, doing string, err error) engine.Result {
 	if errors.Is(err, model.ErrHibernated) {
 		return engine.Skip(model.ReasonHibernated, err)
 	}
 	observeMissing(task, err)
-	return engine.Retry(reasonOf(err, model.ReasonClusterError), fmt.Errorf("%s: %w", doing, err))
+	result := engine.Retry(reasonOf(err, model.ReasonClusterError), fmt.Errorf("%s: %w", doing, err))
+	if task.Operation == nil {
+		return result.Every(clusterBackoff)
+	}
+	return result
 }
 
 // intentError is the result of a step that could not store its intent, and so has not made its call.

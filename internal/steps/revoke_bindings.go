@@ -4,11 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
 )
+
+// parallelRevocations is how many of one cluster's bindings are revoked at once.
+const parallelRevocations = 10
 
 // BindingReader reads a runtime's bindings from the database.
 type BindingReader interface {
@@ -20,6 +27,12 @@ type BindingReader interface {
 type revokeBindings struct{ Deps }
 
 func (revokeBindings) Name() string { return "Revoke_Bindings" }
+
+func (revokeBindings) Essential() {}
+
+func (revokeBindings) CallsCluster(instance *model.Instance) bool {
+	return instance.Status.Phase != model.PhaseDeleted
+}
 
 // Schedule goes on while the Shoot is being deleted, since its API server stays up if that gets stuck.
 func (revokeBindings) Schedule(instance *model.Instance, now time.Time) engine.Schedule {
@@ -50,15 +63,31 @@ func (s revokeBindings) Run(ctx context.Context, task *engine.Task) engine.Resul
 	})
 }
 
-func (s revokeBindings) revokeEnded(ctx context.Context, task *engine.Task, bindings []*model.Binding) (revoked []*model.Binding, _ engine.Result) {
-	for _, binding := range bindings {
-		if binding.EndsAt.After(task.Now) {
-			continue
-		}
-		if err := s.Clusters.Revoke(ctx, task.Instance, binding); err != nil {
-			return revoked, clusterError(task, fmt.Sprintf("revoking binding %q", binding.ID), err)
-		}
-		revoked = append(revoked, binding)
+// revokeEnded tries all the bindings that have ended at once, so that one which fails or hangs does not hold up
+// the others. Its result is that of the first failure.
+func (s revokeBindings) revokeEnded(
+	ctx context.Context, task *engine.Task, bindings []*model.Binding,
+) (revoked []*model.Binding, result engine.Result) {
+	ended := slices.DeleteFunc(bindings, func(binding *model.Binding) bool { return binding.EndsAt.After(task.Now) })
+	failures := make([]error, len(ended))
+	var calls errgroup.Group
+	calls.SetLimit(parallelRevocations)
+	// If the step's time runs out, a random order lets the next run reach others.
+	for _, i := range rand.Perm(len(ended)) {
+		calls.Go(func() error {
+			failures[i] = s.Clusters.Revoke(ctx, task.Instance, ended[i])
+			return nil
+		})
 	}
-	return revoked, engine.Done()
+	_ = calls.Wait()
+
+	result = engine.Done()
+	for i, binding := range ended {
+		if failures[i] == nil {
+			revoked = append(revoked, binding)
+		} else if result.IsDone() {
+			result = clusterError(task, fmt.Sprintf("revoking binding %q", binding.ID), failures[i])
+		}
+	}
+	return revoked, result
 }

@@ -14,6 +14,8 @@ type syncAdministrators struct{ Deps }
 
 func (syncAdministrators) Name() string { return "Sync_Administrators" }
 
+func (syncAdministrators) CallsCluster(*model.Instance) bool { return true }
+
 func (syncAdministrators) ShouldSkip(task *engine.Task) bool {
 	return len(task.Desired().Spec.Administrators) == 0 && !task.Instance.Status.Details.Administrators
 }

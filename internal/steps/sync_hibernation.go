@@ -81,7 +81,7 @@ func (s syncHibernation) sync(ctx context.Context, task *engine.Task) (model.Rea
 	if !instance.OnHold() || !failedToHibernate(live) {
 		return "", nil
 	}
-	if time.Since(live.Status.LastOperation.LastUpdateTime.Time) > rerunAfter {
+	if task.Now.Sub(live.Status.LastOperation.LastUpdateTime.Time) > rerunAfter {
 		if _, err := s.Garden.Rerun(ctx, live); err != nil {
 			return model.ReasonGardenError, err
 		}

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/trellis-broker/trellis/internal/clients/garden"
+	"github.com/trellis-broker/trellis/internal/clients/management"
 	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
@@ -19,16 +21,22 @@ type syncKubeconfig struct{ Deps }
 
 func (syncKubeconfig) Name() string { return model.StepSyncKubeconfig }
 
+func (syncKubeconfig) Essential() {}
+
 // Schedule renews the kubeconfig before it expires, when an operator asks, and when the Secret is damaged.
+// A routine renewal becomes urgent half way between its due time and the expiry.
 func (s syncKubeconfig) Schedule(instance *model.Instance, _ time.Time) engine.Schedule {
 	details := instance.Status.Details
-	due := details.KubeconfigRenewAt
 	if asked := instance.RenewalAskedAt; asked != nil && asked.After(details.KubeconfigWrittenAt) {
-		due = *asked
-	} else if s.Management.WatchedSecret(instance.RuntimeID).Damaged {
-		due = details.KubeconfigWrittenAt.Add(watchLag)
+		return whileUsable(instance, engine.At(*asked).Requested())
 	}
-	return whileUsable(instance, engine.At(due))
+	due := details.KubeconfigRenewAt
+	urgent := due.Add(details.KubeconfigExpiresAt.Sub(due) / 2)
+	if s.Management.WatchedSecret(instance).Damaged {
+		due = details.KubeconfigWrittenAt.Add(watchLag)
+		urgent = due
+	}
+	return whileUsable(instance, engine.At(due).UrgentAt(urgent))
 }
 
 func (s syncKubeconfig) Run(ctx context.Context, task *engine.Task) engine.Result {
@@ -37,17 +45,24 @@ func (s syncKubeconfig) Run(ctx context.Context, task *engine.Task) engine.Resul
 	if err != nil {
 		return engine.Retry(reasonOf(err, model.ReasonGardenError), err)
 	}
-	kubeconfig, err := s.Garden.AdminKubeconfig(ctx, instance.ShootName, s.KubeconfigLifetime)
-	if err != nil {
+	var kubeconfig garden.Kubeconfig
+	var issueErr error
+	// Wait_For_Shoot has stored the intent for this write.
+	err = s.Management.WriteSecret(ctx, instance, task.Desired(), shoot.Domain(seen), func() ([]byte, error) {
+		kubeconfig, issueErr = s.Garden.AdminKubeconfig(ctx, instance.ShootName, s.KubeconfigLifetime)
+		return kubeconfig.Data, issueErr
+	})
+	if issueErr != nil {
 		return engine.Retry(reasonOf(err, model.ReasonGardenError), fmt.Errorf("requesting an admin kubeconfig: %w", err))
 	}
-	// Wait_For_Shoot has stored the intent for this write.
-	if err := s.Management.WriteSecret(ctx, instance, task.Desired(), shoot.Domain(seen), kubeconfig.Data); err != nil {
-		return engine.Retry(model.ReasonManagementError, fmt.Errorf("writing the kubeconfig Secret in the management cluster: %w", err))
+	if err != nil {
+		err = fmt.Errorf("writing the kubeconfig Secret in the management cluster: %w", err)
+		return engine.Retry(reasonOf(err, model.ReasonManagementError), err)
 	}
 	s.Clusters.Keep(instance.RuntimeID, kubeconfig)
 	renewAt := task.Now.Add(renewAfter(kubeconfig.ExpiresAt.Sub(task.Now)))
-	task.Record(func(i *model.Instance) { i.KubeconfigWritten(task.Now, renewAt, kubeconfig.ExpiresAt) })
+	checksum := management.Checksum(kubeconfig.Data)
+	task.Record(func(i *model.Instance) { i.KubeconfigWritten(checksum, task.Now, renewAt, kubeconfig.ExpiresAt) })
 	return engine.Done()
 }
 

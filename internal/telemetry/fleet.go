@@ -2,6 +2,7 @@ package telemetry
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -13,10 +14,17 @@ import (
 // Fleet is where the gauges come from. They describe the whole database, so every replica reports the same.
 type Fleet struct {
 	Stats func(context.Context) (model.FleetStats, error)
-	// Garden returns an error while the garden's Shoots cannot be watched.
-	Garden func() error
+	// Garden and Management are this replica's clients of those clusters.
+	Garden, Management Cluster
 	// Pools returns nothing while the garden's accounts cannot be watched.
 	Pools func(model.FleetStats) []accountpool.Summary
+}
+
+// Cluster is a Kubernetes API that the broker depends on.
+type Cluster interface {
+	Outage() error
+	// CredentialsExpiry is zero if there is none to act on.
+	CredentialsExpiry() time.Time
 }
 
 // Watch adds the fleet's gauges to each scrape.
@@ -30,13 +38,21 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 
 var (
 	databaseUp = gauge("database_up", "Whether the database answered; without it the other gauges of the fleet are left out.")
-	gardenUp   = gauge("garden_up", "Whether this replica's watch on the garden's Shoots is connected.")
+	gardenUp   = gauge("garden_up", "Whether this replica can reach the garden, and its watch on the Shoots is connected.")
+
+	managementUp      = gauge("management_cluster_up", "Whether this replica can reach the management cluster.")
+	credentialsExpiry = gauge("credentials_expiry_timestamp_seconds",
+		"When the broker's token or certificate for the garden or the management cluster expires; +Inf if that is unknown or it is rotated automatically.",
+		"server")
+
 	paused     = gauge("paused", "Whether an operator has paused all work.")
 	runtimes   = gauge("runtimes", "Runtimes that are not deleted.", "plan", "state")
 	troubled   = gauge("troubled_runtimes", "Runtimes with a last error, a skipped step, or a Shoot that is lost or unlabelled, excluding deleted ones.")
 	skipped    = gauge("skipped_steps", "Runtimes with a skipped step to retry, excluding those that only wait for their cluster to wake.", "step")
-	queued     = gauge("queue_length", "Runtimes that wait for a worker.")
-	queueAge   = gauge("queue_age_seconds", "The longest that a runtime has been waiting for a worker.")
+	queued     = gauge("queue_length", "Runtimes that wait for a worker, in all queues.")
+	queueAge   = gauge("queue_age_seconds", "The longest that a runtime has been waiting for a worker, in any queue.")
+	queueDepth = gauge("queue_depth", "Runtimes that wait for a worker, by queue: requests, fleet, background or clusters.", "queue")
+	oldestAge  = gauge("queue_oldest_age_seconds", "The longest that a runtime has been waiting in each queue.", "queue")
 	expiry     = gauge("kubeconfig_soonest_expiry_timestamp_seconds", "When the first kubeconfig in a Secret expires; absent while there is none.")
 
 	available = gauge("pool_available_accounts", "Accounts of a pool that could take a new tenant's cluster; absent if only retired plans use the pool.", "pool")
@@ -58,7 +74,10 @@ func (f fleetCollector) Collect(metrics chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	stats, err := f.Stats(ctx)
-	send(gardenUp, boolValue(f.Garden() == nil))
+	send(gardenUp, boolValue(f.Garden.Outage() == nil))
+	send(managementUp, boolValue(f.Management.Outage() == nil))
+	send(credentialsExpiry, timestampValue(f.Garden.CredentialsExpiry()), "garden")
+	send(credentialsExpiry, timestampValue(f.Management.CredentialsExpiry()), "management")
 	send(databaseUp, boolValue(err == nil))
 	if err != nil {
 		return
@@ -78,6 +97,10 @@ func (f fleetCollector) Collect(metrics chan<- prometheus.Metric) {
 	send(paused, boolValue(stats.Paused))
 	send(queued, float64(stats.Queued))
 	send(queueAge, stats.QueueAge.Seconds())
+	for _, queue := range model.Queues() {
+		send(queueDepth, float64(stats.Queues[queue].Depth), string(queue))
+		send(oldestAge, stats.Queues[queue].OldestAge.Seconds(), string(queue))
+	}
 	send(stopped, boolValue(stats.DeletionStopped))
 	for _, state := range []model.RolloutState{model.RolloutRunning, model.RolloutPaused, model.RolloutHalted} {
 		send(rollouts, float64(stats.Rollouts[state]), string(state))
@@ -92,6 +115,14 @@ func (f fleetCollector) Collect(metrics chan<- prometheus.Metric) {
 	if !stats.SoonestExpiry.IsZero() {
 		send(expiry, float64(stats.SoonestExpiry.Unix()))
 	}
+}
+
+// timestampValue returns +Inf for the zero time, which means never.
+func timestampValue(t time.Time) float64 {
+	if t.IsZero() {
+		return math.Inf(1)
+	}
+	return float64(t.Unix())
 }
 
 func boolValue(holds bool) float64 {

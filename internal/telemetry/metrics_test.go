@@ -117,7 +117,7 @@ func TestTheGaugesFollowTheFleet(t *testing.T) {
 	w := newWorld(t).Start()
 	assert.NotContains(t, scrape(t, w), "trellis_kubeconfig_soonest")
 	expiry := w.Provision("first", "aws", "").Secret.ExpiresAt
-	_, err := w.Admin().Pause(t.Context(), adminapi.ReasonRequest{})
+	_, err := w.Admin().Pause(t.Context(), adminapi.PauseRequest{})
 	require.NoError(t, err)
 	w.Accepted(w.Put("second", "gcp", ""))
 	shows(t, w, `trellis_database_up 1`, `trellis_garden_up 1`, `trellis_paused 1`,

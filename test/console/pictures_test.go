@@ -86,7 +86,7 @@ func TestEveryPageFitsInEveryLook(t *testing.T) {
 		browser.Evaluate[bool](b, `[...document.querySelectorAll("details")].every((details) => details.open = true)`)
 		look(t, b, name)
 	}
-	_, err := w.Admin().Pause(t.Context(), adminapi.ReasonRequest{Reason: "upgrading the garden"})
+	_, err := w.Admin().Pause(t.Context(), adminapi.PauseRequest{Reason: "upgrading the garden"})
 	require.NoError(t, err)
 	w.GardenProxy.Down()
 	b.Open(pageOf(w, building))

@@ -80,7 +80,7 @@ func TestDriftReportsMissingAndUnknownObjects(t *testing.T) {
 	stranger := gardentest.NewShoot()
 	stranger.Labels = map[string]string{label.RuntimeID: w.ID}
 	w.Garden.Create(stranger)
-	must(w.Admin().Pause(t.Context(), adminapi.ReasonRequest{Reason: "keep background tasks from repairing the Secrets"}))(t)
+	must(w.Admin().Pause(t.Context(), adminapi.PauseRequest{Reason: "keep background tasks from repairing the Secrets"}))(t)
 	w.Garden.Delete(lost.Shoot.Name)
 	w.Garden.WaitUntilGone(lost.Shoot.Name)
 	require.NoError(t, w.Garden.Secrets.Delete(t.Context(), bare.Secret.Name, metav1.DeleteOptions{}))

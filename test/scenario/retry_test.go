@@ -122,7 +122,7 @@ func TestAPauseStopsAllWorkAndTripsNoLimit(t *testing.T) {
 	lift := w.GardenProxy.Inject(testenv.Fault{Method: http.MethodPost, Path: "/shoots", Status: http.StatusForbidden})
 	w.Accepted(w.Put(w.ID, "aws", ""))
 	w.WaitsFor(w.ID, model.ReasonGardenError)
-	work := must(w.Admin().Pause(t.Context(), adminapi.ReasonRequest{Reason: "the garden is being moved"}))(t)
+	work := must(w.Admin().Pause(t.Context(), adminapi.PauseRequest{Reason: "the garden is being moved"}))(t)
 	assert.Equal(t, adminapi.PauseStatus{Paused: true, Since: work.Since, PausedBy: "admin token", Reason: "the garden is being moved"}, work)
 
 	w.Start() // a pause outlasts the process

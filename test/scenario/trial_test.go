@@ -101,7 +101,7 @@ func TestAcceptingAChangeToAPaidPlanClearsTheExpiry(t *testing.T) {
 	expire(t, w, w.ID)
 	untilHibernated(w, w.ID, true)
 
-	must(w.Admin().Pause(t.Context(), adminapi.ReasonRequest{}))(t)
+	must(w.Admin().Pause(t.Context(), adminapi.PauseRequest{}))(t)
 	w.Backdate(w.Config.DatabaseURL, w.ID, 8*day) // its deletion is due, and a worker is on its way
 	upgrade := fmt.Sprintf(`"plan_id":%q`, harness.PlanID("aws"))
 	accepted := w.PatchWith(w.ID, upgrade)

@@ -1,6 +1,6 @@
 # The chart replaces $SCOPE with the label matchers of this release's series, and also fills in $MARGIN and
 # $RUNBOOK. Fleet gauges are the same on every replica, so the rules use max. Each replica reports its own
-# connection to the database and the garden, so those rules use min.
+# connections to the database and the clusters, so those rules use min.
 # Each description is the alert's runbook, from which docs/reference/alerts.md is generated.
 groups:
   - name: trellis
@@ -38,28 +38,72 @@ groups:
         annotations:
           summary: The broker cannot reach the garden, so operations wait and no kubeconfig is renewed.
           description: |
-            A replica's watch on the Shoots has been broken for 10 minutes. Requests are accepted, and their
-            operations wait.
+            For 10 minutes, a replica's calls to the garden have failed or its watch on the Shoots has been broken.
+            Requests are accepted, and their operations wait.
 
             `trellis doctor` tells an outage from an expired token or a missing right. A new token goes in the
             garden's Secret, and needs no restart.
           runbook_url: $RUNBOOK#trellisgardenunreachable
 
+      - alert: TrellisManagementClusterUnreachable
+        expr: min by (namespace, job) (trellis_management_cluster_up{$SCOPE}) == 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: The broker cannot reach the management cluster, so operations wait and no kubeconfig is renewed.
+          description: |
+            A replica's calls to the management cluster have failed for 10 minutes. Operations wait at the step that
+            needs it, and continue by themselves. `trellis doctor` shows the error.
+          runbook_url: $RUNBOOK#trellismanagementclusterunreachable
+
+      - alert: TrellisCredentialsExpiring
+        expr: min by (namespace, job, server) (trellis_credentials_expiry_timestamp_seconds{$SCOPE}) - time() < 7 * 86400
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The broker's credentials for the {{ $labels.server }} cluster expire within a week.
+          description: |
+            The token or client certificate in a kubeconfig expires within 7 days. After that, operations wait and new
+            pods cannot start. `trellis doctor` shows the time.
+
+            Put new credentials in the kubeconfig's Secret. A `tokenFile` is read again by itself. After any other
+            change, restart the pods.
+          runbook_url: $RUNBOOK#trelliscredentialsexpiring
+
       - alert: TrellisQueueStalled
         expr: |
-          max by (namespace, job) (trellis_queue_age_seconds{$SCOPE}) > 300
+          max by (namespace, job) (trellis_queue_oldest_age_seconds{$SCOPE, queue="requests"}) > 300
           unless max by (namespace, job) (trellis_paused{$SCOPE}) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: A runtime has waited {{ $value | humanizeDuration }} for a worker.
+          summary: A request has waited {{ $value | humanizeDuration }} for a worker.
           description: |
-            A runtime has waited over 5 minutes for a worker, and work is not paused. Run `trellis doctor`.
+            A request has waited over 5 minutes for a worker, and work is not paused. Run `trellis doctor`.
 
             If the log says that a newer release has migrated the database, finish upgrading the pods. Otherwise check
             the load with `trellis operations list --state in-progress`, and add replicas or raise `--workers` or
             `--garden-qps`.
           runbook_url: $RUNBOOK#trellisqueuestalled
+
+      - alert: TrellisQueueBacklog
+        expr: |
+          (
+            max by (namespace, job, queue) (trellis_queue_oldest_age_seconds{$SCOPE, queue=~"fleet|background|clusters"}) > 1800
+            or max by (namespace, job, queue) (trellis_queue_depth{$SCOPE}) > 1000
+          )
+          unless on (namespace, job) max by (namespace, job) (trellis_paused{$SCOPE}) == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.queue }} queue is not keeping up.
+          description: |
+            For 30 minutes, a queue has held over 1,000 runtimes, or one that has waited over 30 minutes. The other
+            queues are not affected.
+
+            In the `clusters` queue, the usual cause is customers' clusters that hang. Find them with
+            `trellis runtimes list --troubled`. Otherwise add replicas, or raise `--workers` or `--garden-qps`.
+          runbook_url: $RUNBOOK#trellisqueuebacklog
 
       # A new series starts at 1, which increase() misses, so its whole value is counted. A series counts as
       # new only if its replica was scraped earlier without it, or has just started. Otherwise a gap in the
@@ -93,7 +137,8 @@ groups:
           description: |
             A skipped step has been failing its background retries for over an hour. Find the runtimes with
             `trellis runtimes list --troubled --deleted`, and read the error with `trellis runtimes get ID`.
-            `trellis doctor` checks the broker's rights.
+            `trellis doctor` checks the broker's rights. If the step can stay undone, end its retries with
+            `trellis runtimes dismiss ID --step NAME --reason TEXT`.
 
             - `Sync_Hibernation`: Gardener refuses to hibernate a suspended or expired cluster, which keeps running,
               or to wake it afterwards.
@@ -138,10 +183,11 @@ groups:
         for: 1h
         labels: {severity: warning}
         annotations:
-          summary: All work has been paused for an hour, the renewal of kubeconfigs included.
+          summary: Work has been paused for an hour.
           description: |
-            Work has been paused for an hour, so no operation advances and no kubeconfig is renewed. `trellis events`
-            shows who paused it and why. `trellis operations resume` ends the pause.
+            Work has been paused for an hour, so no operation advances. No kubeconfig is renewed either, unless the
+            pause has `--spare-essentials`. `trellis events` shows who paused it and why.
+            `trellis operations resume` ends the pause.
           runbook_url: $RUNBOOK#trellispaused
 
       - alert: TrellisPoolExhausted

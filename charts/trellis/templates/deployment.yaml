@@ -124,6 +124,10 @@ spec:
             - {{ quote . }}
             {{- end }}
           env:
+            {{- if dig "limits" "memory" "" ($v.resources | default dict) }}
+            # Go collects garbage harder as it nears this limit.
+            - {name: GOMEMLIMIT, valueFrom: {resourceFieldRef: {resource: limits.memory, divisor: "1"}}}
+            {{- end }}
             - {name: TRELLIS_BROKER_USERNAME_FILE, value: /etc/trellis/credentials/username}
             - {name: TRELLIS_BROKER_PASSWORD_FILE, value: /etc/trellis/credentials/password}
             {{- if $v.credentials.secondPair }}

@@ -12,9 +12,9 @@ func (s *server) PauseStatus(ctx context.Context) (adminapi.PauseStatus, error) 
 }
 
 func (s *server) Pause(
-	ctx context.Context, by model.Caller, body adminapi.ReasonRequest,
+	ctx context.Context, by model.Caller, body adminapi.PauseRequest,
 ) (adminapi.PauseStatus, error) {
-	if err := s.lifecycle.Pause(ctx, body.Reason, by); err != nil {
+	if err := s.lifecycle.Pause(ctx, body.Reason, body.SpareEssentials, by); err != nil {
 		return adminapi.PauseStatus{}, err
 	}
 	return s.fleet.PauseStatus(ctx)

@@ -66,6 +66,8 @@ type handlers interface {
 	Runtimes(ctx context.Context, params adminapi.RuntimesParams) (adminapi.RuntimeList, error)
 	// Runtime serves GET /v1/runtimes/{instance_id}: show a runtime in full.
 	Runtime(ctx context.Context, instanceID string) (adminapi.RuntimeStatus, error)
+	// Dismiss serves POST /v1/runtimes/{instance_id}/dismiss: end the background retries of a skipped step.
+	Dismiss(ctx context.Context, by model.Caller, instanceID string, body adminapi.DismissRequest) (adminapi.RuntimeStatus, error)
 	// Extend serves POST /v1/runtimes/{instance_id}/extend: give a trial more time.
 	Extend(ctx context.Context, by model.Caller, instanceID string, body adminapi.ExtendRequest) (adminapi.RuntimeStatus, error)
 	// Kubeconfig serves POST /v1/runtimes/{instance_id}/kubeconfig: issue a short-lived kubeconfig with every right in the cluster.
@@ -93,7 +95,7 @@ type handlers interface {
 	// PauseStatus serves GET /v1/work: say whether all work is paused, and whether automatic deletion has stopped.
 	PauseStatus(ctx context.Context) (adminapi.PauseStatus, error)
 	// Pause serves POST /v1/work/pause: pause all work, so that no worker starts a step.
-	Pause(ctx context.Context, by model.Caller, body adminapi.ReasonRequest) (adminapi.PauseStatus, error)
+	Pause(ctx context.Context, by model.Caller, body adminapi.PauseRequest) (adminapi.PauseStatus, error)
 	// Resume serves POST /v1/work/resume: resume all work.
 	Resume(ctx context.Context, by model.Caller) (adminapi.PauseStatus, error)
 }
@@ -514,6 +516,23 @@ func routes(h handlers) []route {
 			},
 		},
 		{
+			pattern: "POST /v1/runtimes/{instance_id}/dismiss",
+			role:    auth.Admin,
+			timeout: adminapi.DefaultTimeout,
+			serve: func(w http.ResponseWriter, r *http.Request, by model.Caller) error {
+				var body adminapi.DismissRequest
+				if err := decodeBody(r, &body); err != nil {
+					return err
+				}
+				reply, err := h.Dismiss(r.Context(), by, r.PathValue("instance_id"), body)
+				if err != nil {
+					return err
+				}
+				writeJSON(w, 200, reply)
+				return nil
+			},
+		},
+		{
 			pattern: "POST /v1/runtimes/{instance_id}/extend",
 			role:    auth.Admin,
 			timeout: adminapi.DefaultTimeout,
@@ -711,7 +730,7 @@ func routes(h handlers) []route {
 			role:    auth.Admin,
 			timeout: adminapi.DefaultTimeout,
 			serve: func(w http.ResponseWriter, r *http.Request, by model.Caller) error {
-				var body adminapi.ReasonRequest
+				var body adminapi.PauseRequest
 				if err := decodeBody(r, &body); err != nil {
 					return err
 				}

@@ -25,6 +25,16 @@ func (s *server) Migrate(
 	return s.fleet.Operation(ctx, accepted.OperationID)
 }
 
+func (s *server) Dismiss(
+	ctx context.Context, by model.Caller, instanceID string, body adminapi.DismissRequest,
+) (adminapi.RuntimeStatus, error) {
+	runtimeID, err := s.lifecycle.Dismiss(ctx, instanceID, body.Step, body.Reason, by)
+	if err != nil {
+		return adminapi.RuntimeStatus{}, err
+	}
+	return s.fleet.Runtime(ctx, runtimeID)
+}
+
 func (s *server) PreviewProvision(ctx context.Context, body adminapi.PreviewRequest) (adminapi.Preview, error) {
 	return s.fleet.PreviewProvision(ctx, body)
 }

@@ -8,10 +8,10 @@ import (
 	security "github.com/gardener/gardener/pkg/apis/security/v1alpha1"
 	securityclient "github.com/gardener/gardener/pkg/client/security/clientset/versioned/typed/security/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
 
 	"github.com/trellis-broker/trellis/internal/accountpool"
+	"github.com/trellis-broker/trellis/internal/clients/kube"
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/model"
 )
@@ -29,8 +29,10 @@ func (c *Client) WatchAccounts(ctx context.Context, changed func()) error {
 			changed()
 		}
 	}
-	pooled := func(options *metav1.ListOptions) { options.LabelSelector = accountpool.TypeLabel }
-	c.accounts.Run(ctx, cache.NewFilteredListWatchFromClient(client.RESTClient(), "credentialsbindings", c.namespace, pooled), &security.CredentialsBinding{})
+	c.accounts.Run(ctx, kube.Source[*security.CredentialsBinding]{
+		Client: client.RESTClient(), Resource: "credentialsbindings", Namespace: c.namespace,
+		LabelSelector: accountpool.TypeLabel, Empty: &security.CredentialsBinding{},
+	})
 	return nil
 }
 

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
@@ -24,11 +26,8 @@ import (
 	"github.com/trellis-broker/trellis/internal/clients/kube"
 )
 
-// UnreachableError is the error of a call that the garden could not take at all.
-type UnreachableError struct{ Cause error }
-
-func (e *UnreachableError) Error() string { return "the garden cannot be reached: " + e.Cause.Error() }
-func (e *UnreachableError) Unwrap() error { return e.Cause }
+// Name is the server that the garden's kube.UnreachableError names.
+const Name = "the garden"
 
 // IsRefusal reports whether the garden has refused a request as invalid, so that repeating it cannot help.
 func IsRefusal(err error) bool {
@@ -46,6 +45,7 @@ type Client struct {
 	core      *coreclient.CoreV1Client
 	security  *securityclient.SecurityV1alpha1Client
 	logger    *slog.Logger
+	breaker   *kube.Breaker
 
 	// identity names the garden that the database belongs to. trusted is true once the server has confirmed it.
 	identity string
@@ -58,6 +58,7 @@ type Client struct {
 // New returns a client that works only in the garden whose identity is given to Expect.
 func New(config *rest.Config, project, namespace string, logger *slog.Logger) (*Client, error) {
 	c := &Client{config: config, project: project, namespace: namespace, logger: logger}
+	c.breaker = kube.NewBreaker(Name, c.probe, logger)
 	c.shoots = &kube.Cache[*gardener.Shoot]{What: "Shoots", Trim: trimShoot, Connecting: c.verify, Logger: logger}
 	c.accounts = &kube.Cache[*security.CredentialsBinding]{What: "CredentialsBindings", Trim: trimAccount, Connecting: c.verify, Logger: logger}
 	var err error
@@ -73,6 +74,9 @@ func New(config *rest.Config, project, namespace string, logger *slog.Logger) (*
 
 // Server returns the garden's address.
 func (c *Client) Server() string { return c.config.Host }
+
+// CredentialsExpiry returns when the broker's credentials for the garden must be replaced, or zero.
+func (c *Client) CredentialsExpiry() time.Time { return kube.CredentialsExpiry(c.config) }
 
 // May reports whether the garden allows the broker something.
 func (c *Client) May(ctx context.Context, what authorization.ResourceAttributes) (bool, error) {
@@ -124,35 +128,51 @@ func (c *Client) verify(ctx context.Context) error {
 	return nil
 }
 
-// call makes a request once the garden's identity is confirmed, and returns an outage as an UnreachableError.
+// verifyOnce is verify, unless the garden has passed that already.
+func (c *Client) verifyOnce(ctx context.Context) error {
+	if c.trusted.Load() {
+		return nil
+	}
+	return c.verify(ctx)
+}
+
+// call makes a request once the garden's identity is confirmed, and returns an outage as a kube.UnreachableError.
 func call[T any](ctx context.Context, c *Client, request func() (T, error)) (result T, err error) {
-	if !c.trusted.Load() {
-		if err := c.verify(ctx); err != nil {
-			return result, &UnreachableError{err}
-		}
-	}
-	result, err = request()
-	if c.outage(ctx, err) {
-		return result, &UnreachableError{err}
-	}
+	err = c.do(ctx, func() (err error) {
+		result, err = request()
+		return err
+	})
 	return result, err
 }
 
 // do is call for a request that returns only an error.
 func (c *Client) do(ctx context.Context, request func() error) error {
-	_, err := call(ctx, c, func() (struct{}, error) { return struct{}{}, request() })
-	return err
+	return c.breaker.Call(ctx, func() error {
+		if err := c.verifyOnce(ctx); err != nil {
+			return c.breaker.Unreachable(err)
+		}
+		err := request()
+		if apierrors.IsInternalError(err) && strings.Contains(err.Error(), "failed calling webhook") {
+			return c.breaker.Unreachable(err)
+		}
+		return err
+	}, mayBeOutage)
 }
 
-// outage reports whether an error is the garden's fault and not the request's. A 500, or a 404 that
-// names no object, can be either. In those cases it sends a probe that cannot be at fault.
-func (c *Client) outage(ctx context.Context, err error) bool {
-	if !apierrors.IsInternalError(err) && (!apierrors.IsNotFound(err) || kube.Gone(err)) {
-		return kube.Unavailable(err)
+// mayBeOutage reports whether an error can be the garden's fault as well as the request's: a 403, a 500, or a
+// 404 that names no object.
+func mayBeOutage(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsInternalError(err) || apierrors.IsNotFound(err) && !kube.Gone(err)
+}
+
+// probe asks for a Shoot that does not exist. A garden that is up, and lets the broker into the project, says so.
+func (c *Client) probe(ctx context.Context) error {
+	if err := c.verifyOnce(ctx); err != nil {
+		return err
 	}
-	if strings.Contains(err.Error(), "failed calling webhook") {
-		return true
+	err := c.request(http.MethodGet, "trellis-probe").MaxRetries(0).Do(ctx).Error()
+	if kube.Gone(err) {
+		return nil
 	}
-	_, err = c.gardener.Shoots(c.namespace).Get(ctx, "trellis-probe", metav1.GetOptions{})
-	return err != nil && !kube.Gone(err)
+	return err
 }

@@ -7,7 +7,6 @@ import (
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	gardenerclient "github.com/gardener/gardener/pkg/client/core/clientset/versioned/typed/core/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/trellis-broker/trellis/internal/clients/kube"
 )
@@ -40,8 +39,7 @@ func (c *Client) WatchProfiles(ctx context.Context, names []string, changed func
 	if err != nil {
 		return err
 	}
-	all := func(*metav1.ListOptions) {}
-	profiles.Run(ctx, cache.NewFilteredListWatchFromClient(client.RESTClient(), "cloudprofiles", "", all), &gardener.CloudProfile{})
+	profiles.Run(ctx, kube.Source[*gardener.CloudProfile]{Client: client.RESTClient(), Resource: "cloudprofiles", Empty: &gardener.CloudProfile{}})
 	return nil
 }
 

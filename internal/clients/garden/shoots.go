@@ -47,7 +47,7 @@ func (c *Client) StoredShootOf(ctx context.Context, instance *model.Instance) (*
 		return nil, nil, ErrUnlabelled
 	}
 	if err := c.verify(ctx); err != nil {
-		return nil, nil, &UnreachableError{err}
+		return nil, nil, c.breaker.Unreachable(err)
 	}
 	return nil, nil, ErrGone
 }
@@ -96,7 +96,7 @@ func (c *Client) ListShoots(ctx context.Context, visit func([]gardener.Shoot) er
 }
 
 func (c *Client) list(ctx context.Context, selector string, visit func([]gardener.Shoot) error) error {
-	for options := (metav1.ListOptions{LabelSelector: selector, Limit: 500}); ; {
+	for options := (metav1.ListOptions{LabelSelector: selector, Limit: kube.PageSize}); ; {
 		page, err := call(ctx, c, func() (*gardener.ShootList, error) { return c.gardener.Shoots(c.namespace).List(ctx, options) })
 		if err == nil {
 			err = visit(page.Items)

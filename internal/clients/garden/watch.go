@@ -2,11 +2,11 @@ package garden
 
 import (
 	"context"
+	"sync"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	gardenerclient "github.com/gardener/gardener/pkg/client/core/clientset/versioned/typed/core/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/trellis-broker/trellis/internal/clients/kube"
 	"github.com/trellis-broker/trellis/internal/label"
@@ -21,7 +21,23 @@ func (c *Client) WatchShoots(ctx context.Context, listener kube.Listener) error 
 		return err
 	}
 	// A waiting step must learn when an outage begins and ends, to stop and restart its clock.
-	c.shoots.Listed, c.shoots.Interrupted = listener.Resync, listener.EnqueueBusy
+	outageChanged := func(down bool) {
+		listener.EnqueueBusy()
+		if !down {
+			listener.EnqueueRetrying()
+		}
+	}
+	var probing sync.WaitGroup
+	defer probing.Wait()
+	probing.Go(func() { c.breaker.Run(ctx, outageChanged) })
+	c.shoots.Interrupted = func(broken bool) {
+		c.breaker.Suspect()
+		outageChanged(broken)
+	}
+	c.shoots.Listed = func() {
+		c.shoots.Each(func(listed *gardener.Shoot) { listener.EnqueueIfDeleting(listed.Labels[label.RuntimeID]) })
+		listener.Resync()
+	}
 	c.shoots.Changed = func(before, after *gardener.Shoot) {
 		switch {
 		case after == nil:
@@ -32,8 +48,9 @@ func (c *Client) WatchShoots(ctx context.Context, listener kube.Listener) error 
 			listener.Enqueue(after.Labels[label.RuntimeID])
 		}
 	}
-	ours := func(options *metav1.ListOptions) { options.LabelSelector = label.RuntimeID }
-	c.shoots.Run(ctx, cache.NewFilteredListWatchFromClient(client.RESTClient(), "shoots", c.namespace, ours), &gardener.Shoot{})
+	c.shoots.Run(ctx, kube.Source[*gardener.Shoot]{
+		Client: client.RESTClient(), Resource: "shoots", Namespace: c.namespace, LabelSelector: label.RuntimeID, Empty: &gardener.Shoot{},
+	})
 	return nil
 }
 
@@ -45,15 +62,15 @@ func (c *Client) Watched(runtimeID, name string) (*gardener.Shoot, error) {
 		watched = nil
 	}
 	if err != nil {
-		return watched, &UnreachableError{err}
+		return watched, c.breaker.Unreachable(err)
 	}
-	return watched, nil
+	return watched, c.breaker.Outage()
 }
 
 // EachWatched calls visit with every Shoot that the watch knows, which must be quick.
 func (c *Client) EachWatched(visit func(*gardener.Shoot)) { c.shoots.Each(visit) }
 
-// Outage returns an error unless the watch is current.
+// Outage returns an error while the garden is down, or the watch is not current.
 func (c *Client) Outage() error {
 	_, err := c.Watched("", "")
 	return err

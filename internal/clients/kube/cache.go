@@ -38,8 +38,8 @@ type Cache[T Object] struct {
 	Changed func(before, after T)
 	// Listed is called after the first listing.
 	Listed func()
-	// Interrupted, if set, is called when an outage begins and when it ends.
-	Interrupted func()
+	// Interrupted, if set, is called when the watch breaks, and when it is back.
+	Interrupted func(broken bool)
 	// Connecting, if set, is called before each request; its error counts as an outage.
 	Connecting func(context.Context) error
 	Logger     *slog.Logger
@@ -132,15 +132,15 @@ func (c *Cache[T]) setOutage(err error) {
 		c.Logger.Info("a watch is back", "objects", c.What)
 	}
 	if c.Interrupted != nil {
-		c.Interrupted()
+		c.Interrupted(err != nil)
 	}
 }
 
-// Run keeps the cache up to date until ctx ends. The client of source must be made from Observe's config.
-func (c *Cache[T]) Run(ctx context.Context, source *cache.ListWatch, example T) {
+// Run keeps the cache up to date until ctx ends.
+func (c *Cache[T]) Run(ctx context.Context, source Source[T]) {
 	// Silence client-go, which would log each failed reconnection. The cache logs an outage once.
 	ctx = klog.NewContext(ctx, logr.Discard())
-	cache.NewReflectorWithOptions(source, example, reflectorStore[T]{c}, cache.ReflectorOptions{
+	cache.NewReflectorWithOptions(c.listWatch(source), source.Empty, reflectorStore[T]{c}, cache.ReflectorOptions{
 		Name:    c.What,
 		Backoff: &wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 5, Cap: 3 * time.Second},
 	}).RunWithContext(ctx)
@@ -218,6 +218,8 @@ type Listener interface {
 	EnqueueIfDeleting(runtimeID string)
 	// EnqueueBusy requests a reconcile of every runtime that has an unfinished operation.
 	EnqueueBusy()
-	// Resync rechecks all runtimes, after a period in which changes were not watched.
+	// EnqueueRetrying requests a reconcile of every runtime that has a step which is retried in the background.
+	EnqueueRetrying()
+	// Resync rechecks all runtimes that are not deleted, after a period in which changes were not watched.
 	Resync()
 }

@@ -13,7 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/client-go/util/flowcontrol"
+
+	"github.com/trellis-broker/trellis/internal/throttle"
 )
 
 // Load reads a kubeconfig file's current context.
@@ -42,7 +43,7 @@ func Tuned(config *rest.Config, qps float32) *rest.Config {
 	config = rest.CopyConfig(config)
 	config.QPS = qps
 	if qps > 0 { // all clients made from this config share one limiter
-		config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(qps, max(1, int(2*qps)))
+		config.RateLimiter = throttle.New(qps)
 	}
 	config.UserAgent = "trellis"
 	config.ContentType = runtime.ContentTypeJSON

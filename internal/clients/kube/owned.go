@@ -23,12 +23,22 @@ type Resource[T Object] interface {
 // is none, with a copy of blank, which needs only a name. Fields that set does not touch are kept. Put refuses
 // to change an object that lacks the runtime's label.
 func Put[T Object](ctx context.Context, resource Resource[T], runtimeID string, blank T, set func(T)) error {
+	return TryPut(ctx, resource, runtimeID, blank, func(object T) error {
+		set(object)
+		return nil
+	})
+}
+
+// TryPut is Put with a set that can fail. It then writes nothing.
+func TryPut[T Object](ctx context.Context, resource Resource[T], runtimeID string, blank T, set func(T) error) error {
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	return retry.OnError(retry.DefaultRetry, raced, func() error {
 		object, err := resource.Get(ctx, blank.GetName(), metav1.GetOptions{})
 		if Gone(err) {
 			object = blank.DeepCopyObject().(T)
-			set(object)
+			if err := set(object); err != nil {
+				return err
+			}
 			label.Set{label.RuntimeID: runtimeID}.Apply(object)
 			_, err = resource.Create(ctx, object, metav1.CreateOptions{})
 			return err
@@ -40,7 +50,9 @@ func Put[T Object](ctx context.Context, resource Resource[T], runtimeID string, 
 			return apierrors.NewBadRequest(fmt.Sprintf("%s exists without the label %s=%s, so it is someone else's",
 				blank.GetName(), label.RuntimeID, runtimeID))
 		}
-		set(object)
+		if err := set(object); err != nil {
+			return err
+		}
 		_, err = resource.Update(ctx, object, metav1.UpdateOptions{})
 		return err
 	})

@@ -31,7 +31,7 @@ func (c *Client) WriteKyma(
 	blank.SetGroupVersionKind(kymaResource.GroupVersion().WithKind("Kyma"))
 	blank.SetName(instance.RuntimeID)
 	var deleting bool
-	err = kube.Put(ctx, c.kymas, instance.RuntimeID, blank, func(kyma *unstructured.Unstructured) {
+	set := func(kyma *unstructured.Unstructured) {
 		setMetadata(kyma, instance, config, domain)
 		deleting = kyma.GetDeletionTimestamp() != nil
 		spec, exists := kyma.Object["spec"].(map[string]any)
@@ -42,7 +42,8 @@ func (c *Client) WriteKyma(
 			spec["channel"] = wanted["channel"]
 			spec["modules"] = wanted["modules"]
 		}
-	})
+	}
+	err = c.call(ctx, func() error { return kube.Put(ctx, c.kymas, instance.RuntimeID, blank, set) })
 	if err == nil && deleting {
 		return errors.New("the one that is there is still being deleted")
 	}
@@ -51,12 +52,16 @@ func (c *Client) WriteKyma(
 
 // DeleteKyma removes a runtime's Kyma resource, and returns an error for as long as it exists.
 func (c *Client) DeleteKyma(ctx context.Context, runtimeID string) error {
-	if err := kube.Remove(ctx, c.kymas, runtimeID, runtimeID); err != nil && !apierrors.IsNotFound(err) {
+	var left *unstructured.Unstructured
+	err := c.call(ctx, func() (err error) {
+		if err := kube.Remove(ctx, c.kymas, runtimeID, runtimeID); err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+		left, err = c.kymas.Get(ctx, runtimeID, metav1.GetOptions{})
 		return err
-	}
-	// Accept any 404 here: if the CRD is not installed, there is no such object either.
-	left, err := c.kymas.Get(ctx, runtimeID, metav1.GetOptions{})
+	})
 	switch {
+	// Accept any 404 here: if the CRD is not installed, there is no such object either.
 	case apierrors.IsNotFound(err), err == nil && !label.Owns(runtimeID, left):
 		return nil
 	case err == nil:

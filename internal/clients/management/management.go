@@ -5,6 +5,7 @@ package management
 import (
 	"context"
 	"log/slog"
+	"time"
 
 	authorization "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +19,9 @@ import (
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/model"
 )
+
+// Name is the server that the management cluster's kube.UnreachableError names.
+const Name = "the management cluster"
 
 // Settings says where Secrets go and what they look like.
 type Settings struct {
@@ -35,6 +39,7 @@ type Client struct {
 	secrets  coreclient.SecretInterface
 	kymas    kymas
 	watched  *kube.Cache[*corev1.Secret]
+	breaker  *kube.Breaker
 }
 
 // New returns a client. Its cache of Secrets is empty until WatchSecrets runs.
@@ -53,6 +58,7 @@ func New(config *rest.Config, settings Settings, logger *slog.Logger) (*Client, 
 		secrets:  core.Secrets(settings.Namespace),
 		kymas:    kymas{custom.Resource(kymaResource).Namespace(settings.Namespace)},
 	}
+	c.breaker = kube.NewBreaker(Name, c.probe, logger)
 	c.watched = &kube.Cache[*corev1.Secret]{What: "Secrets", Trim: c.trimSecret, Logger: logger}
 	return c, nil
 }
@@ -67,14 +73,42 @@ func (c *Client) May(ctx context.Context, what authorization.ResourceAttributes)
 
 // Check returns an error unless Secrets can be created and listed. It creates none.
 func (c *Client) Check(ctx context.Context) error {
-	probe := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: SecretName("probe")}}
-	_, err := c.secrets.Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-	if err != nil && !apierrors.IsAlreadyExists(err) {
+	if err := c.tryCreate(ctx); err != nil {
 		return err
 	}
-	_, err = c.secrets.List(ctx, metav1.ListOptions{LabelSelector: label.RuntimeID, Limit: 1})
+	_, err := c.secrets.List(ctx, metav1.ListOptions{LabelSelector: label.RuntimeID, Limit: 1})
 	return err
 }
+
+// tryCreate is a dry run of a Secret's creation.
+func (c *Client) tryCreate(ctx context.Context) error {
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: SecretName("probe")}}
+	_, err := c.secrets.Create(ctx, secret, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
+}
+
+// probe fails if the cluster cannot take a write. A refusal is an answer, so it is no outage.
+func (c *Client) probe(ctx context.Context) error {
+	err := c.tryCreate(ctx)
+	if kube.Unavailable(err) || apierrors.IsInternalError(err) {
+		return err
+	}
+	return nil
+}
+
+// call makes requests unless the cluster is down, and returns an outage as a kube.UnreachableError.
+func (c *Client) call(ctx context.Context, requests func() error) error {
+	return c.breaker.Call(ctx, requests, apierrors.IsInternalError)
+}
+
+// Outage returns an error while the management cluster is down.
+func (c *Client) Outage() error { return c.breaker.Outage() }
+
+// CredentialsExpiry returns when the broker's credentials for the cluster must be replaced, or zero.
+func (c *Client) CredentialsExpiry() time.Time { return kube.CredentialsExpiry(c.config) }
 
 // setMetadata sets the labels and annotation that Kyma's lifecycle manager expects, and keeps all others.
 func setMetadata(object metav1.Object, instance *model.Instance, config model.Config, domain string) {

@@ -14,7 +14,7 @@ import (
 // changes in one write, so those who stay are never without it.
 func (c *Clusters) SetAdministrators(ctx context.Context, instance *model.Instance, users []string) error {
 	name := "trellis-administrators-" + instance.ShootName
-	return c.in(ctx, instance, func(s session) error {
+	return c.in(ctx, instance, func(ctx context.Context, s session) error {
 		if len(users) == 0 {
 			return kube.Remove(ctx, s.rbac.ClusterRoleBindings(), s.runtimeID, name)
 		}

@@ -24,7 +24,7 @@ const accountNamespace = metav1.NamespaceSystem
 
 // Grant makes a binding's ServiceAccount and role binding, unless they exist, and issues a token.
 func (c *Clusters) Grant(ctx context.Context, instance *model.Instance, binding *model.Binding) (credentials model.Credentials, err error) {
-	err = c.in(ctx, instance, func(s session) error {
+	err = c.in(ctx, instance, func(ctx context.Context, s session) error {
 		if err := s.authorize(ctx, binding); err != nil {
 			return err
 		}
@@ -82,7 +82,7 @@ func ignoreExists[T any](_ T, err error) error {
 // Revoke removes a binding from the cluster. The role goes first: that takes effect at once,
 // whereas an API server may honour a deleted account's token for ten more seconds.
 func (c *Clusters) Revoke(ctx context.Context, instance *model.Instance, binding *model.Binding) error {
-	return c.in(ctx, instance, func(s session) (err error) {
+	return c.in(ctx, instance, func(ctx context.Context, s session) (err error) {
 		if namespace := binding.Grant.Namespace; namespace == "" {
 			err = kube.Remove(ctx, s.rbac.ClusterRoleBindings(), s.runtimeID, binding.Name)
 		} else {

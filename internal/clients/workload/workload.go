@@ -29,6 +29,8 @@ const (
 	kubeconfigLifetime = time.Hour
 	keptKubeconfigs    = 256
 	issueTimeout       = 15 * time.Second
+	// callTimeout bounds all the calls of one change in a cluster.
+	callTimeout = 5 * time.Second
 )
 
 // Clusters reaches into runtimes with admin kubeconfigs from the garden.
@@ -58,7 +60,7 @@ type session struct {
 
 // in runs work in an instance's cluster. It also tries a cluster that is entering or leaving hibernation,
 // because that can get stuck with the API server still up.
-func (c *Clusters) in(ctx context.Context, instance *model.Instance, work func(session) error) error {
+func (c *Clusters) in(ctx context.Context, instance *model.Instance, work func(context.Context, session) error) error {
 	watched, _ := c.garden.Watched(instance.RuntimeID, instance.ShootName)
 	asleep, toSleep := watched != nil && watched.Status.IsHibernated, watched != nil && shoot.HibernationEnabled(watched)
 	if asleep && toSleep {
@@ -73,12 +75,16 @@ func (c *Clusters) in(ctx context.Context, instance *model.Instance, work func(s
 
 // reach runs work with the cached kubeconfig. If that does not connect, it tries again with a new one,
 // since the cluster may have moved or rotated its CA.
-func (c *Clusters) reach(ctx context.Context, instance *model.Instance, work func(session) error) error {
+func (c *Clusters) reach(ctx context.Context, instance *model.Instance, work func(context.Context, session) error) error {
 	if kept, found := c.kubeconfigs.Get(instance.RuntimeID); found {
-		if err := connect(instance, kept.([]byte), work); !kube.Unavailable(err) {
+		err := connect(ctx, instance, kept.([]byte), work)
+		if !kube.Unavailable(err) {
 			return err
 		}
 		c.kubeconfigs.Remove(instance.RuntimeID)
+		if errors.Is(err, context.DeadlineExceeded) {
+			return err // a cluster that hangs gets one timeout, not two
+		}
 	}
 	// The request outlives a caller who gives up, so that others who wait for it are not failed too.
 	issued := c.issuing.DoChan(instance.RuntimeID, func() (any, error) { return c.issue(context.WithoutCancel(ctx), instance) })
@@ -89,7 +95,7 @@ func (c *Clusters) reach(ctx context.Context, instance *model.Instance, work fun
 		if result.Err != nil {
 			return result.Err
 		}
-		return connect(instance, result.Val.([]byte), work)
+		return connect(ctx, instance, result.Val.([]byte), work)
 	}
 }
 
@@ -107,7 +113,7 @@ func (c *Clusters) issue(ctx context.Context, instance *model.Instance) ([]byte,
 	return kubeconfig.Data, nil
 }
 
-func connect(instance *model.Instance, kubeconfig []byte, work func(session) error) error {
+func connect(ctx context.Context, instance *model.Instance, kubeconfig []byte, work func(context.Context, session) error) error {
 	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
 	if err != nil {
 		return errors.New("the garden issued a kubeconfig that cannot be read")
@@ -126,5 +132,7 @@ func connect(instance *model.Instance, kubeconfig []byte, work func(session) err
 	if s.rbac, err = rbacclient.NewForConfigAndClient(s.config, client); err != nil {
 		return err
 	}
-	return work(s)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return work(ctx, s)
 }

@@ -1,0 +1,17 @@
+-- +goose Up
+
+-- The class of work that an operation is, and that a runtime is or will be queued as. 0 is a request.
+ALTER TABLE operations ADD COLUMN class integer NOT NULL DEFAULT 0;
+ALTER TABLE leases ADD COLUMN class integer NOT NULL DEFAULT 0;
+
+-- The class that a runtime moves up to when a watch event arrives, or at urgent_at.
+ALTER TABLE leases ADD COLUMN urgent_class integer NOT NULL DEFAULT 0;
+ALTER TABLE leases ADD COLUMN urgent_at timestamptz;
+
+-- When the runtime next has work that a pause can spare, and whether the current pause does.
+ALTER TABLE leases ADD COLUMN essential_at timestamptz;
+UPDATE leases SET essential_at = due_at WHERE due_at IS NOT NULL;
+ALTER TABLE pause ADD COLUMN spares_essentials boolean NOT NULL DEFAULT FALSE;
+
+-- When a replica could last write, in Unix nanoseconds. A gap between heartbeats is added to total.
+ALTER TABLE pause ADD COLUMN heartbeat bigint NOT NULL DEFAULT 0;
