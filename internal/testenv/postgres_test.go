@@ -45,6 +45,15 @@ func TestPostgresServer(t *testing.T) {
 	_, err = pgx.Connect(t.Context(), url)
 	assert.ErrorContains(t, err, "does not exist")
 
+	t.Run("a read-only server refuses writes until it is set back", func(t *testing.T) {
+		require.NoError(t, server.SetReadOnly(true))
+		_, err := connect(t, server.URL).Exec(t.Context(), "CREATE TABLE written ()")
+		assert.ErrorContains(t, err, "SQLSTATE 25006")
+		require.NoError(t, server.SetReadOnly(false))
+		_, err = connect(t, server.URL).Exec(t.Context(), "CREATE TABLE written ()")
+		assert.NoError(t, err)
+	})
+
 	var data string
 	require.NoError(t, connect(t, server.URL).QueryRow(t.Context(), "SHOW data_directory").Scan(&data))
 	require.NoError(t, server.Stop())
