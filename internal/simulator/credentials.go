@@ -106,7 +106,7 @@ const expiryMark = ".until."
 // KubeconfigExpiry returns when a simulated admin kubeconfig expires. A real one has that in its certificate.
 func KubeconfigExpiry(kubeconfig []byte) (time.Time, error) {
 	_, rest, _ := strings.Cut(string(kubeconfig), expiryMark)
-	digits, _, _ := strings.Cut(rest, `"`)
-	seconds, err := strconv.ParseInt(digits, 10, 64)
+	var seconds int64
+	_, err := fmt.Sscanf(rest, "%d", &seconds)
 	return time.Unix(seconds, 0), err
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,8 @@ type Fault struct {
 	// Method must equal the request's method, and Path must be a substring of its path. An empty one matches
 	// all.
 	Method, Path string
+	// Prefix must be the start of the request's path.
+	Prefix string
 	// Watch limits the fault to watches.
 	Watch bool
 	// Times is how many requests are disturbed; 0 means all until the fault is lifted.
@@ -33,18 +36,24 @@ type Fault struct {
 	// Block holds the request until the channel is closed. The request is then forwarded even if its client
 	// has gone, like a write that was delayed in the network.
 	Block <-chan struct{}
+	// Hang holds the request until the fault is lifted. It is dropped if its client gives up first.
+	Hang bool
+
+	lifted chan struct{}
 }
 
 // Inject adds a fault. Of several that match a request, the oldest applies.
 func (p *Proxy) Inject(fault Fault) (lift func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	fault.lifted = make(chan struct{})
 	p.faults = append(p.faults, &fault)
-	return func() {
+	return sync.OnceFunc(func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.faults = slices.DeleteFunc(p.faults, func(f *Fault) bool { return f == &fault })
-	}
+		close(fault.lifted)
+	})
 }
 
 // takeFault returns the first fault that matches, and counts it against its Times. The caller holds the lock.
@@ -65,6 +74,7 @@ func (p *Proxy) takeFault(request Request) Fault {
 
 func (f Fault) matches(request Request) bool {
 	return (f.Method == "" || f.Method == request.Method) &&
+		strings.HasPrefix(request.Path, f.Prefix) &&
 		strings.Contains(request.Path, f.Path) &&
 		(!f.Watch || request.Watch)
 }

@@ -3,6 +3,8 @@ package testenv
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
+	"encoding/pem"
 	"io"
 	"log"
 	"net"
@@ -33,12 +35,14 @@ type Request struct {
 type Proxy struct {
 	url        string
 	kubeconfig string
-	forward    *httputil.ReverseProxy
+	ca         []byte
+	forward    http.Handler
 	lifetime   context.Context
 
 	mu       sync.Mutex
 	down     bool
 	faults   []*Fault
+	rewrites []func(*http.Response) error
 	requests []Request
 	conns    map[net.Conn]bool // true while it carries a watch
 }
@@ -53,24 +57,47 @@ func NewProxy(t testing.TB, upstream *rest.Config) *Proxy {
 	transport, err := rest.TransportFor(upstream)
 	require.NoError(t, err)
 
-	// The test's context ends before its cleanups run, and those may still need the proxy.
-	lifetime, end := context.WithCancel(context.WithoutCancel(t.Context()))
-	p := &Proxy{kubeconfig: filepath.Join(t.TempDir(), "kubeconfig"), lifetime: lifetime, conns: map[net.Conn]bool{}}
+	p := &Proxy{}
 	p.forward = &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(target)
-			r.Out.Header.Del("Authorization") // or the transport would not add its own
+			r.Out.Header.Del("Authorization")   // or the transport would not add its own
+			r.Out.Header.Del("Accept-Encoding") // the transport then decompresses, so a reply can be rewritten
 		},
-		Transport:     transport,
-		FlushInterval: -1,
-		ErrorLog:      log.New(io.Discard, "", 0),
+		ModifyResponse: p.rewrite,
+		Transport:      transport,
+		FlushInterval:  -1,
+		ErrorLog:       log.New(io.Discard, "", 0),
 	}
+	p.start(t, (*httptest.Server).Start)
+	return p
+}
+
+// NewTLSProxy starts a proxy that speaks HTTPS and leaves the forwarding to a handler. Clients send their own
+// credentials only over HTTPS, so the handler gets their token or certificate, unchecked.
+func NewTLSProxy(t testing.TB, forward http.Handler) *Proxy {
+	t.Helper()
+	p := &Proxy{forward: forward}
+	p.start(t, func(server *httptest.Server) {
+		server.TLS = &tls.Config{ClientAuth: tls.RequestClientCert, MinVersion: tls.VersionTLS12}
+		server.Config.ErrorLog = log.New(io.Discard, "", 0) // a client that is killed breaks off its handshake
+		server.StartTLS()
+		p.ca = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	})
+	return p
+}
+
+func (p *Proxy) start(t testing.TB, listen func(*httptest.Server)) {
+	t.Helper()
+	// The test's context ends before its cleanups run, and those may still need the proxy.
+	lifetime, end := context.WithCancel(context.WithoutCancel(t.Context()))
+	p.kubeconfig, p.lifetime, p.conns = filepath.Join(t.TempDir(), "kubeconfig"), lifetime, map[net.Conn]bool{}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
 	server.Config.ConnState = p.track
 	server.Config.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
 		return context.WithValue(ctx, connKey{}, conn)
 	}
-	server.Start()
+	listen(server)
 	t.Cleanup(func() {
 		end()
 		p.Down()
@@ -79,16 +106,44 @@ func NewProxy(t testing.TB, upstream *rest.Config) *Proxy {
 
 	p.url = server.URL
 	require.NoError(t, clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"proxy": {Server: p.url}},
+		Clusters:       map[string]*clientcmdapi.Cluster{"proxy": {Server: p.url, CertificateAuthorityData: p.ca}},
 		Contexts:       map[string]*clientcmdapi.Context{"proxy": {Cluster: "proxy"}},
 		CurrentContext: "proxy",
 	}, p.kubeconfig))
-	return p
 }
 
 // Config reaches the upstream through the proxy, in JSON and without a client-side rate limit.
 func (p *Proxy) Config() *rest.Config {
-	return &rest.Config{Host: p.url, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: "application/json"}}
+	return &rest.Config{
+		Host: p.url, QPS: -1, TLSClientConfig: rest.TLSClientConfig{CAData: p.ca},
+		ContentConfig: rest.ContentConfig{ContentType: "application/json"},
+	}
+}
+
+// RewriteReplies passes each later reply of a NewProxy's upstream to rewrite. An error makes the reply a 502.
+func (p *Proxy) RewriteReplies(rewrite func(*http.Response) error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.rewrites = append(p.rewrites, rewrite)
+}
+
+func (p *Proxy) rewrite(reply *http.Response) error {
+	p.mu.Lock()
+	rewrites := p.rewrites
+	p.mu.Unlock()
+	for _, rewrite := range rewrites {
+		if err := rewrite(reply); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SetBody replaces the body of a reply that is being rewritten.
+func SetBody(reply *http.Response, body []byte) {
+	reply.Body.Close()
+	reply.Body, reply.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	reply.Header.Set("Content-Length", strconv.Itoa(len(body)))
 }
 
 // Kubeconfig returns the path of a kubeconfig for the proxy, to give to a child process.
@@ -143,6 +198,9 @@ func (p *Proxy) track(conn net.Conn, state http.ConnState) {
 }
 
 func reset(conn net.Conn) {
+	if secured, ok := conn.(*tls.Conn); ok {
+		conn = secured.NetConn()
+	}
 	if tcp, ok := conn.(*net.TCPConn); ok {
 		_ = tcp.SetLinger(0) // RST rather than FIN, as from a host that has gone
 	}
@@ -160,6 +218,13 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	watch, _ := strconv.ParseBool(r.URL.Query().Get("watch"))
 	conn := r.Context().Value(connKey{}).(net.Conn)
 	fault := p.admit(Request{Method: r.Method, Path: r.URL.Path, Watch: watch}, conn)
+	if fault.Hang {
+		select {
+		case <-fault.lifted:
+		case <-r.Context().Done():
+			panic(http.ErrAbortHandler)
+		}
+	}
 	if fault.Block != nil {
 		select {
 		case <-fault.Block:
