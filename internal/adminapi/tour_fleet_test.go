@@ -120,7 +120,7 @@ func tourAccounts(a *api) {
 	a.shows("GET /v1/accounts", "", `"dirty":1`, `"state":"dirty"`)
 	a.shows("POST /v1/accounts/only/clean", "", `"state":"free"`)
 	a.shows("GET /v1/events", "", `"release-account"`, `"clean-account"`)
-	defer a.GardenProxy.Inject(testenv.Fault{Method: http.MethodGet, Path: "/shoots", Status: http.StatusForbidden})()
+	a.GardenProxy.Inject(testenv.Fault{Method: http.MethodGet, Path: "/shoots", Times: 1, Status: http.StatusForbidden})
 	a.do(422, "GET /v1/accounts", "")
 }
 

@@ -71,6 +71,10 @@ func tourRuntimes(a *api) {
 	a.do(404, "POST /v1/runtimes/gone/renew", "")
 	a.do(404, "POST /v1/runtimes/gone/migrate", `{"seed":"any"}`)
 	a.do(404, "GET /v1/runtimes/nobody", "")
+	const dismissal = `{"step":"Delete_Kubeconfig","reason":"it can stay"}`
+	a.shows("POST /v1/runtimes/gone/dismiss", dismissal, `"skipped_steps":[]`)
+	a.do(422, "POST /v1/runtimes/gone/dismiss", dismissal)
+	a.do(404, "POST /v1/runtimes/nobody/dismiss", dismissal)
 	a.do(404, "POST /v1/runtimes/nobody/preview", "")
 }
 
@@ -97,6 +101,7 @@ func tourOperations(a *api) {
 	a.shows("GET "+op, "", `"percent":40`, `"if_cancelled"`, `"steps_to_come"`)
 	a.do(409, "POST "+op+"/retry", "")
 	a.do(409, "POST /v1/runtimes/stuck/repair", "")
+	a.do(409, "POST /v1/runtimes/stuck/dismiss", `{"step":"Delete_Kubeconfig","reason":"it can stay"}`)
 	a.do(409, "POST /v1/runtimes/stuck/renew", "")
 	a.do(409, "POST /v1/runtimes/stuck/preview", "")
 	a.do(409, "POST /v1/runtimes/stuck/migrate", `{"seed":"any"}`)

@@ -211,3 +211,16 @@ func TestTheLastErrorsMessageIsShownBesideOtherTrouble(t *testing.T) {
 	shown := drawn(t, func(t table) { drawLastError(t, last, "the Shoot does not exist") })
 	assert.Regexp(t, `^Last error: +Timeout: too slow\nWhose problem: +the cloud's\n$`, shown)
 }
+
+func TestASkippedStepIsDismissedWithAReason(t *testing.T) {
+	t.Parallel()
+	d := newFixture(t, func(w *harness.World) { w.RetryFast(time.Millisecond, "Delete_Kubeconfig") })
+	d.Provision("gone", "aws", "")
+	d.ManagementProxy.Inject(testenv.Fault{Method: http.MethodDelete, Status: http.StatusForbidden})
+	d.Deprovision("gone")
+	assert.Contains(t, d.refused("runtimes", "dismiss", "gone", "--reason", "kept"), "--step is not set")
+	assert.Contains(t, d.refused("runtimes", "dismiss", "gone", "--step", "Delete_Kubeconfig"), "the reason is missing")
+	assert.Regexp(t, `Dismissed:? +Delete_Kubeconfig`, d.run("runtimes", "dismiss", "gone", "--step", "Delete_Kubeconfig", "--reason", "kept"))
+	assert.Contains(t, d.run("events"), "Delete_Kubeconfig: kept")
+	assert.Contains(t, d.run("operations", "pause", "--spare-essentials"), "except for renewing kubeconfigs")
+}

@@ -102,7 +102,8 @@ func serveFlags(flags *pflag.FlagSet, c *app.Config) {
 	flags.StringVar(&c.PublicURL, "public-url", "",
 		"URL at which customers reach the broker port; gives each instance a dashboard_url; a proxy must strip any path")
 	flags.StringVar(&c.OTLPEndpoint, "otlp-endpoint", "", "URL of an OTLP/HTTP collector to send traces to")
-	flags.IntVar(&c.Workers, "workers", c.Workers, "how many runtimes are worked on at once; 0 only serves")
+	flags.IntVar(&c.Workers, "workers", c.Workers,
+		"how many requests are worked on at once; fleet and background work get as many workers again; 0 only serves")
 	flags.Var(durations{&c.StepLimits}, "step-limit", "how long a step may wait or retry, in place of its own limit")
 	flags.Var(durations{&c.StepIntervals}, "step-interval", "longest pause between a step's runs, in place of its own")
 	flags.DurationVar(&c.Retention, "retention", c.Retention,

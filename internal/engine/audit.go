@@ -10,6 +10,7 @@ import (
 // Record stores who made a change, in the transaction that makes it, and logs it once that has
 // committed. Instance is nil for a change to the broker as a whole.
 func Record(tx *storage.Tx, logger *slog.Logger, instance *model.Instance, event model.Event) error {
+	event.Detail = model.Shorten(event.Detail, model.MaxDetail)
 	if instance != nil {
 		event.RuntimeID, event.InstanceID = instance.RuntimeID, instance.ID
 	}

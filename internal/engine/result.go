@@ -148,9 +148,4 @@ func (r Result) overriddenBy(timing Timing) Result {
 // maxMessage keeps a description far below the 10,000 characters that Cloud Controller accepts.
 const maxMessage = 4000
 
-func clip(message string) string {
-	if len(message) > maxMessage {
-		return model.Clip(message, maxMessage) + "…"
-	}
-	return model.Clip(message, maxMessage)
-}
+func clip(message string) string { return model.Shorten(message, maxMessage) }

@@ -42,14 +42,14 @@ func (s *Service) checkDismissible(instance *model.Instance, step string) error 
 		skipped = append(skipped, retry.Name)
 	}
 	switch {
+	case instance.Busy():
+		return refuseUnavailable(instance)
 	case !instance.Status.Details.HasPendingRetry(step):
 		return model.Refuse(model.RefusedStepNotDismissible,
 			"instance %q has no skipped step %s%s", instance.ID, schema.Quote(step), schema.Alternatives(step, skipped))
 	case !s.engine.Dismissible(step):
 		return model.Refuse(model.RefusedStepNotDismissible,
 			"%s cannot be dismissed, because the runtime's access, suspension or expiry depends on it; fix its cause", step)
-	case instance.Busy():
-		return refuseUnavailable(instance)
 	}
 	return nil
 }

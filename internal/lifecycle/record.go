@@ -13,7 +13,6 @@ import (
 func (s *Service) recordTx(
 	tx *storage.Tx, instance *model.Instance, caller model.Caller, action model.Action, detail string,
 ) error {
-	detail = model.Shorten(detail, model.MaxDetail)
 	return engine.Record(tx, s.logger, instance, model.Event{Caller: caller, Action: action, Detail: detail})
 }
 

@@ -168,12 +168,22 @@ func TestARefusedHibernationCountsAsASkippedStep(t *testing.T) {
 	shows(t, w, `trellis_skipped_steps{step="Sync_Hibernation"} 1`)
 }
 
+// upUntil is a cluster that is up, with credentials that expire at that time.
+type upUntil time.Time
+
+func (upUntil) Outage() error                  { return nil }
+func (u upUntil) CredentialsExpiry() time.Time { return time.Time(u) }
+
 func TestWithoutTheDatabaseTheFleetIsAbsentAndNotZero(t *testing.T) {
 	t.Parallel()
 	meter := telemetry.New()
 	meter.Watch(telemetry.Fleet{
 		Stats:  func(context.Context) (model.FleetStats, error) { return model.FleetStats{}, errors.New("it is down") },
-		Garden: func() error { return nil },
+		Garden: upUntil(time.Unix(1000, 0)), Management: upUntil{},
 	})
-	assert.Equal(t, []string{"trellis_database_up 0", "trellis_garden_up 1"}, regexp.MustCompile(`(?m)^trellis_.*`).FindAllString(served(meter), -1))
+	assert.Equal(t, []string{
+		`trellis_credentials_expiry_timestamp_seconds{server="garden"} 1000`,
+		`trellis_credentials_expiry_timestamp_seconds{server="management"} +Inf`,
+		"trellis_database_up 0", "trellis_garden_up 1", "trellis_management_cluster_up 1",
+	}, regexp.MustCompile(`(?m)^trellis_.*`).FindAllString(served(meter), -1))
 }

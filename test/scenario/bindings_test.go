@@ -106,7 +106,8 @@ func TestTenBindingsAreTheLimitAlsoInARace(t *testing.T) {
 	w.Bound(w.ID, "one more", "")
 
 	w.Deprovision(w.ID)
-	assert.Empty(t, harness.Column(t, harness.OpenDatabase(t, w.Config.DatabaseURL), "SELECT name FROM bindings"))
+	db := harness.OpenDatabase(t, w.Config.DatabaseURL)
+	harness.Until(t, "their rows are deleted", func() bool { return len(harness.Column(t, db, "SELECT name FROM bindings")) == 0 })
 }
 
 func TestANamespacedBindingHasItsRoleOnlyInItsNamespace(t *testing.T) {

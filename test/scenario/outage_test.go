@@ -141,3 +141,21 @@ func TestAShootBuiltWhileTheBrokerWasDownSucceedsDuringARoutineReconcile(t *test
 	w.Garden.SetStatus(shoot, status{Type: "Reconcile", State: processing})
 	w.RetryFast(time.Millisecond, "Wait_For_Shoot").Start().Ends(w.ID, "succeeded")
 }
+
+func TestAGardenThatForbidsEverythingIsDown(t *testing.T) {
+	const limit = 2 * time.Second
+	w := newWorld(t).RetryFast(limit, "Create_Shoot").Start()
+	w.Provision(w.ID+"-first", "aws", "")
+	lift := w.GardenProxy.Inject(testenv.Fault{Path: "/namespaces/garden-", Status: http.StatusForbidden})
+	w.Accepted(w.Put(w.ID, "aws", ""))
+	w.WaitsFor(w.ID, model.ReasonGardenUnreachable)
+	metricIs(w, "trellis_garden_up 0")
+	calls := len(w.GardenProxy.Requests()) - w.GardenProxy.Count(http.MethodGet, "/trellis-probe")
+	blockedPast(w, "Create_Shoot", limit)
+	assert.LessOrEqual(t, len(w.GardenProxy.Requests())-w.GardenProxy.Count(http.MethodGet, "/trellis-probe"), calls+2,
+		"only the probe calls a garden that is down")
+
+	lift()
+	w.Ends(w.ID, "succeeded")
+	metricIs(w, "trellis_garden_up 1")
+}

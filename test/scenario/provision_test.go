@@ -112,13 +112,14 @@ func TestAShootWhoseCreateReplyWasLostIsAdopted(t *testing.T) {
 	assert.Greater(t, w.Step(w.ID, "Create_Shoot").Attempts, 1)
 }
 
-func TestAFailingSecretAPIFailsProvisioningAndIsSkippedInDeletion(t *testing.T) {
+func TestARefusedSecretFailsProvisioningAndIsSkippedInDeletion(t *testing.T) {
 	w := newWorld(t).RetryFast(time.Second, "Sync_Kubeconfig", "Delete_Kubeconfig").Start()
-	lift := w.ManagementProxy.Inject(testenv.Fault{Path: "/secrets", Status: http.StatusServiceUnavailable, Message: "etcd is on fire"})
+	lift := w.ManagementProxy.Inject(testenv.Fault{Path: "/secrets", Status: http.StatusForbidden, Message: "the quota is used up"})
 
 	w.Accepted(w.Put(w.ID, "aws", ""))
 	description := w.Fails(w.ID, model.ReasonTimeout).Description
-	assert.Regexp(t, "^Sync_Kubeconfig: gave up after 1s: .*etcd is on fire", description)
+	assert.Regexp(t, "^Sync_Kubeconfig: gave up after 1s: .*the quota is used up", description)
+	metricIs(w, "trellis_management_cluster_up 1")
 	sync := w.Step(w.ID, "Sync_Kubeconfig")
 	assert.GreaterOrEqual(t, sync.EndedAt.Sub(sync.StartedAt), time.Second)
 	assert.Greater(t, sync.Attempts, 1)
@@ -129,7 +130,7 @@ func TestAFailingSecretAPIFailsProvisioningAndIsSkippedInDeletion(t *testing.T) 
 	require.Len(t, skipped, 1)
 	assert.Equal(t, "Delete_Kubeconfig", skipped[0].Name)
 	assert.Equal(t, model.ReasonManagementError, skipped[0].Reason)
-	assert.Contains(t, skipped[0].Error, "etcd is on fire")
+	assert.Contains(t, skipped[0].Error, "the quota is used up")
 
 	lift()
 	harness.Until(t, "the skipped step has been retried", func() bool { return len(w.Runtime(w.ID).SkippedSteps) == 0 })

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trellis-broker/trellis/internal/app"
 	"github.com/trellis-broker/trellis/internal/catalog"
@@ -120,4 +121,20 @@ func TestAPlanWithInstancesCannotVanishButCanRetire(t *testing.T) {
 	assert.Contains(t, retired.Description, "not on sale")
 	assert.Equal(t, http.StatusOK, w.Put(w.ID, "gcp", "").Status)
 	w.Deprovision(w.ID)
+}
+
+func TestStartUpDoesNotReadTombstones(t *testing.T) {
+	w := newWorld(t).Start()
+	w.Provision(w.ID+"-deleted", "aws", "")
+	w.Deprovision(w.ID + "-deleted")
+	runtime := w.Provision(w.ID, "aws", "")
+	w.Stop()
+	// A resync that read this row could never get past it.
+	db := harness.OpenDatabase(t, w.Config.DatabaseURL)
+	must(db.ExecContext(t.Context(), `UPDATE instances SET spec = '"unreadable"' WHERE deleted_at IS NOT NULL`))(t)
+	must(db.ExecContext(t.Context(), `UPDATE leases SET due_at = NULL, woken = FALSE`))(t)
+	require.NoError(t, w.Garden.Secrets.Delete(t.Context(), runtime.Secret.Name, metav1.DeleteOptions{}))
+
+	w.Start()
+	harness.Until(t, "the resync restores the Secret", func() bool { return w.Garden.SecretOf(runtime.RuntimeID) != nil })
 }

@@ -84,6 +84,20 @@ func TestValuesFromBeforeTheOperatorsSettingsStillWork(t *testing.T) {
 	assert.NotRegexp(t, `(?i)admin.oidc|viewer|-url=|otlp|PrometheusRule|dashboard`, plain)
 }
 
+func TestGoKnowsTheMemoryLimitIfThereIsOne(t *testing.T) {
+	source := func(flags ...string) string {
+		deployment := only[appsv1.Deployment](t, render(t, brokerChart, append(flags, required)...), "Deployment")
+		for _, variable := range deployment.Spec.Template.Spec.Containers[0].Env {
+			if variable.Name == "GOMEMLIMIT" {
+				return variable.ValueFrom.ResourceFieldRef.Resource
+			}
+		}
+		return ""
+	}
+	assert.Equal(t, "limits.memory", source())
+	assert.Empty(t, source("--set=resources.limits=null"))
+}
+
 func TestTheOperatorsSettingsReachTheBroker(t *testing.T) {
 	manifests := render(t, brokerChart, required, everything)
 	container := only[appsv1.Deployment](t, manifests, "Deployment").Spec.Template.Spec.Containers[0]

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
@@ -60,7 +61,7 @@ func (c *Cache[T]) readPage(ctx context.Context, source Source[T], list *interna
 		return err
 	}
 	list.ListMeta = metav1.ListMeta{}
-	return eachMember(decoder, '{', func() error {
+	err = eachMember(decoder, '{', func() error {
 		key, err := decoder.Token()
 		switch {
 		case err != nil:
@@ -72,6 +73,10 @@ func (c *Cache[T]) readPage(ctx context.Context, source Source[T], list *interna
 		}
 		return decoder.Decode(&json.RawMessage{})
 	})
+	if err == nil && list.ResourceVersion == "" {
+		return errors.New("the server's list is malformed: it has no resource version")
+	}
+	return err
 }
 
 // eachMember calls read for each member of the next JSON object or array. A null has none.

@@ -10,7 +10,12 @@ tests:
       - {series: 'trellis_database_up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x10 0 1x118}
       - {series: 'trellis_garden_up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x10 0x5 1x113}
       - {series: 'trellis_paused{namespace="shop", job="trellis-admin", instance="a"}', values: 1x20 0x109}
-      - {series: 'trellis_queue_age_seconds{namespace="shop", job="trellis-admin", instance="a"}', values: 2x130}
+      - {series: 'trellis_management_cluster_up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x10 0x5 1x113}
+      - {series: 'trellis_credentials_expiry_timestamp_seconds{namespace="shop", job="trellis-admin", instance="a", server="garden"}', values: 864000x130}
+      - {series: 'trellis_credentials_expiry_timestamp_seconds{namespace="shop", job="trellis-admin", instance="a", server="management"}', values: +Inf +Inf +Inf}
+      - {series: 'trellis_queue_oldest_age_seconds{namespace="shop", job="trellis-admin", instance="a", queue="clusters"}', values: 900x130}
+      - {series: 'trellis_queue_depth{namespace="shop", job="trellis-admin", instance="a", queue="background"}', values: 0x30 5000x10 0x88}
+      - {series: 'trellis_queue_oldest_age_seconds{namespace="shop", job="trellis-admin", instance="a", queue="requests"}', values: 2x130}
       - {series: 'trellis_skipped_steps{namespace="shop", job="trellis-admin", instance="a", step="Apply_Kyma"}', values: 1x20 stale}
       - {series: 'trellis_kubeconfig_soonest_expiry_timestamp_seconds{namespace="shop", job="trellis-admin", instance="a"}', values: 86400x130}
       - {series: 'trellis_operations_total{namespace="shop", job="trellis-admin", instance="a", result="succeeded", kind="provision", cause="none"}', values: 1+1x130}
@@ -50,11 +55,33 @@ tests:
       - {expr: *firing, eval_time: 3m, exp_samples: [{value: 1, labels: '{alertname="TrellisDatabaseDown", namespace="shop"}'}]}
       - {expr: *firing, eval_time: 11m, exp_samples: [{value: 1, labels: '{alertname="TrellisDatabaseDown", namespace="shop"}'}, {value: 1, labels: '{alertname="TrellisGardenUnreachable", namespace="shop"}'}]}
 
+  - name: the management cluster is down, and the garden's token has six days left
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x130}
+      - {series: 'trellis_management_cluster_up{namespace="shop", job="trellis-admin", instance="a"}', values: 0x20}
+      - {series: 'trellis_credentials_expiry_timestamp_seconds{namespace="shop", job="trellis-admin", instance="a", server="garden"}', values: 518400x20}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 9m, exp_samples: []}
+      - {expr: *firing, eval_time: 11m, exp_samples: [{value: 1, labels: '{alertname="TrellisManagementClusterUnreachable", namespace="shop"}'}]}
+      - {expr: *firing, eval_time: 16m, exp_samples: [{value: 1, labels: '{alertname="TrellisManagementClusterUnreachable", namespace="shop"}'}, {value: 1, labels: '{alertname="TrellisCredentialsExpiring", namespace="shop"}'}]}
+
+  - name: one queue is deep, and another is old
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x130}
+      - {series: 'trellis_queue_depth{namespace="shop", job="trellis-admin", instance="a", queue="background"}', values: 2000x70}
+      - {series: 'trellis_queue_oldest_age_seconds{namespace="shop", job="trellis-admin", instance="a", queue="clusters"}', values: 0+60x70}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 29m, exp_samples: []}
+      - {expr: *firing, eval_time: 31m, exp_samples: [{value: 1, labels: '{alertname="TrellisQueueBacklog", namespace="shop"}'}]}
+      - {expr: *firing, eval_time: 63m, exp_samples: [{value: 2, labels: '{alertname="TrellisQueueBacklog", namespace="shop"}'}]}
+
   - name: nobody takes up work
     interval: 1m
     input_series:
       - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x130}
-      - {series: 'trellis_queue_age_seconds{namespace="shop", job="trellis-admin", instance="a"}', values: 0+60x20}
+      - {series: 'trellis_queue_oldest_age_seconds{namespace="shop", job="trellis-admin", instance="a", queue="requests"}', values: 0+60x20}
       - {series: 'trellis_paused{namespace="shop", job="trellis-admin", instance="a"}', values: 0x20}
     promql_expr_test:
       - {expr: *firing, eval_time: 9m, exp_samples: []}
@@ -64,7 +91,7 @@ tests:
     interval: 1m
     input_series:
       - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x130}
-      - {series: 'trellis_queue_age_seconds{namespace="shop", job="trellis-admin", instance="a"}', values: 0+60x70}
+      - {series: 'trellis_queue_oldest_age_seconds{namespace="shop", job="trellis-admin", instance="a", queue="requests"}', values: 0+60x70}
       - {series: 'trellis_paused{namespace="shop", job="trellis-admin", instance="a"}', values: 1x70}
       - {series: 'trellis_paused{namespace="shop", job="trellis-admin", instance="b"}', values: 1x70}
     promql_expr_test:
