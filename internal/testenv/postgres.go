@@ -118,7 +118,7 @@ func (s *PostgresServer) start() (err error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
-	_, err = s.process.WaitForLine(ctx, "ready to accept connections")
+	_, err = s.process.WaitForLine(ctx, "database system is ready to accept") // a standby adds "read-only"
 	return err
 }
 
@@ -132,10 +132,7 @@ func (s *PostgresServer) command(program string, args ...string) *exec.Cmd {
 
 // chownToUnprivilegedUser gives files to an unprivileged user, and returns that user.
 func chownToUnprivilegedUser(paths ...string) (*syscall.Credential, error) {
-	account, err := user.Lookup("postgres")
-	if err != nil {
-		account, err = user.Lookup("nobody")
-	}
+	account, err := unprivilegedUser()
 	if err != nil {
 		return nil, fmt.Errorf("find a user other than root to run PostgreSQL: %w", err)
 	}
@@ -150,6 +147,13 @@ func chownToUnprivilegedUser(paths ...string) (*syscall.Credential, error) {
 		}
 	}
 	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, nil //nolint:gosec // ids have 32 bits
+}
+
+func unprivilegedUser() (*user.User, error) {
+	if account, err := user.Lookup("postgres"); err == nil {
+		return account, nil
+	}
+	return user.Lookup("nobody")
 }
 
 // FreePort returns a loopback port that was free a moment ago.

@@ -17,6 +17,10 @@ var ErrNoPostgres = errors.New("PostgreSQL's initdb and postgres were not found"
 func FindPostgres() (string, error) {
 	var candidates []string
 	if initdb, err := exec.LookPath("initdb"); err == nil {
+		// A directory of links may lack some of the programs that lie beside initdb itself.
+		if target, err := filepath.EvalSymlinks(initdb); err == nil {
+			candidates = append(candidates, filepath.Dir(target))
+		}
 		candidates = append(candidates, filepath.Dir(initdb))
 	}
 	for _, pattern := range []string{
