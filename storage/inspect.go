@@ -30,6 +30,8 @@ type Inspection struct {
 	// These are read only from a database of this program's version.
 	PausedAt, DeletionStoppedAt *time.Time
 	Ledger                      model.Ledger
+	// Outage is an *OutageError if the database can be read but not written.
+	Outage error
 }
 
 // Inspect looks at a database without migrating or locking it, so a broker may be using it.
@@ -41,6 +43,9 @@ func Inspect(ctx context.Context, address string) (Inspection, error) {
 		config, err := postgresConfig(address)
 		if err != nil {
 			return Inspection{}, err
+		}
+		if err := checkOwnSessions(ctx, config.ConnConfig.Config); err != nil {
+			return Inspection{}, s.explain(err, false)
 		}
 		s.sql, s.dialect = stdlib.OpenDB(*config.ConnConfig), migrations.Postgres
 		dialector = postgres.New(postgres.Config{Conn: s.sql})
@@ -88,8 +93,9 @@ func (s *Store) Inspect(ctx context.Context) (found Inspection, err error) {
 		err = cmp.Or(pausedErr, stoppedErr, err)
 	}
 	if err != nil {
-		return Inspection{}, err
+		return Inspection{}, s.explain(err, true)
 	}
 	found.Known = migrations.Newest()
+	found.Outage = cmp.Or(s.checkSpace(ctx), s.Outage())
 	return found, nil
 }

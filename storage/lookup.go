@@ -94,7 +94,7 @@ func (l *lookup[T]) read(ids []string) (map[string]T, error) {
 	defer cancel()
 	rows, err := l.send(ctx, ids)
 	if err != nil {
-		return nil, err
+		return nil, l.store.explain(err, true)
 	}
 	defer rows.Close()
 	found := make(map[string]T, len(ids))

@@ -64,7 +64,10 @@ func (tx *Tx) EndPause() (bool, error) {
 func (tx *Tx) Heartbeat() error {
 	// It skips the row while another replica has it, so a frozen replica cannot make the others look down.
 	unlocked := tx.forUpdateSkipLocked().Table("pause").Select("1")
-	return tx.db.Exec(`UPDATE pause SET total = ?, heartbeat = ? WHERE EXISTS (?)`, tx.totalWithGap(), tx.Now.UnixNano(), unlocked).Error
+	result := tx.db.Exec(`UPDATE pause SET total = ?, heartbeat = ? WHERE EXISTS (?)`,
+		tx.totalWithGap(), tx.Now.UnixNano(), unlocked)
+	tx.wroteHeartbeat = result.RowsAffected > 0
+	return result.Error
 }
 
 // totalWithGap is the pause's total, plus the gap since the last heartbeat if that was an outage. A worker can

@@ -42,6 +42,8 @@ type Store struct {
 	fetches lookup[*model.Instance]
 	// clockOffset is how far the database's clock is ahead of this process's, in nanoseconds.
 	clockOffset atomic.Int64
+	outage      outageState
+	connections connections
 }
 
 // queries holds the reads that a Store and a Tx both offer.
@@ -99,7 +101,7 @@ func (s *Store) migrate(ctx context.Context) (err error) {
 }
 
 // QueueDriver returns the driver through which River keeps its jobs in this database.
-func (s *Store) QueueDriver() riverdriver.Driver[*sql.Tx] { return s.driver }
+func (s *Store) QueueDriver() riverdriver.Driver[*sql.Tx] { return queueDriver{s.driver, s} }
 
 // Outdated reports whether a newer release has migrated the database since it was opened.
 func (s *Store) Outdated(ctx context.Context) (outdated bool, err error) {
@@ -107,8 +109,13 @@ func (s *Store) Outdated(ctx context.Context) (outdated bool, err error) {
 	return outdated, err
 }
 
-// Ping reports whether the database answers.
-func (s *Store) Ping(ctx context.Context) error { return s.sql.PingContext(ctx) }
+// Ping returns the outage if there is one, and otherwise reports whether the database answers now.
+func (s *Store) Ping(ctx context.Context) error {
+	if outage := s.Outage(); outage != nil {
+		return outage
+	}
+	return s.sql.PingContext(ctx)
+}
 
 // Close releases the connections.
 func (s *Store) Close() error {

@@ -18,11 +18,15 @@ type Tx struct {
 	Now time.Time
 
 	committed []func()
+	// wroteHeartbeat is false after a Heartbeat that found its row locked.
+	wroteHeartbeat bool
 }
 
-// Transact runs work in a transaction, and commits unless it returns an error.
+// Transact runs work in a transaction, and commits unless it returns an error. If the database is down, the
+// error is an *OutageError.
 func (s *Store) Transact(ctx context.Context, work func(*Tx) error) error {
 	tx := &Tx{queries: s.queries}
+	var workErr error
 	err := s.db.WithContext(ctx).Transaction(func(db *gorm.DB) error {
 		tx.db, tx.Now = db, time.Now()
 		if s.dialect == migrations.Postgres {
@@ -32,10 +36,11 @@ func (s *Store) Transact(ctx context.Context, work func(*Tx) error) error {
 		}
 		s.clockOffset.Store(int64(time.Until(tx.Now)))
 		tx.Now = tx.Now.UTC().Truncate(time.Microsecond)
-		return work(tx)
+		workErr = work(tx)
+		return workErr
 	})
 	if err != nil {
-		return err
+		return s.explain(err, workErr == nil)
 	}
 	for _, callback := range tx.committed {
 		callback()

@@ -57,6 +57,10 @@ func (a *App) Run(ctx context.Context) error {
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWork()
 
+	group.Go(func() error {
+		a.store.Monitor(working, a.logger)
+		return nil
+	})
 	group.Go(func() error { return a.deps.Garden.WatchShoots(working, a.engine) })
 	group.Go(func() error { return a.deps.Management.WatchSecrets(working, a.engine) })
 	group.Go(func() error { return a.watchProfiles(working) })

@@ -38,6 +38,7 @@ func (a *App) makeServices(ctx context.Context) error {
 		Watch:      a.deps,
 		Keys:       a.keys,
 		Dashboards: dashboards,
+		Retention:  a.config.Retention,
 		Logger:     a.logger,
 	})
 	a.rollouts = rollout.New(rollout.Options{
@@ -62,6 +63,12 @@ func (a *App) makeServices(ctx context.Context) error {
 		Dashboards: dashboards,
 		Simulated:  a.config.Simulate,
 	})
-	a.meter.Watch(telemetry.Fleet{Stats: a.fleet.Stats, Garden: a.deps.Garden, Management: a.deps.Management, Pools: a.fleet.Pools})
+	a.meter.Watch(telemetry.Fleet{
+		Stats:          a.fleet.Stats,
+		DatabaseOutage: a.store.Outage,
+		Garden:         a.deps.Garden,
+		Management:     a.deps.Management,
+		Pools:          a.fleet.Pools,
+	})
 	return nil
 }

@@ -1,7 +1,9 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -9,14 +11,26 @@ import (
 	"github.com/trellis-broker/trellis/storage"
 )
 
+var outageRemedies = map[storage.Problem]string{
+	storage.Unreachable:  "check --database-url, that the server is up, and that it admits this user from this address",
+	storage.ReadOnly:     "point the database's address at the primary, or turn default_transaction_read_only off",
+	storage.DiskFull:     "give the database more disk space",
+	storage.WritesFailed: "read the database's own log, and check this user's privileges",
+}
+
 func (c Checker) database(ctx context.Context) (storage.Inspection, []Check) {
 	const name = "database"
 	inspection, err := c.Database(ctx)
+	err = cmp.Or(err, inspection.Outage)
+	outage, down := errors.AsType[*storage.OutageError](err)
 	var check Check
 	switch {
+	case down:
+		check = failed(name, fmt.Errorf("%s: %w", outage.Problem, outage.Cause), outageRemedies[outage.Problem])
+	case errors.Is(err, storage.ErrSharedSessions):
+		check = failed(name, err, "change the pooler's mode, or --database-url")
 	case err != nil:
-		check = failed(name, err,
-			"check --database-url, that the server is up, and that it admits this user from this address")
+		check = failed(name, err, outageRemedies[storage.Unreachable])
 	case inspection.Version > inspection.Known:
 		tooNew := fmt.Errorf("it has schema version %d, and this program knows only up to %d",
 			inspection.Version, inspection.Known)

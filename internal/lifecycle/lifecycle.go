@@ -5,6 +5,7 @@ package lifecycle
 
 import (
 	"log/slog"
+	"time"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/clients/garden"
@@ -31,6 +32,7 @@ type Service struct {
 	watch      Watch
 	keys       *keyring.Keyring
 	dashboards Dashboards
+	retention  time.Duration
 	logger     *slog.Logger
 }
 
@@ -47,7 +49,9 @@ type Options struct {
 	Keys     *keyring.Keyring
 	// Dashboards makes no links unless the broker has a public URL.
 	Dashboards Dashboards
-	Logger     *slog.Logger
+	// Retention is how long finished operations are kept. Zero is for ever.
+	Retention time.Duration
+	Logger    *slog.Logger
 }
 
 // New returns a Service.
@@ -63,6 +67,7 @@ func New(o Options) *Service {
 		watch:      o.Watch,
 		keys:       o.Keys,
 		dashboards: o.Dashboards,
+		retention:  o.Retention,
 		logger:     o.Logger,
 	}
 }

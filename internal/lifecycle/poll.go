@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"
@@ -19,21 +22,106 @@ type Status struct {
 	Usable bool
 }
 
-// Poll reports on an operation of the platform's. If operationID names none, it reports on the platform's latest.
+// ReasonOperationLost begins the description of an operation that was accepted, but that the database no longer has.
+const ReasonOperationLost model.Reason = "OperationLost"
+
+// Poll reports on an operation of the platform's. One that the database has lost has failed. If operationID
+// names neither, Poll reports on the platform's latest.
 func (s *Service) Poll(ctx context.Context, instanceID, operationID string) (Status, error) {
 	instance, op, err := s.store.Poll(ctx, instanceID, operationID)
-	if errors.Is(err, storage.ErrNotFound) {
-		return Status{}, checkExists(instanceID, nil, err, model.RefusedInstanceNotFound)
-	}
-	if err != nil {
+	switch {
+	case err == nil && op.ID == operationID:
+		return s.statusOf(instance, op), nil
+	case err != nil && !errors.Is(err, storage.ErrNotFound):
 		return Status{}, err
 	}
+	if s.cannotBePruned(operationID, op) {
+		status, settled, err := s.pollPrimary(ctx, instanceID, operationID)
+		if settled || err != nil {
+			return status, err
+		}
+	}
+	// A standby may lack the instance or its latest operation, so it must not give a final answer.
+	if outage := s.store.Outage(); outage != nil && (op == nil || op.State != model.InProgress) {
+		return Status{}, outage
+	}
+	if op == nil {
+		return Status{}, checkExists(instanceID, nil, err, model.RefusedInstanceNotFound)
+	}
+	return s.statusOf(instance, op), nil
+}
+
+// cannotBePruned reports whether id has the form of an operation's, and is too new to have been pruned.
+// Latest is the platform's latest operation, or nil.
+func (s *Service) cannotBePruned(id string, latest *model.Operation) bool {
+	if id == "" {
+		return false
+	}
+	parsed, err := uuid.Parse(id)
+	if err != nil || parsed.Version() != 7 || parsed.String() != id {
+		return false
+	}
+	// The order of ids is not enough: another request may have been accepted since, or a replica's clock may be slow.
+	age := time.Since(time.Unix(parsed.Time().UnixTime()))
+	return s.retention == 0 || age < s.retention || latest != nil && id > latest.ID
+}
+
+// pollPrimary asks the primary for an operation that a poll did not find, since only the primary can tell
+// that it is lost. It reports false if the operation exists, but is not the platform's on this instance.
+func (s *Service) pollPrimary(
+	ctx context.Context, instanceID, operationID string,
+) (status Status, settled bool, err error) {
+	var instance *model.Instance
+	var op *model.Operation
+	err = s.store.Transact(ctx, func(tx *storage.Tx) error {
+		if err := tx.RequirePrimary(ctx); err != nil {
+			return err
+		}
+		op, err = tx.Operation(ctx, operationID)
+		if err != nil && !errors.Is(err, storage.ErrNotFound) {
+			return err
+		}
+		instance, err = tx.Instance(ctx, instanceID)
+		if errors.Is(err, storage.ErrNotFound) {
+			return nil
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return Status{}, false, err
+	case op == nil:
+		s.logger.Warn("a platform polled an operation that the database has lost; run `trellis drift`",
+			"instance", instanceID, "operation", operationID, "reason", ReasonOperationLost)
+		return lostStatus(instance), true, nil
+	case instance != nil && op.RuntimeID == instance.RuntimeID && op.Caller.Origin == model.Platform:
+		return s.statusOf(instance, op), true, nil
+	}
+	return Status{}, false, nil
+}
+
+// lostStatus is the status of a lost operation. Its kind is unknown, unless there is no instance to change.
+func lostStatus(instance *model.Instance) Status {
+	status := Status{
+		State: model.Failed,
+		Description: string(ReasonOperationLost) +
+			": the broker's database has lost this operation, probably in a failover; send the request again",
+	}
+	if instance == nil || instance.Status.Phase == model.PhaseDeleted {
+		status.Kind = model.Provision
+	} else {
+		status.Usable = instance.Usable()
+	}
+	return status
+}
+
+func (s *Service) statusOf(instance *model.Instance, op *model.Operation) Status {
 	return Status{
 		Kind:        op.Kind,
 		State:       op.State,
 		Description: ForCustomer(s.Describe(instance, op)) + adviceForCustomer(op),
 		Usable:      instance.Usable() && op.State != model.Superseded,
-	}, nil
+	}
 }
 
 // adviceForCustomer tells a customer what to do about a failure that only the operator can resolve.
@@ -61,6 +149,7 @@ func (s *Service) Describe(instance *model.Instance, op *model.Operation) string
 	if s.engine.Paused() {
 		outage = errPaused
 	}
+	outage = cmp.Or(s.store.Outage(), outage)
 	step := op.Current()
 	if step == nil {
 		if outage != nil {

@@ -14,6 +14,8 @@ import (
 // Fleet is where the gauges come from. They describe the whole database, so every replica reports the same.
 type Fleet struct {
 	Stats func(context.Context) (model.FleetStats, error)
+	// DatabaseOutage is asked only if Stats has succeeded.
+	DatabaseOutage func() error
 	// Garden and Management are this replica's clients of those clusters.
 	Garden, Management Cluster
 	// Pools returns nothing while the garden's accounts cannot be watched.
@@ -37,7 +39,7 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 }
 
 var (
-	databaseUp = gauge("database_up", "Whether the database answered; without it the other gauges of the fleet are left out.")
+	databaseUp = gauge("database_up", "Whether this replica can write to the database. While it cannot even read, the fleet's gauges are left out.")
 	gardenUp   = gauge("garden_up", "Whether this replica can reach the garden, and its watch on the Shoots is connected.")
 
 	managementUp      = gauge("management_cluster_up", "Whether this replica can reach the management cluster.")
@@ -78,7 +80,7 @@ func (f fleetCollector) Collect(metrics chan<- prometheus.Metric) {
 	send(managementUp, boolValue(f.Management.Outage() == nil))
 	send(credentialsExpiry, timestampValue(f.Garden.CredentialsExpiry()), "garden")
 	send(credentialsExpiry, timestampValue(f.Management.CredentialsExpiry()), "management")
-	send(databaseUp, boolValue(err == nil))
+	send(databaseUp, boolValue(err == nil && f.DatabaseOutage() == nil))
 	if err != nil {
 		return
 	}

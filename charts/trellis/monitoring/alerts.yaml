@@ -24,9 +24,10 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: The broker cannot reach its database, so it answers 503 and does no work.
+          summary: The broker cannot write to its database, so it answers 503 and does no work.
           description: |
-            A replica has had no answer from the database for 2 minutes. `trellis doctor` shows the error.
+            For 2 minutes a replica has found the database unreachable, read-only or out of disk space.
+            `trellis doctor` says which. After a failover, check that the database's address leads to the new primary.
 
             Do not restart the pods. They recover by themselves, and new ones cannot start without the database.
           runbook_url: $RUNBOOK#trellisdatabasedown

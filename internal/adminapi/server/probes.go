@@ -2,8 +2,11 @@ package server
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
+
+	"github.com/trellis-broker/trellis/storage"
 )
 
 const pingTimeout = 2 * time.Second
@@ -26,12 +29,26 @@ func readiness(ping func(context.Context) error, draining <-chan struct{}) http.
 			return
 		default:
 		}
-		ctx, cancel := context.WithTimeout(r.Context(), pingTimeout)
-		defer cancel()
-		if r.URL.Query().Get("exclude") != "database" && ping(ctx) != nil {
-			writeJSON(w, http.StatusServiceUnavailable, probeReply{"the database does not answer"})
-			return
+		if r.URL.Query().Get("exclude") != "database" {
+			if problem := databaseProblem(r.Context(), ping); problem != "" {
+				writeJSON(w, http.StatusServiceUnavailable, probeReply{string(problem)})
+				return
+			}
 		}
 		writeJSON(w, http.StatusOK, probeReply{"ready"})
 	}
+}
+
+// databaseProblem is empty if the database works. It leaves the cause out, because a probe needs no token.
+func databaseProblem(ctx context.Context, ping func(context.Context) error) storage.Problem {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	err := ping(ctx)
+	if outage, down := errors.AsType[*storage.OutageError](err); down {
+		return outage.Problem
+	}
+	if err != nil {
+		return storage.Unreachable
+	}
+	return ""
 }
