@@ -16,6 +16,8 @@ import (
 	"sync"
 	"time"
 
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/trellis-broker/trellis/internal/simulator/kubeapi"
@@ -38,6 +40,7 @@ type Garden struct {
 	url       string
 	server    *http.Server
 	gardenlet *gardenlet
+	secrets   *kubeapi.Store
 	running   sync.WaitGroup
 }
 
@@ -61,6 +64,7 @@ func Start(options Options) (*Garden, error) {
 	}
 	maxSeconds := cmp.Or(int64(options.MaxKubeconfigLifetime.Seconds()), maxKubeconfigLifetime)
 	shoots := api.Register(shootResource(stores, kubeconfigIssuer(maxSeconds), g.gardenlet.enqueue))
+	g.secrets = stores.secrets
 	runtimes.shoots = shoots
 	g.gardenlet.shoots = shoots
 	g.gardenlet.namespaces = api.Namespaces()
@@ -81,6 +85,12 @@ func (g *Garden) Config() *rest.Config {
 
 // Kubeconfig returns a kubeconfig for the garden.
 func (g *Garden) Kubeconfig() []byte { return kubeconfig(Identity, g.url, time.Time{}) }
+
+// Restore stores a finished Shoot and its Secret as they are, without admission or the gardenlet. It lets a
+// benchmark build a large fleet quickly.
+func (g *Garden) Restore(shoot *gardener.Shoot, secret *corev1.Secret) error {
+	return errors.Join(g.gardenlet.shoots.Restore(shoot), g.secrets.Restore(secret))
+}
 
 // Close stops the garden and cuts its connections. It may be called more than once.
 func (g *Garden) Close() {

@@ -13,9 +13,9 @@ import (
 	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 )
 
-// references holds what a Shoot can refer to.
+// references holds what a Shoot can refer to, directly or through a binding.
 type references struct {
-	profiles, seeds, bindings, configMaps *kubeapi.Store
+	profiles, seeds, bindings, configMaps, secrets *kubeapi.Store
 }
 
 // bootstrap registers every resource of the garden but Shoots, and fills in the sample landscape.
@@ -25,8 +25,8 @@ func bootstrap(api *kubeapi.Server) (references, error) {
 		seeds:      api.Register(seedResource()),
 		bindings:   api.Register(credentialsBindingResource()),
 		configMaps: api.Register(configMapResource()),
+		secrets:    api.Register(secretResource()),
 	}
-	secrets := api.Register(secretResource())
 	api.Register(kymaResource())
 
 	errs := []error{
@@ -57,7 +57,7 @@ func bootstrap(api *kubeapi.Server) (references, error) {
 		account := metav1.ObjectMeta{Namespace: landscape.Namespace, Name: profile.Name}
 		errs = append(errs,
 			refs.profiles.Add(&profile),
-			secrets.Add(&corev1.Secret{ObjectMeta: account, Type: corev1.SecretTypeOpaque}),
+			refs.secrets.Add(&corev1.Secret{ObjectMeta: account, Type: corev1.SecretTypeOpaque}),
 			refs.bindings.Add(&security.CredentialsBinding{
 				ObjectMeta: account,
 				Provider:   security.CredentialsBindingProvider{Type: profile.Spec.Type},

@@ -65,6 +65,12 @@ func (s *Store) Add(object Object) error {
 	return err
 }
 
+// Restore is Add for an object that keeps its own UID, generation and timestamps.
+func (s *Store) Restore(object Object) error {
+	_, err := s.insert(object, false)
+	return err
+}
+
 // Modify changes an object. If another write gets in first, change is called again with the newer object.
 func (s *Store) Modify(key Key, change func(Object) error) error {
 	_, err := s.replace(key, false, func(current *entry) (Object, error) {
