@@ -22,6 +22,8 @@ type Fault struct {
 	Prefix string
 	// Watch limits the fault to watches.
 	Watch bool
+	// StreamedList limits it to the watches that ask for initial events. An older API server answers those with 422.
+	StreamedList bool
 	// Times is how many requests are disturbed; 0 means all until the fault is lifted.
 	Times int
 
@@ -76,7 +78,8 @@ func (f Fault) matches(request Request) bool {
 	return (f.Method == "" || f.Method == request.Method) &&
 		strings.HasPrefix(request.Path, f.Prefix) &&
 		strings.Contains(request.Path, f.Path) &&
-		(!f.Watch || request.Watch)
+		(!f.Watch || request.Watch) &&
+		(!f.StreamedList || request.StreamedList)
 }
 
 func (f Fault) answer(w http.ResponseWriter) {

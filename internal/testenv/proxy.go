@@ -28,6 +28,8 @@ import (
 type Request struct {
 	Method, Path string
 	Watch        bool
+	// StreamedList is true for a watch that asks for initial events, and NextPage for a list with a continue token.
+	StreamedList, NextPage bool
 }
 
 // Proxy stands between a client and a Kubernetes API server, and fails on demand. It speaks plain
@@ -215,9 +217,13 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 
-	watch, _ := strconv.ParseBool(r.URL.Query().Get("watch"))
+	query := r.URL.Query()
+	watch, _ := strconv.ParseBool(query.Get("watch"))
+	streamed, _ := strconv.ParseBool(query.Get("sendInitialEvents"))
 	conn := r.Context().Value(connKey{}).(net.Conn)
-	fault := p.admit(Request{Method: r.Method, Path: r.URL.Path, Watch: watch}, conn)
+	fault := p.admit(Request{
+		Method: r.Method, Path: r.URL.Path, Watch: watch, StreamedList: streamed, NextPage: query.Get("continue") != "",
+	}, conn)
 	if fault.Hang {
 		select {
 		case <-fault.lifted:

@@ -35,11 +35,15 @@ type rig struct {
 	url      string
 	db       *sql.DB
 	access   harness.Access
-	garden   harness.Garden
+	// simulated is the garden that newRig started.
+	simulated *simulator.Garden
+	garden    harness.Garden
 	// kubeconfig leads straight to the garden.
 	kubeconfig string
 	broker     *harness.Replica
 	ids        []string
+	// copies counts the runtimes that were copied from a template.
+	copies int
 }
 
 func newRig(b *testing.B, options simulator.Options) *rig {
@@ -52,7 +56,7 @@ func newRig(b *testing.B, options simulator.Options) *rig {
 	r := &rig{b: b, postgres: postgres, url: testenv.PostgresOn(b, postgres.URL), kubeconfig: filepath.Join(b.TempDir(), "garden")}
 	require.NoError(b, os.WriteFile(r.kubeconfig, garden.Kubeconfig(), 0o600))
 	r.db, r.access = harness.OpenDatabase(b, r.url), harness.Access{Admin: garden.Config(), Broker: garden.Config()}
-	r.garden = harness.Inspect(b, garden.Config())
+	r.simulated, r.garden = garden, harness.Inspect(b, garden.Config())
 	return r
 }
 
@@ -123,7 +127,7 @@ func (r *rig) settle() {
 	}
 }
 
-// metric returns one of the broker's own metrics that has no labels.
+// metric returns one of the broker's own metrics. The name includes any labels, as a scrape writes them.
 func (r *rig) metric(name string) float64 {
 	_, rest, _ := strings.Cut(r.broker.Metrics(), "\n"+name+" ")
 	var value float64
