@@ -21,7 +21,9 @@ import (
 // tally says how much a run has done. Example is one of its live instances.
 type tally struct {
 	Accepted, Updates, Binds, Live, Deleted, Upgraded int
-	Example                                           string
+	// FailedByAbsence counts the updates that a vanished Shoot has failed.
+	FailedByAbsence int
+	Example         string
 }
 
 type auditor struct {
@@ -62,18 +64,41 @@ func (f *replicaSet) audit(customers []*customer) ([]string, tally) {
 			a.instance(c, id, live[id] != "")
 		}
 	}
+	a.failures()
 	a.accounts(runtimes)
 	a.rollouts()
 	return a.findings, a.tally
 }
 
-// operation checks that an accepted operation has ended. None of the injected faults may fail it.
+// failures checks every failed operation, also a rollout's, and one whose 202 was lost.
+func (a *auditor) failures() {
+	for params := (adminapi.OperationsParams{State: model.Failed}); ; {
+		page, err := a.broker.Admin().Operations(a.t.Context(), params)
+		if err != nil {
+			a.find("the failed operations: %v", err)
+		}
+		for _, op := range page.Operations {
+			if a.failedByAbsence(op) {
+				a.tally.FailedByAbsence++
+			} else {
+				a.find("the %s of %s failed at %s with the reason %q: %s", op.Kind, op.InstanceID, op.FinishedAt, op.Reason, op.Description)
+			}
+		}
+		if page.NextCursor == "" {
+			return
+		}
+		params.Cursor = page.NextCursor
+	}
+}
+
+// operation checks that an accepted operation has ended.
 func (a *auditor) operation(id string) {
 	a.tally.Accepted++
 	op, err := a.broker.Admin().Operation(a.t.Context(), id)
 	switch {
 	case err != nil:
 		a.find("operation %s was accepted: %v", id, err)
+	case op.State == model.Failed: // failures judges it
 	case op.State != model.Succeeded && op.State != model.Superseded:
 		a.find("the %s of %s is %s with the reason %q: %s", op.Kind, op.InstanceID, op.State, op.Reason, op.Description)
 	case op.Kind == model.Deprovision && a.broker.Runtime(op.RuntimeID).State != model.PhaseDeleted:
@@ -105,18 +130,36 @@ func (a *auditor) instance(c *customer, id string, live bool) {
 		AutoScalerMax int
 	}{AutoScalerMax: 20}
 	require.NoError(a.t, json.Unmarshal(runtime.Parameters, &parameters))
-	switch maximum := int(shoot.Spec.Provider.Workers[0].Maximum); {
+	maximum, latest := int(shoot.Spec.Provider.Workers[0].Maximum), runtime.Operations[0]
+	explained := maximum == parameters.AutoScalerMax || a.leftByFailedUpdate(c, runtime.Operations, maximum)
+	switch {
 	case runtime.State != model.PhaseReady:
 		a.find("%s is %s", id, runtime.State)
-	case maximum != parameters.AutoScalerMax || shoot.Annotations[label.Name] != parameters.Name:
+	case !explained || shoot.Annotations[label.Name] != parameters.Name:
 		a.find("%s has the parameters %s, but its Shoot is %q with a maximum of %d", id, runtime.Parameters, shoot.Annotations[label.Name], maximum)
-	case c.promised[runtime.Operations[0].ID] != 0 && c.promised[runtime.Operations[0].ID] != maximum:
-		a.find("%s was last promised a maximum of %d, and has %d", id, c.promised[runtime.Operations[0].ID], maximum)
+	case !a.failedByAbsence(latest) && c.promised[latest.ID] != 0 && c.promised[latest.ID] != maximum:
+		a.find("%s was last promised a maximum of %d, and has %d", id, c.promised[latest.ID], maximum)
 	case secret.Name != runtime.Secret.Name || secret.Labels["kyma-project.io/shoot-name"] != shoot.Name || len(secret.Data["config"]) == 0:
 		a.find("the Secret of %s is not that of its Shoot", id)
 	default:
 		a.bindings(c, runtime, secret.Data["config"])
 	}
+}
+
+// leftByFailedUpdate reports whether a customer's update can have written this maximum before its Shoot vanished,
+// with no update of theirs succeeding since. The operations are newest first.
+func (a *auditor) leftByFailedUpdate(c *customer, operations []adminapi.Operation, maximum int) bool {
+	for _, op := range operations {
+		asked, answered := c.promised[op.ID]
+		switch {
+		case op.Origin != model.Platform:
+		case op.State == model.Succeeded:
+			return false
+		case a.failedByAbsence(op) && (asked == maximum || !answered):
+			return true
+		}
+	}
+	return false
 }
 
 // bindings compares the platform's view with the cluster's, which it reaches through the Secret.

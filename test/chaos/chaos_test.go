@@ -8,9 +8,8 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"sync"
-	"syscall"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -29,15 +28,25 @@ var (
 )
 
 // There are enough accounts for every instance only if released accounts get cleaned.
-const replicaCount, customerCount, accountCount = 3, 4, 13
+const replicaCount, customerCount, accountCount = 3, 4, 14
 
 // replicaSet is the system under test.
 type replicaSet struct {
 	t        *testing.T
 	garden   harness.Garden
-	proxy    *testenv.Proxy
 	postgres *testenv.PostgresServer
 	catalog  string
+
+	gardenProxy, managementProxy *testenv.Proxy
+	clusters                     *harness.Clusters
+	hider                        *harness.ShootHider
+
+	// These three are for the test's own goroutine, which inflicts the faults.
+	random        *rand.Rand
+	witnessSecret string
+	absences      []absence
+	// hiddenAccount is the account of the Shoot that has vanished, until the broker has dealt with its return.
+	hiddenAccount atomic.Pointer[string]
 
 	mu       sync.Mutex
 	replicas [replicaCount]*harness.Replica
@@ -50,35 +59,13 @@ func (f *replicaSet) replica(i int) *harness.Replica {
 }
 
 func (f *replicaSet) start(i int) {
-	replica := harness.Serve(f.t, "--database-url", f.postgres.URL, "--project=dev", "--catalog", f.catalog,
-		"--garden-kubeconfig", f.proxy.Kubeconfig(), "--management-kubeconfig", f.proxy.Kubeconfig())
+	replica := harness.Serve(f.t, append([]string{
+		"--database-url", f.postgres.URL, "--project=dev", "--catalog", f.catalog,
+		"--garden-kubeconfig", f.gardenProxy.Kubeconfig(), "--management-kubeconfig", f.managementProxy.Kubeconfig(),
+	}, stepFlags...)...)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.replicas[i] = replica
-}
-
-// Each round injects all faults in a random order, so that even a short run has each.
-var faults = []struct {
-	name    string
-	inflict func(f *replicaSet, victim int)
-}{
-	{"kill", func(f *replicaSet, victim int) {
-		f.replica(victim).Kill()
-		f.start(victim)
-	}},
-	{"freeze", func(f *replicaSet, victim int) {
-		frozen := f.replica(victim)
-		require.NoError(f.t, frozen.Signal(syscall.SIGSTOP))
-		time.Sleep(11 * time.Second) // longer than a lease
-		require.NoError(f.t, frozen.Signal(syscall.SIGCONT))
-	}},
-	{"database restart", func(f *replicaSet, _ int) { require.NoError(f.t, f.postgres.Restart()) }},
-	{"dropped replies", func(f *replicaSet, _ int) {
-		for _, method := range []string{http.MethodPost, http.MethodPatch, http.MethodPut, http.MethodDelete} {
-			f.proxy.Inject(testenv.Fault{Method: method, Times: 4, DropReply: true})
-		}
-	}},
-	{"cut watches", func(f *replicaSet, _ int) { f.proxy.CutWatches() }},
 }
 
 func TestChaos(t *testing.T) {
@@ -89,7 +76,11 @@ func TestChaos(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, postgres.Stop()) })
 	local := testenv.LocalGarden(t, "--shared-control-plane")
-	f := &replicaSet{t: t, garden: harness.Inspect(t, local.Admin), proxy: testenv.NewProxy(t, local.Broker), postgres: postgres}
+	f := &replicaSet{
+		t: t, garden: harness.Inspect(t, local.Admin), postgres: postgres, random: rand.New(rand.NewPCG(*seed, 0)),
+		gardenProxy: testenv.NewProxy(t, local.Broker), managementProxy: testenv.NewProxy(t, local.Broker),
+	}
+	f.clusters, f.hider = harness.ProxyClusters(t, f.gardenProxy), harness.NewShootHider(f.garden, f.gardenProxy)
 	f.catalog = harness.CatalogFile(t, harness.PooledCatalog("dedicatedPool: aws, clustersPerAccount: 2"))
 	for i := range accountCount {
 		f.garden.AddAccount(fmt.Sprint("account-", i), "hyperscalerType=aws")
@@ -97,6 +88,7 @@ func TestChaos(t *testing.T) {
 	for i := range replicaCount {
 		f.start(i)
 	}
+	f.provisionWitness()
 
 	ctx, stop := context.WithCancel(t.Context())
 	var running sync.WaitGroup
@@ -114,11 +106,13 @@ func TestChaos(t *testing.T) {
 	defer janitor.Wait()
 	defer stopCleaning()
 	janitor.Go(func() { f.cleanAccounts(cleaning) })
-	random, inflicted := rand.New(rand.NewPCG(*seed, 0)), map[string]int{}
+	inflicted := map[string]int{}
 	for end := time.Now().Add(*duration); time.Now().Before(end); {
-		for _, i := range random.Perm(len(faults)) {
-			time.Sleep(time.Duration(random.IntN(3000)) * time.Millisecond)
-			faults[i].inflict(f, random.IntN(replicaCount))
+		for _, i := range f.random.Perm(len(faults)) {
+			time.Sleep(time.Duration(f.random.IntN(2000)) * time.Millisecond)
+			start := time.Now()
+			faults[i].inflict(f, f.random.IntN(replicaCount))
+			t.Logf("%s: %s, for %s", start.Format(time.TimeOnly), faults[i].name, time.Since(start).Round(time.Second))
 			inflicted[faults[i].name]++
 		}
 	}
@@ -134,6 +128,7 @@ func TestChaos(t *testing.T) {
 	}
 	t.Logf("seed %d: faults %v; %+v", *seed, inflicted, tally)
 	require.Empty(t, findings)
+	require.NotEmpty(t, f.clusters.Requests(harness.AllClusters), "the broker must reach clusters through their proxy")
 	require.NotContains(t, []int{tally.Live, tally.Deleted, tally.Updates, tally.Binds, tally.Upgraded}, 0, "the run must have done each kind of thing")
 
 	// The audit must be able to fail: give an instance a second Shoot, of another tenant.

@@ -46,7 +46,7 @@ func (c *customer) run(ctx context.Context) {
 		switch dice := c.random.IntN(20); {
 		case dice < 6:
 			method, path = http.MethodPut, harness.InstancePath(id)+harness.Async
-			body = harness.TenantBody(c.name, "aws", `{"name":"`+id+`","kubernetesVersion":"1.34"}`)
+			body = harness.TenantBody(c.name, "aws", `{"name":"`+id+`","kubernetesVersion":"1.34","administrators":["admin@example.com"]}`)
 		case dice < 11:
 			maximum = 3 + c.random.IntN(200)
 			method, path = http.MethodPatch, harness.InstancePath(id)+harness.Async

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/trellis-broker/trellis/internal/accountpool"
 	"github.com/trellis-broker/trellis/internal/adminapi"
@@ -39,8 +40,10 @@ func (f *replicaSet) cleanAccounts(ctx context.Context) {
 	f.every(ctx, 300*time.Millisecond, func(ctx context.Context, client adminapi.Client) {
 		assert.Empty(f.t, f.sharedAccounts(ctx))
 		accounts, _ := client.Accounts(ctx)
+		// The broker cannot know that a vanished Shoot is still in its account. An operator would see it there.
+		occupied := ptr.Deref(f.hiddenAccount.Load(), "")
 		for _, account := range accounts.Accounts {
-			if account.State == accountpool.Dirty {
+			if account.State == accountpool.Dirty && account.Name != occupied {
 				_, _ = client.CleanAccount(ctx, account.Name)
 			}
 		}
@@ -86,7 +89,22 @@ func (a *auditor) accounts(runtimes []adminapi.Runtime) {
 	}
 }
 
-// rollouts checks that each rollout has finished without a failure, and that its succeeded targets are upgraded.
+// excusedTargets counts the targets whose upgrade a vanished Shoot has failed.
+func (a *auditor) excusedTargets(targets []adminapi.RolloutTarget) (n int) {
+	for _, target := range targets {
+		if target.State != model.TargetFailed {
+			continue
+		}
+		op, err := a.broker.Admin().Operation(a.t.Context(), target.OperationID)
+		if err == nil && a.failedByAbsence(op) {
+			n++
+		}
+	}
+	return n
+}
+
+// rollouts checks that each rollout has finished without a failure, unless a vanished Shoot has halted it, and that
+// its succeeded targets are upgraded.
 func (a *auditor) rollouts() {
 	list, err := a.broker.Admin().Rollouts(a.t.Context(), adminapi.RolloutsParams{Limit: adminapi.MaxPageSize})
 	if err != nil {
@@ -94,7 +112,11 @@ func (a *auditor) rollouts() {
 	}
 	for _, rollout := range list.Rollouts {
 		status, err := a.broker.Admin().Rollout(a.t.Context(), rollout.ID)
-		if err != nil || status.State != model.RolloutFinished || status.Progress.Failed > 0 {
+		excused, want := a.excusedTargets(status.Targets), model.RolloutFinished
+		if excused > 0 {
+			want = model.RolloutHalted
+		}
+		if err != nil || status.State != want || status.Progress.Failed != excused {
 			a.find("rollout %s is %s with %+v and the reason %q: %s %v",
 				rollout.ID, status.State, status.Progress, status.ReasonCode, status.Reason, err)
 		}
