@@ -84,7 +84,7 @@ func TestAWorkerThatLostItsLeaseCannotWrite(t *testing.T) {
 	})
 }
 
-func TestInABacklogOnlyADeadWorkersRuntimeIsWokenAgain(t *testing.T) {
+func TestInABacklogADeadWorkersRuntimeIsEnqueuedAgainLongBeforeAWaitingOne(t *testing.T) {
 	onBoth(t, func(t *testing.T, d db) {
 		queued, _ := d.seed("queued")
 		orphan, _ := d.seed("orphan")
@@ -92,8 +92,9 @@ func TestInABacklogOnlyADeadWorkersRuntimeIsWokenAgain(t *testing.T) {
 		d.wake(orphan.RuntimeID)
 		d.acquire(orphan.RuntimeID, 0)
 		d.wake(orphan.RuntimeID) // whose job finds the lease held, and is dropped
-		woken := after(d, time.Hour, func(tx *storage.Tx) ([]string, error) { return tx.WakeDue(10, time.Minute, false) })
-		assert.Equal(t, []string{orphan.RuntimeID}, woken)
+		dueInBacklog := func(tx *storage.Tx) ([]string, error) { return tx.WakeDue(10, time.Hour, false) }
+		assert.Equal(t, []string{orphan.RuntimeID}, after(d, 2*time.Minute, dueInBacklog))
+		assert.Equal(t, []string{queued.RuntimeID}, after(d, 7*time.Minute, dueInBacklog), "a backlog may never end")
 	})
 }
 

@@ -33,16 +33,19 @@ func (tx *Tx) enqueue(runtimeIDs []string, class clause.Expr, timeout time.Durat
 	return tx.mark(unmarked, class, timeout)
 }
 
+// lostJobAfter is how long a runtime waits in a queue with a backlog before its job is presumed lost.
+const lostJobAfter = 5 * time.Minute
+
 // EnqueueDue is Enqueue for up to limit runtimes that are due, the most pressing first. It returns a runtime
-// that is marked already only in three cases:
+// that is marked already only in these cases:
 //   - its worker has died;
 //   - its urgent time has come, so it moves up to its urgent class;
-//   - its class is in again. The caller lists the classes that have no backlog, whose jobs must have been lost.
-func (tx *Tx) EnqueueDue(limit int, timeout time.Duration, again []model.WorkClass) ([]Queued, error) {
+//   - its job seems lost, because its class is one of idleClasses or it has waited for lostJobAfter.
+func (tx *Tx) EnqueueDue(limit int, timeout time.Duration, idleClasses []model.WorkClass) ([]Queued, error) {
 	movesUp := gorm.Expr("(urgent_at <= ? AND urgent_class < class)", tx.Now)
 	due := tx.forUpdateSkipLocked().
 		Where("due_at <= ?", tx.Now).
-		Where("(NOT woken OR token <> '' OR class IN ? OR ?)", again, movesUp).
+		Where("(NOT woken OR token <> '' OR class IN ? OR due_at <= ? OR ?)", idleClasses, tx.Now.Add(-lostJobAfter), movesUp).
 		Where("("+allowedWork+" = ? OR "+allowedWork+" = ? AND (woken OR token <> '' OR essential_at <= ?))", AllWork, EssentialWork, tx.Now).
 		Order("class, due_at").Limit(limit)
 	return tx.mark(due, gorm.Expr("CASE WHEN ? THEN urgent_class ELSE class END", movesUp), timeout)

@@ -14,7 +14,9 @@ import (
 func (s *Store) FleetStats(ctx context.Context) (stats model.FleetStats, err error) {
 	err = s.Transact(ctx, func(tx *Tx) error {
 		stats = model.FleetStats{At: tx.Now, PendingRetries: map[string]int{}, Rollouts: map[model.RolloutState]int{}}
-		for _, count := range []func(*model.FleetStats) error{tx.countRuntimes, tx.countPendingRetries, tx.findSoonestExpiry, tx.measureQueues, tx.countRollouts} {
+		for _, count := range []func(*model.FleetStats) error{
+			tx.countRuntimes, tx.countPendingRetries, tx.countBlocked, tx.findSoonestExpiry, tx.measureQueues, tx.countRollouts,
+		} {
 			if err := count(&stats); err != nil {
 				return err
 			}
@@ -53,6 +55,13 @@ func (tx *Tx) countPendingRetries(stats *model.FleetStats) error {
 		}
 	}
 	return err
+}
+
+func (tx *Tx) countBlocked(stats *model.FleetStats) error {
+	return tx.db.Table("instances").Where(troubled).
+		Where("state NOT IN ?", []model.Phase{model.PhaseReady, model.PhaseFailed, model.PhaseDeleted}).
+		Where("last_error ->> 'reason' IN ?", model.OutageReasons()).
+		Count(&stats.Blocked).Error
 }
 
 func (tx *Tx) countRollouts(stats *model.FleetStats) error {

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"encoding/json"
-	"maps"
 
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/schema"
@@ -36,11 +35,7 @@ func (p *ResolvedPlan) Grant(parameters json.RawMessage) (model.Grant, error) {
 	if err != nil {
 		return model.Grant{}, err
 	}
-	// Null asks for the default. An unknown key stays, so that it is refused and not stored.
-	maps.DeleteFunc(values, func(name string, value json.RawMessage) bool {
-		return isNull(value) && p.BindSchema.Properties[name] != nil
-	})
-	given := encode(values)
+	given := encode(values.withoutNulls())
 	if err := errorFor(p.BindSchema.Check(given)); err != nil {
 		return model.Grant{}, err
 	}

@@ -127,16 +127,6 @@ func TestLabelsStoredAboveTheLimitDoNotBlockAnUpdate(t *testing.T) {
 	require.ErrorAs(t, err, new(*ParameterError))
 }
 
-func TestABindingRefusesANullForAnUnknownKey(t *testing.T) {
-	plan := firstPlan(t, Builtin)
-	_, err := plan.Grant(json.RawMessage(`{"role":null}`))
-	require.NoError(t, err)
-	_, err = plan.Grant(json.RawMessage(`{"rolle":null}`))
-	var refused *ParameterError
-	require.ErrorAs(t, err, &refused)
-	assert.Equal(t, map[string]schema.Code{"rolle": schema.UnknownKey}, problemCodes(refused))
-}
-
 // aliasBomb has ten lines, each of which repeats the one before ten times.
 func aliasBomb(first, format string) string {
 	text := "x-0: &a0 " + first + "\n"

@@ -163,8 +163,8 @@ func TestANewClusterGetsAtLeastTheImageVersionOfMaintenanceInfo(t *testing.T) {
 func TestGrant(t *testing.T) {
 	plan := firstPlan(t, Builtin)
 	for given, want := range map[string]model.Grant{
-		``:              {Role: "cluster-admin", Seconds: 3600},
-		`{"role":null}`: {Role: "cluster-admin", Seconds: 3600},
+		``:                             {Role: "cluster-admin", Seconds: 3600},
+		`{"role":null,"unknown":null}`: {Role: "cluster-admin", Seconds: 3600},
 		`{"role":"view","namespace":"a-1","expiration_seconds":6e2}`: {Role: "view", Namespace: "a-1", Seconds: 600},
 	} {
 		grant, err := plan.Grant(json.RawMessage(given))

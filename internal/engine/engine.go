@@ -29,7 +29,7 @@ type Config struct {
 	Flows map[model.Kind]Flow
 	// BackgroundTasks run in this order.
 	BackgroundTasks []BackgroundTask
-	// Workers is how many requests are advanced at once. The other queues share as many workers again.
+	// Workers is how many requests are advanced at once. The other queues share the same number of workers.
 	// With none the engine only queues work.
 	Workers int
 	// Timings overrides, by step name, the interval or limit that a step asks for. Zero overrides nothing.
@@ -51,7 +51,7 @@ type Engine struct {
 	queues  map[model.Queue]*queue
 	tenants *tenantLoads
 	events  eventBuffer
-	// These hold requests for the methods of the same names.
+	// These signals are raised by EnqueueBusy, EnqueueRetrying and Resync.
 	enqueueBusy, enqueueRetrying, resync signal
 
 	stopping, paused atomic.Bool
@@ -156,7 +156,7 @@ func (e *Engine) work(ctx context.Context, job *river.Job[reconcileJob]) error {
 	return nil
 }
 
-// warnings keeps River's running commentary out of the log.
+// warnings drops River's log lines below the warning level.
 type warnings struct{ slog.Handler }
 
 func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {

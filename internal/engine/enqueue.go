@@ -31,7 +31,7 @@ func (e *Engine) sweep(ctx context.Context) {
 	failing := false
 	for sleep(ctx, sweepInterval) {
 		err := e.transact(ctx, func(ctx context.Context, tx *storage.Tx) error {
-			// During a backlog, a runtime that was enqueued long ago has not lost its job, so it needs no other.
+			// In a queue without a backlog, a runtime that is still waiting must have lost its job.
 			idle := slices.DeleteFunc(model.WorkClasses(), func(c model.WorkClass) bool { return e.queues[c.Queue()].hasBacklog() })
 			due, err := tx.EnqueueDue(batchSize, e.config.Lease, idle)
 			if err != nil {

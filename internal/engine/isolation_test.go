@@ -248,3 +248,32 @@ func TestEventsDoNotCutTheBackOffOfAFailingClusterShort(t *testing.T) {
 		assert.Greater(t, time.Until(retry.RetryAt), 30*time.Minute)
 	})
 }
+
+func TestAHealthyClusterGoesAheadOfThoseThatHaveFailed(t *testing.T) {
+	onBoth(t, func(t *testing.T, b *bench) {
+		g := newGate()
+		b.config.Workers = 2
+		failsOnce := func(ctx context.Context, task *engine.Task) engine.Result {
+			if task.Instance.ID != "healthy0" && !task.Instance.Status.Details.HasPendingRetry("Task") {
+				return engine.Retry(failing, errors.New("no answer")).Every(time.Millisecond)
+			}
+			return g.run(ctx, task)
+		}
+		b.config.BackgroundTasks = []engine.BackgroundTask{clusterTask{background{step{"Task", failsOnce}, untilPassed}}}
+		b.start(always("Step", engine.Done()))
+		waiting := func(depth int64) {
+			require.Eventually(t, func() bool {
+				stats, err := b.store.FleetStats(t.Context())
+				return err == nil && stats.Queues[model.QueueClusters].Depth == depth
+			}, time.Minute, 10*time.Millisecond)
+		}
+		b.submitMany(model.WorkClusterTask, "slow", 4)
+		g.holds(t, 1)
+		waiting(3)
+		b.submitMany(model.WorkClusterTask, "healthy", 1)
+		close(g.opened)
+
+		place, _ := g.placeOf(t, "healthy0")
+		assert.Equal(t, 1, place)
+	})
+}

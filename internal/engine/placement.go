@@ -11,6 +11,8 @@ func (r *reconciler) mayRun(class model.WorkClass) bool {
 // classOf returns the class of a background task's next run.
 func (r *reconciler) classOf(task BackgroundTask, schedule Schedule) model.WorkClass {
 	switch {
+	case callsCluster(task, r.instance) && r.instance.Status.Details.HasPendingRetry(task.Name()):
+		return model.WorkClusterRetry
 	case callsCluster(task, r.instance):
 		return model.WorkClusterTask
 	case schedule.requested:

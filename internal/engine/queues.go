@@ -25,8 +25,8 @@ type queue struct {
 	backlogAt atomic.Int64
 }
 
-// newQueues gives requests the configured number of workers, and the other queues as many again among them.
-// River drops a notification that closely follows another, and the poll bounds the delay that this causes.
+// newQueues gives the requests queue the configured number of workers. The other three share the same number.
+// Each queue also polls, because River drops a notification that closely follows another.
 func newQueues(workers int) map[model.Queue]*queue {
 	newQueue := func(riverName string, workers int, poll time.Duration) *queue {
 		return &queue{
@@ -61,13 +61,18 @@ type reconcileJob struct {
 
 func (reconcileJob) Kind() string { return "advance" }
 
-// priority returns River's priority, from 1 to 4. Where two classes share a queue, each gets two priorities.
+// priority returns River's priority, from 1 to 4. Classes that share a queue share those four, which leaves
+// fewer of them to tell a busy tenant from a quiet one.
 func (j reconcileJob) priority() int {
 	switch j.Class {
 	case model.WorkUrgent, model.WorkClusterStep:
 		return 1 + min(j.Load, 1)
-	case model.WorkBackground, model.WorkClusterTask:
+	case model.WorkBackground:
 		return 3 + min(j.Load, 1)
+	case model.WorkClusterTask:
+		return 2 + min(j.Load, 1)
+	case model.WorkClusterRetry:
+		return 4
 	default:
 		return 1 + j.Load
 	}

@@ -45,7 +45,8 @@ func (r *reconciler) release(ctx context.Context, tx *storage.Tx) error {
 func (r *reconciler) pendingWork() (work []pendingWork) {
 	if next := r.operationNext; !next.at.IsZero() {
 		if next.class == r.operationClass {
-			next.urgentAt = next.at // it must not wait behind the runtime's own background work
+			// If the runtime is queued as background work by then, it moves up to the operation's class.
+			next.urgentAt = next.at
 		}
 		work = append(work, next)
 	}
@@ -67,7 +68,7 @@ func (r *reconciler) nextRun(task BackgroundTask) pendingWork {
 	case !r.ran[task.Name()] && r.isDue(task, r.instance, r.now, r.now):
 		next.at, next.handOver = r.now, true
 		if next.class == model.WorkBackground && r.job.Class < model.WorkBackground {
-			next.class = model.WorkUrgent // what made it due was more than routine
+			next.class = model.WorkUrgent // an event or an operation has made it due
 		}
 	case retrying:
 		next.at = cmp.Or(retry.RetryAt, r.now)

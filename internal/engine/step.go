@@ -33,7 +33,7 @@ type Rewinder interface {
 }
 
 // ClusterCaller is a step that calls into a customer's cluster, which may hang. Such calls get a bounded
-// share of the workers, and events do not cut their back-off short.
+// share of the workers. In the background, an event does not cut their back-off short.
 type ClusterCaller interface {
 	CallsCluster(*model.Instance) bool
 }

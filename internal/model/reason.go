@@ -145,9 +145,10 @@ func (r Reason) Owner() Owner {
 
 // IsOutage reports whether the reason says only that a dependency is down. No operation fails for
 // that, and the time does not count against its step.
-func (r Reason) IsOutage() bool {
-	return r == ReasonGardenUnreachable || r == ReasonManagementUnreachable
-}
+func (r Reason) IsOutage() bool { return slices.Contains(OutageReasons(), r) }
+
+// OutageReasons lists the reasons that stop a step's clock.
+func OutageReasons() []Reason { return []Reason{ReasonGardenUnreachable, ReasonManagementUnreachable} }
 
 // IsGardenerCode reports whether the reason is one of Gardener's error codes.
 func (r Reason) IsGardenerCode() bool { return strings.HasPrefix(string(r), "ERR_") }

@@ -8,6 +8,8 @@ type FleetStats struct {
 	Groups []RuntimeGroup
 	// PendingRetries counts, by step, the runtimes for which that step is retried in the background.
 	PendingRetries map[string]int
+	// Blocked counts the operations that wait for the garden or the management cluster to come back.
+	Blocked int64
 	// SoonestExpiry is that of a kubeconfig in a Secret, and zero while there is none.
 	SoonestExpiry time.Time
 	// Queued counts the runtimes that wait for a worker, and QueueAge is the longest such wait.

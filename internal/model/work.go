@@ -16,11 +16,13 @@ const (
 	WorkClusterStep
 	// WorkClusterTask is a background task's call into a customer's cluster.
 	WorkClusterTask
+	// WorkClusterRetry is such a call that has failed before.
+	WorkClusterRetry
 )
 
 // WorkClasses lists them all.
 func WorkClasses() []WorkClass {
-	return []WorkClass{WorkRequest, WorkFleet, WorkUrgent, WorkBackground, WorkClusterStep, WorkClusterTask}
+	return []WorkClass{WorkRequest, WorkFleet, WorkUrgent, WorkBackground, WorkClusterStep, WorkClusterTask, WorkClusterRetry}
 }
 
 // Queue names a group of workers. No queue waits for the workers of another.
@@ -43,7 +45,7 @@ func (c WorkClass) Queue() Queue {
 		return QueueRequests
 	case WorkFleet:
 		return QueueFleet
-	case WorkClusterStep, WorkClusterTask:
+	case WorkClusterStep, WorkClusterTask, WorkClusterRetry:
 		return QueueClusters
 	default:
 		return QueueBackground

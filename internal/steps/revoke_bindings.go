@@ -5,17 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/trellis-broker/trellis/internal/engine"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-// parallelRevocations is how many of one cluster's bindings are revoked at once.
-const parallelRevocations = 10
+const (
+	// parallelRevocations is how many of one cluster's bindings are revoked at once.
+	parallelRevocations = 10
+	// revocationWindow is how long one run goes on starting revocations. It is shorter than a call's timeout,
+	// so a hanging cluster holds a worker for one timeout, however many bindings it has.
+	revocationWindow = 3 * time.Second
+)
 
 // BindingReader reads a runtime's bindings from the database.
 type BindingReader interface {
@@ -63,31 +69,42 @@ func (s revokeBindings) Run(ctx context.Context, task *engine.Task) engine.Resul
 	})
 }
 
-// revokeEnded tries all the bindings that have ended at once, so that one which fails or hangs does not hold up
-// the others. Its result is that of the first failure.
+// revokeEnded revokes the bindings that have ended in parallel, so that one which fails or hangs does not hold up
+// the others. Its result is that of the first failure. A binding that it does not reach stays due.
 func (s revokeBindings) revokeEnded(
 	ctx context.Context, task *engine.Task, bindings []*model.Binding,
 ) (revoked []*model.Binding, result engine.Result) {
 	ended := slices.DeleteFunc(bindings, func(binding *model.Binding) bool { return binding.EndsAt.After(task.Now) })
-	failures := make([]error, len(ended))
-	var calls errgroup.Group
-	calls.SetLimit(parallelRevocations)
-	// If the step's time runs out, a random order lets the next run reach others.
-	for _, i := range rand.Perm(len(ended)) {
-		calls.Go(func() error {
-			failures[i] = s.Clusters.Revoke(ctx, task.Instance, ended[i])
-			return nil
-		})
-	}
-	_ = calls.Wait()
+	// The order is random, so that the next run reaches others.
+	order := rand.Perm(len(ended))
+	tried, failures := make([]bool, len(ended)), make([]error, len(ended))
+	window, cancel := context.WithTimeout(context.WithoutCancel(ctx), revocationWindow)
+	defer cancel()
+	workqueue.ParallelizeUntil(window, parallelRevocations, len(ended), func(n int) {
+		i := order[n]
+		tried[i], failures[i] = true, s.revoke(ctx, task.Instance, ended[i])
+	})
 
 	result = engine.Done()
 	for i, binding := range ended {
-		if failures[i] == nil {
+		switch {
+		case !tried[i]:
+		case failures[i] == nil:
 			revoked = append(revoked, binding)
-		} else if result.IsDone() {
+		case result.IsDone():
 			result = clusterError(task, fmt.Sprintf("revoking binding %q", binding.ID), failures[i])
 		}
 	}
 	return revoked, result
+}
+
+// revoke runs on a goroutine of its own, where the engine cannot catch a panic.
+func (s revokeBindings) revoke(ctx context.Context, instance *model.Instance, binding *model.Binding) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.Logger.Error("a revocation panicked", "runtime", instance.RuntimeID, "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
+			err = errors.New("the broker met an internal error; its log has the details")
+		}
+	}()
+	return s.Clusters.Revoke(ctx, instance, binding)
 }

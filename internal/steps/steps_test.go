@@ -148,3 +148,14 @@ func TestNoStepTakesAMissingShootForItsWorkBeingDone(t *testing.T) {
 	assert.Equal(t, "retry ShootNotFound", describe(result))
 	assert.Empty(t, revoked)
 }
+
+func TestNoKubeconfigIsIssuedForASecretThatOnlyLooksDamaged(t *testing.T) {
+	r := newRig(t).provision()
+	writes := r.writes()
+	assert.True(t, r.run(syncKubeconfig{r.deps}).IsDone())
+	assert.Equal(t, writes, r.writes())
+
+	require.NoError(t, r.deps.Management.DeleteSecret(t.Context(), r.instance.RuntimeID))
+	assert.True(t, r.run(syncKubeconfig{r.deps}).IsDone())
+	assert.True(t, r.deps.Management.HasSecret(t.Context(), r.instance))
+}

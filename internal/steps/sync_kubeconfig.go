@@ -27,8 +27,8 @@ func (syncKubeconfig) Essential() {}
 // A routine renewal becomes urgent half way between its due time and the expiry.
 func (s syncKubeconfig) Schedule(instance *model.Instance, _ time.Time) engine.Schedule {
 	details := instance.Status.Details
-	if asked := instance.RenewalAskedAt; asked != nil && asked.After(details.KubeconfigWrittenAt) {
-		return whileUsable(instance, engine.At(*asked).Requested())
+	if renewalRequested(instance) {
+		return whileUsable(instance, engine.At(*instance.RenewalAskedAt).Requested())
 	}
 	due := details.KubeconfigRenewAt
 	urgent := due.Add(details.KubeconfigExpiresAt.Sub(due) / 2)
@@ -41,6 +41,9 @@ func (s syncKubeconfig) Schedule(instance *model.Instance, _ time.Time) engine.S
 
 func (s syncKubeconfig) Run(ctx context.Context, task *engine.Task) engine.Result {
 	instance := task.Instance
+	if dueOnlyToWatch(task) && s.Management.HasSecret(ctx, instance) {
+		return engine.Done() // the watch lags, and each new kubeconfig would look damaged to it too
+	}
 	seen, err := s.cachedShoot(ctx, task)
 	if err != nil {
 		return engine.Retry(reasonOf(err, model.ReasonGardenError), err)
@@ -64,6 +67,18 @@ func (s syncKubeconfig) Run(ctx context.Context, task *engine.Task) engine.Resul
 	checksum := management.Checksum(kubeconfig.Data)
 	task.Record(func(i *model.Instance) { i.KubeconfigWritten(checksum, task.Now, renewAt, kubeconfig.ExpiresAt) })
 	return engine.Done()
+}
+
+func renewalRequested(instance *model.Instance) bool {
+	asked := instance.RenewalAskedAt
+	return asked != nil && asked.After(instance.Status.Details.KubeconfigWrittenAt)
+}
+
+// dueOnlyToWatch reports whether a run has no other cause than a Secret that looks damaged in the cache.
+func dueOnlyToWatch(task *engine.Task) bool {
+	details := task.Instance.Status.Details
+	return task.Operation == nil && !renewalRequested(task.Instance) && task.Now.Before(details.KubeconfigRenewAt) &&
+		!details.HasPendingRetry(model.StepSyncKubeconfig)
 }
 
 // renewAfter returns about 60 % of the lifetime that was granted. The jitter spreads the renewals

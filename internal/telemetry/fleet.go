@@ -50,6 +50,7 @@ var (
 	paused     = gauge("paused", "Whether an operator has paused all work.")
 	runtimes   = gauge("runtimes", "Runtimes that are not deleted.", "plan", "state")
 	troubled   = gauge("troubled_runtimes", "Runtimes with a last error, a skipped step, or a Shoot that is lost or unlabelled, excluding deleted ones.")
+	blocked    = gauge("blocked_operations", "Operations that wait for the garden or the management cluster, with their clocks stopped.")
 	skipped    = gauge("skipped_steps", "Runtimes with a skipped step to retry, excluding those that only wait for their cluster to wake.", "step")
 	queued     = gauge("queue_length", "Runtimes that wait for a worker, in all queues.")
 	queueAge   = gauge("queue_age_seconds", "The longest that a runtime has been waiting for a worker, in any queue.")
@@ -96,6 +97,7 @@ func (f fleetCollector) Collect(metrics chan<- prometheus.Metric) {
 		send(skipped, float64(count), step)
 	}
 	send(troubled, float64(troubles))
+	send(blocked, float64(stats.Blocked))
 	send(paused, boolValue(stats.Paused))
 	send(queued, float64(stats.Queued))
 	send(queueAge, stats.QueueAge.Seconds())

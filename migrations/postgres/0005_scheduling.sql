@@ -8,6 +8,10 @@ ALTER TABLE leases ADD COLUMN class integer NOT NULL DEFAULT 0;
 ALTER TABLE leases ADD COLUMN urgent_class integer NOT NULL DEFAULT 0;
 ALTER TABLE leases ADD COLUMN urgent_at timestamptz;
 
+-- The timers of idle runtimes are background work (3), which an event makes urgent (2).
+UPDATE leases SET class = 3, urgent_class = 2
+WHERE due_at IS NOT NULL AND runtime_id NOT IN (SELECT runtime_id FROM operations WHERE finished_at IS NULL);
+
 -- When the runtime next has work that a pause can spare, and whether the current pause does.
 ALTER TABLE leases ADD COLUMN essential_at timestamptz;
 UPDATE leases SET essential_at = due_at WHERE due_at IS NOT NULL;

@@ -52,6 +52,30 @@ func TestAnOutageOfTheManagementClusterFailsNoProvisioning(t *testing.T) {
 	}
 }
 
+func TestAFailingBackendOfTheManagementClusterFailsNoProvisioning(t *testing.T) {
+	const limit = time.Second
+	for name, message := range map[string]string{
+		"etcd is full":      "etcdserver: mvcc: database space exceeded",
+		"a webhook is down": `Internal error occurred: failed calling webhook "secrets.example.com": connection refused`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t).RetryFast(limit, "Sync_Kubeconfig").Start()
+			// The probe's dry run still passes.
+			lift := w.ManagementProxy.Inject(testenv.Fault{
+				Path: "/secrets/kubeconfig-", Status: http.StatusInternalServerError, Message: message,
+			})
+			w.Accepted(w.Put(w.ID, "aws", ""))
+			w.WaitsFor(w.ID, model.ReasonManagementUnreachable)
+			blockedPast(w, "Sync_Kubeconfig", limit)
+			metricIs(w, "trellis_blocked_operations 1")
+
+			lift()
+			w.Ends(w.ID, "succeeded")
+			metricIs(w, "trellis_blocked_operations 0")
+		})
+	}
+}
+
 func TestADeletionGoesOnWithoutTheManagementClusterAndCatchesUpAfterwards(t *testing.T) {
 	w := newWorld(t)
 	w.Config.StepLimits["Delete_Kubeconfig"] = time.Second

@@ -57,6 +57,22 @@ groups:
             needs it, and continue by themselves. `trellis doctor` shows the error.
           runbook_url: $RUNBOOK#trellismanagementclusterunreachable
 
+      - alert: TrellisOperationsBlocked
+        expr: |
+          max by (namespace, job) (trellis_blocked_operations{$SCOPE}) > 0
+          unless min by (namespace, job) (trellis_garden_up{$SCOPE}) == 0
+          unless min by (namespace, job) (trellis_management_cluster_up{$SCOPE}) == 0
+          unless max by (namespace, job) (trellis_paused{$SCOPE}) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} operations wait for a cluster that passes the broker's probe."
+          description: |
+            The garden or the management cluster answers, but has failed some calls for 15 minutes. Typically its etcd
+            is full, or an admission webhook is down. The operations wait without a time limit.
+            `trellis runtimes list --troubled` shows the errors.
+          runbook_url: $RUNBOOK#trellisoperationsblocked
+
       - alert: TrellisCredentialsExpiring
         expr: min by (namespace, job, server) (trellis_credentials_expiry_timestamp_seconds{$SCOPE}) - time() < 7 * 86400
         for: 15m

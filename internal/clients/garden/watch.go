@@ -31,7 +31,7 @@ func (c *Client) WatchShoots(ctx context.Context, listener kube.Listener) error 
 	defer probing.Wait()
 	probing.Go(func() { c.breaker.Run(ctx, outageChanged) })
 	c.shoots.Interrupted = func(broken bool) {
-		c.breaker.Suspect()
+		c.breaker.RequestProbe()
 		outageChanged(broken)
 	}
 	c.shoots.Listed = func() {

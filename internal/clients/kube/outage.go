@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
+	"strings"
 	"sync"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 const (
@@ -31,14 +35,14 @@ type Breaker struct {
 	probe  func(context.Context) error
 	logger *slog.Logger
 
-	suspected chan struct{}
-	mu        sync.Mutex
-	cause     error
+	probeRequests chan struct{}
+	mu            sync.Mutex
+	cause         error
 }
 
 // NewBreaker returns a breaker that stays closed until it is Run. The probe must fail only if the server is down.
 func NewBreaker(server string, probe func(context.Context) error, logger *slog.Logger) *Breaker {
-	return &Breaker{server: server, probe: probe, logger: logger, suspected: make(chan struct{}, 1)}
+	return &Breaker{server: server, probe: probe, logger: logger, probeRequests: make(chan struct{}, 1)}
 }
 
 // Outage returns an UnreachableError while the server is down.
@@ -57,50 +61,61 @@ func (b *Breaker) Unreachable(cause error) error {
 }
 
 // Call makes a request unless the server is down. It returns the request's error as an UnreachableError if
-// that is Unavailable, or if it is ambiguous and the probe fails too.
+// the server or one of its backends is unavailable, or if the error is ambiguous and the probe fails too.
 func (b *Breaker) Call(ctx context.Context, request func() error, ambiguous func(error) bool) error {
 	if outage := b.Outage(); outage != nil {
 		return outage
 	}
 	err := request()
 	if _, wrapped := errors.AsType[*UnreachableError](err); wrapped {
-		b.Suspect()
+		b.RequestProbe()
 		return err
 	}
-	if Unavailable(err) || err != nil && ambiguous(err) && b.probe(ctx) != nil {
-		b.Suspect()
+	if Unavailable(err) || backendDown(err) || err != nil && ambiguous(err) && b.probe(ctx) != nil {
+		b.RequestProbe()
 		return b.Unreachable(err)
 	}
 	return err
 }
 
-// Suspect has the server probed.
-func (b *Breaker) Suspect() {
+// backendDown reports whether an API server failed because etcd or an admission webhook did. A probe can miss that:
+// a dry run does not write to etcd, and a webhook may cover only one resource. The API has no code for either case.
+func backendDown(err error) bool {
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	if !answered || status.Status().Code != http.StatusInternalServerError {
+		return false
+	}
+	message := status.Status().Message
+	return strings.Contains(message, "etcdserver: ") || strings.Contains(message, "failed calling webhook")
+}
+
+// RequestProbe has the server probed soon.
+func (b *Breaker) RequestProbe() {
 	select {
-	case b.suspected <- struct{}{}:
+	case b.probeRequests <- struct{}{}:
 	default:
 	}
 }
 
-// Run probes the server after each suspicion, and throughout an outage, until ctx ends. It calls changed when an
+// Run probes the server on each RequestProbe, and throughout an outage, until ctx ends. It calls changed when an
 // outage begins or ends.
 func (b *Breaker) Run(ctx context.Context, changed func(down bool)) {
-	var again <-chan time.Time
+	var nextProbe <-chan time.Time
 	for pause := firstProbePause; ; {
-		suspected := b.suspected
-		if again != nil {
-			suspected = nil
+		probeRequests := b.probeRequests
+		if nextProbe != nil {
+			probeRequests = nil
 		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-suspected:
-		case <-again:
+		case <-probeRequests:
+		case <-nextProbe:
 		}
 		if b.check(ctx, changed) {
-			again, pause = nil, firstProbePause
+			nextProbe, pause = nil, firstProbePause
 		} else {
-			again, pause = time.After(pause), min(2*pause, longestProbePause)
+			nextProbe, pause = time.After(pause), min(2*pause, longestProbePause)
 		}
 	}
 }

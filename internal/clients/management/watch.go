@@ -35,7 +35,7 @@ func (c *Client) WatchSecrets(ctx context.Context, listener kube.Listener) error
 		})
 	})
 	c.watched.Interrupted = func(broken bool) {
-		c.breaker.Suspect()
+		c.breaker.RequestProbe()
 		if !broken {
 			listener.Resync() // damage is ignored while the cache is stale
 		}

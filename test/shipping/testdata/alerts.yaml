@@ -66,6 +66,16 @@ tests:
       - {expr: *firing, eval_time: 11m, exp_samples: [{value: 1, labels: '{alertname="TrellisManagementClusterUnreachable", namespace="shop"}'}]}
       - {expr: *firing, eval_time: 16m, exp_samples: [{value: 1, labels: '{alertname="TrellisManagementClusterUnreachable", namespace="shop"}'}, {value: 1, labels: '{alertname="TrellisCredentialsExpiring", namespace="shop"}'}]}
 
+  - name: operations are blocked, first during an outage and then without one
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x30}
+      - {series: 'trellis_blocked_operations{namespace="shop", job="trellis-admin", instance="a"}', values: 3x30}
+      - {series: 'trellis_garden_up{namespace="shop", job="trellis-admin", instance="a"}', values: 0x5 1x24}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 19m, exp_samples: []}
+      - {expr: *firing, eval_time: 22m, exp_samples: [{value: 1, labels: '{alertname="TrellisOperationsBlocked", namespace="shop"}'}]}
+
   - name: one queue is deep, and another is old
     interval: 1m
     input_series:
