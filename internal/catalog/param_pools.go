@@ -71,7 +71,7 @@ func resolvePools(r *resolver, path fieldPath) {
 	names := []string{model.MainPoolName}
 	for i, given := range value[[]poolValue](r, path) {
 		here := path.index(i)
-		pool := r.poolWithDeerrs(given)
+		pool := r.poolWithDefaults(given)
 		if slices.Contains(names, pool.Name) {
 			r.problems.Add(schema.Duplicate, here.key("name"), "%s is taken by another pool", schema.Quote(pool.Name))
 		}
@@ -94,7 +94,7 @@ func resolvePools(r *resolver, path fieldPath) {
 	}
 }
 
-func (r *resolver) poolWithDeerrs(given poolValue) model.Pool {
+func (r *resolver) poolWithDefaults(given poolValue) model.Pool {
 	pool := model.Pool{
 		Name:        given.Name,
 		MachineType: cmp.Or(given.MachineType, planDefault[string](r, pathOf(model.FieldMachineType))),
