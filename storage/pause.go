@@ -14,9 +14,11 @@ import (
 type AllowedWork int32
 
 const (
+	// AllWork means that there is no pause.
 	AllWork AllowedWork = iota
 	// EssentialWork is the renewal of kubeconfigs, and the removal of bindings that have ended.
 	EssentialWork
+	// NoWork is a pause that spares nothing.
 	NoWork
 )
 

@@ -26,7 +26,7 @@ func (e queueExecutor) JobGetAvailable(
 	ctx context.Context, params *riverdriver.JobGetAvailableParams,
 ) (*riverdriver.JobGetAvailableResult, error) {
 	if e.store.outage.current.Load() != nil {
-		return &riverdriver.JobGetAvailableResult{}, nil
+		return &riverdriver.JobGetAvailableResult{}, nil //nolint:nilerr // Monitor reports the outage
 	}
 	return e.Executor.JobGetAvailable(ctx, params)
 }

@@ -26,8 +26,8 @@ func widePlan(tb testing.TB) *ResolvedPlan {
 	return registryOf(tb, Builtin, profiles).Current().Plans[0]
 }
 
-func labelled(pools, labels int) string {
-	return cost.Pools(pools, `"labels":{`+cost.Join(labels, `"k#":"v"`)+`}`)
+func labelled(labels int) string {
+	return cost.Pools(1, `"labels":{`+cost.Join(labels, `"k#":"v"`)+`}`)
 }
 
 func TestTheCostliestParametersAreCheapOnAWideProfileAndStopAtAFewProblems(t *testing.T) {
@@ -81,8 +81,8 @@ func TestEveryListMapAndStringOfAParameterHasALimit(t *testing.T) {
 
 func TestAPoolTakesAHundredLabels(t *testing.T) {
 	plan := firstPlan(t, Builtin)
-	assert.Len(t, specOf(t, plan, labelled(1, 100)).Pools[0].Labels, 100)
-	assertRefused(t, plan, labelled(1, 101), "additionalWorkerNodePools[0].labels", schema.Invalid)
+	assert.Len(t, specOf(t, plan, labelled(100)).Pools[0].Labels, 100)
+	assertRefused(t, plan, labelled(101), "additionalWorkerNodePools[0].labels", schema.Invalid)
 }
 
 func TestParametersAreLimitedByTheSizeInWhichTheyAreStored(t *testing.T) {
@@ -107,23 +107,23 @@ func TestLabelsStoredAboveTheLimitDoNotBlockAnUpdate(t *testing.T) {
          account: {credentialsBinding: aws}, ` + minimalDefaults + "}\n"
 	plans := registryOf(t, planWith(minimalDefaults, "upgrades: [other]")+other, sampleProfiles()).Current().Plans
 	update := func(to *ResolvedPlan, stored, patch string) (model.Config, error) {
-		change := changeOf(t, plans[0], labelled(1, 1), patch)
+		change := changeOf(t, plans[0], labelled(1), patch)
 		change.Current.Parameters = json.RawMessage(stored)
 		config, _, err := to.Update(change)
 		return config, err
 	}
 	for _, plan := range plans {
-		config, err := update(plan, labelled(1, 28_900), `{"autoScalerMax":9}`)
+		config, err := update(plan, labelled(28_900), `{"autoScalerMax":9}`)
 		require.NoError(t, err, plan.Name)
 		assert.Contains(t, string(config.Parameters), `"k28899"`)
 	}
 
-	resized := strings.Replace(labelled(1, 200), `"labels"`, `"autoScalerMax":7,"labels"`, 1)
-	config, err := update(plans[0], labelled(1, 200), resized)
+	resized := strings.Replace(labelled(200), `"labels"`, `"autoScalerMax":7,"labels"`, 1)
+	config, err := update(plans[0], labelled(200), resized)
 	require.NoError(t, err, "the pool is sent again with the labels that it has")
 	assert.Len(t, config.Spec.Pools[0].Labels, 200)
 
-	_, err = update(plans[0], labelled(1, 200), labelled(1, 201))
+	_, err = update(plans[0], labelled(200), labelled(201))
 	require.ErrorAs(t, err, new(*ParameterError))
 }
 

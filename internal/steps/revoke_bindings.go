@@ -76,7 +76,7 @@ func (s revokeBindings) revokeEnded(
 ) (revoked []*model.Binding, result engine.Result) {
 	ended := slices.DeleteFunc(bindings, func(binding *model.Binding) bool { return binding.EndsAt.After(task.Now) })
 	// The order is random, so that the next run reaches others.
-	order := rand.Perm(len(ended))
+	order := rand.Perm(len(ended)) //nolint:gosec // an order needs no secret randomness
 	tried, failures := make([]bool, len(ended)), make([]error, len(ended))
 	window, cancel := context.WithTimeout(context.WithoutCancel(ctx), revocationWindow)
 	defer cancel()

@@ -126,7 +126,7 @@ func (p *Proxy) Config() *rest.Config {
 func (p *Proxy) RewriteReplies(rewrite func(*http.Response) error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.rewrites = append(p.rewrites, rewrite)
+	p.rewrites = append(p.rewrites, rewrite) //nolint:bodyclose // this stores a function, and makes no request
 }
 
 func (p *Proxy) rewrite(reply *http.Response) error {

@@ -45,7 +45,7 @@ func (c *Client) WriteSecret(
 	err := c.call(ctx, func() error {
 		err := kube.TryPut(ctx, c.secrets, instance.RuntimeID, blank, set)
 		if issueErr != nil {
-			return nil // it says nothing about this cluster
+			return nil //nolint:nilerr // it says nothing about this cluster
 		}
 		return err
 	})
