@@ -45,7 +45,7 @@ func prepareSession(idleInTransaction string) pgconn.AfterConnectFunc {
 // connections drops the PostgreSQL connections that no longer lead to the primary, so that new ones follow the
 // database's address. With SQLite it has none.
 type connections struct {
-	// longestConnect is how long it may take to try every host of the URL.
+	// longestConnect is how long it may take to try every host of the URL, or to wait for SQLite's one connection.
 	longestConnect time.Duration
 	// A connection that was opened before the time for its kind is not used again.
 	writableDroppedAt, readOnlyDroppedAt atomic.Pointer[time.Time]

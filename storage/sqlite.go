@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/glebarez/sqlite"
 	"github.com/gofrs/flock"
@@ -32,6 +33,7 @@ func (s *Store) openSQLite(ctx context.Context, path string) error {
 	s.closers = append(s.closers, s.sql.Close)
 	// SQLite has one writer at a time. One connection queues them fairly, and stands in for row locks.
 	s.sql.SetMaxOpenConns(1)
+	s.connections.longestConnect = time.Minute
 	s.dialect, s.driver = migrations.SQLite, riversqlite.New(s.sql)
 	if err := s.openGORM(sqlite.Dialector{Conn: s.sql}); err != nil {
 		return fmt.Errorf("opening %s: %w", path, err)

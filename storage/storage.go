@@ -114,6 +114,9 @@ func (s *Store) Ping(ctx context.Context) error {
 	if outage := s.Outage(); outage != nil {
 		return outage
 	}
+	if s.dialect == migrations.SQLite {
+		return nil // it runs in this process, and a wait for its one connection means only that it is busy
+	}
 	return s.sql.PingContext(ctx)
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"encoding/pem"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -70,10 +71,14 @@ func aimed(pattern, instanceID, operationID, rolloutID string) string {
 // state returns the broker's own tables and each Shoot's version, and how many kubeconfigs it has asked for.
 func (a *api) state() (tables []string, kubeconfigs int) {
 	for table := range strings.Lines(harness.Dump(a.T, a.Config.DatabaseURL)) {
-		if !strings.HasPrefix(table, "river_") {
+		// The heartbeat changes the table pause all the time.
+		if !strings.HasPrefix(table, "river_") && !strings.HasPrefix(table, "pause ") {
 			tables = append(tables, table)
 		}
 	}
+	work, err := a.Admin().Fleet(a.T.Context())
+	require.NoError(a.T, err)
+	tables = append(tables, fmt.Sprint("paused ", work.Work.Paused))
 	shoots, err := a.Garden.Shoots.List(a.T.Context(), metav1.ListOptions{})
 	require.NoError(a.T, err)
 	for _, shoot := range shoots.Items {
