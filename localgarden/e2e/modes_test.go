@@ -19,14 +19,17 @@ func TestSharedControlPlane(t *testing.T) {
 	garden := up(t, dir, "--shared-control-plane", "--max-clusters=1")
 	broker := connect(t, filepath.Join(dir, "broker.kubeconfig"))
 
-	// Shoots cost little here, so this is also where every provider and extension is tried.
+	// Shoots cost little here, so this is also where every provider, extension and container runtime is tried.
 	profiles := landscape.CloudProfiles()
 	for _, profile := range profiles {
 		broker.createShoot(t, profile.Name, func(shoot *gardener.Shoot) { useEverything(shoot, profile) })
 	}
+	dualStack := []gardener.IPFamily{gardener.IPFamilyIPv4, gardener.IPFamilyIPv6}
+	broker.createShoot(t, "dual", func(shoot *gardener.Shoot) { shoot.Spec.Networking.IPFamilies = dualStack })
 	for _, profile := range profiles {
 		broker.await(t, profile.Name, succeeded)
 	}
+	assert.Equal(t, dualStack, broker.await(t, "dual", succeeded).Spec.Networking.IPFamilies)
 	assert.Len(t, processesUsing(t, dir), 4)
 
 	_, err := broker.enter(t, "aws").CoreV1().ConfigMaps("default").Create(t.Context(), note, create)
@@ -50,6 +53,7 @@ func useEverything(shoot *gardener.Shoot, profile gardener.CloudProfile) {
 	}}
 	worker := &spec.Provider.Workers[0]
 	worker.Machine.Type, worker.Zones, worker.Volume = profile.Spec.MachineTypes[0].Name, []string{region.Zones[0].Name}, nil
+	worker.CRI = &gardener.CRI{Name: gardener.CRINameContainerD, ContainerRuntimes: []gardener.ContainerRuntime{{Type: "gvisor"}}}
 	for _, volume := range profile.Spec.VolumeTypes {
 		worker.Volume = &gardener.Volume{Type: &volume.Name, VolumeSize: "80Gi"}
 	}

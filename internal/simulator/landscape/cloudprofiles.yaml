@@ -16,9 +16,12 @@ spec:
     - name: gardenlinux
       updateStrategy: minor
       versions:
-        - {version: 1877.8.0, classification: supported, architectures: [amd64], cri: [{name: containerd}]}
-        - {version: 1877.6.0, classification: deprecated, architectures: [amd64], cri: [{name: containerd}]}
-        - {version: 1592.14.0, classification: deprecated, architectures: [amd64], cri: [{name: containerd}]}
+        - {version: 1877.8.0, classification: supported, architectures: [amd64],
+           cri: [{name: containerd, containerRuntimes: [{type: gvisor}]}]}
+        - {version: 1877.6.0, classification: deprecated, architectures: [amd64],
+           cri: [{name: containerd, containerRuntimes: [{type: gvisor}]}]}
+        - {version: 1592.14.0, classification: deprecated, architectures: [amd64],
+           cri: [{name: containerd, containerRuntimes: [{type: gvisor}]}]}
   machineTypes:
     - {name: m6i.large, cpu: "2", gpu: "0", memory: 8Gi, architecture: amd64, usable: true}
     - {name: m6i.xlarge, cpu: "4", gpu: "0", memory: 16Gi, architecture: amd64, usable: true}
@@ -52,9 +55,12 @@ spec:
     - name: gardenlinux
       updateStrategy: minor
       versions:
-        - {version: 1877.8.0, classification: supported, architectures: [amd64], cri: [{name: containerd}]}
-        - {version: 1877.6.0, classification: deprecated, architectures: [amd64], cri: [{name: containerd}]}
-        - {version: 1592.14.0, classification: deprecated, architectures: [amd64], cri: [{name: containerd}]}
+        - {version: 1877.8.0, classification: supported, architectures: [amd64],
+           cri: [{name: containerd, containerRuntimes: [{type: gvisor}]}]}
+        - {version: 1877.6.0, classification: deprecated, architectures: [amd64],
+           cri: [{name: containerd, containerRuntimes: [{type: gvisor}]}]}
+        - {version: 1592.14.0, classification: deprecated, architectures: [amd64],
+           cri: [{name: containerd, containerRuntimes: [{type: gvisor}]}]}
   machineTypes:
     - {name: Standard_D2s_v5, cpu: "2", gpu: "0", memory: 8Gi, architecture: amd64, usable: true}
     - {name: Standard_D4s_v5, cpu: "4", gpu: "0", memory: 16Gi, architecture: amd64, usable: true}
@@ -85,9 +91,12 @@ spec:
     - name: gardenlinux
       updateStrategy: minor
       versions:
-        - {version: 1877.8.0, classification: supported, architectures: [amd64], cri: [{name: containerd}]}
-        - {version: 1877.6.0, classification: deprecated, architectures: [amd64], cri: [{name: containerd}]}
-        - {version: 1592.14.0, classification: deprecated, architectures: [amd64], cri: [{name: containerd}]}
+        - {version: 1877.8.0, classification: supported, architectures: [amd64],
+           cri: [{name: containerd, containerRuntimes: [{type: gvisor}]}]}
+        - {version: 1877.6.0, classification: deprecated, architectures: [amd64],
+           cri: [{name: containerd, containerRuntimes: [{type: gvisor}]}]}
+        - {version: 1592.14.0, classification: deprecated, architectures: [amd64],
+           cri: [{name: containerd, containerRuntimes: [{type: gvisor}]}]}
   machineTypes:
     - {name: n2-standard-2, cpu: "2", gpu: "0", memory: 8Gi, architecture: amd64, usable: true}
     - {name: n2-standard-4, cpu: "4", gpu: "0", memory: 16Gi, architecture: amd64, usable: true}
@@ -118,9 +127,12 @@ spec:
     - name: gardenlinux
       updateStrategy: minor
       versions:
-        - {version: 1877.8.0, classification: supported, architectures: [amd64], cri: [{name: containerd}]}
-        - {version: 1877.6.0, classification: deprecated, architectures: [amd64], cri: [{name: containerd}]}
-        - {version: 1592.14.0, classification: deprecated, architectures: [amd64], cri: [{name: containerd}]}
+        - {version: 1877.8.0, classification: supported, architectures: [amd64],
+           cri: [{name: containerd, containerRuntimes: [{type: gvisor}]}]}
+        - {version: 1877.6.0, classification: deprecated, architectures: [amd64],
+           cri: [{name: containerd, containerRuntimes: [{type: gvisor}]}]}
+        - {version: 1592.14.0, classification: deprecated, architectures: [amd64],
+           cri: [{name: containerd, containerRuntimes: [{type: gvisor}]}]}
   machineTypes:
     - {name: g_c2_m8, cpu: "2", gpu: "0", memory: 8Gi, architecture: amd64, usable: true, storage: {class: standard, type: default, size: 64Gi}}
     - {name: g_c4_m16, cpu: "4", gpu: "0", memory: 16Gi, architecture: amd64, usable: true, storage: {class: standard, type: default, size: 64Gi}}
@@ -128,3 +140,37 @@ spec:
   regions:
     - name: eu-de-1
       zones: [{name: eu-de-1a}, {name: eu-de-1b}, {name: eu-de-1d}]
+---
+apiVersion: core.gardener.cloud/v1beta1
+kind: CloudProfile
+metadata:
+  name: alicloud
+spec:
+  type: alicloud
+  kubernetes:
+    versions:
+      - {version: 1.37.2, classification: preview}
+      - {version: 1.36.5, classification: supported}
+      - {version: 1.35.4, classification: supported}
+      - {version: 1.35.3, classification: deprecated}
+      - {version: 1.34.7, classification: supported}
+      - {version: 1.33.11, classification: deprecated}
+  machineImages:
+    - name: gardenlinux
+      updateStrategy: minor
+      versions:
+        - {version: 1877.8.0, classification: supported, architectures: [amd64],
+           cri: [{name: containerd, containerRuntimes: [{type: gvisor}]}]}
+        - {version: 1877.6.0, classification: deprecated, architectures: [amd64],
+           cri: [{name: containerd, containerRuntimes: [{type: gvisor}]}]}
+        - {version: 1592.14.0, classification: deprecated, architectures: [amd64],
+           cri: [{name: containerd, containerRuntimes: [{type: gvisor}]}]}
+  machineTypes:
+    - {name: ecs.g7.large, cpu: "2", gpu: "0", memory: 8Gi, architecture: amd64, usable: true}
+    - {name: ecs.g7.xlarge, cpu: "4", gpu: "0", memory: 16Gi, architecture: amd64, usable: true}
+    - {name: ecs.g7.2xlarge, cpu: "8", gpu: "0", memory: 32Gi, architecture: amd64, usable: true}
+  volumeTypes:
+    - {name: cloud_essd, class: standard, usable: true}
+  regions:
+    - name: eu-central-1
+      zones: [{name: eu-central-1a}, {name: eu-central-1b}, {name: eu-central-1c}]

@@ -39,6 +39,7 @@ func Landscape(ctx context.Context, garden client.Client, identity string) error
 		project,
 		registration("networking-calico", "calico", extensions.NetworkResource),
 		registration("os-gardenlinux", "gardenlinux", extensions.OperatingSystemConfigResource),
+		registration("runtime-gvisor", "gvisor", extensions.ContainerRuntimeResource),
 	}
 	for _, extension := range landscape.Extensions() {
 		objects = append(objects, registration("extension-"+extension, extension, extensions.ExtensionResource))
