@@ -63,6 +63,8 @@ func upCommand() *cobra.Command {
 	flags.StringVar(&options.Dir, "dir", "", "directory for the garden's state, logs and kubeconfigs (required)")
 	flags.BoolVar(&options.SharedControlPlane, "shared-control-plane", false, "give all Shoots one API server, for large fleets")
 	flags.IntVar(&options.MaxClusters, "max-clusters", 8, "fail Shoots past this many clusters; a shared control plane has no limit")
+	flags.BoolVar(&options.MaintenanceWindows, "maintenance-windows", false,
+		"maintain each Shoot in its daily window, and not only when it is annotated")
 	return cmd
 }
 

@@ -24,8 +24,9 @@ import (
 )
 
 var (
-	get    metav1.GetOptions
-	create metav1.CreateOptions
+	get          metav1.GetOptions
+	create       metav1.CreateOptions
+	patchOptions metav1.PatchOptions
 )
 
 // user is someone with a kubeconfig, for the garden or for a cluster.

@@ -64,7 +64,7 @@ func TestEveryUpdatableParameterIsAdmittedAndCanBeTakenBack(t *testing.T) {
 		"maintenanceWindow": {"begin": "02:00", "end": "03:00"}, "administrators": ["a"], "ingressFiltering": true,
 		"oidc": {"clientID": "c", "issuerURL": "`+harness.NewIssuer(t).URL+`"}, "additionalWorkerNodePools": [{"name": "p1"}],
 		"accessControlList": {"allowedCIDRs": ["198.51.100.0/24"]}, "extensions": {"shoot-cert-service": {"enabled": true}},
-		"hibernationSchedules": [{"start": "0 20 * * 1-5", "end": "0 7 * * 1-5", "location": "Europe/Berlin"}], "deletionProtection": true
+		"hibernationSchedules": [{"start": "0 20 29 2 *", "end": "0 7 29 2 *", "location": "Europe/Berlin"}], "deletionProtection": true
 	}`)
 	shoot := w.Garden.ShootOf(w.ID)
 	for _, pool := range shoot.Spec.Provider.Workers {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/trellis-broker/trellis/localgarden/internal/cluster"
 	"github.com/trellis-broker/trellis/localgarden/internal/fault"
+	"github.com/trellis-broker/trellis/localgarden/internal/kube"
 )
 
 // ControlPlaneStatus is a ControlPlane's provider status.
@@ -40,7 +41,7 @@ func stateOf(c *cluster.Cluster) controlPlaneState {
 	return controlPlaneState{
 		TypeMeta: metav1.TypeMeta{APIVersion: APIVersion, Kind: "ControlPlaneState"},
 		Storage:  c.ID(),
-		CADigest: utils.ComputeSHA256Hex(c.Keys.ServerCA.Cert),
+		CADigest: utils.ComputeSHA256Hex(c.Keys().Identity()),
 	}
 }
 
@@ -133,13 +134,30 @@ func (a controlPlanes) run(ctx context.Context, plane *extensions.ControlPlane, 
 
 func (a controlPlanes) switchOnOrOff(ctx context.Context, shoot *gardener.Shoot) (*cluster.Cluster, error) {
 	if helper.HibernationIsEnabled(shoot) {
+		if err := a.rotate(shoot); err != nil {
+			return nil, err
+		}
 		return a.clusters.Hibernate(ctx, shoot.Name, shoot.UID)
 	}
 	authentication, err := a.authentication(ctx, shoot)
 	if err != nil {
 		return nil, err
 	}
+	if err := a.rotate(shoot); err != nil {
+		return nil, err
+	}
 	return a.clusters.Ensure(ctx, shoot.Name, shoot.UID, authentication)
+}
+
+// rotate gives the cluster new keys beside the old ones from Preparing on, and drops the old ones at Completing.
+func (a controlPlanes) rotate(shoot *gardener.Shoot) error {
+	overlap := func(phase gardener.CredentialsRotationPhase) bool {
+		return phase == gardener.RotationPreparing || phase == gardener.RotationPrepared
+	}
+	return a.clusters.Rotate(shoot.Name, shoot.UID, kube.Rotation{
+		Authorities:       overlap(helper.GetShootCARotationPhase(shoot.Status.Credentials)),
+		ServiceAccountKey: overlap(helper.GetShootServiceAccountKeyRotationPhase(shoot.Status.Credentials)),
+	})
 }
 
 // await waits for the cluster. It drops the log lines from a process's error, because customers read the

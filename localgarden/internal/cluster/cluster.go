@@ -5,9 +5,11 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
@@ -56,7 +58,7 @@ type State struct {
 
 // Cluster is a control plane that is restarted whenever it stops.
 type Cluster struct {
-	Keys *kube.Keys
+	keys atomic.Pointer[kube.Keys]
 
 	host *Host
 	// id is the cluster's directory, its etcd prefix and its name in the port book.
@@ -84,7 +86,26 @@ func (h *Host) open(id string, onChange func()) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{Keys: keys, host: h, id: id, onChange: onChange, changed: make(chan struct{})}, nil
+	c := &Cluster{host: h, id: id, onChange: onChange, changed: make(chan struct{})}
+	c.keys.Store(keys)
+	return c, nil
+}
+
+// Keys returns the cluster's current keys.
+func (c *Cluster) Keys() *kube.Keys { return c.keys.Load() }
+
+// setRotation stops the API server and changes the keys, unless they are as wanted.
+func (c *Cluster) setRotation(want kube.Rotation) error {
+	if c.Keys().Rotation() == want {
+		return nil
+	}
+	c.stop()
+	keys, err := c.Keys().Rotate(want)
+	if err != nil {
+		return fmt.Errorf("rotate the cluster's keys: %w", err)
+	}
+	c.keys.Store(keys)
+	return nil
 }
 
 // start returns at once, and does nothing to a cluster that is running.
@@ -211,7 +232,7 @@ func (c *Cluster) startServer(ctx context.Context) (*kube.Server, error) {
 		return nil, err
 	}
 	return kube.Start(ctx, kube.Config{
-		Keys:    c.Keys,
+		Keys:    c.Keys(),
 		Port:    port,
 		Flags:   append(c.host.etcd.Flags(etcdPrefix(c.id)), c.authenticationFlags()...),
 		LogPath: c.host.path(c.id, "kube-apiserver.log"),

@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/keymutex"
 
 	"github.com/trellis-broker/trellis/localgarden/internal/atomicfile"
+	"github.com/trellis-broker/trellis/localgarden/internal/kube"
 )
 
 const (
@@ -128,6 +129,14 @@ func (d *dedicated) Hibernate(ctx context.Context, shoot string, uid types.UID) 
 	}
 	d.edit(shoot, func(s *slot) { s.running = false })
 	return cluster, nil
+}
+
+func (d *dedicated) Rotate(shoot string, uid types.UID, want kube.Rotation) error {
+	defer d.lockShoot(shoot)()
+	if cluster := d.Find(shoot, uid); cluster != nil {
+		return cluster.setRotation(want)
+	}
+	return nil
 }
 
 func (d *dedicated) Release(shoot string) {

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/trellis-broker/trellis/localgarden/internal/kube"
 )
 
 // Pool maps Shoots to clusters. It is safe for concurrent use.
@@ -15,6 +17,9 @@ type Pool interface {
 	// Hibernate is like Ensure, but leaves a dedicated cluster stopped. A stopped one does not count against
 	// the limit.
 	Hibernate(ctx context.Context, shoot string, uid types.UID) (*Cluster, error)
+	// Rotate starts or completes the rotation of a dedicated cluster's keys. If that changes them, the cluster
+	// is stopped until the next Ensure.
+	Rotate(shoot string, uid types.UID, want kube.Rotation) error
 	// Release stops a dedicated cluster, but keeps its slot for the next Ensure.
 	Release(shoot string)
 	// Find returns the Shoot's cluster, or nil.
@@ -69,6 +74,8 @@ func (s shared) Ensure(context.Context, string, types.UID, []byte) (*Cluster, er
 func (s shared) Hibernate(context.Context, string, types.UID) (*Cluster, error) {
 	return s.cluster, nil
 }
+func (shared) Rotate(string, types.UID, kube.Rotation) error { return nil }
+
 func (s shared) Find(string, types.UID) *Cluster    { return s.cluster }
 func (shared) Release(string)                       {}
 func (shared) Remove(context.Context, string) error { return nil }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/simulator/landscape"
 	"github.com/trellis-broker/trellis/localgarden/internal/actuator"
+	"github.com/trellis-broker/trellis/localgarden/internal/controllermanager"
 	"github.com/trellis-broker/trellis/localgarden/internal/fault"
 	"github.com/trellis-broker/trellis/localgarden/internal/gardenlet"
 )
@@ -28,7 +29,7 @@ func newScheme() (*runtime.Scheme, error) {
 	return scheme, errors.Join(kubernetes.AddGardenSchemeToScheme(scheme), extensions.AddToScheme(scheme), apiextensions.AddToScheme(scheme))
 }
 
-// startControllers runs the gardenlet and the actuators.
+// startControllers runs the gardenlet, the actuators, and Gardener's maintenance and hibernation controllers.
 func (g *garden) startControllers(ctx context.Context) error {
 	mgr, err := manager.New(g.kube.Admin.Config(), manager.Options{
 		Scheme:  g.client.Scheme(),
@@ -48,7 +49,11 @@ func (g *garden) startControllers(ctx context.Context) error {
 		return fmt.Errorf("start the gardenlet: %w", err)
 	}
 	faults := fault.NewInjector(mgr.GetClient())
-	if err := errors.Join(gardenlet.Add(mgr, g.client, g.clusters, faults), actuator.Add(mgr, g.clusters, faults)); err != nil {
+	if err := errors.Join(
+		gardenlet.Add(mgr, g.client, g.clusters, faults),
+		actuator.Add(mgr, g.clusters, faults),
+		controllermanager.Add(mgr, g.client, g.options.MaintenanceWindows),
+	); err != nil {
 		return fmt.Errorf("start the gardenlet: %w", err)
 	}
 	done := make(chan struct{})

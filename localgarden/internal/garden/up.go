@@ -30,6 +30,7 @@ type Options struct {
 	Dir                string
 	SharedControlPlane bool
 	MaxClusters        int
+	MaintenanceWindows bool
 }
 
 func (o Options) validate() error {

@@ -27,16 +27,16 @@ func (o *operation) publishAuthorities(ctx context.Context) error {
 	if c == nil {
 		return errors.New("the control plane is ready, but has no keys")
 	}
-	keys := c.Keys
+	trusted, signer := c.Keys().ForKubeconfigs()
 	serverCA, clientCA := authorityObjects(o.key)
 	_, serverErr := controllerutil.CreateOrUpdate(ctx, o.live, serverCA, func() error {
-		serverCA.Data = map[string]string{secrets.DataKeyCertificateCA: string(keys.ServerCA.Cert)}
+		serverCA.Data = map[string]string{secrets.DataKeyCertificateCA: string(trusted)}
 		return nil
 	})
 	_, clientErr := controllerutil.CreateOrUpdate(ctx, o.live, clientCA, func() error {
 		clientCA.Data = map[string][]byte{
-			secrets.DataKeyCertificateCA: keys.ClientCA.Cert,
-			secrets.DataKeyPrivateKeyCA:  keys.ClientCA.Key,
+			secrets.DataKeyCertificateCA: signer.Cert,
+			secrets.DataKeyPrivateKeyCA:  signer.Key,
 		}
 		return nil
 	})

@@ -12,7 +12,7 @@ import (
 func flowOf(kind gardener.LastOperationType) []step {
 	// This step is never the last, so that gardener-apiserver has seen the CAs before anyone asks it for a
 	// kubeconfig.
-	authorities := step{"Publishing the certificate authorities", (*operation).publishAuthorities}
+	publish := step{"Publishing the certificate authorities", (*operation).publishAuthorities}
 	switch kind {
 	case gardener.LastOperationTypeMigrate:
 		return []step{
@@ -23,7 +23,7 @@ func flowOf(kind gardener.LastOperationType) []step {
 	case gardener.LastOperationTypeRestore:
 		return []step{
 			{"Restoring the control plane", (*operation).restoreControlPlane},
-			authorities,
+			publish,
 			{"Restoring the extensions", (*operation).deployExtensions},
 			{"Deleting the saved state", (*operation).deleteState},
 		}
@@ -35,7 +35,7 @@ func flowOf(kind gardener.LastOperationType) []step {
 	default:
 		return []step{
 			{"Deploying the control plane", (*operation).deployControlPlane},
-			authorities,
+			publish,
 			{"Deploying the extensions", (*operation).deployExtensions},
 		}
 	}

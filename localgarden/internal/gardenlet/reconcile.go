@@ -46,6 +46,9 @@ func (g *Gardenlet) reconcile(ctx context.Context, key client.ObjectKey) error {
 		if err := g.adopt(ctx, shoot); err != nil {
 			return err
 		}
+		if err := g.acceptRotations(ctx, shoot); err != nil {
+			return err
+		}
 		return g.operate(ctx, shoot, build, buildType(shoot))
 	case observe:
 		return g.patchStatus(ctx, shoot, g.refreshHealth)

@@ -51,6 +51,9 @@ func setSucceeded(shoot *gardener.Shoot, kind gardener.LastOperationType) {
 	case gardener.LastOperationTypeRestore:
 		description = "The cluster is restored on its new seed."
 	}
+	if kind != gardener.LastOperationTypeDelete && kind != gardener.LastOperationTypeMigrate {
+		endPhases(shoot, metav1.Now())
+	}
 	setLastOperation(shoot, kind, gardener.LastOperationStateSucceeded, 100, description)
 	shoot.Status.LastErrors = nil
 }
