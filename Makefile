@@ -1,4 +1,4 @@
-# One set of flags for every build, so that both modules share the compiler's cache.
+# One set of flags for every build, so that all modules share the compiler's cache.
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
@@ -16,7 +16,7 @@ OAPI_CODEGEN := .local/tools/oapi-codegen-$(OAPI_CODEGEN_VERSION)/oapi-codegen
 CODEGEN := cd internal/adminapi && go run ./codegen -oapi-codegen $(CURDIR)/$(OAPI_CODEGEN)
 
 .DEFAULT_GOAL := help
-.PHONY: help build run test test-quick chaos fuzz bench dist generate check-generated lint vet clean bin/trellis bin/localgarden
+.PHONY: help build run test test-quick chaos fuzz bench interop dist generate check-generated lint vet clean bin/trellis bin/localgarden
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -52,6 +52,11 @@ fuzz: ## Fuzz each parser in turn for DURATION (5m)
 bench: build ## Measure speed beside baselines, for about ten minutes; ONLY=Catalog picks one part
 	go run ./test/withpostgres go test -vet=off -timeout 0 -tags bench ./test/bench -run '^$$' -benchtime 1x -bench '$(or $(ONLY),.)'
 
+# interop/ is linted here and not in lint, which would have to compile the providers' cloud SDKs.
+interop: build $(LINT) ## Test against other projects' programs: the admission webhooks of two providers
+	cd interop && go test -vet=off -count=1 -v -timeout 30m ./...
+	cd interop && ../$(LINT) run ./...
+
 dist: ## Write release archives, charts and checksums to dist/; PLATFORMS="linux/arm64 …" for others
 	rm -rf dist
 	VERSION=$(VERSION) scripts/dist.sh
@@ -63,7 +68,7 @@ generate: $(OAPI_CODEGEN) ## Generate the admin API's code from its OpenAPI file
 check-generated: $(OAPI_CODEGEN)
 	$(CODEGEN) -check
 
-lint: check-generated $(LINT) vet ## Check generated code, and run golangci-lint and go vet on both modules
+lint: check-generated $(LINT) vet ## Check generated code, and run golangci-lint and go vet on the broker and the local garden
 	$(LINT) run ./...
 	cd localgarden && ../$(LINT) run ./...
 
