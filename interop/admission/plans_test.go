@@ -90,12 +90,16 @@ func (o order) updates(t *testing.T) {
 	i.deprovision(t)
 }
 
-// ownParameter tries one of the plan's own parameters in a provision and, if it can be updated, in an update.
+// ownParameter tries one of the plan's own parameters in a provision and, if it is optional and updatable, in an update.
 func (o order) ownParameter(t *testing.T, name string) {
 	own := o.plan.Parameters[name]
 	require.NotNil(t, own.sample(), "give the parameter an example to try")
 	o.provision(t, only(name, own.sample())).deprovision(t)
-	if own.Updatable == nil || *own.Updatable {
+	switch {
+	case own.Updatable != nil && !*own.Updatable:
+	case own.Required:
+		t.Log("no update is tried: every instance already has the example's value")
+	default:
 		i := o.provision(t, values{})
 		i.update(t, only(name, own.sample()), false)
 		i.deprovision(t)
