@@ -14,5 +14,9 @@ rights:
   # Gardener grants these two to every authenticated user, and a project member cannot create them.
   landscape: false
   identity: false
-  # Only the landscape's administrator can grant this.
+  # Only the landscape's administrator can grant these two.
   migration: false
+  approval: false
+
+# The one Project that rights.approval lets the broker read. The default is the namespace without "garden-".
+project: ""

@@ -105,8 +105,9 @@ type DriftReport struct {
 	Shoots int `json:"shoots"`
 
 	// Runtimes How many were checked
-	Runtimes int            `json:"runtimes"`
-	Findings []DriftFinding `json:"findings"`
+	Runtimes  int            `json:"runtimes"`
+	Findings  []DriftFinding `json:"findings"`
+	Unchecked []Unchecked    `json:"unchecked,omitempty,omitzero"`
 }
 
 // Error defines model for Error.
@@ -400,6 +401,7 @@ type Renewal struct {
 // Repair With no findings, nothing was started. An operation restores the Shoot and writes the Secret; a renewal only writes the Secret.
 type Repair struct {
 	Findings  []DriftFinding `json:"findings"`
+	Unchecked []Unchecked    `json:"unchecked,omitempty,omitzero"`
 	Operation *Operation     `json:"operation,omitempty"`
 
 	// Renewal It is done once the Secret's written_at is not before asked_at.
@@ -654,6 +656,9 @@ type Tenant struct {
 	Plans  []PlanUsage `json:"plans"`
 }
 
+// Unchecked The runtimes of which one part could not be compared, for one reason.
+type Unchecked = drift.Unchecked
+
 // Upgrade The versions that a runtime is upgraded from and to.
 type Upgrade = model.Upgrade
 
@@ -704,6 +709,12 @@ type Unavailable = Error
 
 // Unprocessable defines model for Unprocessable.
 type Unprocessable = Error
+
+// DriftParams defines parameters for Drift.
+type DriftParams struct {
+	// Clusters How many clusters to look into, chosen at random. Each may cost an admin kubeconfig
+	Clusters int `form:"clusters,omitempty" json:"clusters,omitempty,omitzero"`
+}
 
 // EventsParams defines parameters for Events.
 type EventsParams struct {
@@ -796,11 +807,14 @@ func (c Client) Doctor(ctx context.Context) (DoctorReport, error) {
 	})
 }
 
-// Drift calls GET /v1/drift: compare the garden and the management cluster with the database.
-func (c Client) Drift(ctx context.Context) (DriftReport, error) {
+// Drift calls GET /v1/drift: compare the garden, the management cluster and the clusters with the database.
+func (c Client) Drift(ctx context.Context, params DriftParams) (DriftReport, error) {
 	return send[DriftReport](ctx, c, call{
-		method:  http.MethodGet,
-		path:    "/v1/drift",
+		method: http.MethodGet,
+		path:   "/v1/drift",
+		query: []queryParam{
+			{"clusters", params.Clusters},
+		},
 		timeout: 300 * time.Second,
 	})
 }

@@ -685,12 +685,18 @@ paths:
       operationId: Drift
       x-role: viewer
       x-timeout-seconds: 300
-      summary: Compare the garden and the management cluster with the database
+      summary: Compare the garden, the management cluster and the clusters with the database
       description: It reads the whole fleet, may take five minutes, and skips a runtime whose operation is running.
+      parameters:
+        - name: clusters
+          in: query
+          schema: {type: integer, minimum: 1, maximum: 10000, default: 100}
+          description: How many clusters to look into, chosen at random. Each may cost an admin kubeconfig
       responses:
         '200':
           description: Every difference
           content: {application/json: {schema: {$ref: '#/components/schemas/DriftReport'}}}
+        '400': *badRequest
         '401': *unauthorized
         '403': *forbidden
         '422': *unprocessable
@@ -1250,10 +1256,27 @@ components:
         shoots: {type: integer, description: How many were checked}
         runtimes: {type: integer, description: How many were checked}
         findings: {type: array, items: {$ref: '#/components/schemas/DriftFinding'}}
+        unchecked: {type: array, items: {$ref: '#/components/schemas/Unchecked'}}
+    Unchecked:
+      description: The runtimes of which one part could not be compared, for one reason.
+      x-go-type: drift.Unchecked
+      type: object
+      required: [part, reason, detail, runtimes, instance_ids]
+      properties:
+        part:
+          type: string
+          description: >-
+            `oidc` for the ConfigMap, `kyma` for the central Kyma resource, or `cluster` for the administrators and
+            modules inside the cluster
+        reason: {type: string, example: Hibernated}
+        detail: {type: string, description: The cause for the first of them}
+        runtimes: {type: integer, description: How many there are}
+        instance_ids: {type: array, items: {type: string}, description: The first 20}
     DriftKind:
       x-go-type: drift.Kind
       type: string
-      enum: [unknown-shoot, missing-shoot, replaced-shoot, unlabelled-shoot, changed-spec, unknown-secret, missing-secret, stale-secret]
+      enum: [unknown-shoot, missing-shoot, replaced-shoot, unlabelled-shoot, changed-spec, unknown-secret, missing-secret, stale-secret,
+        changed-oidc, changed-administrators, changed-modules]
     DriftFinding:
       x-go-type: drift.Finding
       type: object
@@ -1262,7 +1285,7 @@ components:
         kind: {$ref: '#/components/schemas/DriftKind'}
         instance_id: {type: string}
         runtime_id: {type: string}
-        object: {type: string, description: The name of the Shoot or the Secret}
+        object: {type: string, description: The name of the object that differs}
         detail: {type: string}
         deviations: {type: array, items: {$ref: '#/components/schemas/Deviation'}}
         remedy: {type: string}
@@ -1283,6 +1306,7 @@ components:
       required: [findings]
       properties:
         findings: {type: array, items: {$ref: '#/components/schemas/DriftFinding'}}
+        unchecked: {type: array, items: {$ref: '#/components/schemas/Unchecked'}}
         operation: {$ref: '#/components/schemas/Operation', x-go-type-skip-optional-pointer: false}
         renewal: {$ref: '#/components/schemas/Renewal', x-go-type-skip-optional-pointer: false}
 

@@ -25,7 +25,7 @@ func (a *App) makeServices(ctx context.Context) error {
 	}
 	dashboards := lifecycle.Dashboards{PublicURL: a.config.PublicURL, Key: key}
 	accounts := lookup.NewAccounts(a.store, a.deps.Garden, a.catalog)
-	detector := drift.NewDetector(a.deps.Garden, a.deps.Management, a.store.Now)
+	detector := drift.NewDetector(a.deps.Garden, a.deps.Management, a.deps.Clusters, a.store.Now)
 
 	a.lifecycle = lifecycle.New(lifecycle.Options{
 		Store:      a.store,

@@ -3,17 +3,23 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/drift"
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
 func driftCommand() *cobra.Command {
-	command := adminCommand("drift", "Show where Shoots and Secrets differ from the database", 0,
+	var params adminapi.DriftParams
+	command := adminCommand("drift", "Show where Shoots, Secrets and clusters differ from the database", 0,
 		func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
-			report, err := client.Drift(command.Context())
+			if params.Clusters < 1 {
+				return fmt.Errorf("--clusters is %d; it must be at least 1", params.Clusters)
+			}
+			report, err := client.Drift(command.Context(), params)
 			if err == nil {
 				err = show(command.OutOrStdout(), format, report, func(t table) { drawDrift(t, report) })
 			}
@@ -23,12 +29,15 @@ func driftCommand() *cobra.Command {
 			return err
 		})
 	command.Long = command.Short + ". Nothing is changed.\nThe exit code is 3 if there is drift."
+	command.Flags().IntVar(&params.Clusters, "clusters", drift.DefaultClusters,
+		"how many clusters to look into for administrators and modules, chosen at random")
+	commandLineOnly(command, "clusters")
 	return command
 }
 
 func drawDrift(t table, report adminapi.DriftReport) {
 	t.row(fmt.Sprintf("Compared %s with %s.", counted(report.Shoots, "Shoot"), counted(report.Runtimes, "runtime")) +
-		when(len(report.Findings) == 0, " There is no drift."))
+		when(len(report.Findings) == 0, " There is no drift"+when(len(report.Unchecked) > 0, " in what could be checked")+"."))
 	t.grid([]string{"KIND", "INSTANCE", "OBJECT", "DETAIL"},
 		rowsOf(report.Findings, func(f adminapi.DriftFinding) []string {
 			return []string{string(f.Kind), f.InstanceID, f.Object, f.Detail}
@@ -41,6 +50,22 @@ func drawDrift(t table, report adminapi.DriftReport) {
 		if f.Repairable {
 			t.row("  Run:    trellis runtimes repair " + shellSafeID(f.InstanceID, f.RuntimeID) + " --wait")
 		}
+	}
+	drawUnchecked(t, report.Unchecked)
+}
+
+var uncheckedParts = map[drift.Part]string{
+	drift.PartOIDC:    "the OIDC ConfigMap",
+	drift.PartKyma:    "the central Kyma resource",
+	drift.PartCluster: "the administrators and modules in the cluster",
+}
+
+func drawUnchecked(t table, gaps []adminapi.Unchecked) {
+	for _, gap := range gaps {
+		t.row()
+		t.row(fmt.Sprintf("Not checked for %s: %s", counted(gap.Runtimes, "runtime"), cmp.Or(uncheckedParts[gap.Part], string(gap.Part))))
+		t.row(fmt.Sprintf("  %s: %s", gap.Reason, gap.Detail))
+		t.row("  " + strings.Join(gap.InstanceIDs, ", ") + when(gap.Runtimes > len(gap.InstanceIDs), ", …"))
 	}
 }
 

@@ -39,6 +39,7 @@ func repairCommand() *cobra.Command {
 }
 
 func drawRepair(t table, repair adminapi.Repair, renewal string) {
+	defer drawUnchecked(t, repair.Unchecked)
 	if len(repair.Findings) == 0 {
 		t.row("Nothing has drifted, so nothing was changed.")
 		return

@@ -100,7 +100,7 @@ func TestAMissingSecretIsRepairedOnceWorkGoesOn(t *testing.T) {
 	d.run("operations", "pause")
 	require.NoError(t, d.Garden.Secrets.Delete(t.Context(), runtime.Secret.Name, metav1.DeleteOptions{}))
 	harness.Until(t, "the broker misses the Secret", func() bool {
-		report, err := d.Admin().Drift(t.Context())
+		report, err := d.Admin().Drift(t.Context(), adminapi.DriftParams{})
 		return err == nil && len(report.Findings) > 0
 	})
 	repair := d.start("runtimes", "repair", "demo", "--wait")

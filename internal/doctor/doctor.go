@@ -25,7 +25,7 @@ const (
 	// Warning means that the broker works, but not in every respect.
 	Warning Status = "warning"
 	Failed  Status = "failed"
-	// Skipped means that a check could not be made, because one before it failed.
+	// Skipped means that a check could not be made, because one before it failed, or it needs an optional right.
 	Skipped Status = "skipped"
 )
 
@@ -74,7 +74,10 @@ func (c Checker) Run(ctx context.Context) Report {
 	var identity string
 	var group sync.WaitGroup
 	group.Go(func() { inspection, ofDatabase = c.database(ctx) })
-	group.Go(func() { identity, ofGarden = c.garden(ctx) })
+	group.Go(func() {
+		identity, ofGarden = c.garden(ctx)
+		ofGarden = append(ofGarden, c.deletionApproval(ctx, identity))
+	})
 	group.Go(func() { ofManagement = c.management(ctx) })
 	group.Wait()
 

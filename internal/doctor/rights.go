@@ -19,10 +19,11 @@ import (
 // The required rights are read from these charts' roles, so the check cannot drift from what they grant.
 const gardenChart, brokerChart = "trellis-garden", "trellis"
 
-// optionalFeatures maps a role or resource that the broker can run without to the feature that needs it.
+// optionalFeatures maps a role, resource or right that the broker can run without to the feature that needs it.
 var optionalFeatures = map[string]string{
 	"trellis-migration":   "migrations",
 	"credentialsbindings": "account pools",
+	"list configmaps":     "drift reports",
 	"kymas":               "plans with Kyma",
 }
 
@@ -52,7 +53,8 @@ func (c Checker) rights(ctx context.Context, name, chart, namespace string, may 
 		}
 		lacking = append(lacking, right.Verb+" "+path.Join(right.Resource, right.Subresource))
 		roles = append(roles, right.role)
-		if feature := cmp.Or(optionalFeatures[right.role], optionalFeatures[right.Resource]); feature != "" {
+		feature := cmp.Or(optionalFeatures[right.role], optionalFeatures[right.Resource], optionalFeatures[right.Verb+" "+right.Resource])
+		if feature != "" {
 			lost = append(lost, feature)
 		} else {
 			status = Failed
@@ -83,6 +85,9 @@ func rightsOf(chart, namespace string) (rights []right, err error) {
 		}
 		if err := yaml.Unmarshal(text, &role); err != nil {
 			return nil, err
+		}
+		if role.Name == approvalRole {
+			continue // the check that needs it says so
 		}
 		if role.Kind == "Role" {
 			role.Namespace = cmp.Or(role.Namespace, namespace)

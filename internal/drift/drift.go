@@ -1,4 +1,4 @@
-// Package drift finds how one runtime's Shoot and Secret differ from what the database says.
+// Package drift finds how one runtime's Shoot, Secret and other objects differ from what the database says.
 // It changes nothing: fleet reports the findings, and lifecycle repairs them.
 package drift
 
@@ -8,8 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/trellis-broker/trellis/internal/clients/garden"
 	"github.com/trellis-broker/trellis/internal/clients/management"
+	"github.com/trellis-broker/trellis/internal/clients/workload"
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/lookup"
 	"github.com/trellis-broker/trellis/internal/model"
@@ -31,6 +34,10 @@ const (
 	UnknownSecret   Kind = "unknown-secret"
 	MissingSecret   Kind = "missing-secret"
 	StaleSecret     Kind = "stale-secret"
+
+	ChangedOIDC           Kind = "changed-oidc"
+	ChangedAdministrators Kind = "changed-administrators"
+	ChangedModules        Kind = "changed-modules"
 )
 
 // remedies is what the operator can do about each kind.
@@ -43,6 +50,10 @@ var remedies = map[Kind]string{
 	UnknownSecret:   "the broker never deletes it; restore the database that knows it, or delete it by hand",
 	MissingSecret:   "`trellis runtimes repair` writes it again",
 	StaleSecret:     "`trellis runtimes repair` renews it; the runtime's skipped steps say what stands in the way",
+
+	ChangedOIDC:           "`trellis runtimes repair` writes the instance's OIDC settings again",
+	ChangedAdministrators: "`trellis runtimes repair` sets the instance's administrators again",
+	ChangedModules:        "`trellis runtimes repair` sets the instance's modules again, and keeps those that the customer has added",
 }
 
 // Finding is one difference.
@@ -50,7 +61,7 @@ type Finding struct {
 	Kind       Kind   `json:"kind"`
 	InstanceID string `json:"instance_id,omitempty"`
 	RuntimeID  string `json:"runtime_id"`
-	// Object names the Shoot or the Secret.
+	// Object names the Shoot, the Secret, or whatever else differs.
 	Object     string             `json:"object"`
 	Detail     string             `json:"detail"`
 	Deviations []shoot.FieldDrift `json:"deviations,omitempty"`
@@ -68,16 +79,23 @@ func NewFinding(kind Kind, instanceID, runtimeID, object, detail string) Finding
 	}
 }
 
-// Detector compares runtimes with the garden and the management cluster.
+// Detector compares runtimes with the garden, the management cluster and their own clusters.
 type Detector struct {
 	garden     *garden.Client
 	management *management.Client
-	now        func() time.Time
+	clusters   *workload.Clusters
+	// clusterSlots bounds the calls into clusters of all reports together.
+	clusterSlots *semaphore.Weighted
+	now          func() time.Time
 }
 
 // NewDetector returns a detector that reads through the given clients. Now returns the database's time.
-func NewDetector(garden *garden.Client, management *management.Client, now func() time.Time) *Detector {
-	return &Detector{garden: garden, management: management, now: now}
+func NewDetector(
+	garden *garden.Client, management *management.Client, clusters *workload.Clusters, now func() time.Time,
+) *Detector {
+	return &Detector{
+		garden: garden, management: management, clusters: clusters, clusterSlots: semaphore.NewWeighted(parallelClusters), now: now,
+	}
 }
 
 // OfShoot reads a runtime's Shoot from the garden, and returns at most one finding.

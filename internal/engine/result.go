@@ -42,6 +42,8 @@ type Result struct {
 	minFailures int
 	// countOutages is true if the step's clock keeps running during an outage.
 	countOutages bool
+	// progress is nil unless progress extends the limit of a wait.
+	progress *model.Progress
 }
 
 // Timing bounds a step.
@@ -107,6 +109,13 @@ func (r Result) CountingOutages() Result {
 	return r
 }
 
+// WhileProgressing makes a wait's limit count from the last time that its work advanced. A limit that the
+// operator has set still counts from the step's first run.
+func (r Result) WhileProgressing(seen model.Progress) Result {
+	r.progress = &seen
+	return r
+}
+
 // Decision is the part of a step that writes to the database. It may change the instance that it is
 // given, which is locked and current, and must call no other system. An error rolls it back, and the
 // step is retried.
@@ -141,7 +150,9 @@ func (r Result) blocked() bool {
 // overriddenBy applies the operator's settings for a step.
 func (r Result) overriddenBy(timing Timing) Result {
 	r.timing.Interval = cmp.Or(timing.Interval, r.timing.Interval)
-	r.timing.Limit = cmp.Or(timing.Limit, r.timing.Limit)
+	if timing.Limit != 0 {
+		r.timing.Limit, r.progress = timing.Limit, nil
+	}
 	return r
 }
 

@@ -45,6 +45,7 @@ func endRun(step *model.StepRecord, result Result, now time.Time) (again time.Ti
 	} else {
 		step.Failures = 0
 	}
+	recordProgress(step, result)
 	deadline := deadlineOf(step, result)
 	expired := timedOut(step, result)
 
@@ -61,6 +62,9 @@ func endRun(step *model.StepRecord, result Result, now time.Time) (again time.Ti
 	case expired:
 		step.Reason = result.reason.AtTimeLimit()
 		step.Error = fmt.Sprintf("gave up after %s: %s", result.timing.Limit, result.message)
+		if result.progress != nil {
+			step.Error = fmt.Sprintf("gave up after %s without progress: %s", result.timing.Limit, result.message)
+		}
 		return end(model.StepFailed)
 	case result.outcome == OutcomeWait:
 		step.State = model.StepWaiting
@@ -72,11 +76,25 @@ func endRun(step *model.StepRecord, result Result, now time.Time) (again time.Ti
 	}
 }
 
+// recordProgress starts a wait's limit again if its work has advanced.
+func recordProgress(step *model.StepRecord, result Result) {
+	if result.progress == nil {
+		return
+	}
+	if furthest := step.Progress.Furthest(*result.progress); furthest != step.Progress {
+		step.Progress = furthest
+		step.Extended = step.LastRunAt.Sub(step.StartedAt) - step.Blocked
+	}
+}
+
 // deadlineOf returns when a step's time runs out.
 func deadlineOf(step *model.StepRecord, result Result) time.Time {
 	deadline := step.StartedAt.Add(result.timing.Limit + step.Blocked)
 	if result.outcome != OutcomeWait {
 		deadline = deadline.Add(step.Waited)
+	}
+	if result.progress != nil {
+		deadline = deadline.Add(step.Extended)
 	}
 	return deadline
 }

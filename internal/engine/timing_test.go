@@ -23,6 +23,11 @@ func TestLimits(t *testing.T) {
 		lenient  = RetryOrSkip(model.ReasonGardenError, failing)
 		waiting  = Wait(model.ReasonWaitingForGardener, "busy", time.Hour)
 		outage   = Retry(model.ReasonGardenUnreachable, failing)
+		first    = waiting.WhileProgressing(model.Progress{Percent: 80, Done: 1})
+		second   = waiting.WhileProgressing(model.Progress{Percent: 80, Done: 2})
+		again    = waiting.WhileProgressing(model.Progress{Percent: 10})
+		next     = waiting.WhileProgressing(model.Progress{Stage: 1})
+		limited  = Timing{Limit: time.Hour}
 	)
 	for name, c := range map[string]struct {
 		runs []run
@@ -41,6 +46,13 @@ func TestLimits(t *testing.T) {
 		"an error just after an outage":     {[]run{{0, retrying}, {1, outage}, {600, retrying}}, model.StepRetrying},
 		"errors that go on after an outage": {[]run{{0, retrying}, {1, outage}, {600, retrying}, {604, retrying}}, model.StepFailed},
 		"a wait across an outage":           {[]run{{0, waiting}, {30, outage}, {600, waiting}, {629, waiting}}, model.StepWaiting},
+		"progress starts the limit again":   {[]run{{0, first}, {50, second}, {109, second}}, model.StepWaiting},
+		"progress seen in the last look":    {[]run{{0, first}, {60, second}}, model.StepWaiting},
+		"progress that has stopped":         {[]run{{0, first}, {50, second}, {110, second}}, model.StepFailed},
+		"work that goes in circles":         {[]run{{0, second}, {20, again}, {40, first}, {60, second}}, model.StepFailed},
+		"the next stage of the work":        {[]run{{0, second}, {50, next}, {109, next}}, model.StepWaiting},
+		"progress after an outage":          {[]run{{0, first}, {1, outage}, {600, second}, {660, second}}, model.StepFailed},
+		"progress at an operator's limit":   {[]run{{0, first.overriddenBy(limited)}, {60, second.overriddenBy(limited)}}, model.StepFailed},
 		"an error late in a long wait":      {[]run{{0, waiting}, {50, retrying}}, model.StepRetrying},
 	} {
 		op, start := &model.Operation{}, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)

@@ -26,14 +26,18 @@ type driftScan struct {
 	report adminapi.DriftReport
 	// matching has the runtimes whose listed Shoot matches the database.
 	matching map[string]bool
+	// objects compares what is outside the Shoots and the Secrets.
+	objects *drift.Scan
 }
 
-// Drift compares the garden and the management cluster with the database. It changes nothing.
-func (s *Service) Drift(ctx context.Context) (adminapi.DriftReport, error) {
+// Drift compares the garden, the management cluster and a sample of the clusters with the database.
+// It changes nothing.
+func (s *Service) Drift(ctx context.Context, params adminapi.DriftParams) (adminapi.DriftReport, error) {
 	scan := &driftScan{
 		Service:  s,
 		report:   adminapi.DriftReport{CheckedAt: time.Now().UTC(), Findings: []adminapi.DriftFinding{}},
 		matching: map[string]bool{},
+		objects:  s.drift.NewScan(cmp.Or(params.Clusters, drift.DefaultClusters)),
 	}
 	var storeErr error
 	gardenErr := s.garden.ListShoots(ctx, func(shoots []gardener.Shoot) error {
@@ -43,11 +47,12 @@ func (s *Service) Drift(ctx context.Context) (adminapi.DriftReport, error) {
 	if err := cmp.Or(storeErr, lookup.GardenRefusal("the list of Shoots", gardenErr)); err != nil {
 		return adminapi.DriftReport{}, err
 	}
-	for _, check := range []func(context.Context) error{scan.checkSecrets, scan.checkInstances} {
+	for _, check := range []func(context.Context) error{scan.checkSecrets, scan.checkInstances, scan.checkClusters} {
 		if err := check(ctx); err != nil {
 			return adminapi.DriftReport{}, err
 		}
 	}
+	scan.report.Unchecked = scan.objects.Gaps
 	return scan.report, nil
 }
 
@@ -133,6 +138,17 @@ func (s *driftScan) checkInstance(ctx context.Context, instance *model.Instance)
 		}
 		findings = append(more, findings...)
 	}
+	return s.addUnlessChanged(ctx, instance, append(findings, s.objects.OfListed(ctx, instance)...))
+}
+
+func (s *driftScan) checkClusters(ctx context.Context) error {
+	return s.objects.OfClusters(ctx, func(instance *model.Instance, findings []drift.Finding) error {
+		return s.addUnlessChanged(ctx, instance, findings)
+	})
+}
+
+// addUnlessChanged drops the findings about an instance on which an operation has begun since it was read.
+func (s *driftScan) addUnlessChanged(ctx context.Context, instance *model.Instance, findings []drift.Finding) error {
 	if len(findings) == 0 {
 		return nil
 	}

@@ -243,6 +243,7 @@ func (s *Service) completeReservation(
 		binding.KeyName, binding.Sealed = s.keys.Seal(secret, binding.Name)
 		binding.State = model.Active
 		binding.EndsAt = credentials.ExpiresAt
+		binding.Grant.Keys = &credentials.Keys
 	} else if binding.Requests == 0 {
 		binding.Revoke(tx.Now)
 	}

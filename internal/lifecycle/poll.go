@@ -165,6 +165,8 @@ func (s *Service) Describe(instance *model.Instance, op *model.Operation) string
 		detail = "waiting, because " + step.Error
 	case step.State == model.StepRetrying:
 		detail = "trying again after an error: " + step.Error
+	case step.Reason == model.ReasonApprovalRequired, step.Reason == model.ReasonWaitingForRotation:
+		detail = step.WaitingFor // Gardener's progress would not explain these waits
 	case step.State == model.StepWaiting:
 		detail = cmp.Or(progress, step.WaitingFor)
 	}

@@ -14,6 +14,8 @@ import (
 // Repair is the drift that was found in one runtime, and what was started to undo it.
 type Repair struct {
 	Findings []drift.Finding
+	// Unchecked is what could not be compared, and so is not repaired.
+	Unchecked drift.Gaps
 	// OperationID is set if an update was started. That sets the Shoot back and also writes the Secret.
 	OperationID string
 	// Renewal is set if only the Secret is written again.
@@ -38,13 +40,18 @@ func (s *Service) Repair(ctx context.Context, id string, caller model.Caller) (R
 		return Repair{}, err
 	}
 	ofSecret := s.drift.OfSecret(ctx, instance)
-	repair := Repair{Findings: slices.Concat(ofShoot, ofSecret)}
+	if len(ofShoot) > 0 && !ofShoot[0].Repairable && ofShoot[0].Kind != drift.ChangedSpec {
+		return Repair{}, refuseRepair(ofShoot[0])
+	}
+	ofObjects, gaps := s.drift.OfObjects(ctx, instance)
+	ofSpec := slices.Concat(ofShoot, ofObjects)
+	repair := Repair{Findings: slices.Concat(ofSpec, ofSecret), Unchecked: gaps}
 	switch {
-	case len(ofShoot) > 0 && ofShoot[0].Repairable:
-		repair.OperationID, err = s.repairShoot(ctx, instance, ofShoot[0], caller)
+	case slices.ContainsFunc(ofSpec, func(finding drift.Finding) bool { return finding.Repairable }):
+		repair.OperationID, err = s.repairSpec(ctx, instance, ofSpec, caller)
 		return repair, err
-	case len(ofShoot) > 0 && (ofShoot[0].Kind != drift.ChangedSpec || len(ofSecret) == 0):
-		return Repair{}, model.Refuse(model.RefusedDriftNotRepairable, "%s; %s", ofShoot[0].Detail, ofShoot[0].Remedy)
+	case len(ofSpec) > 0 && len(ofSecret) == 0:
+		return Repair{}, refuseRepair(ofSpec[0])
 	case len(ofSecret) > 0:
 		renewal, err := s.Renew(ctx, instance.RuntimeID, caller)
 		repair.Renewal = &renewal
@@ -53,19 +60,28 @@ func (s *Service) Repair(ctx context.Context, id string, caller model.Caller) (R
 	return repair, nil
 }
 
-// repairShoot starts an update that sets fields of the Shoot back to the instance's values. It first accepts a
+func refuseRepair(finding drift.Finding) error {
+	return model.Refuse(model.RefusedDriftNotRepairable, "%s; %s", finding.Detail, finding.Remedy)
+}
+
+// repairSpec starts an update that sets the fields of the findings back to the instance's values. It first accepts a
 // Shoot that has replaced the runtime's own. Checked is the instance as it was when the drift was found.
-func (s *Service) repairShoot(
-	ctx context.Context, checked *model.Instance, finding drift.Finding, caller model.Caller,
+func (s *Service) repairSpec(
+	ctx context.Context, checked *model.Instance, findings []drift.Finding, caller model.Caller,
 ) (operationID string, err error) {
-	fields := drift.RepairableFields(finding.Deviations)
+	var fields []model.Field
+	for _, finding := range findings {
+		fields = append(fields, drift.RepairableFields(finding.Deviations)...)
+	}
+	slices.Sort(fields)
+	fields = slices.Compact(fields)
 	err = s.transact(ctx, func(tx *storage.Tx) error {
 		instance, err := tx.LockRuntime(checked.RuntimeID)
 		if err := checkExists(checked.ID, instance, err, model.RefusedInstanceNotFound); err != nil {
 			return err
 		}
-		if finding.Kind == drift.ReplacedShoot && instance.ShootReplaced() {
-			instance.AcceptShoot(finding.ShootUID, tx.Now)
+		if findings[0].Kind == drift.ReplacedShoot && instance.ShootReplaced() {
+			instance.AcceptShoot(findings[0].ShootUID, tx.Now)
 			if err := tx.SaveInstance(instance); err != nil {
 				return err
 			}

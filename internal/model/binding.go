@@ -58,12 +58,14 @@ func (b *Binding) Revoke(now time.Time) {
 	b.State, b.KeyName, b.Sealed = Revoked, "", nil
 }
 
-// Grant is the access that a binding gives. Its JSON is that of a binding's parameters.
+// Grant is the access that a binding gives. Its JSON is that of a binding's parameters, and Keys.
 type Grant struct {
 	Role string `json:"role"`
 	// Namespace is empty for the whole cluster.
 	Namespace string `json:"namespace,omitempty"`
 	Seconds   int32  `json:"expiration_seconds"`
+	// Keys are those that the credentials rely on. It is nil until they are issued, and if an earlier release did that.
+	Keys *KeyEpoch `json:"keys,omitempty"`
 }
 
 // Credentials is what a binding hands out.
@@ -71,4 +73,6 @@ type Credentials struct {
 	Kubeconfig string    `json:"kubeconfig"`
 	Server     string    `json:"server"`
 	ExpiresAt  time.Time `json:"expires_at"`
+	// Keys is set only when they have just been issued.
+	Keys KeyEpoch `json:"-"`
 }

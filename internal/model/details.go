@@ -18,6 +18,13 @@ type Details struct {
 	KubeconfigExpiresAt time.Time `json:"kubeconfig_expires_at,omitzero"`
 	// KubeconfigChecksum tells that kubeconfig from any other. It is empty if an earlier release wrote the Secret.
 	KubeconfigChecksum string `json:"kubeconfig_checksum,omitempty"`
+	// KubeconfigRotation is how Gardener's credentials rotations stood when it was issued.
+	KubeconfigRotation string `json:"kubeconfig_rotation,omitempty"`
+	// OldestValidKeys is the epoch up to which the bindings that rely on older keys have been ended.
+	OldestValidKeys KeyEpoch `json:"oldest_valid_keys,omitzero"`
+
+	// PendingModules is what has yet to be written to the Kyma resource inside the cluster.
+	PendingModules KymaMask `json:"pending_modules,omitzero"`
 
 	Intents
 	// DirtyFields lists the fields that an update may have changed on the Shoot without succeeding.

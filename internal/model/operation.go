@@ -130,6 +130,10 @@ type StepRecord struct {
 	Blocked time.Duration `json:"blocked_ns,omitempty"`
 	// Waited is the time spent waiting, which does not count against the limit on retries.
 	Waited time.Duration `json:"waited_ns,omitempty"`
+	// Progress is the furthest that the work which the step waits for has come.
+	Progress Progress `json:"progress,omitzero"`
+	// Extended is what progress has added to the step's own limit on waiting.
+	Extended time.Duration `json:"extended_ns,omitempty"`
 	// PauseMark is the total length of all pauses up to the latest run.
 	PauseMark time.Duration `json:"pause_mark_ns,omitempty"`
 }

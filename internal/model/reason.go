@@ -44,6 +44,9 @@ var (
 	ReasonGardenUnreachable   = declare("GardenUnreachable", OwnerOperator, "the garden cannot be reached")
 
 	ReasonManagementUnreachable = declare("ManagementClusterUnreachable", OwnerOperator, "the management cluster cannot be reached")
+
+	ReasonWaitingForRotation = declare("WaitingForRotation", "", "Gardener does not hibernate a cluster while it rotates its keys")
+	ReasonApprovalRequired   = declare("DeletionApprovalRequired", OwnerOperator, "someone other than the broker must confirm the Shoot's deletion")
 )
 
 // Why a step or an operation did not succeed.
@@ -68,6 +71,9 @@ var (
 	ReasonSuperseded        = declare("Superseded", "", "a later request replaced the operation")
 	ReasonUnknown           = declare("Unknown", OwnerOperator, "an earlier release stored the error without a reason")
 )
+
+// ReasonNotSampled says why a drift report has not looked into a cluster.
+var ReasonNotSampled = declare("NotSampled", "", "the drift report has reached its limit on clusters")
 
 // Gardener's own error codes are reasons too. If a Shoot has several, the first of this list counts.
 var (

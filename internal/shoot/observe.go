@@ -1,7 +1,10 @@
 package shoot
 
 import (
+	"strconv"
+
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
 	"github.com/trellis-broker/trellis/internal/model"
 )
@@ -53,6 +56,12 @@ func healthProblem(shoot *gardener.Shoot) (model.Reason, string) {
 	return "", ""
 }
 
+// DeletionConfirmed reports whether anyone has set the annotation without which a Shoot cannot be deleted.
+func DeletionConfirmed(shoot *gardener.Shoot) bool {
+	confirmed, _ := strconv.ParseBool(shoot.Annotations[constants.ConfirmationDeletion])
+	return confirmed
+}
+
 // BeingCreated reports whether Gardener is still working on a Shoot's creation.
 func BeingCreated(shoot *gardener.Shoot) bool {
 	last := shoot.Status.LastOperation
@@ -64,6 +73,9 @@ func BeingCreated(shoot *gardener.Shoot) bool {
 // Progress alone cannot.
 func NeedsReconcile(before, after *gardener.Shoot) bool {
 	if Observation(before) != Observation(after) {
+		return true
+	}
+	if RotationState(before) != RotationState(after) || rotatingKey(before) != rotatingKey(after) {
 		return true
 	}
 	if health := Health(after); health != (model.Health{}) && health != Health(before) {

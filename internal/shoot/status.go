@@ -2,9 +2,12 @@ package shoot
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
 	"github.com/trellis-broker/trellis/internal/model"
@@ -71,6 +74,44 @@ func retrying(shoot *gardener.Shoot, description string) Status {
 func Percent(shoot *gardener.Shoot, generation int64) int32 {
 	if last := shoot.Status.LastOperation; last != nil && shoot.Status.ObservedGeneration >= generation {
 		return last.Progress
+	}
+	return 0
+}
+
+// A roll of nodes outlasts Gardener's wait for it, so the operation errs and starts again every few minutes.
+// The Shoot shows how far the roll has come only in the text of that error.
+var (
+	machinesUpdated = regexp.MustCompile(`(\d+)/\d+ machine\(s\) updated`)
+	machinesLeft    = regexp.MustCompile(`Waiting for (\d+) machine\(s\)|Waiting until (\d+) old machines|\((\d+) still awake\)`)
+)
+
+// Progress measures Gardener's work on a generation. The time of the last report is no measure, since a Shoot
+// that is stuck keeps reporting. Each minor version of an upgrade is a stage, with a roll of its own.
+func Progress(shoot *gardener.Shoot, generation int64) model.Progress {
+	progress := model.Progress{Percent: int(Percent(shoot, generation))}
+	if version, err := semver.NewVersion(shoot.Spec.Kubernetes.Version); err == nil {
+		progress.Stage = version.Minor()
+	}
+	if shoot.Status.LastOperation == nil || shoot.Status.ObservedGeneration < generation {
+		return progress
+	}
+	texts := []string{shoot.Status.LastOperation.Description}
+	for _, lastError := range shoot.Status.LastErrors {
+		texts = append(texts, lastError.Description)
+	}
+	for _, text := range texts {
+		seen := model.Progress{Stage: progress.Stage, Done: count(machinesUpdated, text), Left: count(machinesLeft, text)}
+		progress = progress.Furthest(seen)
+	}
+	return progress
+}
+
+// count returns the number that one of a pattern's groups finds in text, or zero.
+func count(pattern *regexp.Regexp, text string) int {
+	for _, group := range pattern.FindStringSubmatch(text) {
+		if number, err := strconv.Atoi(group); err == nil {
+			return number
+		}
 	}
 	return 0
 }

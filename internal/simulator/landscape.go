@@ -15,7 +15,7 @@ import (
 
 // references holds what a Shoot can refer to, directly or through a binding.
 type references struct {
-	profiles, seeds, bindings, configMaps, secrets *kubeapi.Store
+	profiles, seeds, bindings, configMaps, secrets, projects *kubeapi.Store
 }
 
 // bootstrap registers every resource of the garden but Shoots, and fills in the sample landscape.
@@ -26,6 +26,7 @@ func bootstrap(api *kubeapi.Server) (references, error) {
 		bindings:   api.Register(credentialsBindingResource()),
 		configMaps: api.Register(configMapResource()),
 		secrets:    api.Register(secretResource()),
+		projects:   api.Register(projectResource()),
 	}
 	api.Register(kymaResource())
 
@@ -39,6 +40,10 @@ func bootstrap(api *kubeapi.Server) (references, error) {
 				constants.ProjectName: landscape.Project,
 			},
 		}}),
+		refs.projects.Add(&gardener.Project{
+			ObjectMeta: metav1.ObjectMeta{Name: landscape.Project},
+			Spec:       gardener.ProjectSpec{Namespace: new(landscape.Namespace)},
+		}),
 		refs.configMaps.Add(&corev1.ConfigMap{
 			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: constants.ClusterIdentity},
 			Data:       map[string]string{constants.ClusterIdentity: Identity},

@@ -77,6 +77,7 @@ func begin(shoot *gardener.Shoot) {
 	status.UID = shoot.UID
 	status.TechnicalID = fmt.Sprintf("shoot--%s--%s", landscape.Project, shoot.Name)
 	status.LastErrors = nil
+	beginRotation(shoot)
 	report(shoot, kind, 0)
 }
 
@@ -96,6 +97,7 @@ func proceed(shoot *gardener.Shoot, progressStep int32, address string) {
 			{Name: constants.AdvertisedAddressExternal, URL: address},
 		}
 		shoot.Status.Conditions = healthyConditions()
+		finishRotation(shoot)
 	}
 }
 

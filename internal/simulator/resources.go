@@ -64,6 +64,13 @@ func cloudProfileResource() *kubeapi.Resource {
 	}
 }
 
+func projectResource() *kubeapi.Resource {
+	return &kubeapi.Resource{
+		Kind: gardener.SchemeGroupVersion.WithKind("Project"), Plural: "projects", NeedsVersion: true,
+		New: func() kubeapi.Object { return &gardener.Project{} },
+	}
+}
+
 func seedResource() *kubeapi.Resource {
 	return &kubeapi.Resource{
 		Kind: gardener.SchemeGroupVersion.WithKind("Seed"), Plural: "seeds", NeedsVersion: true,

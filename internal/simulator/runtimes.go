@@ -67,6 +67,7 @@ func (r *runtimes) server(name string) (*kubeapi.Server, error) {
 	api.Register(serviceAccountResource())
 	api.Register(roleBindingResource())
 	api.Register(clusterRoleBindingResource())
+	api.Register(kymaResource())
 	if err := addNamespaces(api, metav1.NamespaceDefault, metav1.NamespaceSystem); err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func shootResource(refs references, kubeconfigs kubeconfigIssuer, written func(k
 		Subresources:  []string{subresourceStatus, subresourceBinding},
 		Actions:       map[string]kubeapi.Action{"adminkubeconfig": kubeconfigs.issue},
 		Admit:         refs.admitShoot,
-		AdmitDeletion: admitShootDeletion,
+		AdmitDeletion: refs.admitShootDeletion,
 		Written:       written,
 	}
 }
@@ -37,6 +37,9 @@ func shootResource(refs references, kubeconfigs kubeconfigIssuer, written func(k
 func (r references) admitShoot(change kubeapi.Change) error {
 	shoot := change.New.(*gardener.Shoot)
 	old, updating := change.Old.(*gardener.Shoot)
+	if change.Subresource == "" {
+		noteConfirmer(shoot, old, change.User)
+	}
 	switch {
 	case !updating:
 		if shoot.Namespace != landscape.Namespace {
@@ -60,7 +63,7 @@ func (r references) admitShoot(change kubeapi.Change) error {
 	}
 	// As in Gardener, a write that changes the spec does not consume the operation annotation. The next write
 	// does.
-	if rollsOut(shoot, old) || takeOperation(shoot) {
+	if rollsOut(shoot, old) || takeOperation(shoot) || asksForRotation(shoot) && !asksForRotation(old) {
 		shoot.Generation++
 	}
 	return nil
@@ -108,19 +111,6 @@ func bind(shoot *gardener.Shoot, seed string) {
 	}
 	shoot.Spec.SeedName = &seed
 	shoot.Generation++
-}
-
-func admitShootDeletion(object kubeapi.Object) error {
-	shoot := object.(*gardener.Shoot)
-	if !isTrue(shoot.Annotations[constants.ConfirmationDeletion]) {
-		return forbidden(shoot, fmt.Errorf("must have a %q annotation to delete", constants.ConfirmationDeletion))
-	}
-	if migrating(shoot) {
-		op := shoot.Status.LastOperation
-		return forbidden(shoot, fmt.Errorf("cannot mark shoot for deletion during %s operation that is in state %s",
-			op.Type, op.State))
-	}
-	return nil
 }
 
 func specChanged(shoot, old *gardener.Shoot) bool {

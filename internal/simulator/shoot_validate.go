@@ -75,6 +75,7 @@ func validateName(name string) field.ErrorList {
 func validateUpdate(shoot, old *gardener.Shoot) field.ErrorList {
 	errs := apivalidation.ValidateImmutableField(shoot.Spec.Region, old.Spec.Region, specPath.Child("region"))
 	errs = append(errs, validateNetworksKept(shoot.Spec.Networking, old.Spec.Networking)...)
+	errs = append(errs, validateHibernation(shoot, old)...)
 	if shoot.DeletionTimestamp != nil && specChanged(shoot, old) {
 		errs = append(errs, field.Forbidden(specPath, "cannot update shoot spec when deletion timestamp is set"))
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
-// applyKyma creates or updates the Kyma resource of a runtime whose plan has one. Customers also
-// change their modules from inside the cluster, so only a request that names the modules replaces them.
+// applyKyma creates or updates the central Kyma resource of a runtime whose plan has one. Only an update
+// of the modules replaces them. Sync_Modules then carries that into the cluster.
 type applyKyma struct{ Deps }
 
 func (applyKyma) Name() string { return "Apply_Kyma" }

@@ -15,10 +15,16 @@ type deleteKyma struct{ Deps }
 
 func (deleteKyma) Name() string { return "Delete_Kyma" }
 
+// Rewind asks the garden again whether it would delete the Shoot.
+func (s deleteKyma) Rewind(*model.Instance) engine.Step { return checkDeletion(s) }
+
 // Schedule keeps retrying only while the deletion runs, or after the Shoot's deletion was requested.
 func (deleteKyma) Schedule(instance *model.Instance, _ time.Time) engine.Schedule {
 	if instance.Status.Provisioned && !instance.DeletingOrDeleted() && !instance.DeletionRequested() {
 		return engine.NotNeeded()
+	}
+	if instance.AwaitsApproval() {
+		return engine.Postponed()
 	}
 	return engine.IfRetryPending()
 }

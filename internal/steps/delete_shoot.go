@@ -20,10 +20,10 @@ type deleteShoot struct{ Deps }
 
 func (deleteShoot) Name() string { return "Delete_Shoot" }
 
-// Rewind goes back to Delete_Kyma if the Kyma resource has been restored since the deletion failed.
+// Rewind goes back to the start if the Kyma resource has been restored since the deletion failed.
 func (s deleteShoot) Rewind(instance *model.Instance) engine.Step {
 	if details := instance.Status.Details; details.Kyma && !details.KymaDeletion {
-		return deleteKyma(s)
+		return checkDeletion(s)
 	}
 	return s
 }
@@ -64,20 +64,16 @@ func (s deleteShoot) Run(ctx context.Context, task *engine.Task) engine.Result {
 // request confirms the deletion, stores the intent, and only then deletes the Shoot. It is done if the
 // garden has accepted that, or has no such Shoot.
 func (s deleteShoot) request(ctx context.Context, task *engine.Task, live *gardener.Shoot) engine.Result {
-	if err := s.Garden.ConfirmDeletion(ctx, live); kube.Gone(err) {
-		return engine.Done()
-	} else if err != nil {
-		return gardenError(err)
+	deletion := shootDeletion{Deps: s.Deps, step: s.Name(), task: task, live: live}
+	if result := deletion.confirm(ctx); !result.IsDone() {
+		return result
 	}
 	if err := task.RecordIntent(ctx, func(i *model.Instance) { i.IntendShootDeletion(task.Now) }); err != nil {
 		return intentError(err)
 	}
 	err := s.Garden.DeleteShoot(ctx, live)
-	switch {
-	case err == nil, kube.Gone(err):
-		return engine.Done()
-	case !kube.Unavailable(err) && !apierrors.IsInternalError(err):
+	if err != nil && !kube.Gone(err) && !kube.Unavailable(err) && !apierrors.IsInternalError(err) {
 		observe(task, shoot.Observation(live)) // a refusal proves that the deletion has not begun
 	}
-	return gardenError(err)
+	return deletion.resultOf(ctx, err)
 }

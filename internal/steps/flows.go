@@ -48,6 +48,7 @@ func Flows(d Deps) map[model.Kind]engine.Flow {
 			syncKubeconfig{d},
 			syncAdministrators{d},
 			applyKyma{d},
+			syncModules{d},
 		},
 		model.Migrate: {
 			rebindShoot{d},
@@ -55,6 +56,7 @@ func Flows(d Deps) map[model.Kind]engine.Flow {
 			syncKubeconfig{d},
 		},
 		model.Deprovision: {
+			checkDeletion{d},
 			deleteKyma{d},
 			deleteShoot{d},
 			waitForShootDeletion{d},
@@ -72,11 +74,13 @@ func BackgroundTasks(d Deps) []engine.BackgroundTask {
 		observeShoot{d},
 
 		syncKubeconfig{d},
+		endBindings{d},
 		revokeBindings{d},
 		noteVersion{d},
 		syncHibernation{d},
 		syncAdministrators{d},
 		applyKyma{d},
+		syncModules{d},
 
 		expireTrial{d},
 		deleteTrial{d},

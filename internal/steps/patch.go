@@ -32,6 +32,9 @@ func (d Deps) patchShoot(ctx context.Context, task *engine.Task, fields []model.
 		if err != nil {
 			return engine.Fail(model.ReasonInvalidSpec, err)
 		}
+		if obstacle := shoot.HibernationObstacle(live, updated); obstacle != "" {
+			return d.awaitObstacle(ctx, task, live, model.ReasonWaitingForRotation, obstacle)
+		}
 		if slices.Contains(fields, model.FieldOIDC) {
 			err = d.putOIDC(ctx, task)
 		}
@@ -64,12 +67,20 @@ func (d Deps) writeShoot(ctx context.Context, stored []byte, live, updated *gard
 }
 
 // awaitMigration makes a step wait while the control plane moves, since Gardener accepts no change and
-// no deletion meanwhile. A migration that Gardener has given up on is retried once.
+// no deletion meanwhile.
 func (d Deps) awaitMigration(ctx context.Context, task *engine.Task, live *gardener.Shoot) engine.Result {
+	return d.awaitObstacle(ctx, task, live, model.ReasonWaitingForMigration, "the control plane's move to another seed")
+}
+
+// awaitObstacle makes a step wait for work of Gardener's that must end first. If Gardener has given up on that,
+// an operation has it retried once.
+func (d Deps) awaitObstacle(
+	ctx context.Context, task *engine.Task, live *gardener.Shoot, reason model.Reason, obstacle string,
+) engine.Result {
 	if op := task.Operation; op != nil && shoot.GivenUp(live) {
 		if op.Generation != 0 && !op.Resuming {
 			status := shoot.OperationStatus(live, 0)
-			return engine.Fail(status.Reason, errors.New("the control plane's move to another seed must end first, but "+status.Description))
+			return engine.Fail(status.Reason, errors.New(obstacle+" must end first, but "+status.Description))
 		}
 		retried, err := d.Garden.Rerun(ctx, live)
 		if err != nil {
@@ -78,5 +89,5 @@ func (d Deps) awaitMigration(ctx context.Context, task *engine.Task, live *garde
 		op.Generation = retried.Generation
 		op.Resuming = false
 	}
-	return engine.Wait(model.ReasonWaitingForMigration, "the control plane is moving to another seed, which must end first", changeLimit)
+	return engine.Wait(reason, obstacle+" must end first", changeLimit).WhileProgressing(shoot.Progress(live, 0))
 }

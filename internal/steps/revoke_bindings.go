@@ -47,7 +47,7 @@ func (revokeBindings) Schedule(instance *model.Instance, now time.Time) engine.S
 		return engine.NotNeeded()
 	case instance.Status.Phase == model.PhaseDeleted:
 		return engine.At(now)
-	case instance.Status.Phase == model.PhaseDeprovisioning || instance.ShootGone():
+	case instance.Status.Phase == model.PhaseDeprovisioning && !instance.AwaitsApproval() || instance.ShootGone():
 		return engine.Postponed()
 	}
 	return engine.At(*instance.BindingsDueAt)

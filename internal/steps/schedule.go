@@ -17,6 +17,14 @@ func whileUsable(instance *model.Instance, schedule engine.Schedule) engine.Sche
 	return schedule
 }
 
+// whileInUse is whileUsable for a task that goes on while a deletion waits for approval, which can take a day.
+func whileInUse(instance *model.Instance, schedule engine.Schedule) engine.Schedule {
+	if instance.AwaitsApproval() && instance.Usable() {
+		return schedule
+	}
+	return whileUsable(instance, schedule)
+}
+
 // unlessUpdating postpones a task that applies the instance's parameters. During an update it would
 // write the old ones over the new.
 func unlessUpdating(instance *model.Instance, schedule engine.Schedule) engine.Schedule {

@@ -14,7 +14,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
-// How long Gardener may take, unless the operator says otherwise.
+// How long Gardener may go without progress, unless the operator says otherwise.
 const (
 	creationLimit = 2 * time.Hour
 	changeLimit   = 3 * time.Hour
@@ -107,6 +107,6 @@ func (d Deps) awaitShoot(ctx context.Context, task *engine.Task, limit time.Dura
 	case shoot.Failed:
 		return engine.Fail(status.Reason, errors.New(status.Description)), nil
 	default:
-		return engine.Wait(status.Reason, status.Description, limit), seen
+		return engine.Wait(status.Reason, status.Description, limit).WhileProgressing(shoot.Progress(seen, task.Operation.Generation)), seen
 	}
 }

@@ -74,6 +74,9 @@ func (s syncHibernation) sync(ctx context.Context, task *engine.Task) (model.Rea
 	if err != nil {
 		return model.ReasonInvalidSpec, err
 	}
+	if obstacle := shoot.HibernationObstacle(live, updated); obstacle != "" {
+		return model.ReasonWaitingForRotation, errors.New(obstacle + " must end first")
+	}
 	if len(shoot.Diff(live, updated)) > 0 {
 		_, err = s.writeShoot(ctx, stored, live, updated)
 		return model.ReasonGardenError, err

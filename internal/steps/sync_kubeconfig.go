@@ -23,12 +23,12 @@ func (syncKubeconfig) Name() string { return model.StepSyncKubeconfig }
 
 func (syncKubeconfig) Essential() {}
 
-// Schedule renews the kubeconfig before it expires, when an operator asks, and when the Secret is damaged.
-// A routine renewal becomes urgent half way between its due time and the expiry.
-func (s syncKubeconfig) Schedule(instance *model.Instance, _ time.Time) engine.Schedule {
+// Schedule renews the kubeconfig before it expires, when an operator asks, when the Secret is damaged, and at
+// each phase of a credentials rotation. A routine renewal becomes urgent half way between its due time and the expiry.
+func (s syncKubeconfig) Schedule(instance *model.Instance, now time.Time) engine.Schedule {
 	details := instance.Status.Details
 	if renewalRequested(instance) {
-		return whileUsable(instance, engine.At(*instance.RenewalAskedAt).Requested())
+		return whileInUse(instance, engine.At(*instance.RenewalAskedAt).Requested())
 	}
 	due := details.KubeconfigRenewAt
 	urgent := due.Add(details.KubeconfigExpiresAt.Sub(due) / 2)
@@ -36,12 +36,21 @@ func (s syncKubeconfig) Schedule(instance *model.Instance, _ time.Time) engine.S
 		due = details.KubeconfigWrittenAt.Add(watchLag)
 		urgent = due
 	}
-	return whileUsable(instance, engine.At(due).UrgentAt(urgent))
+	if s.rotated(instance) {
+		due, urgent = now, now
+	}
+	return whileInUse(instance, engine.At(due).UrgentAt(urgent))
+}
+
+// rotated reports whether a credentials rotation has moved on since the Secret's kubeconfig was issued.
+func (s syncKubeconfig) rotated(instance *model.Instance) bool {
+	watched, _ := s.Garden.Watched(instance.RuntimeID, instance.ShootName)
+	return watched != nil && shoot.RotationState(watched) != instance.Status.Details.KubeconfigRotation
 }
 
 func (s syncKubeconfig) Run(ctx context.Context, task *engine.Task) engine.Result {
 	instance := task.Instance
-	if dueOnlyToWatch(task) && s.Management.HasSecret(ctx, instance) {
+	if dueOnlyToWatch(task) && !s.rotated(instance) && s.Management.HasSecret(ctx, instance) {
 		return engine.Done() // the watch lags, and each new kubeconfig would look damaged to it too
 	}
 	seen, err := s.cachedShoot(ctx, task)
@@ -62,10 +71,14 @@ func (s syncKubeconfig) Run(ctx context.Context, task *engine.Task) engine.Resul
 		err = fmt.Errorf("writing the kubeconfig Secret in the management cluster: %w", err)
 		return engine.Retry(reasonOf(err, model.ReasonManagementError), err)
 	}
-	s.Clusters.Keep(instance.RuntimeID, kubeconfig)
+	s.Clusters.Keep(instance.RuntimeID, kubeconfig, seen)
 	renewAt := task.Now.Add(renewAfter(kubeconfig.ExpiresAt.Sub(task.Now)))
 	checksum := management.Checksum(kubeconfig.Data)
-	task.Record(func(i *model.Instance) { i.KubeconfigWritten(checksum, task.Now, renewAt, kubeconfig.ExpiresAt) })
+	rotation := shoot.RotationState(seen)
+	task.Record(func(i *model.Instance) {
+		i.KubeconfigWritten(checksum, task.Now, renewAt, kubeconfig.ExpiresAt)
+		i.KubeconfigRotated(rotation)
+	})
 	return engine.Done()
 }
 

@@ -34,5 +34,5 @@ func (s waitForShootDeletion) Run(ctx context.Context, task *engine.Task) engine
 	if status.Outcome == shoot.Failed {
 		return engine.Fail(status.Reason, errors.New(status.Description))
 	}
-	return engine.Wait(status.Reason, status.Description, changeLimit)
+	return engine.Wait(status.Reason, status.Description, changeLimit).WhileProgressing(shoot.Progress(seen, task.Operation.Generation))
 }

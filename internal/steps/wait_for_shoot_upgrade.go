@@ -38,7 +38,8 @@ func (s waitForShootUpgrade) Run(ctx context.Context, task *engine.Task) engine.
 	default:
 		return s.removeUnusedOIDC(ctx, task)
 	}
-	return engine.Wait(model.ReasonWaitingForGardener, "upgrading towards Kubernetes "+spec.KubernetesVersion, limit)
+	return engine.Wait(model.ReasonWaitingForGardener, "upgrading towards Kubernetes "+spec.KubernetesVersion, limit).
+		WhileProgressing(shoot.Progress(seen, op.Generation))
 }
 
 // removeUnusedOIDC removes the OIDC ConfigMap once Gardener has stopped using it.

@@ -23,9 +23,12 @@ func (d Deps) Progress(instance *model.Instance, generation int64) (string, erro
 }
 
 // MayDiffer reports whether the Shoot may differ from spec in a field that schedules and people change
-// directly: hibernation, or whether an extension is enabled. If the watch cannot tell, it says yes,
+// directly: hibernation, the modules, or whether an extension is enabled. If the watch cannot tell, it says yes,
 // since a needless update does no harm.
 func (d Deps) MayDiffer(instance *model.Instance, spec model.Spec, field model.Field) bool {
+	if field == model.FieldModules {
+		return spec.Kyma != nil
+	}
 	watched, err := d.Garden.Watched(instance.RuntimeID, instance.ShootName)
 	unknown := err != nil || watched == nil
 	if field == model.FieldHibernated {

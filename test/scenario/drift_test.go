@@ -30,7 +30,7 @@ const richParameters = `{"name":"rich","maintenanceWindow":{"begin":"22:00+01:00
 
 // driftOf returns the findings about some runtimes; on a shared garden the others' Shoots are all unknown.
 func driftOf(t *testing.T, w *harness.World, runtimeIDs ...string) []adminapi.DriftFinding {
-	return slices.DeleteFunc(must(w.Admin().Drift(t.Context()))(t).Findings, func(f adminapi.DriftFinding) bool { return !slices.Contains(runtimeIDs, f.RuntimeID) })
+	return slices.DeleteFunc(must(w.Admin().Drift(t.Context(), adminapi.DriftParams{}))(t).Findings, func(f adminapi.DriftFinding) bool { return !slices.Contains(runtimeIDs, f.RuntimeID) })
 }
 
 func TestAnUntouchedFleetHasNoDrift(t *testing.T) {

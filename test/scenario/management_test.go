@@ -148,6 +148,7 @@ func TestAClusterThatSurvivesItsDeletionGetsItsKymaResourceBack(t *testing.T) {
 	w := newWorld(t).UseCatalog(kymaCatalog(t)).RetryFast(time.Second, "Delete_Shoot").Start()
 	id := w.Provision(w.ID, "aws", "").RuntimeID
 	first := kymaOf(w, id).UID
+	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Times: 1}) // lets the dry run pass
 	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden})
 	w.Accepted(w.Delete(w.ID))
 	w.Fails(w.ID, model.ReasonTimeout)

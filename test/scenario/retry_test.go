@@ -172,7 +172,7 @@ func TestARuntimesStatusAnswersWithoutItsShootOrTheGarden(t *testing.T) {
 	assert.Equal(t, "gardenlinux", w.Runtime(w.ID).Shoot.Pools[0].Image)
 	refused(w.Admin().Kubeconfig(t.Context(), w.ID, adminapi.KubeconfigRequest{}))(t, http.StatusServiceUnavailable, model.RefusedGardenUnreachable)
 	// An outage must not be reported as a missing Shoot.
-	refused(w.Admin().Drift(t.Context()))(t, http.StatusServiceUnavailable, model.RefusedGardenUnreachable)
+	refused(w.Admin().Drift(t.Context(), adminapi.DriftParams{}))(t, http.StatusServiceUnavailable, model.RefusedGardenUnreachable)
 	w.GardenProxy.Up()
 	w.Garden.Delete(name)
 	harness.Until(t, "the status says that it is gone", func() bool { return !w.Runtime(w.ID).Shoot.Exists })
@@ -230,6 +230,7 @@ func TestARetryRedoesWhatABackgroundTaskHasUndone(t *testing.T) {
 	w.Ends(w.ID, "succeeded")
 	harness.Until(t, "it has the new ones", func() bool { return slices.Equal([]string{"new"}, cluster.administrators()) })
 
+	w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Times: 1}) // lets the dry run pass
 	lift = w.GardenProxy.Inject(testenv.Fault{Method: http.MethodDelete, Path: "/shoots", Status: http.StatusForbidden})
 	deletion := w.Accepted(w.Delete(w.ID))
 	w.Fails(w.ID, model.ReasonTimeout)

@@ -15,10 +15,10 @@ rules:
   - apiGroups: [security.gardener.cloud]
     resources: [credentialsbindings]
     verbs: [list, watch]
-  # A Shoot's OIDC settings live in a ConfigMap beside it.
+  # A Shoot's OIDC settings live in a ConfigMap beside it. A drift report lists those.
   - apiGroups: [""]
     resources: [configmaps]
-    verbs: [get, create, update, delete]
+    verbs: [get, list, create, update, delete]
   # In a Role this covers only the project's own namespace. The broker reads it to report a wrong --project at
   # start.
   - apiGroups: [""]

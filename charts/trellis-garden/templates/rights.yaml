@@ -22,6 +22,9 @@
 {{- if has "namespaces" .resources }}
 {{- $_ := set . "resourceNames" (list $.Release.Namespace) }}
 {{- end }}
+{{- if has "projects" .resources }}
+{{- $_ := set . "resourceNames" (list ($.Values.project | default (trimPrefix "garden-" $.Release.Namespace))) }}
+{{- end }}
 {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

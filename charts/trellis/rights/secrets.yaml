@@ -9,4 +9,4 @@ rules:
     verbs: [get, list, watch, create, update, delete]
   - apiGroups: [operator.kyma-project.io]
     resources: [kymas]
-    verbs: [get, create, update, delete]
+    verbs: [get, list, create, update, delete]

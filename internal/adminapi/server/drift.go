@@ -7,8 +7,8 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-func (s *server) Drift(ctx context.Context) (adminapi.DriftReport, error) {
-	return s.fleet.Drift(ctx)
+func (s *server) Drift(ctx context.Context, params adminapi.DriftParams) (adminapi.DriftReport, error) {
+	return s.fleet.Drift(ctx, params)
 }
 
 func (s *server) Repair(ctx context.Context, by model.Caller, instanceID string) (adminapi.Repair, error) {
@@ -17,8 +17,9 @@ func (s *server) Repair(ctx context.Context, by model.Caller, instanceID string)
 		return adminapi.Repair{}, err
 	}
 	reply := adminapi.Repair{
-		Findings: append([]adminapi.DriftFinding{}, repair.Findings...),
-		Renewal:  (*adminapi.Renewal)(repair.Renewal),
+		Findings:  append([]adminapi.DriftFinding{}, repair.Findings...),
+		Unchecked: repair.Unchecked,
+		Renewal:   (*adminapi.Renewal)(repair.Renewal),
 	}
 	if repair.OperationID == "" {
 		return reply, nil

@@ -20,8 +20,8 @@ type handlers interface {
 	CleanAccount(ctx context.Context, by model.Caller, id string) (adminapi.Account, error)
 	// Doctor serves GET /v1/doctor: check what the broker depends on.
 	Doctor(ctx context.Context) (adminapi.DoctorReport, error)
-	// Drift serves GET /v1/drift: compare the garden and the management cluster with the database.
-	Drift(ctx context.Context) (adminapi.DriftReport, error)
+	// Drift serves GET /v1/drift: compare the garden, the management cluster and the clusters with the database.
+	Drift(ctx context.Context, params adminapi.DriftParams) (adminapi.DriftReport, error)
 	// Events serves GET /v1/events: list changes and who made them, the newest first.
 	Events(ctx context.Context, params adminapi.EventsParams) (adminapi.EventList, error)
 	// Fleet serves GET /v1/fleet: count the runtimes, and name those that need attention.
@@ -146,7 +146,13 @@ func routes(h handlers) []route {
 			role:    auth.Viewer,
 			timeout: 300 * time.Second,
 			serve: func(w http.ResponseWriter, r *http.Request, by model.Caller) error {
-				reply, err := h.Drift(r.Context())
+				var params adminapi.DriftParams
+				if err := decodeQuery(r, []queryParam{
+					{name: "clusters", into: &params.Clusters, bounds: &bounds{1, 10000}},
+				}); err != nil {
+					return err
+				}
+				reply, err := h.Drift(r.Context(), params)
 				if err != nil {
 					return err
 				}

@@ -29,11 +29,18 @@ import (
 // Name is the server that the garden's kube.UnreachableError names.
 const Name = "the garden"
 
-// IsRefusal reports whether the garden has refused a request as invalid, so that repeating it cannot help.
+// IsRefusal reports whether the garden has refused a request for its content, so that repeating it cannot help.
 func IsRefusal(err error) bool {
-	// Gardener answers an unregistered extension or provider with a 403 that only its message tells from others.
-	unregistered := apierrors.IsForbidden(err) && strings.Contains(err.Error(), "non-registered")
-	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || unregistered
+	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) ||
+		forbiddenWith(err, "non-registered") || // an unknown extension or provider
+		forbiddenWith(err, "denied the request") || // an admission webhook
+		forbiddenWith(err, "denied request") // a ValidatingAdmissionPolicy
+}
+
+// forbiddenWith reports whether err is a 403 with the given words. Only its message tells one 403 from another.
+func forbiddenWith(err error, words string) bool {
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	return answered && status.Status().Code == http.StatusForbidden && strings.Contains(status.Status().Message, words)
 }
 
 // Client works in one project of one garden.

@@ -120,19 +120,6 @@ func (c *Client) Rerun(ctx context.Context, shoot *gardener.Shoot) (*gardener.Sh
 	})
 }
 
-// ConfirmDeletion sets the annotation without which the garden refuses to delete a Shoot. By itself it deletes nothing.
-func (c *Client) ConfirmDeletion(ctx context.Context, shoot *gardener.Shoot) error {
-	confirmation := metav1.ObjectMeta{UID: shoot.UID, Annotations: map[string]string{constants.ConfirmationDeletion: "true"}}
-	_, err := c.annotate(ctx, shoot.Name, confirmation)
-	return err
-}
-
-// DeleteShoot deletes the Shoot with this UID, and never a later one with its name.
-func (c *Client) DeleteShoot(ctx context.Context, shoot *gardener.Shoot) error {
-	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &shoot.UID}}
-	return c.do(ctx, func() error { return c.gardener.Shoots(c.namespace).Delete(ctx, shoot.Name, options) })
-}
-
 func (c *Client) annotate(ctx context.Context, name string, meta metav1.ObjectMeta) (*gardener.Shoot, error) {
 	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: meta})
 	if err != nil {

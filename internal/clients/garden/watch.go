@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	gardenerclient "github.com/gardener/gardener/pkg/client/core/clientset/versioned/typed/core/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -46,6 +47,8 @@ func (c *Client) WatchShoots(ctx context.Context, listener kube.Listener) error 
 			listener.EnqueueIfDeleting(after.Labels[label.RuntimeID])
 		case before == nil || shoot.NeedsReconcile(before, after):
 			listener.Enqueue(after.Labels[label.RuntimeID])
+		case shoot.DeletionConfirmed(after) && !shoot.DeletionConfirmed(before):
+			listener.EnqueueIfDeleting(after.Labels[label.RuntimeID])
 		}
 	}
 	c.shoots.Run(ctx, kube.Source[*gardener.Shoot]{
@@ -91,6 +94,10 @@ func trimShoot(full *gardener.Shoot) *gardener.Shoot {
 	if maintenance := full.Spec.Maintenance; maintenance != nil {
 		window = &gardener.Maintenance{TimeWindow: maintenance.TimeWindow}
 	}
+	var annotations map[string]string
+	if shoot.DeletionConfirmed(full) {
+		annotations = map[string]string{constants.ConfirmationDeletion: "true"}
+	}
 	return &gardener.Shoot{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:              full.Name,
@@ -99,6 +106,7 @@ func trimShoot(full *gardener.Shoot) *gardener.Shoot {
 			Generation:        full.Generation,
 			DeletionTimestamp: full.DeletionTimestamp,
 			Labels:            map[string]string{label.RuntimeID: full.Labels[label.RuntimeID]},
+			Annotations:       annotations,
 		},
 		Spec: gardener.ShootSpec{
 			CredentialsBindingName: full.Spec.CredentialsBindingName,
@@ -112,6 +120,7 @@ func trimShoot(full *gardener.Shoot) *gardener.Shoot {
 		},
 		Status: gardener.ShootStatus{
 			Conditions:         trimConditions(full.Status.Conditions),
+			Credentials:        trimCredentials(full.Status.Credentials),
 			IsHibernated:       full.Status.IsHibernated,
 			LastErrors:         full.Status.LastErrors,
 			LastOperation:      full.Status.LastOperation,
@@ -131,4 +140,22 @@ func trimConditions(full []gardener.Condition) []gardener.Condition {
 		}
 	}
 	return trimmed
+}
+
+// trimCredentials keeps the phases of the rotations that matter to the broker, and when they began.
+func trimCredentials(full *gardener.ShootCredentials) *gardener.ShootCredentials {
+	if full == nil || full.Rotation == nil {
+		return nil
+	}
+	trimmed := &gardener.ShootCredentialsRotation{}
+	if ca := full.Rotation.CertificateAuthorities; ca != nil {
+		trimmed.CertificateAuthorities = &gardener.CARotation{Phase: ca.Phase, LastInitiationTime: ca.LastInitiationTime}
+	}
+	if key := full.Rotation.ServiceAccountKey; key != nil {
+		trimmed.ServiceAccountKey = &gardener.ServiceAccountKeyRotation{Phase: key.Phase, LastInitiationTime: key.LastInitiationTime}
+	}
+	if key := full.Rotation.ETCDEncryptionKey; key != nil {
+		trimmed.ETCDEncryptionKey = &gardener.ETCDEncryptionKeyRotation{Phase: key.Phase}
+	}
+	return &gardener.ShootCredentials{Rotation: trimmed}
 }

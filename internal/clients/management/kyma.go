@@ -8,15 +8,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/trellis-broker/trellis/internal/clients/kube"
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/model"
 )
-
-var kymaResource = schema.GroupVersionResource{Group: "operator.kyma-project.io", Version: "v1beta2", Resource: "kymas"}
 
 // WriteKyma creates a runtime's Kyma resource, or updates its labels. It overwrites the channel and modules of
 // an existing resource only if replace is true.
@@ -28,7 +25,7 @@ func (c *Client) WriteKyma(
 		return err
 	}
 	blank := &unstructured.Unstructured{}
-	blank.SetGroupVersionKind(kymaResource.GroupVersion().WithKind("Kyma"))
+	blank.SetGroupVersionKind(kube.KymaResource.GroupVersion().WithKind("Kyma"))
 	blank.SetName(instance.RuntimeID)
 	var deleting bool
 	set := func(kyma *unstructured.Unstructured) {
@@ -68,6 +65,39 @@ func (c *Client) DeleteKyma(ctx context.Context, runtimeID string) error {
 		return errors.New("the lifecycle manager has not let go of it yet")
 	default:
 		return err
+	}
+}
+
+// Kyma returns the Kyma resource that has a runtime's name, whoever owns it, or nil if there is none.
+func (c *Client) Kyma(ctx context.Context, runtimeID string) (kyma *unstructured.Unstructured, err error) {
+	err = c.call(ctx, func() (err error) {
+		kyma, err = c.kymas.Get(ctx, runtimeID, metav1.GetOptions{})
+		return err
+	})
+	if kube.Gone(err) {
+		return nil, nil
+	}
+	return kyma, err
+}
+
+// ListKymas asks the cluster for all Kyma resources that have our label, and calls visit with each.
+func (c *Client) ListKymas(ctx context.Context, visit func(*unstructured.Unstructured)) error {
+	for options := (metav1.ListOptions{LabelSelector: label.RuntimeID, Limit: kube.PageSize}); ; {
+		var page *unstructured.UnstructuredList
+		err := c.call(ctx, func() (err error) {
+			page, err = c.kymas.client.List(ctx, options)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for i := range page.Items {
+			visit(&page.Items[i])
+		}
+		if page.GetContinue() == "" {
+			return nil
+		}
+		options.Continue = page.GetContinue()
 	}
 }
 

@@ -56,7 +56,7 @@ func New(config *rest.Config, settings Settings, logger *slog.Logger) (*Client, 
 		config:   config,
 		settings: settings,
 		secrets:  core.Secrets(settings.Namespace),
-		kymas:    kymas{custom.Resource(kymaResource).Namespace(settings.Namespace)},
+		kymas:    kymas{custom.Resource(kube.KymaResource).Namespace(settings.Namespace)},
 	}
 	c.breaker = kube.NewBreaker(Name, c.probe, logger)
 	c.watched = &kube.Cache[*corev1.Secret]{What: "Secrets", Trim: c.trimSecret, Logger: logger}

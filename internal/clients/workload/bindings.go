@@ -40,7 +40,9 @@ func (c *Clusters) Grant(ctx context.Context, instance *model.Instance, binding 
 			Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: binding.Name, Namespace: binding.Grant.Namespace}},
 			CurrentContext: name,
 		})
-		credentials = model.Credentials{Kubeconfig: string(kubeconfig), Server: s.config.Host, ExpiresAt: token.Status.ExpirationTimestamp.UTC()}
+		credentials = model.Credentials{
+			Kubeconfig: string(kubeconfig), Server: s.config.Host, ExpiresAt: token.Status.ExpirationTimestamp.UTC(), Keys: s.keys,
+		}
 		return err
 	})
 	return credentials, err

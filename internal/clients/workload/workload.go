@@ -1,5 +1,5 @@
 // Package workload manages access inside a runtime: its administrators, and the ServiceAccounts of
-// its bindings.
+// its bindings. It also edits the runtime's own Kyma resource.
 package workload
 
 import (
@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"golang.org/x/sync/singleflight"
 	"k8s.io/apimachinery/pkg/util/cache"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
@@ -45,15 +46,47 @@ func New(garden *garden.Client) *Clusters {
 	return &Clusters{garden: garden, kubeconfigs: cache.NewLRUExpireCache(keptKubeconfigs)}
 }
 
+// access is an admin kubeconfig, and how Gardener's credentials rotations stood just before it was issued.
+type access struct {
+	kubeconfig []byte
+	rotation   string
+	keys       model.KeyEpoch
+}
+
 // Keep caches a kubeconfig that a step has just been issued, which saves the garden from issuing another.
-func (c *Clusters) Keep(runtimeID string, kubeconfig garden.Kubeconfig) {
-	c.kubeconfigs.Add(runtimeID, kubeconfig.Data, min(time.Until(kubeconfig.ExpiresAt), kubeconfigLifetime)/2)
+// Seen is the Shoot as it was before that.
+func (c *Clusters) Keep(runtimeID string, kubeconfig garden.Kubeconfig, seen *gardener.Shoot) {
+	c.keep(runtimeID, kubeconfig, seen)
+}
+
+func (c *Clusters) keep(runtimeID string, kubeconfig garden.Kubeconfig, seen *gardener.Shoot) access {
+	kept := access{kubeconfig: kubeconfig.Data, rotation: shoot.RotationState(seen), keys: shoot.IssuingKeys(seen)}
+	c.kubeconfigs.Add(runtimeID, kept, min(time.Until(kubeconfig.ExpiresAt), kubeconfigLifetime)/2)
+	return kept
+}
+
+// cached returns a runtime's kubeconfig, unless a rotation has moved on since it was issued. It may then still
+// work, but a binding would inherit its old CA bundle.
+func (c *Clusters) cached(instance *model.Instance) (access, bool) {
+	entry, found := c.kubeconfigs.Get(instance.RuntimeID)
+	if !found {
+		return access{}, false
+	}
+	kept := entry.(access)
+	watched, _ := c.garden.Watched(instance.RuntimeID, instance.ShootName)
+	if watched != nil && shoot.RotationState(watched) != kept.rotation {
+		c.kubeconfigs.Remove(instance.RuntimeID)
+		return access{}, false
+	}
+	return kept, true
 }
 
 // session is the clients of one runtime.
 type session struct {
 	runtimeID string
+	keys      model.KeyEpoch
 	config    *rest.Config
+	http      *http.Client
 	core      *coreclient.CoreV1Client
 	rbac      *rbacclient.RbacV1Client
 }
@@ -76,8 +109,8 @@ func (c *Clusters) in(ctx context.Context, instance *model.Instance, work func(c
 // reach runs work with the cached kubeconfig. If that does not connect, it tries again with a new one,
 // since the cluster may have moved or rotated its CA.
 func (c *Clusters) reach(ctx context.Context, instance *model.Instance, work func(context.Context, session) error) error {
-	if kept, found := c.kubeconfigs.Get(instance.RuntimeID); found {
-		err := connect(ctx, instance, kept.([]byte), work)
+	if kept, found := c.cached(instance); found {
+		err := connect(ctx, instance, kept, work)
 		if !kube.Unavailable(err) {
 			return err
 		}
@@ -95,30 +128,30 @@ func (c *Clusters) reach(ctx context.Context, instance *model.Instance, work fun
 		if result.Err != nil {
 			return result.Err
 		}
-		return connect(ctx, instance, result.Val.([]byte), work)
+		return connect(ctx, instance, result.Val.(access), work)
 	}
 }
 
-func (c *Clusters) issue(ctx context.Context, instance *model.Instance) ([]byte, error) {
+func (c *Clusters) issue(ctx context.Context, instance *model.Instance) (access, error) {
 	ctx, cancel := context.WithTimeout(ctx, issueTimeout)
 	defer cancel()
-	if _, err := c.garden.WatchedShootOf(ctx, instance); err != nil {
-		return nil, err
+	seen, err := c.garden.WatchedShootOf(ctx, instance)
+	if err != nil {
+		return access{}, err
 	}
 	kubeconfig, err := c.garden.AdminKubeconfig(ctx, instance.ShootName, kubeconfigLifetime)
 	if err != nil {
-		return nil, fmt.Errorf("requesting an admin kubeconfig: %w", err)
+		return access{}, fmt.Errorf("requesting an admin kubeconfig: %w", err)
 	}
-	c.Keep(instance.RuntimeID, kubeconfig)
-	return kubeconfig.Data, nil
+	return c.keep(instance.RuntimeID, kubeconfig, seen), nil
 }
 
-func connect(ctx context.Context, instance *model.Instance, kubeconfig []byte, work func(context.Context, session) error) error {
-	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
+func connect(ctx context.Context, instance *model.Instance, admin access, work func(context.Context, session) error) error {
+	config, err := clientcmd.RESTConfigFromKubeConfig(admin.kubeconfig)
 	if err != nil {
 		return errors.New("the garden issued a kubeconfig that cannot be read")
 	}
-	s := session{runtimeID: instance.RuntimeID, config: kube.Tuned(config, -1)}
+	s := session{runtimeID: instance.RuntimeID, keys: admin.keys, config: kube.Tuned(config, -1)}
 	// With a proxy function set, client-go does not keep a transport for each certificate it has seen.
 	s.config.Proxy = http.ProxyFromEnvironment
 	client, err := rest.HTTPClientFor(s.config)
@@ -126,6 +159,7 @@ func connect(ctx context.Context, instance *model.Instance, kubeconfig []byte, w
 		return err
 	}
 	defer utilnet.CloseIdleConnectionsFor(client.Transport)
+	s.http = client
 	if s.core, err = coreclient.NewForConfigAndClient(s.config, client); err != nil {
 		return err
 	}

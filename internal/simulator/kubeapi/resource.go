@@ -45,7 +45,7 @@ type Resource struct {
 	// Admit completes and checks a client's write, and sets the generation if the kind has one.
 	Admit func(Change) error
 	// AdmitDeletion may refuse a client's deletion.
-	AdmitDeletion func(Object) error
+	AdmitDeletion func(object Object, user string) error
 	// Written is called after a client has written or deleted an object.
 	Written func(Key)
 }
@@ -54,6 +54,8 @@ type Resource struct {
 type Change struct {
 	Old, New    Object
 	Subresource string
+	// User is the client's User-Agent, which stands in for an identity.
+	User string
 }
 
 // Action answers a request that was posted to a subresource of an object.

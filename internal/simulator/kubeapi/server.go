@@ -51,6 +51,7 @@ func (s *Server) Namespaces() *Store { return s.namespaces }
 type request struct {
 	key         Key
 	subresource string
+	user        string
 	dryRun      bool
 	body        []byte
 }
@@ -74,6 +75,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	req.user = r.UserAgent()
 	req.dryRun = r.URL.Query().Has("dryRun")
 	data, err := store.handle(r.Method, req)
 	if err != nil {

@@ -31,7 +31,7 @@ func (s *Store) create(r *request) ([]byte, error) {
 	}
 	r.key.Name = object.GetName()
 	setCreationFields(object)
-	if err := s.resource.admit(Change{New: object}); err != nil {
+	if err := s.resource.admit(Change{New: object, User: r.user}); err != nil {
 		return nil, err
 	}
 	return s.insert(object, r.dryRun)
@@ -81,7 +81,7 @@ func (s *Store) rewrite(r *request, wanted func(old Object, current []byte) (Obj
 			return nil, apierrors.NewConflict(s.resource.GroupResource(), r.key.Name, errStale)
 		}
 		keepSystemFields(object, old)
-		return object, s.resource.admit(Change{Old: old, New: object, Subresource: r.subresource})
+		return object, s.resource.admit(Change{Old: old, New: object, Subresource: r.subresource, User: r.user})
 	})
 }
 
@@ -118,7 +118,7 @@ func (s *Store) delete(r *request) ([]byte, error) {
 			return nil, ErrUnchanged
 		}
 		if s.resource.AdmitDeletion != nil {
-			if err := s.resource.AdmitDeletion(object); err != nil {
+			if err := s.resource.AdmitDeletion(object, r.user); err != nil {
 				return nil, err
 			}
 		}
