@@ -14,8 +14,8 @@ type fact struct {
 }
 
 // Fact returns a remembered value, or "" if there is none.
-func (s *Store) Fact(ctx context.Context, name string) (string, error) {
-	known, err := take[fact](s.db.WithContext(ctx).Where("name = ?", name))
+func (q queries) Fact(ctx context.Context, name string) (string, error) {
+	known, err := take[fact](q.db.WithContext(ctx).Where("name = ?", name))
 	if errors.Is(err, ErrNotFound) {
 		return "", nil
 	}

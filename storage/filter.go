@@ -45,6 +45,9 @@ func (q queries) matching(ctx context.Context, page Page, choices []anyOf) *gorm
 	if filter.Troubled {
 		query = query.Where(troubled)
 	}
+	if filter.BehindPlan {
+		query = query.Where("behind_plan")
+	}
 	if filter.Trial {
 		query = query.Where("trial")
 	}

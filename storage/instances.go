@@ -129,7 +129,7 @@ func (tx *Tx) SaveInstance(instance *model.Instance) error {
 func (tx *Tx) SaveState(instance *model.Instance) error {
 	instance.Refresh(tx.Now)
 	return tx.db.Select("state", "conditions", "last_error", "notes", "trouble", "owed", "replaced", "latest_operation_id", "platform_operation_id",
-		"renewal_asked_at", "retries", "awaits_pool", "next_tenant", "next_plan_id",
+		"renewal_asked_at", "behind_plan", "retries", "awaits_pool", "next_tenant", "next_plan_id",
 		"suspended", "trial", "expired", "expires_at", "deletes_at").Updates(instance).Error
 }
 

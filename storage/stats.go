@@ -39,7 +39,7 @@ func (s *Store) FleetStats(ctx context.Context) (stats model.FleetStats, err err
 func (tx *Tx) countRuntimes(stats *model.FleetStats) error {
 	return tx.db.Raw(`
 		SELECT plan_name AS plan, region, kubernetes_version AS version, state, count(*) AS runtimes,
-			count(*) FILTER (WHERE ` + troubled + `) AS troubled
+			count(*) FILTER (WHERE ` + troubled + `) AS troubled, count(*) FILTER (WHERE behind_plan) AS behind_plan
 		FROM instances WHERE deleted_at IS NULL GROUP BY 1, 2, 3, 4`).Scan(&stats.Groups).Error
 }
 

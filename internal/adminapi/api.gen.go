@@ -59,6 +59,9 @@ type Cancellation struct {
 // Change defines model for Change.
 type Change = shoot.Change
 
+// ChangeGroup The runtimes of one plan in which applying it changes the same paths.
+type ChangeGroup = rollout.ChangeGroup
+
 // Check defines model for Check.
 type Check = doctor.Check
 
@@ -165,6 +168,9 @@ type FleetSummary struct {
 
 	// Troubled How many runtimes the troubled filter selects
 	Troubled int `json:"troubled"`
+
+	// BehindPlan How many runtimes the behind_plan filter selects
+	BehindPlan int `json:"behind_plan,omitempty,omitzero"`
 
 	// Attention A sample of the troubled runtimes and of those with an overdue operation or an unhealthy Shoot
 	Attention []AttentionItem `json:"attention"`
@@ -318,6 +324,9 @@ type PauseStatus struct {
 	DeletionStoppedAt *time.Time `json:"deletion_stopped_at,omitempty"`
 }
 
+// PlanGap What applying its plan would do to a runtime that is behind it.
+type PlanGap = drift.PlanGap
+
 // PlanUsage defines model for PlanUsage.
 type PlanUsage struct {
 	Plan   string `json:"plan"`
@@ -427,7 +436,7 @@ type Rollout struct {
 	// ReasonCode Why it is halted, for scripts. Absent if an earlier release halted it
 	ReasonCode model.Reason `json:"reason_code,omitempty,omitzero"`
 
-	// Plan It needs kubernetes_version, image_version or both. A 0 means the default. Replies have the defaults filled in.
+	// Plan It needs at least one of kubernetes_version, image_version and apply_plan. A 0 means the default. Replies have the defaults filled in.
 	Plan RolloutPlan `json:"plan"`
 
 	// Progress A rollout's runtimes, counted by their state.
@@ -447,15 +456,18 @@ type RolloutList struct {
 	NextCursor Cursor `json:"next_cursor,omitempty,omitzero"`
 }
 
-// RolloutPlan It needs kubernetes_version, image_version or both. A 0 means the default. Replies have the defaults filled in.
+// RolloutPlan It needs at least one of kubernetes_version, image_version and apply_plan. A 0 means the default. Replies have the defaults filled in.
 type RolloutPlan = model.RolloutPlan
 
 // RolloutPreview defines model for RolloutPreview.
 type RolloutPreview struct {
-	// Plan It needs kubernetes_version, image_version or both. A 0 means the default. Replies have the defaults filled in.
+	// Plan It needs at least one of kubernetes_version, image_version and apply_plan. A 0 means the default. Replies have the defaults filled in.
 	Plan     RolloutPlan     `json:"plan"`
 	Targets  []RolloutTarget `json:"targets"`
 	Excluded []Exclusion     `json:"excluded"`
+
+	// Groups The largest comes first
+	Groups []ChangeGroup `json:"groups,omitempty,omitzero"`
 }
 
 // RolloutProgress A rollout's runtimes, counted by their state.
@@ -558,9 +570,12 @@ type RuntimeStatus struct {
 	Spec Spec `json:"spec"`
 
 	// Context The part of the platform's OSB context that the broker keeps.
-	Context            Context   `json:"context"`
-	MaintenanceVersion string    `json:"maintenance_version,omitempty,omitzero"`
-	Bindings           []Binding `json:"bindings"`
+	Context            Context `json:"context"`
+	MaintenanceVersion string  `json:"maintenance_version,omitempty,omitzero"`
+
+	// BehindPlan What applying its plan would do to a runtime that is behind it.
+	BehindPlan *PlanGap  `json:"behind_plan,omitempty"`
+	Bindings   []Binding `json:"bindings"`
 
 	// Operations The 20 newest; the newest comes first
 	Operations []Operation `json:"operations"`
@@ -767,6 +782,9 @@ type RuntimesParams struct {
 
 	// Troubled Only those whose latest operation has an error or that have a skipped step to retry
 	Troubled bool `form:"troubled,omitempty" json:"troubled,omitempty,omitzero"`
+
+	// BehindPlan Only those that applying their plan would change
+	BehindPlan bool `form:"behind_plan,omitempty" json:"behind_plan,omitempty,omitzero"`
 
 	// Trial Only those that expire
 	Trial bool `form:"trial,omitempty" json:"trial,omitempty,omitzero"`
@@ -1048,6 +1066,7 @@ func (c Client) Runtimes(ctx context.Context, params RuntimesParams) (RuntimeLis
 			{"shoot", params.Shoot},
 			{"id", params.ID},
 			{"troubled", params.Troubled},
+			{"behind_plan", params.BehindPlan},
 			{"trial", params.Trial},
 			{"deleted", params.Deleted},
 			{"cursor", params.Cursor},

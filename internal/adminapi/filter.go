@@ -6,7 +6,7 @@ import "github.com/trellis-broker/trellis/internal/model"
 func Matching(f model.Filter) RuntimesParams {
 	return RuntimesParams{
 		Tenant: f.Tenant, Subaccount: f.Subaccount, Plan: f.Plan, Region: f.Region, State: f.State,
-		Version: f.Version, Shoot: f.Shoot, ID: f.ID, Troubled: f.Troubled, Trial: f.Trial,
+		Version: f.Version, Shoot: f.Shoot, ID: f.ID, Troubled: f.Troubled, Trial: f.Trial, BehindPlan: f.BehindPlan,
 	}
 }
 
@@ -14,6 +14,6 @@ func Matching(f model.Filter) RuntimesParams {
 func (p RuntimesParams) Filter() model.Filter {
 	return model.Filter{
 		Tenant: p.Tenant, Subaccount: p.Subaccount, Plan: p.Plan, Region: p.Region, State: p.State,
-		Version: p.Version, Shoot: p.Shoot, ID: p.ID, Troubled: p.Troubled, Trial: p.Trial,
+		Version: p.Version, Shoot: p.Shoot, ID: p.ID, Troubled: p.Troubled, Trial: p.Trial, BehindPlan: p.BehindPlan,
 	}
 }

@@ -61,6 +61,7 @@ paths:
           in: query
           schema: {type: boolean}
           description: Only those whose latest operation has an error or that have a skipped step to retry
+        - {name: behind_plan, in: query, schema: {type: boolean}, description: Only those that applying their plan would change}
         - {name: trial, in: query, schema: {type: boolean}, description: Only those that expire}
         - {name: deleted, in: query, schema: {type: boolean}, description: Include deleted runtimes}
         - $ref: '#/components/parameters/CursorParam'
@@ -903,6 +904,7 @@ components:
             spec: {$ref: '#/components/schemas/Spec'}
             context: {$ref: '#/components/schemas/Context'}
             maintenance_version: {type: string}
+            behind_plan: {$ref: '#/components/schemas/PlanGap', x-go-type-skip-optional-pointer: false}
             bindings: {type: array, items: {$ref: '#/components/schemas/Binding'}}
             operations:
               type: array
@@ -1276,7 +1278,7 @@ components:
       x-go-type: drift.Kind
       type: string
       enum: [unknown-shoot, missing-shoot, replaced-shoot, unlabelled-shoot, changed-spec, unknown-secret, missing-secret, stale-secret,
-        changed-oidc, changed-administrators, changed-modules]
+        changed-oidc, changed-administrators, changed-modules, behind-plan]
     DriftFinding:
       x-go-type: drift.Finding
       type: object
@@ -1288,6 +1290,7 @@ components:
         object: {type: string, description: The name of the object that differs}
         detail: {type: string}
         deviations: {type: array, items: {$ref: '#/components/schemas/Deviation'}}
+        behind_plan: {$ref: '#/components/schemas/PlanGap'}
         remedy: {type: string}
         repairable: {type: boolean}
     Deviation:
@@ -1413,8 +1416,8 @@ components:
     RolloutPlan:
       x-go-type: model.RolloutPlan
       description: >-
-        It needs kubernetes_version, image_version or both. A 0 means the default. Replies have the defaults
-        filled in.
+        It needs at least one of kubernetes_version, image_version and apply_plan. A 0 means the default. Replies
+        have the defaults filled in.
       type: object
       properties:
         selector: {$ref: '#/components/schemas/Selector'}
@@ -1423,6 +1426,7 @@ components:
           example: "1.35"
           description: A minor version stands for the newest patch that a runtime's plan offers
         image_version: {type: string, description: Of the nodes' operating system; it may be a minor version too}
+        apply_plan: {type: boolean, description: Bring each runtime up to its plan as the catalog has it now}
         canaries:
           type: integer
           minimum: 0
@@ -1457,6 +1461,7 @@ components:
         shoot: {type: string}
         id: {type: string}
         troubled: {type: boolean}
+        behind_plan: {type: boolean}
         trial: {type: boolean}
     RolloutList:
       type: object
@@ -1534,6 +1539,10 @@ components:
         to_kubernetes: {type: string}
         from_image: {type: string}
         to_image: {type: string}
+        plan_digest: {type: string, description: Identifies the state of the catalog's plan that is applied}
+        auto_updates:
+          type: boolean
+          description: Whether Gardener updates one of these versions by itself, within its minor version
     RolloutPreview:
       type: object
       required: [plan, targets, excluded]
@@ -1541,6 +1550,33 @@ components:
         plan: {$ref: '#/components/schemas/RolloutPlan'}
         targets: {type: array, items: {$ref: '#/components/schemas/RolloutTarget'}}
         excluded: {type: array, items: {$ref: '#/components/schemas/Exclusion'}}
+        groups: {type: array, items: {$ref: '#/components/schemas/ChangeGroup'}, description: The largest comes first}
+    ChangeGroup:
+      x-go-type: rollout.ChangeGroup
+      description: The runtimes of one plan in which applying it changes the same paths.
+      type: object
+      required: [plan, instance_ids, fields, replaces_nodes]
+      properties:
+        plan: {type: string}
+        instance_ids: {type: array, items: {type: string}}
+        fields: {type: array, items: {type: string}}
+        changes: {type: array, items: {$ref: '#/components/schemas/Change'}, description: With the first runtime's values}
+        varying: {type: array, items: {type: string}, description: The paths whose values differ among the runtimes}
+        replaces_nodes: {type: boolean}
+        replacements: {type: array, items: {$ref: '#/components/schemas/NodeReplacement'}}
+        left_alone: {type: array, items: {type: string}}
+    PlanGap:
+      x-go-type: drift.PlanGap
+      description: What applying its plan would do to a runtime that is behind it.
+      type: object
+      required: [summary]
+      properties:
+        summary: {type: string}
+        fields: {type: array, items: {type: string}, description: The update mask; shoot stands for the plan's patches}
+        changes: {type: array, items: {$ref: '#/components/schemas/Change'}}
+        replacements: {type: array, items: {$ref: '#/components/schemas/NodeReplacement'}}
+        left_alone: {type: array, items: {type: string}, description: "What differs too, but cannot change"}
+        obstacle: {type: string, description: Why the plan cannot be applied}
     Exclusion:
       x-go-type: rollout.Exclusion
       description: A runtime that the selector matches and the rollout leaves alone.
@@ -1568,6 +1604,7 @@ components:
         regions: {type: array, items: {$ref: '#/components/schemas/Count'}}
         versions: {type: array, items: {$ref: '#/components/schemas/Count'}}
         troubled: {type: integer, description: How many runtimes the troubled filter selects}
+        behind_plan: {type: integer, description: How many runtimes the behind_plan filter selects}
         attention:
           type: array
           items: {$ref: '#/components/schemas/AttentionItem'}

@@ -40,6 +40,9 @@ func (a *App) loadPlans(ctx context.Context) error {
 	if a.plans, err = catalog.NewRegistry(a.catalog, profiles); err != nil {
 		return fmt.Errorf("--catalog: %w", err)
 	}
+	if err := a.plans.SaveRevisions(ctx, a.store); err != nil {
+		return fmt.Errorf("--database-url: %w", err)
+	}
 	for name, profile := range fresh {
 		a.saveProfile(ctx, name, profile)
 	}
@@ -82,6 +85,8 @@ func (a *App) watchProfiles(ctx context.Context) error {
 			case <-time.After(expiryCheckInterval):
 				reload(nil)
 				a.warnAboutDefaults()
+				// During a rolling restart, a replica with the old catalog may have taken the job of comparing plans.
+				a.engine.Resync()
 			}
 		}
 	})

@@ -67,6 +67,10 @@ type Plan struct {
 	Extensions []Extension      `json:"extensions,omitempty"`
 	Bindings   BindingLifetimes `json:"bindings,omitzero"`
 
+	// Parameters are the operator's own. Shoot's patches are applied in order, over what Trellis renders.
+	Parameters map[string]OwnParameter `json:"parameters,omitempty"`
+	Shoot      []ShootPatch            `json:"shoot,omitempty"`
+
 	// Kyma, if set, gives each runtime a Kyma resource, with this channel and these modules by default.
 	Kyma *model.Kyma `json:"kyma,omitempty"`
 
@@ -99,6 +103,8 @@ type Limits struct {
 	MaxPools        int   `json:"maxPools,omitempty"`
 	MinVolumeSizeGi int32 `json:"minVolumeSizeGi,omitempty"`
 	MaxVolumeSizeGi int32 `json:"maxVolumeSizeGi,omitempty"`
+	// MaxAllowedCIDRs is how many ranges the landscape's ACL extension takes, the egress ranges included.
+	MaxAllowedCIDRs int `json:"maxAllowedCIDRs,omitempty"`
 }
 
 // Extension is a Gardener extension that is listed in a plan's Shoots.

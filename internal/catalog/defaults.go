@@ -18,6 +18,7 @@ func (p *Plan) setDefaults() {
 	limits.MaxPools = cmp.Or(limits.MaxPools, 10)
 	limits.MinVolumeSizeGi = cmp.Or(limits.MinVolumeSizeGi, 50)
 	limits.MaxVolumeSizeGi = cmp.Or(limits.MaxVolumeSizeGi, 1000)
+	limits.MaxAllowedCIDRs = cmp.Or(limits.MaxAllowedCIDRs, 50)
 
 	bindings := &p.Bindings
 	bindings.MinSeconds = cmp.Or(bindings.MinSeconds, minTokenSeconds)
@@ -37,6 +38,7 @@ func (p *Plan) setParameterDefaults() {
 	if p.Defaults == nil {
 		p.Defaults = Values{}
 	}
+	p.setOwnDefaults()
 	for _, param := range builtin.parameters {
 		name := param.name()
 		if p.Defaults[name] == nil && param.defaultValue != nil {

@@ -56,6 +56,8 @@ func errorFor(problems schema.Problems) error {
 	case len(invalid) == 0:
 		err.Code = ChangeNotPossible
 		err.Message = "this change is not possible: " + err.Problems.String()
+	case problems[0].Code == schema.PatchFailed:
+		err.Message = err.Problems.String()
 	case len(problems) == 1:
 		err.Message = "invalid parameter " + err.Problems.String()
 	case problems.Full():

@@ -104,8 +104,28 @@ func toJSON(text []byte) (*yaml.Node, json.RawMessage, error) {
 	if top, ok := content.(map[string]any); ok {
 		maps.DeleteFunc(top, func(key string, _ any) bool { return strings.HasPrefix(key, "x-") })
 	}
-	encoded, err := json.Marshal(prune(content, func(value any) bool { return value == nil }))
+	dropNulls(content, "")
+	encoded, err := json.Marshal(content)
 	return root, encoded, err
+}
+
+// dropNulls makes a key that is null count as left out. That does not hold inside a plan's patch, where null
+// removes a value. Parent is the key that the value is under, or that its list is.
+func dropNulls(value any, parent string) {
+	switch value := value.(type) {
+	case map[string]any:
+		if parent == "shoot" {
+			return
+		}
+		maps.DeleteFunc(value, func(_ string, inner any) bool { return inner == nil })
+		for key, inner := range value {
+			dropNulls(inner, key)
+		}
+	case []any:
+		for _, entry := range value {
+			dropNulls(entry, parent)
+		}
+	}
 }
 
 func decodeJSON(text []byte) (content any, err error) {

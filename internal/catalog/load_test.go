@@ -85,6 +85,10 @@ func TestAMistakeGivesItsLineAndCause(t *testing.T) {
 func FuzzCatalog(f *testing.F) {
 	f.Add(Builtin)
 	f.Add(configurable)
+	f.Add(planWith(minimalDefaults, policy))
+	for keys := range badPatches {
+		f.Add(planWith(minimalDefaults, keys))
+	}
 	for text := range badFiles {
 		f.Add(text)
 	}

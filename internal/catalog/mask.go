@@ -41,6 +41,10 @@ func (c Change) restates(dirty model.Field, patch Values) bool {
 	switch {
 	case c.HasPlanID && slices.Contains(c.DirtyFields, model.FieldPlan):
 		return true
+	case dirty == model.FieldShoot:
+		return slices.ContainsFunc(c.DirtyFields, func(field model.Field) bool { return patch[string(field)] != nil })
+	case dirty == model.FieldKubernetesPin || dirty == model.FieldImagePin:
+		return patch[parameter] != nil
 	case isKey:
 		return isNull(patch[parameter])
 	case dirty == model.FieldTenant:
@@ -92,6 +96,16 @@ func changedExtensionFields(before, after []model.Extension) (fields []model.Fie
 	return fields
 }
 
+func changedPins(before, after model.Spec) (fields []model.Field) {
+	if before.KubernetesPinned != after.KubernetesPinned {
+		fields = append(fields, model.FieldKubernetesPin)
+	}
+	if before.ImagePinned != after.ImagePinned {
+		fields = append(fields, model.FieldImagePin)
+	}
+	return fields
+}
+
 // updateMask returns the sorted fields that an update writes: those that were requested, and those
 // that change as a consequence.
 func updateMask(requested, changed fieldSet, before, after model.Config) []model.Field {
@@ -101,6 +115,7 @@ func updateMask(requested, changed fieldSet, before, after model.Config) []model
 		mask.add(model.FieldTenant)
 	}
 	mask.add(changedExtensionFields(before.Spec.Extensions, after.Spec.Extensions)...)
+	mask.add(changedPins(before.Spec, after.Spec)...)
 	for _, param := range builtin.parameters {
 		if param.immutable || param.merges() {
 			delete(mask, param.field)

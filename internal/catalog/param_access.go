@@ -164,7 +164,8 @@ func accessControlSchema(p *ResolvedPlan) *schema.Schema {
 		return nil
 	}
 	return schema.Object("Limits who can reach the cluster's API server. The operator's own ranges are always added.").
-		With("allowedCIDRs", schema.List("The address ranges to let in; [] lets in all.", schema.Text("", 43), 100)).
+		With("allowedCIDRs", schema.List("The address ranges to let in; [] lets in all.", schema.Text("", 43),
+			p.Limits.MaxAllowedCIDRs)).
 		Require("allowedCIDRs")
 }
 
@@ -178,5 +179,10 @@ func resolveAccessControl(r *resolver, path fieldPath) {
 		all := slices.Concat(allowed, r.plan.egressRanges)
 		slices.Sort(all)
 		r.spec.AllowedCIDRs = slices.Compact(all)
+	}
+	count, limit := len(r.spec.AllowedCIDRs), r.plan.Limits.MaxAllowedCIDRs
+	if count > limit && (r.before == nil || count > len(r.before.AllowedCIDRs)) {
+		r.problems.Add(schema.Invalid, path.key("allowedCIDRs"),
+			"comes to %d ranges with the operator's %d; the limit is %d", count, len(r.plan.egressRanges), limit)
 	}
 }

@@ -77,10 +77,13 @@ func (r *resolver) checkCron(path fieldPath, expression string, seen map[string]
 		return
 	}
 	quoted := schema.Quote(expression)
-	_, err := cron.ParseStandard(expression)
+	schedule, err := cron.ParseStandard(expression)
 	switch {
 	case err != nil || expression[0] == '@':
 		r.problems.Add(schema.Invalid, path, "%s must be a cron expression of five fields, such as 0 20 * * 1-5", quoted)
+	case schedule.Next(time.Now()).IsZero():
+		// Gardener accepts it, and its hibernation controller then searches for the previous date without end.
+		r.problems.Add(schema.Invalid, path, "%s names a date that never comes", quoted)
 	case seen[expression]:
 		r.problems.Add(schema.Duplicate, path, "%s is in the schedules twice, which Gardener refuses", quoted)
 	}

@@ -2,12 +2,9 @@ package catalog
 
 import (
 	"encoding/json"
-	"hash/crc32"
-	"slices"
 
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/schema"
-	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
 var mainPoolParameters = parameterGroup{
@@ -55,7 +52,7 @@ var mainPoolParameters = parameterGroup{
 			field: model.FieldVolumeSize,
 			title: "Disk size",
 			schema: func(p *ResolvedPlan) *schema.Schema {
-				if p.VolumeType == "" {
+				if p.volumeType == "" {
 					return nil
 				}
 				return schema.Between("The size of each node's disk, in GiB. Changing it replaces the nodes.",
@@ -66,7 +63,7 @@ var mainPoolParameters = parameterGroup{
 				if p.VolumeType == "" {
 					return nil
 				}
-				return encode(clamp(80, p.Limits.MinVolumeSizeGi, p.Limits.MaxVolumeSizeGi))
+				return p.defaultVolumeSize()
 			},
 		},
 	},
@@ -84,6 +81,8 @@ var mainPoolParameters = parameterGroup{
 			fields: []model.Field{model.FieldMachineType, model.FieldRegion, model.FieldZones},
 			check:  func(r *resolver) { r.checkMachineInZones(nil, r.spec.MainPool) },
 		},
+		{fields: []model.Field{model.FieldVolumeSize, model.FieldVolumeType}, check: checkVolumeSize},
+		{fields: []model.Field{model.FieldZones, model.FieldRegion, model.FieldVolumeType}, check: checkVolumeInZones},
 	},
 }
 
@@ -101,63 +100,7 @@ func resolveMachineType(r *resolver, path fieldPath) {
 	machineType := value[string](r, path)
 	if machineType != r.spec.MainPool.MachineType {
 		r.checkMachineOffered(path, machineType)
+		r.spec.MainPool.MachineType = machineType
+		r.spec.MainPool.Architecture = r.plan.architecture(machineType)
 	}
-	r.spec.MainPool.MachineType = machineType
-	r.spec.MainPool.Architecture = r.plan.architecture(machineType)
-}
-
-func zonesSchema(p *ResolvedPlan) *schema.Schema {
-	zones := schema.List("The region's zones that the nodes are spread over. Without it, the broker chooses. "+
-		"Zones can be added, never removed.", schema.Text("", 63), shoot.MaxZones(p.Provider))
-	zones.MinItems = 1
-	return zones
-}
-
-func resolveZones(r *resolver, path fieldPath) {
-	if r.plan.profile == nil || !r.valid(model.FieldRegion) {
-		return
-	}
-	wanted := value[[]string](r, path)
-	// A plan's default zones apply only in its default region.
-	inOtherRegion := !r.isGiven(path) && r.spec.Region != planDefault[string](r, pathOf(model.FieldRegion))
-	if len(wanted) == 0 || inOtherRegion {
-		r.chooseZones()
-		return
-	}
-	for _, zone := range r.spec.Zones {
-		if !slices.Contains(wanted, zone) {
-			r.problems.Add(schema.CannotChange, path, "lacks %s; zones can be added, never removed", zone)
-		}
-	}
-	regionZones := r.plan.zones(r.spec.Region, "")
-	for i, zone := range wanted {
-		if slices.Contains(r.spec.Zones, zone) {
-			continue
-		}
-		if slices.Contains(regionZones, zone) {
-			r.spec.Zones = append(r.spec.Zones, zone)
-		} else {
-			r.problems.AddNotOffered(path.index(i), zone, "in "+r.spec.Region, regionZones)
-		}
-	}
-}
-
-// chooseZones adds zones until the cluster has the plan's zoneCount, or as many as the region and
-// autoScalerMax allow. A hash of the instance id picks them, which spreads clusters over the region.
-func (r *resolver) chooseZones() {
-	free := slices.DeleteFunc(r.plan.zones(r.spec.Region, r.spec.MainPool.MachineType), func(zone string) bool {
-		return slices.Contains(r.spec.Zones, zone)
-	})
-	target := r.plan.ZoneCount
-	if r.valid(model.FieldMaxNodes) {
-		target = min(target, int(value[int32](r, pathOf(model.FieldMaxNodes))))
-	}
-	missing := min(target-len(r.spec.Zones), len(free))
-	if missing <= 0 {
-		return
-	}
-	first := int(crc32.ChecksumIEEE([]byte(r.instanceID))>>1) % len(free)
-	chosen := slices.Concat(free, free)[first : first+missing]
-	slices.Sort(chosen)
-	r.spec.Zones = append(r.spec.Zones, chosen...)
 }

@@ -57,6 +57,12 @@ func resolveModules(r *resolver, path fieldPath) {
 	case given.List == nil && (given.Default == nil || *given.Default):
 		kyma.Modules = r.plan.Kyma.Modules
 	}
+	if current := r.spec.Kyma; current != nil && r.keeps(path.key("channel")) {
+		kyma.Channel = current.Channel
+	}
+	if current := r.spec.Kyma; current != nil && r.keeps(path.key("default")) && r.keeps(path.key("list")) {
+		kyma.Modules = current.Modules
+	}
 	for i, module := range given.List {
 		if slices.ContainsFunc(given.List[:i], func(m model.Module) bool { return m.Name == module.Name }) {
 			r.problems.Add(schema.Duplicate, path.key("list").index(i).key("name"),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/schema"
+	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
 var networkParameters = parameterGroup{
@@ -19,7 +20,7 @@ var networkParameters = parameterGroup{
 	}},
 	rules: []rule{{
 		fields: []model.Field{model.FieldMinNodes, model.FieldPools, model.FieldNetworking},
-		check:  checkPodRangeHoldsNodes,
+		check:  checkRangesHoldNodes,
 	}},
 }
 
@@ -46,6 +47,14 @@ func networkingSchema(*ResolvedPlan) *schema.Schema {
 func resolveNetworking(r *resolver, path fieldPath) {
 	given := value[networkingValue](r, path)
 	plan := planDefault[networkingValue](r, path)
+	keep := func(key string, value *string, current string) {
+		if r.keeps(path.key(key)) {
+			*value = current
+		}
+	}
+	keep("nodes", &plan.Nodes, r.spec.Networks.Nodes)
+	keep("pods", &plan.Pods, r.spec.Networks.Pods)
+	keep("services", &plan.Services, r.spec.Networks.Services)
 	networks := model.Networks{
 		Type:     cmp.Or(r.spec.Networks.Type, r.plan.NetworkType),
 		Nodes:    cmp.Or(given.Nodes, plan.Nodes, "10.250.0.0/16"),
@@ -98,21 +107,34 @@ func (r *resolver) checkNetworks(path fieldPath, networks model.Networks) {
 	}
 }
 
-// checkPodRangeHoldsNodes rejects more nodes than the pod range has room for. Each node takes a /24 of it.
-func checkPodRangeHoldsNodes(r *resolver) {
+// checkRangesHoldNodes rejects more nodes than there is room for. Each node takes an address of the node range,
+// and a /24 of the pod range. A cluster that has too many already may keep them.
+func checkRangesHoldNodes(r *resolver) {
+	nodes := fewestNodes(r.spec)
 	pods, err := netip.ParsePrefix(r.spec.Networks.Pods)
-	if err != nil {
+	if err != nil || r.before != nil && nodes <= fewestNodes(*r.before) {
 		return
 	}
-	nodes := int64(r.spec.MainPool.Min)
-	for _, pool := range r.spec.Pools {
-		nodes += int64(pool.Min)
+	check := func(what string, room int) {
+		if nodes > room && r.valid(model.FieldMinNodes) {
+			r.problems.Add(schema.Conflict, pathOf(model.FieldMinNodes),
+				"comes to %d nodes over all pools, but %s has room for %d", nodes, what, room)
+		}
 	}
-	room := int64(1) << max(0, 24-pods.Bits())
-	if nodes > room {
-		r.problems.Add(schema.Conflict, pathOf(model.FieldMinNodes),
-			"comes to %d nodes over all pools, but the pod range %s has room for %d", nodes, pods, room)
+	check("the pod range "+pods.String(), 1<<max(0, 24-pods.Bits()))
+	if len(r.spec.Zones) > 0 {
+		check("the node range "+r.spec.Networks.Nodes, shoot.NodeCapacity(r.spec))
 	}
+	if profile := r.plan.profile; profile != nil && profile.Limits != nil && profile.Limits.MaxNodesTotal != nil {
+		check("the cloud profile", int(*profile.Limits.MaxNodesTotal))
+	}
+}
+
+func fewestNodes(spec model.Spec) (nodes int) {
+	for _, pool := range spec.AllPools() {
+		nodes += int(pool.Min)
+	}
+	return nodes
 }
 
 // parseCIDR parses an address range. If that fails, it reports the problem and returns an invalid prefix.

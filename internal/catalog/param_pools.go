@@ -50,8 +50,8 @@ func poolsSchema(p *ResolvedPlan) *schema.Schema {
 	pool := schema.Object("").
 		With("name", schema.Text("The pool's name.", 15).Matching(dnsLabel, dnsLabelHint)).
 		With("machineType", p.machineChoice("Without it, the plan's default.")).
-		With("haZones", schema.Flag("Whether the pool spans all zones (the default) or only the first. "+
-			"It cannot be changed.")).
+		With("haZones", schema.Flag("Whether the pool spans all zones (the default) or only the first that has its "+
+			"machine type. It cannot be changed.")).
 		With("autoScalerMin", schema.Between("Without it, 1.", 0, p.Limits.MaxNodes)).
 		With("autoScalerMax", schema.Between("Without it, the plan's default.", 1, p.Limits.MaxNodes)).
 		With("labels", stringMap("Labels for the pool's nodes.", 63)).
@@ -63,10 +63,6 @@ func poolsSchema(p *ResolvedPlan) *schema.Schema {
 }
 
 func resolvePools(r *resolver, path fieldPath) {
-	existing := map[string]model.Pool{}
-	for _, pool := range r.spec.Pools {
-		existing[pool.Name] = pool
-	}
 	r.spec.Pools = nil
 	names := []string{model.MainPoolName}
 	for i, given := range value[[]poolValue](r, path) {
@@ -77,20 +73,56 @@ func resolvePools(r *resolver, path fieldPath) {
 		}
 		names = append(names, pool.Name)
 
-		old, exists := existing[pool.Name]
+		old, exists := r.poolBefore(pool.Name)
 		if exists {
 			if given.HAZones != nil && pool.OneZone != old.OneZone {
 				r.problems.Add(schema.CannotChange, here.key("haZones"),
 					"cannot be changed; add a pool of another name instead")
 			}
-			pool.OneZone = old.OneZone
+			r.keepPoolValues(&pool, old, given)
+		} else if pool.OneZone {
+			pool.Zone = r.zoneFor(pool.MachineType)
 		}
-		if !exists || pool.MachineType != old.MachineType {
+		if pool.MachineType != old.MachineType {
 			r.checkMachineOffered(here.key("machineType"), pool.MachineType)
+			pool.Architecture = r.plan.architecture(pool.MachineType)
 		}
 		r.checkMinBelowMax(here, pool)
 		r.checkNodeMetadata(here, pool)
 		r.spec.Pools = append(r.spec.Pools, pool)
+	}
+}
+
+// poolBefore returns a pool as it was before an update.
+func (r *resolver) poolBefore(name string) (pool model.Pool, exists bool) {
+	if r.before != nil {
+		for _, pool := range r.before.AllPools() {
+			if pool.Name == name {
+				return pool, true
+			}
+		}
+	}
+	return model.Pool{}, false
+}
+
+// keepPoolValues gives an existing pool what it cannot change, and what the customer has left out both before and now.
+func (r *resolver) keepPoolValues(pool *model.Pool, old model.Pool, given poolValue) {
+	pool.OneZone, pool.Zone = old.OneZone, old.Zone
+	pool.Architecture, pool.ImageVersion = old.Architecture, old.ImageVersion
+	if r.stored == nil {
+		return
+	}
+	var stored poolValue
+	for _, entry := range decode[[]poolValue](r, pathOf(model.FieldPools), r.stored[poolsName]) {
+		if entry.Name == pool.Name {
+			stored = entry
+		}
+	}
+	if given.MachineType == "" && stored.MachineType == "" {
+		pool.MachineType = old.MachineType
+	}
+	if given.Max == nil && stored.Max == nil {
+		pool.Max = max(pool.Min, old.Max)
 	}
 }
 
@@ -106,7 +138,6 @@ func (r *resolver) poolWithDefaults(given poolValue) model.Pool {
 	}
 	defaultMax := planDefault[int32](r, pathOf(model.FieldMaxNodes))
 	pool.Max = ptr.Deref(given.Max, max(pool.Min, defaultMax))
-	pool.Architecture = r.plan.architecture(pool.MachineType)
 	return pool
 }
 
@@ -167,20 +198,5 @@ func (r *resolver) checkNodePerZone(path fieldPath, pool model.Pool) {
 	if !pool.OneZone && int(pool.Max) < zones {
 		r.problems.Add(schema.Conflict, path.key("autoScalerMax"),
 			"is %d, but a pool across %d zones must be able to have a node in each", pool.Max, zones)
-	}
-}
-
-func (r *resolver) checkMachineInZones(path fieldPath, pool model.Pool) {
-	if r.plan.profile == nil || r.problems.Full() {
-		return
-	}
-	zones := r.spec.Zones
-	if pool.OneZone {
-		zones = zones[:min(1, len(zones))]
-	}
-	if len(r.plan.availableIn(r.spec.Region, zones, []string{pool.MachineType})) == 0 {
-		usable := r.plan.availableIn(r.spec.Region, zones, r.plan.machineTypes)
-		where := "in " + cmp.Or(strings.Join(zones, " and "), r.spec.Region)
-		r.problems.AddNotOffered(path.key("machineType"), pool.MachineType, where, usable)
 	}
 }

@@ -18,6 +18,7 @@ var versionParameters = parameterGroup{parameters: []parameter{
 		title: "Kubernetes version",
 		schema: func(p *ResolvedPlan) *schema.Schema {
 			return planChoice("The Kubernetes version; a minor version stands for its newest patch. "+
+				"A full version switches Gardener's automatic updates off. "+
 				"Without it, the newest supported. It can be raised, never lowered.", versionNames(p.kubernetes))
 		},
 		resolve: func(r *resolver, path fieldPath) {
@@ -25,6 +26,7 @@ var versionParameters = parameterGroup{parameters: []parameter{
 				r.checkVersionAgainstPlan(path)
 			}
 			r.resolveVersion(path, r.plan.kubernetes, &r.spec.KubernetesVersion)
+			r.spec.KubernetesPinned = r.pins(path)
 		},
 		defaultValue: func(p *Plan) json.RawMessage {
 			if p.MaintenanceInfo.KubernetesVersion == "" {
@@ -39,16 +41,22 @@ var versionParameters = parameterGroup{parameters: []parameter{
 		title: "Machine image version",
 		schema: func(p *ResolvedPlan) *schema.Schema {
 			return planChoice("The version of the nodes' operating system. Without it, Gardener's choice. "+
-				"Nodes that are further on stay so.", versionNames(p.images))
+				"A full version switches Gardener's automatic updates off. Nodes that are further on stay so.", versionNames(p.images))
 		},
 		resolve: func(r *resolver, path fieldPath) {
 			if r.hasValue(path) {
 				r.resolveVersion(path, r.plan.images, &r.spec.Image.Version)
 			}
+			r.spec.ImagePinned = r.pins(path)
 		},
 		ignoresPlanChange: true,
 	},
 }}
+
+// pins reports whether the customer has asked for a full version.
+func (r *resolver) pins(path fieldPath) bool {
+	return r.isGiven(path) && strings.Count(value[string](r, path), ".") >= 2
+}
 
 // checkVersionAgainstPlan validates a default Kubernetes version as far as is possible without a cloud profile.
 func (r *resolver) checkVersionAgainstPlan(path fieldPath) {
@@ -71,10 +79,11 @@ func (r *resolver) checkVersionAgainstPlan(path fieldPath) {
 // resolveVersion raises *current to the wanted version and never lowers it. It is a problem if the
 // customer's update asks for a lower one, other than the minor version that the cluster already runs.
 func (r *resolver) resolveVersion(path fieldPath, offered []version, current *string) {
+	wanted := value[string](r, path)
 	if r.plan.profile == nil {
+		*current = wanted
 		return
 	}
-	wanted := value[string](r, path)
 	chosen := newest(offered, wanted)
 	switch {
 	case chosen == "":

@@ -101,6 +101,15 @@ func (p parameter) name() string { return string(p.field) }
 // keys and not the parameter, and the plan still decides the keys that the customer has not set.
 func (p parameter) merges() bool { return p.mergeDepth > 0 }
 
+// keyDepth is mergeDepth, except that an object which cannot change merges too. So an update can set an
+// operator's parameter in it without repeating the rest.
+func (p parameter) keyDepth() int {
+	if p.immutable {
+		return 1
+	}
+	return p.mergeDepth
+}
+
 // The patterns that several parameters share, each with its description for error messages.
 const (
 	// printable keeps control characters out of text that others will see in terminals and logs.

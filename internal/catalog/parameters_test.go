@@ -39,7 +39,7 @@ func TestEachParameterSetsItsValueAndNoOther(t *testing.T) {
 		`{"autoScalerMin":4.0,"autoScalerMax":1e1}`:             func(s *model.Spec) { s.MainPool.Min, s.MainPool.Max = 4, 10 },
 		`{"volumeSizeGi":50}`:                                   func(s *model.Spec) { s.VolumeSizeGi = 50 },
 		`{"kubernetesVersion":"1.35"}`:                          func(s *model.Spec) { s.KubernetesVersion = "1.35.4" },
-		`{"kubernetesVersion":"1.35.3"}`:                        func(s *model.Spec) { s.KubernetesVersion = "1.35.3" },
+		`{"kubernetesVersion":"1.35.3"}`:                        func(s *model.Spec) { s.KubernetesVersion, s.KubernetesPinned = "1.35.3", true },
 		`{"highAvailability":"node"}`:                           func(s *model.Spec) { s.HighAvailability = "node" },
 		`{"networking":{"nodes":"10.1.0.0/23"}}`:                func(s *model.Spec) { s.Networks.Nodes = "10.1.0.0/23" },
 		`{"administrators":[]}`:                                 func(s *model.Spec) { s.Administrators = []string{} },
@@ -217,7 +217,7 @@ func FuzzParameters(f *testing.F) {
 			requestBudget.Check(t, func() { rendersOrRefuses(t, plan, given) })
 		}
 		requestBudget.Check(t, func() {
-			_, _, err := plans[0].Update(Change{InstanceID: "id", From: plans[0], Current: current, Patch: []byte(given)})
+			_, _, err := plans[0].Update(Change{InstanceID: "id", From: plans[0], Current: current, Revision: plans[0].Revision, Patch: []byte(given)})
 			if err != nil {
 				require.ErrorAs(t, err, new(*ParameterError))
 			}

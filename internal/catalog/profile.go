@@ -19,6 +19,8 @@ type profileOptions struct {
 	profile      *gardener.CloudProfileSpec
 	regions      []string
 	machineTypes []string
+	// standsIn is true if there is no profile, and a Shoot is rendered all the same.
+	standsIn bool
 	// kubernetes and images hold the versions that may be chosen now, the newest first.
 	kubernetes, images []version
 }

@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -24,7 +23,8 @@ const (
 
 # Parameters
 
-No parameter is required, and null at the top level stands for the default.
+No built-in parameter is required, and null at the top level stands for the default. A plan can add
+[its own](../operating/patches.md), which ~trellis catalog parameters~ lists.
 
 ~~~sh
 cf create-service kubernetes aws my-cluster -c '%s'
@@ -77,13 +77,12 @@ func TestParameterReference(t *testing.T) {
 		if param.immutable {
 			updatable = "no"
 		}
-		instance.WriteString(row(name, property, updatable, strings.Join(without, ", ")))
-		if keys := keyRows("", property); keys != "" {
-			const header = "| Key | Type | Default | Bounds | Description |\n|---|---|---|---|---|\n"
-			fmt.Fprintf(&nested, "\n## Keys of `%s`\n\n%s%s", name, header, keys)
+		instance.WriteString(property.Row(name, updatable, strings.Join(without, ", ")))
+		if keys := property.Rows(""); keys != "" {
+			fmt.Fprintf(&nested, "\n## Keys of `%s`\n\n%s%s", name, schema.TableHeader, keys)
 		}
 	}
-	binding.WriteString(keyRows("", aws.BindSchema.Schema))
+	binding.WriteString(aws.BindSchema.Rows(""))
 	assert.Equal(t, "eu-west-2", specOf(t, aws, exampleRequest).Region)
 	page := fmt.Sprintf(strings.ReplaceAll(referencePage, "~", "`"),
 		exampleRequest, exampleMistake, refusal(t, aws, exampleMistake).Message, &instance, &binding, &nested)
@@ -95,56 +94,4 @@ func TestParameterReference(t *testing.T) {
 	written, err := os.ReadFile(path)
 	require.NoError(t, err)
 	assert.Equal(t, page, string(written), "the page is stale; run: go test ./internal/catalog -update")
-}
-
-func keyRows(prefix string, s *schema.Schema) string {
-	if s.Items != nil {
-		return keyRows(prefix+"[]", s.Items)
-	}
-	var rows strings.Builder
-	for _, key := range s.Order {
-		name, property := strings.TrimPrefix(prefix+"."+key, "."), *s.Properties[key]
-		if slices.Contains(s.Required, key) {
-			property.Description = "Required. " + property.Description
-		}
-		rows.WriteString(row(name, &property) + keyRows(name, &property))
-	}
-	return rows.String()
-}
-
-func row(name string, s *schema.Schema, more ...string) string {
-	kind, defaultValue := s.Type, ""
-	if s.Items != nil {
-		kind = "list of " + s.Items.Type + "s"
-	}
-	if s.Default != nil {
-		defaultValue = "`" + string(s.Default) + "`"
-	}
-	cells := []string{"`" + name + "`", kind, defaultValue, strings.Join(bounds(s), "; ")}
-	cells = slices.Concat(cells, more, []string{s.Description})
-	for i, cell := range cells {
-		cells[i] = strings.ReplaceAll(cell, "|", `\|`)
-	}
-	return "| " + strings.Join(cells, " | ") + " |\n"
-}
-
-func bounds(s *schema.Schema) (parts []string) {
-	switch {
-	case s.EnumPerPlan:
-		parts = append(parts, "what the plan lists")
-	case len(s.Enum) > 0:
-		parts = append(parts, "`"+strings.Join(s.Enum, "`, `")+"`")
-	case s.Minimum != nil && s.Maximum != nil:
-		parts = append(parts, fmt.Sprintf("%d to %d", *s.Minimum, *s.Maximum))
-	case s.MaxLength > 0:
-		parts = append(parts, fmt.Sprintf("up to %d characters", s.MaxLength))
-	case s.Items != nil:
-		parts = append([]string{fmt.Sprintf("%d to %d entries", s.MinItems, s.MaxItems)}, bounds(s.Items)...)
-	case s.Values != nil:
-		parts = append([]string{fmt.Sprintf("up to %d keys", s.MaxProperties), s.Values.Type + " values"}, bounds(s.Values)...)
-	}
-	if s.PatternHint != "" {
-		parts = append(parts, s.PatternHint)
-	}
-	return parts
 }

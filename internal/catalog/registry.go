@@ -23,6 +23,8 @@ type Registry struct {
 	mu       sync.Mutex
 	profiles Profiles
 	current  atomic.Pointer[Snapshot]
+	// revisions caches each *Revision that has been used, by its id.
+	revisions sync.Map
 }
 
 // NewRegistry needs every profile that the catalog names.

@@ -85,7 +85,7 @@ func TestUnavailableMachineTypes(t *testing.T) {
 	assert.ErrorContains(t, refusal(t, plan, `{"machineType":"m6i.xlarge","zones":["eu-central-1a"]}`),
 		"is not offered in eu-central-1a")
 	assert.ErrorContains(t, refusal(t, plan, `{"machineType":"c7i.xlarge"}`), "is not offered in eu-central-1;")
-	assertRefused(t, plan, pools(`{"name":"a","machineType":"m6i.xlarge"}`),
+	assertRefused(t, plan, `{"zones":["eu-central-1a"],"additionalWorkerNodePools":[{"name":"a","machineType":"m6i.xlarge"}]}`,
 		"additionalWorkerNodePools[0].machineType", schema.NotSupported)
 }
 

@@ -22,6 +22,13 @@ func (r reporter) add(code schema.Code, format string, args ...any) {
 	r.problems.Add(code, r.path, format, args...)
 }
 
+// addAll adds problems whose paths start here.
+func (r reporter) addAll(problems schema.Problems) {
+	for _, problem := range problems {
+		r.key(problem.Path...).add(problem.Code, "%s", problem.Message)
+	}
+}
+
 func (r reporter) checkOneOf(value string, allowed []string) {
 	if !slices.Contains(allowed, value) && !r.problems.Full() {
 		r.add(schema.NotSupported, "%s is not known%s", schema.Quote(value), schema.Alternatives(value, allowed))

@@ -3,12 +3,14 @@ package catalog
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
+	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/schema"
 )
@@ -17,13 +19,19 @@ import (
 type ResolvedPlan struct {
 	*Plan
 	Service *Service
-	// The catalog publishes these schemas, and requests are validated against them.
+	// The catalog publishes these schemas.
 	CreateSchema, UpdateSchema, BindSchema *schema.Document
 
+	// Revision is the plan's patches, and Digest identifies everything in the plan that decides a spec.
+	Revision *Revision
+	Digest   string
+
 	profileOptions
+	// volumeType is the plan's, or else one that the cloud profile has. It is empty where nodes need no volume.
+	volumeType   string
 	egressRanges []string
-	// defaultsSchema validates the plan's defaults. Unlike CreateSchema, it includes the fixed parameters.
-	defaultsSchema *schema.Document
+	// The plan's defaults and a customer's values are validated against these.
+	defaultsSchema, valuesSchema *schema.Document
 }
 
 // resolvePlan builds a plan's schemas. The profile is nil when a file is checked without a garden.
@@ -33,54 +41,27 @@ func resolvePlan(
 	p := &ResolvedPlan{
 		Plan:           plan,
 		Service:        service,
+		Digest:         plan.digest(catalog.EgressRanges),
 		profileOptions: optionsOf(plan, profile),
+		volumeType:     plan.VolumeType,
 		egressRanges:   catalog.EgressRanges,
 	}
-	defaults := schema.Object("")
-	create := form("Every parameter is optional.")
-	update := form("What is left out stays as it is.")
-	for _, param := range builtin.parameters {
-		property := param.schema(p)
-		if property == nil {
-			continue
-		}
-		name := param.name()
-		property.Title = param.title
-		defaults.With(name, property)
-		if slices.Contains(plan.Fixed, name) {
-			continue
-		}
-		// Only the create schema has defaults. An update form would submit them, and so reset the customer's values.
-		withDefault := *property
-		withDefault.Default = plan.Defaults[name]
-		create.With(name, &withDefault)
-		if !param.immutable {
-			update.With(name, property)
-		}
+	p.chooseVolumeType()
+	var problems schema.Problems
+	p.Revision, problems = revisionSource{plan.ownNames(), plan.Shoot}.compile()
+	if len(problems) > 0 {
+		return nil, errors.New(problems.String())
 	}
-
-	var firstErr error
-	compile := func(root *schema.Schema) *schema.Document {
-		document, err := schema.Compile(root)
-		if firstErr == nil {
-			firstErr = err
-		}
-		return document
-	}
-	p.defaultsSchema = compile(defaults)
-	p.CreateSchema = compile(create)
-	p.UpdateSchema = compile(update)
-	p.BindSchema = compile(p.bindSchema())
-	if firstErr != nil {
-		return nil, firstErr
-	}
-	return p, nil
+	return p, p.compileSchemas()
 }
 
-func form(description string) *schema.Schema {
-	root := schema.Object(description)
-	root.ShowForm = true
-	return root
+// digest leaves out what is only shown in a marketplace, or only limits requests.
+func (p *Plan) digest(egressRanges []string) string {
+	deciding := Plan{
+		Purpose: p.Purpose, MachineImage: p.MachineImage, VolumeType: p.VolumeType, ZoneCount: p.ZoneCount,
+		Defaults: p.Defaults, Fixed: p.Fixed, Extensions: p.Extensions, Kyma: p.Kyma, Parameters: p.Parameters, Shoot: p.Shoot,
+	}
+	return label.Digest(string(encode(deciding)) + string(encode(egressRanges)))
 }
 
 // Create returns the configuration of a new instance. Its error is a *ParameterError that lists the problems.
@@ -90,17 +71,24 @@ func (p *ResolvedPlan) Create(
 	if !p.AvailableIn(context.PlatformRegion) {
 		return model.Config{}, p.unavailableError(PlanNotAvailable)
 	}
+	return p.create(instanceID, parameters, context)
+}
+
+// create is Create for a plan that need not be on sale.
+func (p *ResolvedPlan) create(instanceID string, parameters json.RawMessage, context model.Context) (model.Config, error) {
 	values, err := parseRequested(parameters)
 	if err != nil {
 		return model.Config{}, err
 	}
 	// In a new instance, null asks for the default. That is harmless even for a parameter that the plan fixes.
-	isParameter := func(path fieldPath) bool { return slices.Contains(builtin.names(), path[0]) }
+	isParameter := func(path fieldPath) bool { return slices.Contains(p.parameterNames(), path[0]) }
 
 	given := values.withoutNulls()
 	r := p.newResolver(instanceID, context, given)
-	r.problems = slices.Concat(p.checkSchema(given, nil), p.checkNulls(values.onlyNulls(), isParameter))
+	r.problems = slices.Concat(p.checkSchema(given, p.valuesSchema.Check), p.checkNulls(values.onlyNulls(), isParameter))
 	r.resolveAll()
+	r.checkRequired(everyField)
+	r.applyPatches(p.Revision, p.planValues(given))
 	if err := errorFor(r.problems); err != nil {
 		return model.Config{}, err
 	}
@@ -129,17 +117,17 @@ func (p *ResolvedPlan) config(values Values, context model.Context, spec model.S
 // offers reports whether a customer can set a parameter in this plan.
 func (p *ResolvedPlan) offers(name string) bool { return p.CreateSchema.Properties[name] != nil }
 
-// checkSchema validates values against the create schema. A built-in parameter that the plan fixes or
-// lacks is reported as forbidden, not as unknown. Stored is nil for a new instance.
-func (p *ResolvedPlan) checkSchema(values Values, stored json.RawMessage) (problems schema.Problems) {
+// checkSchema validates values with check. A parameter that the plan fixes or lacks is reported as forbidden,
+// not as unknown.
+func (p *ResolvedPlan) checkSchema(values Values, check func(json.RawMessage) schema.Problems) (problems schema.Problems) {
 	offered := maps.Clone(values)
-	for _, name := range builtin.names() {
+	for _, name := range p.parameterNames() {
 		if values[name] != nil && !p.offers(name) {
 			problems.Add(schema.Forbidden, []string{name}, "cannot be set in plan %s; leave it out", p.Name)
 			delete(offered, name)
 		}
 	}
-	return append(problems, p.CreateSchema.CheckUpdate(encode(offered), stored)...)
+	return append(problems, check(encode(offered))...)
 }
 
 // checkNulls reports each key that is null although the plan does not offer it, unless exempt allows it.
@@ -161,7 +149,7 @@ func (p *ResolvedPlan) checkNulls(values Values, exempt func(fieldPath) bool) (p
 				continue
 			}
 			// A null removes a key only as deep as the parameter merges. Below that, the schema sees it.
-			if len(path) <= builtin.lookup(path[0]).mergeDepth && p.offers(path[0]) {
+			if len(path) <= builtin.lookup(path[0]).keyDepth() && p.offers(path[0]) {
 				check(path, keysOf(values[key]), cmp.Or(property, schema.Object("")))
 			}
 		}
@@ -183,12 +171,7 @@ func (p *ResolvedPlan) profileProblems() (problems schema.Problems) {
 		path := []string{"maintenanceInfo", "machineImageVersion"}
 		problems.AddNotOffered(path, imageVersion, "", versionNames(p.images))
 	}
-	var volumeTypes []string
-	for _, volume := range p.profile.VolumeTypes {
-		if volume.Usable == nil || *volume.Usable {
-			volumeTypes = append(volumeTypes, volume.Name)
-		}
-	}
+	volumeTypes := p.volumeTypes()
 	if p.VolumeType != "" && !slices.Contains(volumeTypes, p.VolumeType) {
 		problems.AddNotOffered([]string{"volumeType"}, p.VolumeType, "", volumeTypes)
 	}

@@ -22,6 +22,9 @@ type resolver struct {
 	spec model.Spec
 	// before is the spec that an update starts from. It is nil for a new cluster.
 	before *model.Spec
+	// stored is what the customer had set before an update. It is nil when a value that is left out gets
+	// today's default, which is for a new cluster and when the whole plan is applied.
+	stored Values
 	// mask is the fields that an update names. It is nil when the whole plan applies, which is for
 	// a new cluster and on a plan change.
 	mask fieldSet
@@ -45,12 +48,16 @@ func (r *resolver) resolveAll() {
 		AccountPool:  plan.Account.Pool(),
 		Purpose:      plan.Purpose,
 		OpenStack:    model.OpenStack(plan.OpenStack),
-		VolumeType:   plan.VolumeType,
+		VolumeType:   plan.volumeType,
 		Image:        model.Image{Name: plan.MachineImage, Version: plan.MaintenanceInfo.MachineImageVersion},
 		MainPool:     model.Pool{Name: model.MainPoolName},
+		Plan:         model.PlanSpec{Digest: plan.Digest},
 	}
-	r.resolve(func(model.Field) bool { return true })
+	r.resolve(everyField)
+	r.fitImages()
 }
+
+func everyField(model.Field) bool { return true }
 
 // resolve resolves the selected parameters, then checks the rules that involve one of them. It skips
 // a parameter that has a problem already, so that each mistake is reported once.
@@ -60,6 +67,10 @@ func (r *resolver) resolve(selected func(model.Field) bool) {
 			param.resolve(r, pathOf(param.field))
 		}
 	}
+	r.checkRules(selected)
+}
+
+func (r *resolver) checkRules(selected func(model.Field) bool) {
 	for _, rule := range builtin.rules {
 		if slices.ContainsFunc(rule.fields, selected) && r.valid(rule.fields...) {
 			rule.check(r)
@@ -74,6 +85,12 @@ func (r *resolver) valid(fields ...model.Field) bool {
 
 // isGiven reports whether the customer has set the parameter.
 func (r *resolver) isGiven(path fieldPath) bool { return r.given[path[0]] != nil }
+
+// keeps reports whether a key inside a parameter keeps its value, because the customer has left it out both
+// before and now. Today's default applies only to what an update changes.
+func (r *resolver) keeps(path fieldPath) bool {
+	return r.stored != nil && !r.stored.has(path) && !r.given.has(path)
+}
 
 // hasValue reports whether the customer or the plan's defaults have set the parameter.
 func (r *resolver) hasValue(path fieldPath) bool { return r.values[path[0]] != nil }

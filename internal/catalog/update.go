@@ -15,6 +15,8 @@ type Change struct {
 	// From and Current are the instance's plan and configuration before the update.
 	From    *ResolvedPlan
 	Current model.Config
+	// Revision is that of Current's patches, from Registry.RevisionOf.
+	Revision *Revision
 	// DirtyFields are the fields in which failed updates may have left the Shoot different from Current.
 	DirtyFields []model.Field
 
@@ -23,7 +25,7 @@ type Change struct {
 	Context model.Context
 	// HasPlanID is true if the request has a plan_id, even an unchanged one.
 	HasPlanID bool
-	// ApplyMaintenance is true if the request asks for the plan's maintenance_info.
+	// ApplyMaintenance is true if the request asks for the plan's maintenance_info, which applies the whole plan.
 	ApplyMaintenance bool
 }
 
@@ -69,10 +71,15 @@ func (p *ResolvedPlan) Update(change Change) (model.Config, []model.Field, error
 	mask := change.requestedFields(patch, stored)
 
 	r := p.newResolver(change.InstanceID, t.context, given)
-	r.problems = p.checkSchema(t.valuesToValidate(given, changed), change.Current.Parameters)
+	check := p.valuesSchema.CheckChanges
+	if t.changesPlan() {
+		check = p.valuesSchema.CheckUpdate
+	}
+	r.problems = p.checkSchema(t.valuesToValidate(given, changed),
+		func(values json.RawMessage) schema.Problems { return check(values, change.Current.Parameters) })
 	// A stored key can always be removed, even if the plan does not offer it.
 	r.problems = append(r.problems, p.checkNulls(patch, stored.has)...)
-	r.before = &change.Current.Spec
+	r.before, r.stored = &change.Current.Spec, stored.withoutNulls()
 	if err := json.Unmarshal(encode(r.before), &r.spec); err != nil { // a deep copy
 		return model.Config{}, nil, err
 	}
@@ -81,19 +88,48 @@ func (p *ResolvedPlan) Update(change Change) (model.Config, []model.Field, error
 	}
 	changed.add(t.outdatedParameters(given)...)
 	r.resolve(changed.has)
+	r.checkUpdatable(changed)
 
 	maintenanceVersion := change.Current.MaintenanceVersion
 	if t.changesPlan() || change.ApplyMaintenance {
 		maintenanceVersion = p.MaintenanceInfo.Version
 		r.applyMaintenanceInfo(mask)
 	}
+	r.planUpgradePath()
+	r.fitImages()
 	if t.changesPlan() {
-		r.spec.Purpose = p.Purpose
-		mask.add(model.FieldPlan)
+		r.changePlan(mask)
+	} else {
+		r.checkRequired(changed.has)
+		r.updatePatches(change, changed)
+	}
+	if r.comparePatches() {
+		mask.add(model.FieldShoot)
 	}
 	config := p.config(merged, t.context, r.spec)
 	config.MaintenanceVersion = maintenanceVersion
-	return config, updateMask(mask, changed, change.Current, config), errorFor(r.problems)
+	if err := errorFor(r.problems); err != nil {
+		return model.Config{}, nil, err
+	}
+	if change.ApplyMaintenance && !t.changesPlan() {
+		gap := p.Compare(change.InstanceID, config)
+		if gap.Obstacle != "" {
+			return model.Config{}, nil, &ParameterError{Code: ChangeNotPossible, Message: "this upgrade is not possible: " + gap.Obstacle}
+		}
+		config = gap.Config
+		mask.add(gap.Fields...)
+	}
+	return config, updateMask(mask, changed, change.Current, config), nil
+}
+
+// changePlan takes the new plan's purpose and patches.
+func (r *resolver) changePlan(mask fieldSet) {
+	r.spec.Purpose = r.plan.Purpose
+	r.spec.Plan.Digest = ""
+	mask.add(model.FieldPlan)
+	r.checkRequired(everyField)
+	values, _ := r.keepUnchangeable(r.plan.planValues(r.given))
+	r.applyPatches(r.plan.Revision, values)
 }
 
 func (t transition) checkPlanChange() error {

@@ -16,7 +16,7 @@ func changeOf(t *testing.T, plan *ResolvedPlan, parameters, patch string) Change
 	t.Helper()
 	config, err := plan.Create("id", json.RawMessage(parameters), model.Context{})
 	require.NoError(t, err, parameters)
-	return Change{InstanceID: "id", From: plan, Current: config, Patch: json.RawMessage(patch)}
+	return Change{InstanceID: "id", From: plan, Current: config, Revision: plan.Revision, Patch: json.RawMessage(patch)}
 }
 
 func refusedUpdate(t *testing.T, plan *ResolvedPlan, change Change) *ParameterError {

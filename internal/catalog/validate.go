@@ -3,6 +3,7 @@ package catalog
 import (
 	"net/netip"
 	"regexp"
+	"slices"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -68,7 +69,7 @@ func (c *Catalog) defaultAndValidate() (problems schema.Problems) {
 			plan.setDefaults()
 			plan.validate(atPlan, service)
 			if len(problems) == problemsBefore && !problems.Full() {
-				c.validateDefaults(atPlan, service, plan)
+				c.validateResolved(atPlan, service, plan)
 			}
 		}
 	}
@@ -96,10 +97,13 @@ func validateKubernetesVersion(at reporter, version string) {
 }
 
 func (p *Plan) validate(at reporter, service *Service) {
-	at.key("provider").checkOneOf(p.Provider, shoot.Providers())
+	if !slices.Contains(shoot.Providers(), p.Provider) && len(p.Shoot) == 0 {
+		at.key("provider").add(schema.NotSupported, "%s is not built in%s; for another, state its configs under shoot",
+			schema.Quote(p.Provider), schema.Alternatives(p.Provider, shoot.Providers()))
+	}
 	at.key("purpose").checkOneOf(p.Purpose, purposes)
 	maxZones := shoot.MaxZones(p.Provider)
-	if maxZones > 0 && p.ZoneCount > maxZones {
+	if p.ZoneCount > maxZones {
 		at.key("zoneCount").add(schema.Invalid, "must be at most %d on %s", maxZones, p.Provider)
 	}
 	if (p.Provider == "openstack") != (p.OpenStack != OpenStack{}) {
@@ -113,7 +117,7 @@ func (p *Plan) validate(at reporter, service *Service) {
 	at.key("regions").checkNoDuplicates(p.Regions)
 	at.key("machineTypes").checkNoDuplicates(p.MachineTypes)
 	for i, name := range p.Fixed {
-		at.key("fixed").index(i).checkOneOf(name, builtin.names())
+		at.key("fixed").index(i).checkOneOf(name, p.parameterNames())
 	}
 	for i, version := range p.KubernetesVersions {
 		validateKubernetesVersion(at.key("kubernetesVersions").index(i), version)
@@ -126,6 +130,8 @@ func (p *Plan) validate(at reporter, service *Service) {
 		p.Trial.validate(at.key("trial"))
 	}
 	p.validateExtensions(at.key("extensions"))
+	p.validateOwnParameters(at.key("parameters"))
+	compilePatches(p.Shoot, at.key("shoot"))
 	p.validateUpgrades(at.key("upgrades"), service)
 }
 
@@ -203,15 +209,15 @@ func (p *Plan) validateUpgradeTo(at reporter, target *Plan) {
 	}
 }
 
-// validateDefaults checks a plan's defaults like a customer's parameters, as far as is possible without
-// a cloud profile.
-func (c *Catalog) validateDefaults(at reporter, service *Service, plan *Plan) {
+// validateResolved checks what needs the plan's schemas: its patches, and its defaults. It checks those like a
+// customer's parameters, as far as is possible without a cloud profile.
+func (c *Catalog) validateResolved(at reporter, service *Service, plan *Plan) {
 	resolved, err := resolvePlan(c, service, plan, nil)
 	if err != nil {
 		at.add(schema.Invalid, "%v", err)
 		return
 	}
-	for _, problem := range resolved.defaultProblems() {
-		at.key("defaults").key(problem.Path...).add(problem.Code, "%s", problem.Message)
-	}
+	resolved.validateParents(at.key("parameters"))
+	at.key("defaults").addAll(resolved.defaultProblems())
+	resolved.validatePatches(at.key("shoot"))
 }

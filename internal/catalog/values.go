@@ -49,6 +49,24 @@ func keysOf(encoded json.RawMessage) (values Values) {
 func isNull(value json.RawMessage) bool   { return string(value) == "null" }
 func isObject(value json.RawMessage) bool { return len(value) > 0 && value[0] == '{' }
 
+// firstValue returns the first value that is set, or nil.
+func firstValue(values ...json.RawMessage) json.RawMessage {
+	for _, value := range values {
+		if len(value) > 0 {
+			return value
+		}
+	}
+	return nil
+}
+
+// set stores a value or, for nil, removes it.
+func (v Values) set(name string, value json.RawMessage) {
+	v[name] = value
+	if value == nil {
+		delete(v, name)
+	}
+}
+
 // withoutNulls drops the parameters that are null, which stands for the default.
 func (v Values) withoutNulls() Values {
 	values := maps.Clone(v)
@@ -76,7 +94,7 @@ func (v Values) has(path fieldPath) bool {
 func (v Values) merge(patch Values) Values {
 	merged := maps.Clone(v)
 	for name, value := range patch {
-		merged.mergeKey(name, value, builtin.lookup(name).mergeDepth)
+		merged.mergeKey(name, value, builtin.lookup(name).keyDepth())
 	}
 	return merged
 }
@@ -122,7 +140,7 @@ func SameParameters(a, b json.RawMessage) bool {
 		if len(parameters) > 0 && json.Unmarshal(parameters, &value) != nil {
 			return nil, false
 		}
-		value = prune(value, isEmpty)
+		value = prune(value)
 		if isEmpty(value) {
 			return nil, true
 		}
@@ -143,14 +161,14 @@ func isEmpty(value any) bool {
 	return value == nil
 }
 
-// prune deletes from decoded JSON each key whose value satisfies drop. It works from the leaves up.
-func prune(value any, drop func(any) bool) any {
+// prune deletes from decoded JSON each key whose value is empty. It works from the leaves up.
+func prune(value any) any {
 	switch value := value.(type) {
 	case map[string]any:
-		maps.DeleteFunc(value, func(_ string, inner any) bool { return drop(prune(inner, drop)) })
+		maps.DeleteFunc(value, func(_ string, inner any) bool { return isEmpty(prune(inner)) })
 	case []any:
 		for _, inner := range value {
-			prune(inner, drop)
+			prune(inner)
 		}
 	}
 	return value

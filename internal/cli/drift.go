@@ -46,6 +46,7 @@ func drawDrift(t table, report adminapi.DriftReport) {
 		t.row()
 		t.row(f.Object + " (" + string(f.Kind) + ")")
 		drawDeviations(t, f.Deviations)
+		drawPlanGap(t, f.PlanGap)
 		t.row("  Remedy: " + f.Remedy)
 		if f.Repairable {
 			t.row("  Run:    trellis runtimes repair " + shellSafeID(f.InstanceID, f.RuntimeID) + " --wait")

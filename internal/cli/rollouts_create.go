@@ -37,6 +37,7 @@ func createRolloutCommand() *cobra.Command {
 			return wait.show(command, client, format, status)
 		}, rolloutFormats...)
 	command.Example = "  trellis rollouts create --plan aws --version 1.34 --kubernetes-version 1.35 --dry-run\n" +
+		"  trellis rollouts create --all --apply-plan --dry-run\n" +
 		"  trellis rollouts create --all --image-version 1877.8 --in-maintenance-window"
 	flags := command.Flags()
 	flags.SortFlags = false
@@ -44,6 +45,7 @@ func createRolloutCommand() *cobra.Command {
 		"version of Kubernetes to go to; a minor version stands for the newest patch offered", cobra.NoFileCompletions)
 	subjectFlag(command, &plan.ImageVersion, "image-version",
 		"version of the machine image to go to; it may be a minor version too", cobra.NoFileCompletions)
+	flags.BoolVar(&plan.ApplyPlan, "apply-plan", false, "bring each runtime up to its plan as the catalog has it now")
 	flags.BoolVar(&all, "all", false, "select every runtime")
 	selectorFlags(command, &plan.Selector)
 	flags.IntVar(&plan.Canaries, "canaries", 0, "how many go first, and must all succeed; at most 100 (default 1)")
@@ -56,15 +58,15 @@ func createRolloutCommand() *cobra.Command {
 	flags.BoolVar(&dryRun, "dry-run", false, "list the runtimes that would be upgraded or left out, and change nothing")
 	wait = waitFor(command, untilStopped)
 	commandLineOnly(command, "all", "canaries", "wave-size", "parallel", "failure-budget", "in-maintenance-window",
-		"dry-run", "wait")
+		"dry-run", "wait", "apply-plan")
 	return command
 }
 
 func checkRollout(command *cobra.Command, plan model.RolloutPlan, all bool) error {
 	selects := plan.Selector != model.Filter{}
 	switch {
-	case plan.KubernetesVersion == "" && plan.ImageVersion == "":
-		return errors.New("say what to upgrade to, with --kubernetes-version, --image-version or both" +
+	case plan.KubernetesVersion == "" && plan.ImageVersion == "" && !plan.ApplyPlan:
+		return errors.New("say what to upgrade to, with --kubernetes-version, --image-version or --apply-plan" +
 			when(plan.Selector.Version != "", "; --version selects runtimes by the version that they have"))
 	case !selects && !all:
 		return errors.New("select runtimes with flags such as --plan, --region or --version, " +
@@ -88,11 +90,13 @@ func drawDryRun(t table, preview adminapi.RolloutPreview, wide bool) {
 	t.grid(withRuntime(wide, "RUNTIME", "LEFT OUT", "REASON"), rowsOf(preview.Excluded, func(e rollout.Exclusion) []string {
 		return withRuntime(wide, e.RuntimeID, e.InstanceID, e.Reason)
 	}))
-	t.grid(withRuntime(wide, "RUNTIME", "INSTANCE", "WAVE", "KUBERNETES", "IMAGE"),
+	t.grid(withRuntime(wide, "RUNTIME", "INSTANCE", "WAVE", "KUBERNETES", "IMAGE", "UPDATES BY ITSELF"),
 		rowsOf(preview.Targets, func(target adminapi.RolloutTarget) []string {
 			return withRuntime(wide, target.RuntimeID, target.InstanceID, waveName(target.Wave),
-				fromTo(target.FromKubernetes, target.ToKubernetes), fromTo(target.FromImage, target.ToImage))
+				fromTo(target.FromKubernetes, target.ToKubernetes), fromTo(target.FromImage, target.ToImage),
+				when(target.AutoUpdates, "yes"))
 		}))
+	drawChangeGroups(t, preview.Groups)
 	t.row()
 	drawPlan(t, preview.Plan)
 	affected := cmp.Or(when(len(preview.Excluded) == 0, "none; the selector matches no runtime"), "none")

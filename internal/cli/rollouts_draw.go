@@ -55,7 +55,7 @@ func drawPlan(t table, plan model.RolloutPlan) {
 
 func describeVersions(plan model.RolloutPlan) string {
 	return joined(" and ", when(plan.KubernetesVersion != "", "Kubernetes "+plan.KubernetesVersion),
-		when(plan.ImageVersion != "", "image "+plan.ImageVersion))
+		when(plan.ImageVersion != "", "image "+plan.ImageVersion), when(plan.ApplyPlan, "today's plans"))
 }
 
 // describeSelector returns the flags that make a selector.
@@ -66,7 +66,7 @@ func describeSelector(f model.Filter) string {
 	flags := joined(" ",
 		flag("tenant", f.Tenant), flag("subaccount", f.Subaccount), flag("plan", f.Plan), flag("region", f.Region),
 		flag("state", string(f.State)), flag("version", f.Version), flag("shoot", f.Shoot), flag("id", f.ID),
-		when(f.Troubled, "--troubled"), when(f.Trial, "--trial"))
+		when(f.Troubled, "--troubled"), when(f.Trial, "--trial"), when(f.BehindPlan, "--behind-plan"))
 	return cmp.Or(flags, "--all")
 }
 

@@ -108,7 +108,8 @@ func selectorFlags(command *cobra.Command, filter *model.Filter) {
 	command.Flags().BoolVar(&filter.Troubled, "troubled", false,
 		"only those whose latest operation has an error, or that have a skipped step to retry")
 	command.Flags().BoolVar(&filter.Trial, "trial", false, "only trials")
-	commandLineOnly(command, "troubled", "trial")
+	command.Flags().BoolVar(&filter.BehindPlan, "behind-plan", false, "only those that applying their plan would change")
+	commandLineOnly(command, "troubled", "trial", "behind-plan")
 }
 
 // knownShoots has each runtime's Shoot as a watch last saw it.

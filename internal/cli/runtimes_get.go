@@ -36,6 +36,10 @@ func drawRuntime(t table, r adminapi.RuntimeStatus) {
 		rowsOf(r.Conditions, func(c adminapi.Condition) []string {
 			return []string{string(c.Type), string(c.Status), string(c.Reason), age(c.Since), c.Message}
 		}))
+	if r.BehindPlan != nil {
+		t.section("Behind its plan", r.BehindPlan.Summary)
+		drawPlanGap(t, r.BehindPlan)
+	}
 	t.row()
 	drawConfiguration(t, r)
 	t.row()

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
 func previewCommand() *cobra.Command {
@@ -20,10 +21,8 @@ func previewCommand() *cobra.Command {
 	var platformContext json.RawMessage
 	command := adminCommand("preview [ID]", "Show what a provision, or an update of ID, would do", 0,
 		func(command *cobra.Command, client adminapi.Client, format string, args []string) error {
-			if platformContext != nil {
-				if err := json.Unmarshal(platformContext, &request.Context); err != nil {
-					return fmt.Errorf("--context: %w", err)
-				}
+			if err := decodeContext(platformContext, &request.Context); err != nil {
+				return err
 			}
 			preview, err := askPreview(command.Context(), client, request, args)
 			if err != nil {
@@ -56,6 +55,27 @@ func previewCommand() *cobra.Command {
 	return command
 }
 
+func decodeContext(encoded json.RawMessage, into *model.Context) error {
+	if encoded == nil {
+		return nil
+	}
+	if err := json.Unmarshal(encoded, into); err != nil {
+		return fmt.Errorf("--context: %w", err)
+	}
+	return nil
+}
+
+// manifest is a Shoot without the empty status that it would print.
+type manifest struct {
+	metav1.TypeMeta
+	Metadata metav1.ObjectMeta  `json:"metadata"`
+	Spec     gardener.ShootSpec `json:"spec"`
+}
+
+func manifestOf(shoot *gardener.Shoot) manifest {
+	return manifest{shoot.TypeMeta, shoot.ObjectMeta, shoot.Spec}
+}
+
 func askPreview(
 	ctx context.Context, client adminapi.Client, request adminapi.PreviewRequest, args []string,
 ) (adminapi.Preview, error) {
@@ -76,12 +96,7 @@ func askPreview(
 
 // showProvision prints the dry run's result and the notes as comments, so that the whole is still YAML.
 func showProvision(out io.Writer, preview adminapi.Preview) error {
-	manifest := struct { // a Shoot would print an empty status too
-		metav1.TypeMeta
-		Metadata metav1.ObjectMeta  `json:"metadata"`
-		Spec     gardener.ShootSpec `json:"spec"`
-	}{preview.Shoot.TypeMeta, preview.Shoot.ObjectMeta, preview.Shoot.Spec}
-	if err := show(out, "yaml", manifest, nil); err != nil {
+	if err := show(out, "yaml", manifestOf(preview.Shoot), nil); err != nil {
 		return err
 	}
 	showLines(out, "# ", strings.Join(append([]string{"Gardener " + describeDryRun(preview)}, preview.Notes...), "\n"))

@@ -45,6 +45,8 @@ func drawFleet(t table, summary adminapi.FleetSummary) {
 	t.field("Runtimes", strconv.Itoa(summary.Runtimes))
 	t.field("Troubled", strconv.Itoa(summary.Troubled)+
 		when(summary.Troubled > 0, "; see `trellis runtimes list --troubled -o wide`"))
+	t.field("Behind their plan", when(summary.BehindPlan > 0,
+		strconv.Itoa(summary.BehindPlan)+"; see `trellis rollouts create --all --apply-plan --dry-run`"))
 	t.field("Work", describePause(summary.Work))
 	t.field("Trials", deletionStoppedNotice(summary.Work))
 	drawRolloutsAndPools(t, summary)

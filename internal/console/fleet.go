@@ -134,7 +134,7 @@ func runtimeQuery(form url.Values) adminapi.RuntimesParams {
 	return adminapi.RuntimesParams{
 		ID: field("id"), Tenant: field("tenant"), Plan: field("plan"), Region: field("region"),
 		State: model.Phase(field("state")), Version: field("version"), Troubled: field("troubled") == "true",
-		Trial:  field("trial") == "true",
+		Trial: field("trial") == "true", BehindPlan: field("behind_plan") == "true",
 		Cursor: field("cursor"), Limit: pageSize,
 		Deleted: field("deleted") == "true",
 	}

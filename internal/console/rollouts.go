@@ -59,6 +59,9 @@ func describeVersions(plan model.RolloutPlan) string {
 	if plan.ImageVersion != "" {
 		parts = append(parts, "image "+plan.ImageVersion)
 	}
+	if plan.ApplyPlan {
+		parts = append(parts, "today’s plans")
+	}
 	return capital(strings.Join(parts, " and "))
 }
 
@@ -75,6 +78,9 @@ func describeSelector(f model.Filter) string {
 	}
 	if f.Troubled {
 		parts = append(parts, "only troubled")
+	}
+	if f.BehindPlan {
+		parts = append(parts, "only behind their plan")
 	}
 	if f.Trial {
 		parts = append(parts, "only trials")

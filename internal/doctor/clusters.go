@@ -26,17 +26,24 @@ func (c Checker) garden(ctx context.Context) (identity string, checks []Check) {
 			skipped("garden project", "the garden"),
 			skipped("garden rights", "the garden"),
 			skipped("cloud profiles", "the garden"),
+			skipped("plans", "the garden"),
 		}
 	}
 	if c.Standalone {
 		// Accept any garden, so that the other checks can run. databaseGarden reports a wrong one.
 		c.Garden.Expect(identity)
 	}
+	profiles, snapshot := c.profiles(ctx)
+	plans := skipped("plans", "the cloud profiles")
+	if snapshot != nil {
+		plans = c.plans(ctx, snapshot)
+	}
 	return identity, []Check{
 		unlessExpiring(passed(access, "%s is garden %q", c.Garden.Server(), identity), c.Garden.CredentialsExpiry()),
 		c.project(ctx),
 		c.rights(ctx, "garden rights", gardenChart, c.ProjectNamespace, c.Garden.May),
-		c.profiles(ctx),
+		profiles,
+		plans,
 	}
 }
 
@@ -53,10 +60,11 @@ func (c Checker) project(ctx context.Context) Check {
 	return passed(name, "%s, in namespace %s", c.Project, c.ProjectNamespace)
 }
 
-func (c Checker) profiles(ctx context.Context) Check {
+// profiles also returns the plans, unless it fails.
+func (c Checker) profiles(ctx context.Context) (Check, *catalog.Snapshot) {
 	const name = "cloud profiles"
 	if c.CatalogErr != nil {
-		return failed(name, c.CatalogErr, "fix the file that --catalog names; `trellis catalog check` checks it")
+		return failed(name, c.CatalogErr, "fix the file that --catalog names; `trellis catalog check` checks it"), nil
 	}
 	profiles := catalog.Profiles{}
 	names := c.Catalog.CloudProfiles()
@@ -71,13 +79,14 @@ func (c Checker) profiles(ctx context.Context) Check {
 	registry, err := catalog.NewRegistry(c.Catalog, profiles)
 	if err := cmp.Or(errors.Join(missing...), err); err != nil {
 		return failed(name, err, "name profiles of this garden in the catalog (`kubectl get cloudprofiles` lists them), "+
-			"and grant the role trellis-landscape")
+			"and grant the role trellis-landscape"), nil
 	}
 	if doubts := registry.Current().CheckPlans(); doubts != nil {
 		return warning(name, doubts.Error(),
-			"change those plans' defaults to what their profiles offer; until then a customer must name the values")
+				"change those plans' defaults to what their profiles offer; until then a customer must name the values"),
+			registry.Current()
 	}
-	return passed(name, "every plan fits its profile: %s", strings.Join(names, ", "))
+	return passed(name, "every plan fits its profile: %s", strings.Join(names, ", ")), registry.Current()
 }
 
 func (c Checker) management(ctx context.Context) []Check {

@@ -31,6 +31,7 @@ const (
 	ReplacedShoot   Kind = "replaced-shoot"
 	UnlabelledShoot Kind = "unlabelled-shoot"
 	ChangedSpec     Kind = "changed-spec"
+	BehindPlan      Kind = "behind-plan"
 	UnknownSecret   Kind = "unknown-secret"
 	MissingSecret   Kind = "missing-secret"
 	StaleSecret     Kind = "stale-secret"
@@ -47,6 +48,7 @@ var remedies = map[Kind]string{
 	ReplacedShoot:   "if it has the customer's data, accept it with `trellis runtimes repair`; otherwise delete it",
 	UnlabelledShoot: "put the label " + label.RuntimeID + " back, with the runtime id",
 	ChangedSpec:     "`trellis runtimes repair` sets the instance's values again",
+	BehindPlan:      "`trellis rollouts create --apply-plan` applies it; add --dry-run to see the whole fleet first",
 	UnknownSecret:   "the broker never deletes it; restore the database that knows it, or delete it by hand",
 	MissingSecret:   "`trellis runtimes repair` writes it again",
 	StaleSecret:     "`trellis runtimes repair` renews it; the runtime's skipped steps say what stands in the way",
@@ -65,6 +67,7 @@ type Finding struct {
 	Object     string             `json:"object"`
 	Detail     string             `json:"detail"`
 	Deviations []shoot.FieldDrift `json:"deviations,omitempty"`
+	PlanGap    *PlanGap           `json:"behind_plan,omitempty"`
 	Remedy     string             `json:"remedy"`
 	Repairable bool               `json:"repairable"`
 	// ShootUID is set for a replaced Shoot. It is the UID that a repair would accept.

@@ -130,6 +130,9 @@ func (s *driftScan) checkInstance(ctx context.Context, instance *model.Instance)
 	if instance.Busy() {
 		return nil
 	}
+	if gap := drift.OfPlan(s.plans.Current(), instance); gap != nil {
+		s.add(gap.Finding(instance))
+	}
 	findings := s.drift.OfSecret(ctx, instance)
 	if !s.matching[instance.RuntimeID] {
 		more, err := s.drift.OfShoot(ctx, instance)

@@ -58,7 +58,7 @@ type Options struct {
 type Rules interface {
 	Describe(*model.Instance, *model.Operation) string
 	CheckRetry(*model.Instance, *model.Operation) error
-	PlanUpdate(*model.Instance, lifecycle.Request) (model.Operation, error)
+	PlanUpdate(context.Context, *model.Instance, lifecycle.Request) (model.Operation, error)
 }
 
 // Flows names the steps of each kind of operation, in order.

@@ -51,7 +51,7 @@ func (s *Service) PreviewUpdate(ctx context.Context, id string, request adminapi
 	if err != nil {
 		return adminapi.Preview{}, err
 	}
-	op, err := s.planUpdate(instance, request)
+	op, err := s.planUpdate(ctx, instance, request)
 	if err != nil {
 		return adminapi.Preview{}, err
 	}
@@ -79,7 +79,9 @@ func (s *Service) PreviewUpdate(ctx context.Context, id string, request adminapi
 	return preview, err
 }
 
-func (s *Service) planUpdate(instance *model.Instance, request adminapi.PreviewRequest) (model.Operation, error) {
+func (s *Service) planUpdate(
+	ctx context.Context, instance *model.Instance, request adminapi.PreviewRequest,
+) (model.Operation, error) {
 	update := lifecycle.Request{
 		ServiceID: instance.ServiceID, Parameters: request.Parameters, Context: request.Context,
 		MaintenanceVersion: request.MaintenanceVersion,
@@ -91,7 +93,7 @@ func (s *Service) planUpdate(instance *model.Instance, request adminapi.PreviewR
 		}
 		update.PlanID = plan.ID
 	}
-	return s.rules.PlanUpdate(instance, update)
+	return s.rules.PlanUpdate(ctx, instance, update)
 }
 
 // dryRun sends the preview's Shoot to the garden as a dry run, and records the result in the preview.

@@ -76,5 +76,7 @@ func (s *Service) Rollout(ctx context.Context, id string) (adminapi.RolloutStatu
 // PreviewRollout lists the runtimes that a rollout would upgrade. It changes nothing.
 func (s *Service) PreviewRollout(ctx context.Context, plan model.RolloutPlan) (adminapi.RolloutPreview, error) {
 	draft, err := s.rollouts.Draft(ctx, plan)
-	return adminapi.RolloutPreview{Plan: draft.Plan, Targets: targets(draft.Targets), Excluded: draft.Excluded}, err
+	return adminapi.RolloutPreview{
+		Plan: draft.Plan, Targets: targets(draft.Targets), Excluded: draft.Excluded, Groups: draft.Groups,
+	}, err
 }

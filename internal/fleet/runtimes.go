@@ -6,6 +6,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
 	"github.com/trellis-broker/trellis/internal/clients/management"
+	"github.com/trellis-broker/trellis/internal/drift"
 	"github.com/trellis-broker/trellis/internal/lookup"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"
@@ -44,6 +45,7 @@ func (s *Service) Runtime(ctx context.Context, id string) (adminapi.RuntimeStatu
 	status := adminapi.RuntimeStatus{
 		Runtime: s.runtime(instance), Parameters: instance.Parameters, Spec: instance.Spec, Context: instance.Context,
 		MaintenanceVersion: instance.MaintenanceVersion, Bindings: []adminapi.Binding{}, Operations: []adminapi.Operation{},
+		BehindPlan: drift.OfPlan(s.plans.Current(), instance),
 	}
 	bindings, err := s.store.Bindings(ctx, instance.RuntimeID)
 	if err != nil {

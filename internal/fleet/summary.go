@@ -38,6 +38,7 @@ func (s *Service) Summary(ctx context.Context) (summary adminapi.FleetSummary, e
 	for _, group := range stats.Groups {
 		summary.Runtimes += group.Runtimes
 		summary.Troubled += group.Troubled
+		summary.BehindPlan += group.BehindPlan
 	}
 	if outage := s.garden.Outage(); outage != nil {
 		summary.GardenOutage = outage.Error()

@@ -31,7 +31,7 @@ func (s *Service) update(
 	ctx context.Context, tx *storage.Tx, instance *model.Instance, request Request,
 ) (Accepted, error) {
 	before := *instance
-	op, err := s.PlanUpdate(instance, request)
+	op, err := s.planUpdate(ctx, tx, instance, request)
 	if err != nil {
 		return Accepted{}, err
 	}
@@ -85,7 +85,13 @@ func (s *Service) beginUpdate(
 
 // PlanUpdate returns the operation that would carry out a request. It also sets the suspension and
 // the trial expiry that the instance would have from then on, in memory only. It stores nothing.
-func (s *Service) PlanUpdate(instance *model.Instance, request Request) (model.Operation, error) {
+func (s *Service) PlanUpdate(ctx context.Context, instance *model.Instance, request Request) (model.Operation, error) {
+	return s.planUpdate(ctx, s.store, instance, request)
+}
+
+func (s *Service) planUpdate(
+	ctx context.Context, facts catalog.FactReader, instance *model.Instance, request Request,
+) (model.Operation, error) {
 	op := model.Operation{Kind: model.Update, Caller: request.Caller}
 	if !instance.InService() {
 		return op, refuseUnavailable(instance)
@@ -101,10 +107,15 @@ func (s *Service) PlanUpdate(instance *model.Instance, request Request) (model.O
 	if err := checkMaintenance(to, request.MaintenanceVersion); err != nil {
 		return op, err
 	}
+	revision, err := s.plans.RevisionOf(ctx, facts, instance.Spec)
+	if err != nil {
+		return op, err
+	}
 	op.Desired, op.UpdateMask, err = to.Update(catalog.Change{
 		InstanceID:       instance.ID,
 		From:             from,
 		Current:          instance.Config,
+		Revision:         revision,
 		DirtyFields:      instance.Status.Details.DirtyFields,
 		Patch:            request.Parameters,
 		Context:          request.Context,

@@ -52,6 +52,8 @@ func (i *Instance) upToDate() (ConditionStatus, Reason, string) {
 		return ConditionFalse, ReasonNotApplied, ""
 	case len(details.DirtyFields) > 0:
 		return ConditionFalse, ReasonUpdateIncomplete, fmt.Sprintf("an update that did not succeed may have changed %v", details.DirtyFields)
+	case details.BehindPlan != "":
+		return ConditionFalse, ReasonBehindPlan, details.BehindPlan
 	case len(details.PendingRetries) > 0:
 		return ConditionFalse, ReasonRetryPending, details.PendingRetries[0].Name + " is being retried in the background"
 	}

@@ -26,6 +26,11 @@ type Details struct {
 	// PendingModules is what has yet to be written to the Kyma resource inside the cluster.
 	PendingModules KymaMask `json:"pending_modules,omitzero"`
 
+	// ComparedPlan is the digest of the plan that the spec was last compared with, and BehindPlan says what
+	// applying that plan would change. It is empty if nothing would.
+	ComparedPlan string `json:"compared_plan,omitempty"`
+	BehindPlan   string `json:"behind_plan,omitempty"`
+
 	Intents
 	// DirtyFields lists the fields that an update may have changed on the Shoot without succeeding.
 	// Like an intent, a field is stored here before it is written.
@@ -59,6 +64,12 @@ func (i *Instance) MarkDirty(fields []Field) {
 	dirty := slices.Concat(i.Status.Details.DirtyFields, fields)
 	slices.Sort(dirty)
 	i.Status.Details.DirtyFields = slices.Compact(dirty)
+}
+
+// ObservePlan records the result of comparing the spec with the plan that has this digest.
+func (i *Instance) ObservePlan(digest, behind string) {
+	i.Status.Details.ComparedPlan = digest
+	i.Status.Details.BehindPlan = Shorten(behind, MaxDetail)
 }
 
 // KubeconfigWritten records that the runtime's Secret has a new kubeconfig.

@@ -10,6 +10,14 @@ const (
 	FieldPlan Field = "plan"
 	// FieldTenant is the labels that name the tenant.
 	FieldTenant Field = "tenant"
+	// FieldShoot is the values that the plan's patches set.
+	FieldShoot Field = "shoot"
+	// FieldVolumeType and FieldImage are the plan's volumeType and machineImage.
+	FieldVolumeType Field = "volumeType"
+	FieldImage      Field = "machineImage"
+	// FieldKubernetesPin and FieldImagePin are Gardener's switches for automatic updates.
+	FieldKubernetesPin Field = "kubernetesVersion.pinned"
+	FieldImagePin      Field = "machineImageVersion.pinned"
 )
 
 // ExtensionSwitch returns the field for whether one extension is enabled.

@@ -15,6 +15,8 @@ type Filter struct {
 	ID string `json:"id,omitempty"`
 	// Troubled keeps those that have a last error, a lost Shoot or a step that fails in the background.
 	Troubled bool `json:"troubled,omitempty"`
+	// BehindPlan keeps those that applying their plan would change.
+	BehindPlan bool `json:"behind_plan,omitempty"`
 	// Trial keeps the trials.
 	Trial bool `json:"trial,omitempty"`
 }

@@ -12,6 +12,7 @@ type Listing struct {
 	// KubernetesVersion is the Shoot's as last seen, or else the one asked for.
 	KubernetesVersion   string
 	KubeconfigExpiresAt *time.Time
+	BehindPlan          bool
 	// Trouble is what Instance.Trouble returns.
 	Trouble string
 	// PendingRetries names the steps that are retried in the background, separated by spaces. It
@@ -32,6 +33,7 @@ func (i *Instance) updateListing() {
 	i.Listing = Listing{
 		Region:            i.Spec.Region,
 		KubernetesVersion: cmp.Or(details.KubernetesVersion, i.Spec.KubernetesVersion),
+		BehindPlan:        details.BehindPlan != "" && i.InService(),
 		Trouble:           i.Trouble(),
 		PendingRetries:    strings.Join(failing, " "),
 	}

@@ -123,6 +123,7 @@ var (
 	ReasonUpToDate         = declare("UpToDate", "", "everything that was asked for has been applied")
 	ReasonNotApplied       = declare("NotApplied", "", "the cluster is not built, or is being changed or deleted")
 	ReasonUpdateIncomplete = declare("UpdateIncomplete", "", "an update that did not succeed may have changed the Shoot")
+	ReasonBehindPlan       = declare("BehindPlan", "", "the plan has changed, and applying it would change the runtime")
 	ReasonRetryPending     = declare("RetryPending", "", "a step is being retried in the background")
 )
 

@@ -23,6 +23,8 @@ type RolloutPlan struct {
 	// A version may be a minor version. It then means the newest patch that a runtime's plan offers.
 	KubernetesVersion string `json:"kubernetes_version,omitempty"`
 	ImageVersion      string `json:"image_version,omitempty"`
+	// ApplyPlan brings each runtime up to its plan in the catalog.
+	ApplyPlan bool `json:"apply_plan,omitempty"`
 	// Canaries is how many runtimes must succeed before the first wave starts.
 	// For it, WaveSize and Parallel, zero means the default.
 	Canaries int `json:"canaries,omitempty"`
@@ -88,6 +90,10 @@ type Upgrade struct {
 	ToKubernetes   string `json:"to_kubernetes,omitempty"`
 	FromImage      string `json:"from_image,omitempty"`
 	ToImage        string `json:"to_image,omitempty"`
+	// PlanDigest identifies the state of the catalog's plan that is applied. It is empty if none is.
+	PlanDigest string `json:"plan_digest,omitempty"`
+	// AutoUpdates is true if Gardener updates one of the rollout's versions by itself, within its minor version.
+	AutoUpdates bool `json:"auto_updates,omitempty"`
 }
 
 // Tally counts a rollout's runtimes by their state.

@@ -8,7 +8,11 @@ var (
 	ReasonVersionNotOffered = declare("VersionNotOffered", "",
 		"a rollout leaves out a runtime whose plan does not offer the version")
 	ReasonAlreadyUpgraded = declare("AlreadyUpgraded", "",
-		"a rollout leaves out a runtime that has the version already")
+		"a rollout leaves out a runtime that has the version, or its plan, already")
+	ReasonPlanNotApplicable = declare("PlanNotApplicable", "",
+		"a rollout leaves out a runtime whose parameters do not fit its changed plan")
+	ReasonPlanChanged = declare("PlanChanged", "",
+		"a rollout waits, because the catalog's plan is not the one that the rollout was created for")
 	ReasonRolloutCancelled = declare("RolloutCancelled", "",
 		"the rollout was cancelled before it had upgraded the runtime")
 	ReasonOutsideWindow = declare("OutsideMaintenanceWindow", "",

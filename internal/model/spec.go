@@ -21,6 +21,11 @@ type Spec struct {
 	Networks Networks `json:"networks,omitzero"`
 
 	KubernetesVersion string `json:"kubernetes_version,omitempty"`
+	// UpgradePath has a full version for each minor version that the latest upgrade passes through.
+	UpgradePath []string `json:"upgrade_path,omitempty"`
+	// These are true if the customer has asked for a full version, so Gardener must not update it by itself.
+	KubernetesPinned bool `json:"kubernetes_pinned,omitempty"`
+	ImagePinned      bool `json:"image_pinned,omitempty"`
 	// HighAvailability is "node", "zone" or empty.
 	HighAvailability  string `json:"high_availability,omitempty"`
 	MaintenanceWindow Window `json:"maintenance_window,omitzero"`
@@ -43,6 +48,28 @@ type Spec struct {
 	DeletionProtection   bool       `json:"deletion_protection,omitempty"`
 	// Kyma is nil for a runtime without a Kyma resource.
 	Kyma *Kyma `json:"kyma,omitempty"`
+
+	Plan PlanSpec `json:"plan,omitzero"`
+}
+
+// PlanSpec is what a spec has from its plan, beyond the defaults of built-in parameters.
+type PlanSpec struct {
+	// Digest identifies the plan as it was when the whole spec was last resolved against it. It is empty after
+	// a plan change, which keeps some values of the old plan.
+	Digest string `json:"digest,omitempty"`
+	// Revision names the stored patches that a customer's update evaluates again. It is empty if there are none.
+	Revision string `json:"revision,omitempty"`
+	// Values has the defaults and fixed values that those patches see, by parameter.
+	Values map[string]json.RawMessage `json:"values,omitempty"`
+	// Patches are applied in order, over what the rest of the spec renders.
+	Patches []Patch `json:"patches,omitempty"`
+}
+
+// Patch is one of a plan's patches, with its expressions evaluated.
+type Patch struct {
+	// Pools names the workers that it applies to. Without any, it applies to the whole Shoot.
+	Pools []string        `json:"pools,omitempty"`
+	Patch json.RawMessage `json:"patch"`
 }
 
 // The built-in parameters. Each value is the name that a customer writes.
@@ -111,11 +138,28 @@ type Pool struct {
 	Architecture string `json:"architecture,omitempty"`
 	Min          int32  `json:"min"`
 	Max          int32  `json:"max"`
-	// OneZone keeps the pool in the cluster's first zone.
+	// ImageVersion is set if some versions of the image lack the pool's architecture, and is one that has it.
+	ImageVersion string `json:"image_version,omitempty"`
+	// OneZone keeps the pool in Zone or, if that is empty, in the cluster's first zone.
 	OneZone     bool              `json:"one_zone,omitempty"`
+	Zone        string            `json:"zone,omitempty"`
 	Labels      map[string]string `json:"labels,omitempty"`
 	Annotations map[string]string `json:"annotations,omitempty"`
 	Taints      []Taint           `json:"taints,omitempty"`
+}
+
+// AllPools returns the main pool, followed by the others.
+func (s Spec) AllPools() []Pool { return append([]Pool{s.MainPool}, s.Pools...) }
+
+// ZonesOf returns the zones that a pool has nodes in.
+func (s Spec) ZonesOf(pool Pool) []string {
+	switch {
+	case pool.Zone != "":
+		return []string{pool.Zone}
+	case pool.OneZone:
+		return s.Zones[:min(1, len(s.Zones))]
+	}
+	return s.Zones
 }
 
 // Taint keeps pods off a pool's nodes.

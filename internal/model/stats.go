@@ -33,7 +33,7 @@ type QueueStats struct {
 
 // RuntimeGroup counts the runtimes that have the same plan, region, Kubernetes version and state.
 type RuntimeGroup struct {
-	Plan, Region, Version string
-	State                 Phase
-	Runtimes, Troubled    int
+	Plan, Region, Version          string
+	State                          Phase
+	Runtimes, Troubled, BehindPlan int
 }

@@ -119,17 +119,24 @@ func (i *Instance) finish(op *Operation, state OperationState, cause *LastError,
 	i.Refresh(now)
 }
 
-// applyDesired makes an operation's configuration the instance's. An operator's operation changes
-// only versions, and none of the customer's parameters.
+// applyDesired makes an operation's configuration the instance's. An operator's operation changes only the
+// spec, and keeps the deletion protection that the customer may have changed while it ran.
 func (i *Instance) applyDesired(op *Operation) {
 	if op.Caller.Origin == Platform {
 		i.Config = op.Desired
 		i.adoptUnknownFields(op)
 	} else {
-		i.Spec.KubernetesVersion = op.Desired.Spec.KubernetesVersion
-		i.Spec.Image = op.Desired.Spec.Image
+		protected := i.Spec.DeletionProtection
+		i.Spec = op.Desired.Spec
+		if !slices.Contains(op.UpdateMask, FieldDeletionProtection) {
+			i.Spec.DeletionProtection = protected
+		}
 	}
 	details := &i.Status.Details
+	if details.ComparedPlan == i.Spec.Plan.Digest {
+		details.BehindPlan = ""
+	}
+	details.ComparedPlan = "" // the new spec has not been compared
 	details.DirtyFields = slices.DeleteFunc(slices.Clone(details.DirtyFields), func(field Field) bool {
 		return slices.Contains(op.UpdateMask, field)
 	})

@@ -54,13 +54,15 @@ func TestAnOperationThatIsEndedFromOutsideSaysSo(t *testing.T) {
 	assert.Equal(t, ReasonSuperseded, superseded.Reason())
 }
 
-func TestAnOperatorsUpdateChangesOnlyVersions(t *testing.T) {
+func TestAnOperatorsUpdateChangesOnlyTheSpecAndKeepsItsProtection(t *testing.T) {
 	i := provisioned()
-	op := &Operation{Kind: Update, Caller: Caller{Origin: Operator}, Desired: Config{Spec: Spec{Name: "other", KubernetesVersion: "1.35"}}}
-	polled := i.PlatformOperationID
+	op := &Operation{Kind: Update, Caller: Caller{Origin: Operator}, Desired: Config{PlanName: "other", Spec: Spec{KubernetesVersion: "1.35"}}}
+	polled, want := i.PlatformOperationID, i.Config
 	i.Begin(op, start)
+	i.Spec.DeletionProtection = true // by the customer, meanwhile
 	i.Succeed(op, start)
-	assert.Equal(t, Spec{KubernetesVersion: "1.35"}, i.Spec)
+	want.Spec = Spec{KubernetesVersion: "1.35", DeletionProtection: true}
+	assert.Equal(t, want, i.Config)
 	assert.Equal(t, polled, i.PlatformOperationID)
 }
 

@@ -81,13 +81,17 @@ func nextState(target *model.Target, r runtime) (model.TargetState, cause) {
 	if r.gardenDown {
 		return model.TargetPending, causeGardenUnreachable
 	}
+	// The canaries have proved nothing about another state of the plan.
+	if digest := target.Upgrade.PlanDigest; digest != "" && digest != r.planDigest && r.inService {
+		return model.TargetPending, causePlanChanged
+	}
 	if why, found := r.obstacle(); found {
 		return model.TargetSkipped, why
 	}
 	if r.busy {
 		return model.TargetPending, cause{model.ReasonOperationInProgress, "it waits while the instance is " + string(r.phase)}
 	}
-	if !shoot.HasUpgrade(r.shoot, r.spec, target.Upgrade) {
+	if !r.has(target.Upgrade) {
 		return model.TargetRunning, cause{}
 	}
 	if target.OperationID == "" {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/trellis-broker/trellis/internal/drift"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -133,4 +134,14 @@ func TestWhatHappensToATargetAtItsTurn(t *testing.T) {
 		assert.Equal(t, c.state, state, name)
 		assert.Equal(t, c.reason, why.reason, name)
 	}
+}
+
+func TestARolloutAppliesOnlyThePlanThatItWasCreatedFor(t *testing.T) {
+	behind := runtimeWith(func(r *runtime) { r.gap = &drift.PlanGap{} })
+	state, _ := nextState(&model.Target{Upgrade: model.Upgrade{PlanDigest: "today"}}, behind)
+	assert.Equal(t, model.TargetRunning, state)
+
+	state, why := nextState(&model.Target{Upgrade: model.Upgrade{PlanDigest: "yesterday"}}, behind)
+	assert.Equal(t, model.TargetPending, state)
+	assert.Equal(t, model.ReasonPlanChanged, why.reason)
 }

@@ -16,6 +16,8 @@ type Draft struct {
 	Plan     model.RolloutPlan
 	Targets  []*model.Target
 	Excluded []Exclusion
+	// Groups has the targets that are behind their plan, by what would change. The largest group is first.
+	Groups []ChangeGroup
 }
 
 // Exclusion is a runtime that the selector matches and the rollout leaves out. Its JSON is public.
@@ -44,8 +46,10 @@ func (s *Service) Draft(ctx context.Context, plan model.RolloutPlan) (Draft, err
 	now := s.store.Now()
 	draft := Draft{Plan: plan, Excluded: []Exclusion{}}
 	var candidates []candidate
+	groups := changeGroups{}
 	err := s.eachInstance(ctx, plan.Selector, func(instance *model.Instance) {
-		found, why := evaluate(s.runtimeOf(instance), versionsOf(snapshot, instance.PlanID), plan, now)
+		r := s.runtimeOf(instance, snapshot, plan.ApplyPlan)
+		found, why := evaluate(r, versionsOf(snapshot, instance.PlanID), plan, now)
 		if why.reason != "" {
 			draft.Excluded = append(draft.Excluded, Exclusion{instance.ID, instance.RuntimeID, why.message, why.reason})
 			return
@@ -54,11 +58,13 @@ func (s *Service) Draft(ctx context.Context, plan model.RolloutPlan) (Draft, err
 		found.target.InstanceID = instance.ID
 		found.target.ShootName = instance.ShootName
 		candidates = append(candidates, found)
+		groups.add(instance, r.gap)
 	})
 	if err != nil {
 		return Draft{}, err
 	}
 	draft.Targets = assignWaves(candidates, plan)
+	draft.Groups = groups.sorted()
 
 	// Instances keep the name that their plan had, so an unknown name is an error only if nothing matches.
 	if plan.Selector.Plan != "" && len(draft.Targets)+len(draft.Excluded) == 0 {

@@ -47,9 +47,9 @@ func checkPlan(plan model.RolloutPlan) error {
 				"%s must be from %d to %d", number.name, number.least, number.most)
 		}
 	}
-	if plan.KubernetesVersion == "" && plan.ImageVersion == "" {
+	if plan.KubernetesVersion == "" && plan.ImageVersion == "" && !plan.ApplyPlan {
 		return model.Refuse(model.RefusedInvalidRequest,
-			"a rollout needs a kubernetes_version, an image_version or both")
+			"a rollout needs at least one of kubernetes_version, image_version and apply_plan")
 	}
 	for _, version := range []string{plan.KubernetesVersion, plan.ImageVersion} {
 		if version != "" && !strings.Contains(version, ".") {

@@ -11,7 +11,9 @@ type cause struct {
 }
 
 var (
-	causeAlreadyUpgraded   = cause{model.ReasonAlreadyUpgraded, "it has the version already"}
+	causeAlreadyUpgraded = cause{model.ReasonAlreadyUpgraded, "it is up to date already"}
+	causePlanChanged     = cause{model.ReasonPlanChanged,
+		"its plan has changed since the rollout was created; cancel the rollout, and create another"}
 	causeCancelled         = cause{model.ReasonRolloutCancelled, "the rollout was cancelled"}
 	causeOutsideWindow     = cause{model.ReasonOutsideWindow, "it waits for its maintenance window"}
 	causeGardenUnreachable = cause{model.ReasonGardenUnreachable, "it waits for the garden"}

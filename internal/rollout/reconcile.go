@@ -193,7 +193,7 @@ func (r *reconciler) tryStart(ctx context.Context, target *model.Target) error {
 	if err != nil {
 		return err
 	}
-	state, why := nextState(target, r.runtimeOf(instance))
+	state, why := nextState(target, r.runtimeOf(instance, r.plans.Current(), r.rollout.Plan.ApplyPlan))
 	if state == model.TargetRunning {
 		caller := model.Caller{Origin: model.Operator, User: r.rollout.CreatedBy, RequestID: "rollout " + r.rollout.ID}
 		target.OperationID, err = r.upgrader.Upgrade(ctx, r.tx, instance, target.Upgrade, caller)

@@ -3,7 +3,10 @@ package rollout
 import (
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
+	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/drift"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/shoot"
 )
 
 // runtime is what the decisions need to know of one instance and its Shoot.
@@ -19,12 +22,16 @@ type runtime struct {
 	shoot *gardener.Shoot
 	// gardenDown is true if the garden cannot be reached, so that shoot may be out of date.
 	gardenDown bool
+	// planDigest identifies its plan in the catalog, and is empty if the catalog lacks it.
+	planDigest string
+	// gap is nil unless the rollout applies plans, and the runtime is behind its own.
+	gap *drift.PlanGap
 }
 
 // runtimeOf joins an instance with its Shoot from the watch cache.
-func (s *Service) runtimeOf(instance *model.Instance) runtime {
+func (s *Service) runtimeOf(instance *model.Instance, plans *catalog.Snapshot, applyPlan bool) runtime {
 	watched, outage := s.garden.Watched(instance.RuntimeID, instance.ShootName)
-	return runtime{
+	r := runtime{
 		phase:      instance.Status.Phase,
 		inService:  instance.InService(),
 		busy:       instance.Busy(),
@@ -33,6 +40,18 @@ func (s *Service) runtimeOf(instance *model.Instance) runtime {
 		shoot:      watched,
 		gardenDown: outage != nil,
 	}
+	if plan := plans.ByID(instance.PlanID); plan != nil {
+		r.planDigest = plan.Digest
+	}
+	if applyPlan {
+		r.gap = drift.OfPlan(plans, instance)
+	}
+	return r
+}
+
+// has reports whether the runtime needs nothing of an upgrade.
+func (r runtime) has(upgrade model.Upgrade) bool {
+	return r.gap == nil && shoot.HasUpgrade(r.shoot, r.spec, upgrade)
 }
 
 // obstacle returns why no upgrade at all can be applied to the runtime, if there is such a cause.
@@ -45,6 +64,10 @@ func (r runtime) obstacle() (why cause, found bool) {
 		return cause{model.ReasonShootNotFound, gone}, true
 	case r.shoot.DeletionTimestamp != nil:
 		return cause{model.ReasonShootDeleting, gone}, true
+	case r.planDigest == "":
+		return cause{model.ReasonPlanUnknown, "its plan is not in the catalog"}, true
+	case r.gap != nil && r.gap.Obstacle != "":
+		return cause{model.ReasonPlanNotApplicable, model.Shorten(r.gap.Summary, model.MaxDetail)}, true
 	}
 	return cause{}, false
 }

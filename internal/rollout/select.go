@@ -31,13 +31,9 @@ const (
 type resolveVersions func(kubernetes, image string) (toKubernetes, toImage string, err error)
 
 // evaluate returns a runtime as a candidate, or the cause for leaving it out.
-// Resolve is nil if the runtime's plan is not in the catalog.
 func evaluate(r runtime, resolve resolveVersions, plan model.RolloutPlan, now time.Time) (candidate, cause) {
 	if why, found := r.obstacle(); found {
 		return candidate{}, why
-	}
-	if resolve == nil {
-		return candidate{}, cause{model.ReasonPlanUnknown, "its plan is not in the catalog"}
 	}
 	toKubernetes, toImage, err := resolve(plan.KubernetesVersion, plan.ImageVersion)
 	if err != nil {
@@ -49,8 +45,12 @@ func evaluate(r runtime, resolve resolveVersions, plan model.RolloutPlan, now ti
 		FromImage:      shoot.ImageVersion(r.shoot, r.spec),
 		ToImage:        toImage,
 	}
-	if shoot.HasUpgrade(r.shoot, r.spec, upgrade) {
+	if r.has(upgrade) {
 		return candidate{}, causeAlreadyUpgraded
+	}
+	upgrade.AutoUpdates = shoot.AutoUpdates(r.shoot, upgrade)
+	if plan.ApplyPlan {
+		upgrade.PlanDigest = r.planDigest
 	}
 
 	found := candidate{target: &model.Target{State: model.TargetPending, Upgrade: upgrade}}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/trellis-broker/trellis/internal/drift"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -20,7 +21,7 @@ type change func(*runtime)
 
 // runtimeWith returns a ready runtime at Kubernetes 1.34.0, with the given changes.
 func runtimeWith(changes ...change) runtime {
-	r := runtime{phase: model.PhaseReady, inService: true, shoot: &gardener.Shoot{}}
+	r := runtime{phase: model.PhaseReady, inService: true, planDigest: "today", shoot: &gardener.Shoot{}}
 	r.shoot.Spec.Kubernetes.Version = "1.34.0"
 	r.shoot.Status.LastOperation = &gardener.LastOperation{State: gardener.LastOperationStateSucceeded}
 	for _, apply := range changes {
@@ -29,6 +30,10 @@ func runtimeWith(changes ...change) runtime {
 	return r
 }
 
+func planUnknown(r *runtime) { r.planDigest = "" }
+func planNotApplicable(r *runtime) {
+	r.gap = &drift.PlanGap{Summary: "it cannot be applied", Obstacle: "costCentre: is required"}
+}
 func outOfService(r *runtime)  { r.inService = false }
 func noShoot(r *runtime)       { r.shoot = nil }
 func shootDeleting(r *runtime) { r.shoot.DeletionTimestamp = &metav1.Time{Time: noon} }
@@ -61,7 +66,8 @@ func TestWhichRuntimesAreLeftOut(t *testing.T) {
 		"not in service":      {runtimeWith(outOfService, noShoot), offered, model.ReasonNotInService},
 		"without a Shoot":     {runtimeWith(noShoot), offered, model.ReasonShootNotFound},
 		"Shoot being deleted": {runtimeWith(shootDeleting), offered, model.ReasonShootDeleting},
-		"plan removed":        {runtimeWith(), nil, model.ReasonPlanUnknown},
+		"plan removed":        {runtimeWith(planUnknown), nil, model.ReasonPlanUnknown},
+		"plan not applicable": {runtimeWith(planNotApplicable), offered, model.ReasonPlanNotApplicable},
 		"version not in plan": {runtimeWith(), notOffered, model.ReasonVersionNotOffered},
 		"at the version":      {runtimeWith(upgraded), offered, model.ReasonAlreadyUpgraded},
 	} {

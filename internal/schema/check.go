@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -25,6 +27,15 @@ func (d *Document) Check(encoded json.RawMessage) Problems { return d.CheckUpdat
 
 // CheckUpdate is Check for a value that replaces a stored one. A map that stays as it is may exceed its limit.
 func (d *Document) CheckUpdate(encoded, stored json.RawMessage) Problems {
+	return d.check(encoded, stored, false)
+}
+
+// CheckChanges is CheckUpdate, and passes every value that stays as it is stored.
+func (d *Document) CheckChanges(encoded, stored json.RawMessage) Problems {
+	return d.check(encoded, stored, true)
+}
+
+func (d *Document) check(encoded, stored json.RawMessage, onlyChanges bool) Problems {
 	var value any
 	if err := json.Unmarshal(encoded, &value); err != nil {
 		return Problems{{Code: Invalid, Message: "with a number that is too large"}}
@@ -38,6 +49,10 @@ func (d *Document) CheckUpdate(encoded, stored json.RawMessage) Problems {
 	if failure, ok := errors.AsType[*jsonschema.ValidationError](d.compiled.Validate(value)); ok {
 		found = flatten(failure, found)
 	}
+	if onlyChanges && len(found) > 0 {
+		_ = json.Unmarshal(encoded, &value) // again, since the walk has replaced parts of it
+		found = slices.DeleteFunc(found, func(v violation) bool { return unchanged(value, sizes.stored(), v.path) })
+	}
 	// The validator visits keys in no fixed order.
 	slices.SortStableFunc(found, func(a, b violation) int { return slices.Compare(a.path, b.path) })
 
@@ -49,6 +64,20 @@ func (d *Document) CheckUpdate(encoded, stored json.RawMessage) Problems {
 		d.describe(next, &problems)
 	}
 	return problems
+}
+
+// unchanged reports whether a path leads to a value that the stored document has too. It finds the stored
+// entry of a list by its name, if it has one.
+func unchanged(value, stored any, path []string) bool {
+	for _, step := range path {
+		list, isList := stored.([]any)
+		value, stored = valueAt(value, []string{step}), valueAt(stored, []string{step})
+		if name, named := valueAt(value, []string{"name"}).(string); named && isList {
+			i := slices.IndexFunc(list, func(entry any) bool { return valueAt(entry, []string{"name"}) == name })
+			stored = valueAt(list, []string{strconv.Itoa(i)})
+		}
+	}
+	return stored != nil && reflect.DeepEqual(value, stored)
 }
 
 // flatten appends a violation for each value that a failure is about.
@@ -108,6 +137,9 @@ var typeNames = map[string]string{
 	"string": "a string", "integer": "a whole number", "number": "a number", "boolean": "true or false",
 	"array": "a list", "object": "an object", "null": "null",
 }
+
+// TypeName returns one of JSON Schema's types in plain words, such as "a list".
+func TypeName(jsonType string) string { return typeNames[jsonType] }
 
 func explain(cause jsonschema.ErrorKind, described *Schema) string {
 	switch cause := cause.(type) {

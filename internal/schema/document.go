@@ -79,17 +79,6 @@ func compile(encoded []byte) (*jsonschema.Schema, error) {
 	return compiled, nil
 }
 
-// CheckVerbatim returns an error unless an operator's schema can be embedded in a plan's schema.
-func CheckVerbatim(encoded json.RawMessage) error {
-	for _, keyword := range []string{`"$ref"`, `"$schema"`} {
-		if strings.Contains(string(encoded), keyword) {
-			return fmt.Errorf("it becomes part of the plan's draft-04 schema, so it cannot use %s", keyword)
-		}
-	}
-	_, err := compile(encoded)
-	return err
-}
-
 func dropEnumNames(s *Schema) { s.EnumNames = nil }
 
 func dropLongEnums(s *Schema) {

@@ -45,6 +45,8 @@ const (
 	Conflict Code = "Conflict"
 	// Forbidden means that a key exists, but may not be set here.
 	Forbidden Code = "Forbidden"
+	// PatchFailed means that one of a plan's patches cannot be evaluated for these values.
+	PatchFailed Code = "PatchFailed"
 	// CannotChange means that a value is valid, but an existing cluster cannot be changed to it.
 	CannotChange Code = "CannotChange"
 )
@@ -103,6 +105,11 @@ func (p *Problems) AddNotOffered(path []string, value, where string, allowed []s
 	if !p.Full() {
 		p.Add(NotSupported, path, "%s", NotOffered(value, where, allowed))
 	}
+}
+
+// Has reports whether one of the problems has the code.
+func (p Problems) Has(code Code) bool {
+	return slices.ContainsFunc(p, func(problem Problem) bool { return problem.Code == code })
 }
 
 // Under reports whether there is a problem with a top-level key, inside it, or with the whole document.

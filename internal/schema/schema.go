@@ -4,9 +4,7 @@ package schema
 
 import (
 	"encoding/json"
-	"maps"
 	"reflect"
-	"slices"
 	"strings"
 )
 
@@ -44,7 +42,7 @@ type Schema struct {
 	// MaxProperties is for an object with Values.
 	MaxProperties int `json:"maxProperties,omitempty"`
 
-	// Verbatim is an operator's own schema, which is used in place of all the fields above.
+	// Verbatim is an operator's own schema, which is used in place of all the fields above but Default.
 	Verbatim json.RawMessage `json:"-"`
 }
 
@@ -52,6 +50,13 @@ type Schema struct {
 func (s *Schema) MarshalJSON() ([]byte, error) {
 	type fields Schema
 	switch {
+	case s.Verbatim != nil && s.Default != nil:
+		var keywords map[string]json.RawMessage
+		if err := json.Unmarshal(s.Verbatim, &keywords); err != nil {
+			return nil, err
+		}
+		keywords["default"] = s.Default
+		return json.Marshal(keywords)
 	case s.Verbatim != nil:
 		return s.Verbatim, nil
 	case s.Properties != nil:
@@ -172,7 +177,7 @@ func (s *Schema) lookup(path []string) *Schema {
 	case s == nil:
 		return nil
 	case s.Verbatim != nil:
-		return outline(s.Verbatim).lookup(path)
+		return s.Outline().lookup(path)
 	case len(path) == 0:
 		return s
 	case s.Items != nil:
@@ -182,23 +187,4 @@ func (s *Schema) lookup(path []string) *Schema {
 	default:
 		return s.Properties[path[0]].lookup(path[1:])
 	}
-}
-
-// outline extracts the keys of an operator's schema, so that errors can suggest a correction for a typo.
-func outline(verbatim json.RawMessage) *Schema {
-	var parts struct {
-		Properties map[string]json.RawMessage `json:"properties"`
-		Items      json.RawMessage            `json:"items"`
-	}
-	if json.Unmarshal(verbatim, &parts) != nil {
-		return nil
-	}
-	if parts.Items != nil {
-		return &Schema{Items: &Schema{Verbatim: parts.Items}}
-	}
-	object := Object("")
-	for _, name := range slices.Sorted(maps.Keys(parts.Properties)) {
-		object.With(name, &Schema{Verbatim: parts.Properties[name]})
-	}
-	return object
 }

@@ -32,6 +32,8 @@ func (z awsZone) ranges() []netip.Prefix { return []netip.Prefix{z.Workers, z.Pu
 
 func (aws) maxZones() int { return 4 }
 
+func (aws) nodeCapacity(addresses, zones int) int { return zones * (addresses/8 - reservedAddresses) }
+
 func (aws) configs(spec model.Spec) (infrastructure, controlPlane *runtime.RawExtension) {
 	config := awsInfrastructure{TypeMeta: infrastructureKind("aws")}
 	config.Networks.VPC.CIDR = spec.Networks.Nodes

@@ -35,6 +35,8 @@ func (z azureZone) ranges() []netip.Prefix { return []netip.Prefix{z.CIDR} }
 
 func (azure) maxZones() int { return 8 }
 
+func (azure) nodeCapacity(addresses, zones int) int { return zones * (addresses/8 - reservedAddresses) }
+
 func (azure) configs(spec model.Spec) (infrastructure, controlPlane *runtime.RawExtension) {
 	config := azureInfrastructure{TypeMeta: infrastructureKind("azure"), Zoned: true}
 	config.Networks.VNet.CIDR = spec.Networks.Nodes

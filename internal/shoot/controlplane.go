@@ -2,6 +2,7 @@ package shoot
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -11,6 +12,23 @@ import (
 
 var controlPlaneRenderers = []renderer{
 	{field: model.FieldKubernetesVersion, set: setKubernetesVersion},
+	// Unless the customer has pinned a version, others are free to switch its updates off.
+	{
+		field: model.FieldKubernetesPin,
+		set: func(shoot *gardener.Shoot, spec model.Spec) error {
+			autoUpdate(shoot).KubernetesVersion = !spec.KubernetesPinned
+			return nil
+		},
+		ignoreDrift: func(_ *gardener.Shoot, spec model.Spec) bool { return !spec.KubernetesPinned },
+	},
+	{
+		field: model.FieldImagePin,
+		set: func(shoot *gardener.Shoot, spec model.Spec) error {
+			autoUpdate(shoot).MachineImageVersion = new(!spec.ImagePinned)
+			return nil
+		},
+		ignoreDrift: func(_ *gardener.Shoot, spec model.Spec) bool { return !spec.ImagePinned },
+	},
 	{field: model.FieldHighAvailability, set: setHighAvailability},
 	{field: model.FieldMaintenanceWindow, set: setMaintenanceWindow, ignoreDrift: gardenerChoosesWindow},
 }
@@ -28,12 +46,30 @@ func setKubernetesVersion(shoot *gardener.Shoot, spec model.Spec) error {
 	}
 	next := spec.KubernetesVersion
 	if minors > 1 {
-		// Gardener completes a minor version to its newest patch.
-		live := semver.MustParse(shoot.Spec.Kubernetes.Version)
-		next = fmt.Sprintf("%d.%d", live.Major(), live.Minor()+1)
+		next = nextHop(shoot.Spec.Kubernetes.Version, spec.UpgradePath)
 	}
 	shoot.Spec.Kubernetes.Version = next
 	return nil
+}
+
+// nextHop returns the version of the next minor version. If the path has none, it returns the bare minor
+// version, which Gardener completes only to a supported patch.
+func nextHop(current string, path []string) string {
+	live := semver.MustParse(current)
+	minor := fmt.Sprintf("%d.%d", live.Major(), live.Minor()+1)
+	if hop := find(path, func(version string) bool { return strings.HasPrefix(version, minor+".") }); hop != nil {
+		return *hop
+	}
+	return minor
+}
+
+// autoUpdate returns a Shoot's switches for automatic updates, which Gardener defaults to on.
+func autoUpdate(shoot *gardener.Shoot) *gardener.MaintenanceAutoUpdate {
+	maintenance := ensure(&shoot.Spec.Maintenance)
+	if maintenance.AutoUpdate == nil {
+		maintenance.AutoUpdate = &gardener.MaintenanceAutoUpdate{KubernetesVersion: true}
+	}
+	return maintenance.AutoUpdate
 }
 
 func setHighAvailability(shoot *gardener.Shoot, spec model.Spec) error {

@@ -21,7 +21,8 @@ type Change struct {
 // Diff returns how the spec, labels and annotations change from one Shoot to another.
 func Diff(from, to *gardener.Shoot) []Change {
 	comparedParts := func(shoot *gardener.Shoot) (tree any) {
-		metadata := metav1.ObjectMeta{Labels: shoot.Labels, Annotations: shoot.Annotations}
+		metadata := metav1.ObjectMeta{Labels: shoot.Labels, Annotations: maps.Clone(shoot.Annotations)}
+		delete(metadata.Annotations, patchesAnnotation) // it only repeats what the patches change
 		part := &gardener.Shoot{ObjectMeta: metadata, Spec: shoot.Spec}
 		_ = json.Unmarshal(raw(part).Raw, &tree) // it has just been encoded
 		return tree

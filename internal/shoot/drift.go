@@ -22,7 +22,7 @@ type FieldDrift struct {
 // that it chose, or hibernation on a schedule.
 func Drift(live *gardener.Shoot, instance *model.Instance) (drift []FieldDrift) {
 	spec := instance.ApplyHold(instance.Spec)
-	compared := []model.Field{model.FieldTenant}
+	compared := []model.Field{model.FieldTenant, model.FieldShoot}
 	for _, r := range renderers(spec) {
 		switch {
 		case r.storage == inOtherObject && slices.Contains(instance.Status.Details.DirtyFields, r.field):

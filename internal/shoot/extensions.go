@@ -1,6 +1,7 @@
 package shoot
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/overlay"
 )
 
 type aclConfig struct {
@@ -25,7 +27,7 @@ type aclRule struct {
 // extensionRenderers returns separate renderers for each extension's switch and config. So an extension
 // that someone has switched by hand stays that way until an update names that very switch.
 func extensionRenderers(spec model.Spec) []renderer {
-	all := []renderer{{field: model.FieldAccessControl, set: setAccessControl}}
+	all := []renderer{{field: model.FieldAccessControl, set: setAccessControl, ignoreDrift: hasAccessControl}}
 	for _, extension := range spec.Extensions {
 		all = append(all, switchRenderer(extension), configRenderer(extension))
 	}
@@ -33,6 +35,10 @@ func extensionRenderers(spec model.Spec) []renderer {
 		field:     model.FieldIngressFiltering,
 		set:       setIngressFiltering,
 		coveredBy: model.ExtensionConfig(model.FilterExtension),
+		// An unset key and a false one mean the same.
+		ignoreDrift: func(live *gardener.Shoot, spec model.Spec) bool {
+			return !spec.IngressFiltering && pathOf("egressFilter.blackholingEnabled").Get(configOf(live, model.FilterExtension)) != true
+		},
 	})
 }
 
@@ -49,20 +55,47 @@ func switchRenderer(wanted model.Extension) renderer {
 }
 
 func configRenderer(wanted model.Extension) renderer {
+	set := func(shoot *gardener.Shoot, spec model.Spec) error {
+		entry := ensureExtension(shoot, wanted)
+		entry.ProviderConfig = providerConfig(wanted)
+		// Ingress filtering is a key of the filter's config, so it must survive the replacement.
+		if wanted.Type == model.FilterExtension && spec.IngressFiltering {
+			return setBlackholing(entry, true)
+		}
+		return nil
+	}
 	return renderer{
 		field: model.ExtensionConfig(wanted.Type),
-		set: func(shoot *gardener.Shoot, spec model.Spec) error {
-			entry := ensureExtension(shoot, wanted)
-			entry.ProviderConfig = providerConfig(wanted)
-			// Ingress filtering is a key of the filter's config, so it must survive the replacement.
-			if wanted.Type == model.FilterExtension && spec.IngressFiltering {
-				return setBlackholing(entry, true)
-			}
-			return nil
-		},
+		set:   set,
 		// If the spec has no config, others are free to set one.
-		ignoreDrift: func(*gardener.Shoot, model.Spec) bool { return len(wanted.ProviderConfig) == 0 },
+		ignoreDrift: func(live *gardener.Shoot, spec model.Spec) bool {
+			return len(wanted.ProviderConfig) == 0 || hasConfig(live, spec, wanted.Type, set)
+		},
 	}
+}
+
+// hasConfig reports whether an extension's config has each key that set would write. A webhook may have added others.
+func hasConfig(live *gardener.Shoot, spec model.Spec, extensionType string, set func(*gardener.Shoot, model.Spec) error) bool {
+	wanted, config := &gardener.Shoot{}, configOf(live, extensionType)
+	return set(wanted, spec) == nil && config != nil && overlay.Contains(config, configOf(wanted, extensionType))
+}
+
+func configOf(shoot *gardener.Shoot, extensionType string) overlay.Object {
+	entry := find(shoot.Spec.Extensions, func(e gardener.Extension) bool { return e.Type == extensionType })
+	return decodeConfig(cmp.Or(entry, &gardener.Extension{}).ProviderConfig)
+}
+
+func hasAccessControl(live *gardener.Shoot, spec model.Spec) bool {
+	return len(spec.AllowedCIDRs) > 0 && hasConfig(live, spec, model.ACLExtension, setAccessControl) &&
+		ExtensionSwitchMatches(live, model.Extension{Type: model.ACLExtension, Enabled: true})
+}
+
+// removeExtensions removes each extension whose switch is in the mask, and which the spec does not have.
+func removeExtensions(shoot *gardener.Shoot, spec model.Spec, mask []model.Field) {
+	shoot.Spec.Extensions = slices.DeleteFunc(shoot.Spec.Extensions, func(live gardener.Extension) bool {
+		inSpec := slices.ContainsFunc(spec.Extensions, func(e model.Extension) bool { return e.Type == live.Type })
+		return !inSpec && slices.Contains(mask, model.ExtensionSwitch(live.Type))
+	})
 }
 
 // ensureExtension returns a Shoot's entry for an extension. If there is none, it adds wanted.

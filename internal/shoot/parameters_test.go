@@ -40,7 +40,7 @@ var parameterCases = map[string]parameterCase{
 	"region": {
 		values:  []string{`"eu-west-2"`},
 		invalid: `"mars"`,
-		paths:   `spec\.region|\.zones\.`,
+		paths:   `spec\.region|\.zones\.|maxSurge`,
 		want:    "spec.region=eu-west-2",
 	},
 	"machineType": {
@@ -52,7 +52,7 @@ var parameterCases = map[string]parameterCase{
 	"zones": {
 		values:  []string{`["us-east-1a","us-east-1b"]`, `["us-east-1a","us-east-1b","us-east-1f"]`},
 		invalid: `["us-east-1a","eu-west-2a"]`,
-		paths:   `workers\.(cpu-worker-0|p\d)\.zones|infrastructureConfig\.networks\.zones\.us-east-1[^a]`,
+		paths:   `workers\.(cpu-worker-0|p\d)\.(zones|maxSurge)|infrastructureConfig\.networks\.zones\.us-east-1[^a]`,
 		want:    "cpu-worker-0.zones.1=us-east-1b",
 		oneWay:  true,
 	},
@@ -92,7 +92,7 @@ var parameterCases = map[string]parameterCase{
 	"machineImageVersion": {
 		values:  []string{`"1877.8.0"`},
 		invalid: `"1.0.0"`,
-		paths:   `workers\.(cpu-worker-0|p\d)\.machine\.image\.version`,
+		paths:   `workers\.(cpu-worker-0|p\d)\.machine\.image\.version|autoUpdate\.machineImageVersion`,
 		want:    "image.version=1877.8.0",
 		oneWay:  true,
 	},
@@ -200,7 +200,7 @@ func newCluster(t *testing.T, plan *catalog.ResolvedPlan, parameters json.RawMes
 
 func (c cluster) update(t *testing.T, patch json.RawMessage) cluster {
 	t.Helper()
-	change := catalog.Change{InstanceID: instance.ID, From: c.plan, Current: c.config, Patch: patch}
+	change := catalog.Change{InstanceID: instance.ID, From: c.plan, Current: c.config, Revision: c.plan.Revision, Patch: patch}
 	config, mask, err := c.plan.Update(change)
 	require.NoError(t, err)
 	updated, err := shoot.Update(c.shoot, instance, config, mask)
@@ -285,7 +285,7 @@ func TestEachParameterCanBeUpdatedAndItsDriftIsFound(t *testing.T) {
 	eachParameter(t, func(t *testing.T, name string, c parameterCase) {
 		patch := only(name, c.values[0])
 		if plan.UpdateSchema.Properties[name] == nil {
-			_, _, err := plan.Update(catalog.Change{From: plan, Current: plain.config, Patch: patch})
+			_, _, err := plan.Update(catalog.Change{From: plan, Current: plain.config, Revision: plan.Revision, Patch: patch})
 			var refused *catalog.ParameterError
 			require.ErrorAs(t, err, &refused, "an immutable parameter's resolve must report a changed value")
 			assert.Equal(t, catalog.ChangeNotPossible, refused.Code)
@@ -298,7 +298,7 @@ func TestEachParameterCanBeUpdatedAndItsDriftIsFound(t *testing.T) {
 		if c.paths == "" {
 			return
 		}
-		assert.Equal(t, []string{name}, updated.driftedParameters(plain.shoot))
+		assert.Equal(t, []string{name}, slices.Compact(updated.driftedParameters(plain.shoot)))
 		if !c.oneWay {
 			reset := updated.update(t, only(name, "null"))
 			assert.False(t, c.wantIsIn(reset.changesFrom(t, plain)), "null must remove the value from the Shoot")
@@ -317,7 +317,9 @@ func TestAPlanCanDefaultAndFixEachParameter(t *testing.T) {
 			}
 		})
 		given := only(name, c.values[0])
-		assert.Equal(t, newCluster(t, plan, given).config.Spec, newCluster(t, fixing, nil).config.Spec)
+		want, got := newCluster(t, plan, given).config.Spec, newCluster(t, fixing, nil).config.Spec
+		want.Plan, want.ImagePinned = got.Plan, false // only a customer pins a version
+		assert.Equal(t, want, got)
 		_, err := fixing.Create(instance.ID, given, model.Context{})
 		assert.ErrorAs(t, err, new(*catalog.ParameterError))
 	})

@@ -3,12 +3,15 @@ package shoot
 import (
 	"encoding/json"
 	"maps"
+	"math"
+	"net/netip"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/overlay"
 )
 
 // provider is what differs from one cloud to the next. Each declares the few config fields that
@@ -20,27 +23,42 @@ type provider interface {
 	addZones(infrastructure *runtime.RawExtension, spec model.Spec) error
 	// maxZones is how many zones the node range has room for.
 	maxZones() int
+	// nodeCapacity is how many nodes fit in some zones, if the node range has that many addresses.
+	nodeCapacity(addresses, zones int) int
 }
 
 var providers = map[string]provider{"aws": aws{}, "azure": azure{}, "gcp": gcp{}, "openstack": openstack{}}
 
-// Providers names the clouds that Trellis can render a Shoot for.
+// Providers names the clouds that Trellis has code for.
 func Providers() []string { return slices.Sorted(maps.Keys(providers)) }
 
 // MaxZones returns how many zones a cluster can have on a cloud.
-func MaxZones(name string) int {
-	if cloud, known := providers[name]; known {
-		return cloud.maxZones()
+func MaxZones(name string) int { return providerFor(name).maxZones() }
+
+// NodeCapacity returns how many nodes have an address in the subnets that Trellis lays out for a spec.
+func NodeCapacity(spec model.Spec) int {
+	nodes, err := netip.ParsePrefix(spec.Networks.Nodes)
+	if err != nil || !nodes.Addr().Is4() {
+		return math.MaxInt
 	}
-	return 0
+	return providerFor(spec.Provider).nodeCapacity(1<<(32-nodes.Bits()), len(spec.Zones))
 }
 
-func providerFor(name string) (provider, error) {
+func providerFor(name string) provider {
 	if cloud, known := providers[name]; known {
-		return cloud, nil
+		return cloud
 	}
-	return nil, errorf(InvalidSpec, "this release of Trellis does not know the provider %q", name)
+	return otherProvider{}
 }
+
+// otherProvider is a cloud that Trellis has no code for. The plan's patches state its configs.
+type otherProvider struct{ sharedNetwork }
+
+func (otherProvider) configs(model.Spec) (infrastructure, controlPlane *runtime.RawExtension) {
+	return nil, nil
+}
+
+func (otherProvider) addZones(*runtime.RawExtension, model.Spec) error { return nil }
 
 func infrastructureKind(provider string) metav1.TypeMeta {
 	apiVersion := provider + ".provider.extensions.gardener.cloud/v1alpha1"
@@ -58,4 +76,12 @@ func raw[T any](config T) *runtime.RawExtension {
 		panic(err)
 	}
 	return &runtime.RawExtension{Raw: encoded}
+}
+
+// decodeConfig returns nil for a provider config that is missing, or is no object.
+func decodeConfig(config *runtime.RawExtension) (decoded overlay.Object) {
+	if config != nil {
+		_ = json.Unmarshal(config.Raw, &decoded)
+	}
+	return decoded
 }

@@ -15,20 +15,26 @@ import (
 
 // Render returns the Shoot to create for an instance.
 func Render(instance *model.Instance, config model.Config) (*gardener.Shoot, error) {
-	spec := config.Spec
-	cloud, err := providerFor(spec.Provider)
+	base, err := renderBase(instance, config)
+	if err != nil || len(config.Spec.Plan.Patches) == 0 {
+		return base, err
+	}
+	object, err := toObject(base)
 	if err != nil {
 		return nil, err
 	}
+	return patched(object, config.Spec.Plan.Patches)
+}
+
+// renderBase is Render without the plan's patches.
+func renderBase(instance *model.Instance, config model.Config) (*gardener.Shoot, error) {
+	spec := config.Spec
 	if len(spec.Zones) == 0 {
 		return nil, errorf(InvalidSpec, "the Shoot needs at least one zone")
 	}
 	main := gardener.Worker{
 		Name:    model.MainPoolName,
 		Machine: gardener.Machine{Image: &gardener.ShootMachineImage{Name: spec.Image.Name}},
-	}
-	if spec.VolumeType != "" {
-		main.Volume = &gardener.Volume{Type: &spec.VolumeType}
 	}
 	shoot := &gardener.Shoot{
 		ObjectMeta: metav1.ObjectMeta{
@@ -45,7 +51,7 @@ func Render(instance *model.Instance, config model.Config) (*gardener.Shoot, err
 			},
 		},
 	}
-	shoot.Spec.Provider.InfrastructureConfig, shoot.Spec.Provider.ControlPlaneConfig = cloud.configs(spec)
+	shoot.Spec.Provider.InfrastructureConfig, shoot.Spec.Provider.ControlPlaneConfig = providerFor(spec.Provider).configs(spec)
 	label.Garden(instance, config).Apply(shoot)
 	return shoot, apply(shoot, spec, renderers(spec))
 }
@@ -54,13 +60,32 @@ func Render(instance *model.Instance, config model.Config) (*gardener.Shoot, err
 func Update(
 	live *gardener.Shoot, instance *model.Instance, config model.Config, mask []model.Field,
 ) (*gardener.Shoot, error) {
-	updated := live.DeepCopy()
+	render := func(shoot *gardener.Shoot) error { return renderFields(shoot, instance, config, mask) }
+	hasPatches := len(instance.Spec.Plan.Patches)+len(config.Spec.Plan.Patches) > 0
+	if !hasPatches && live.Annotations[patchesAnnotation] == "" {
+		updated := live.DeepCopy()
+		return updated, render(updated)
+	}
+	update, err := newPatchUpdate(live, instance, config)
+	if err != nil {
+		return nil, err
+	}
+	writePatches := slices.Contains(mask, model.FieldShoot)
+	updated, err := update.run(render, writePatches)
+	if err == nil && writePatches {
+		recordPatches(updated, config.Spec.Plan.Patches)
+	}
+	return updated, err
+}
+
+func renderFields(shoot *gardener.Shoot, instance *model.Instance, config model.Config, mask []model.Field) error {
 	if slices.Contains(mask, model.FieldPlan) || slices.Contains(mask, model.FieldTenant) {
-		label.Garden(instance, config).Apply(updated)
+		label.Garden(instance, config).Apply(shoot)
 	}
 	spec := instance.ApplyHold(config.Spec)
+	removeExtensions(shoot, spec, mask)
 	selected := slices.DeleteFunc(renderers(spec), func(r renderer) bool {
 		return r.createOnly || !slices.Contains(mask, r.field)
 	})
-	return updated, apply(updated, spec, selected)
+	return apply(shoot, spec, selected)
 }

@@ -143,12 +143,11 @@ func TestSubnetsStayApartAndInsideTheNodeRange(t *testing.T) {
 
 func TestASpecThatCannotBeRenderedIsAnError(t *testing.T) {
 	for want, config := range map[string]model.Config{
-		"at least one zone":    network("gcp", "10.250.0.0/16", 0),
-		"no room for zone 5":   network("aws", "10.250.0.0/16", 5),
-		"no room for zone 9":   network("azure", "10.250.0.0/16", 9),
-		"/28 or wider":         network("aws", "10.250.0.0/30", 1),
-		"IPv4 node range":      network("azure", "fd00::/16", 1),
-		`the provider "metal"`: network("metal", "10.250.0.0/16", 1),
+		"at least one zone":  network("gcp", "10.250.0.0/16", 0),
+		"no room for zone 5": network("aws", "10.250.0.0/16", 5),
+		"no room for zone 9": network("azure", "10.250.0.0/16", 9),
+		"/28 or wider":       network("aws", "10.250.0.0/30", 1),
+		"IPv4 node range":    network("azure", "fd00::/16", 1),
 	} {
 		_, err := shoot.Render(instance, config)
 		assert.ErrorAs(t, err, new(*shoot.RenderError))

@@ -81,6 +81,9 @@ func apply(shoot *gardener.Shoot, spec model.Spec, selected []renderer) error {
 	return nil
 }
 
+// always is the ignoreDrift of a field that operators may change by hand.
+func always(*gardener.Shoot, model.Spec) bool { return true }
+
 // find returns a pointer to the first element that matches, or nil.
 func find[T any](list []T, match func(T) bool) *T {
 	i := slices.IndexFunc(list, match)

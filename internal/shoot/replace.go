@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
 )
 
@@ -15,7 +16,7 @@ type Replacement struct {
 }
 
 // Replacements returns the pools whose nodes do not survive a change. Gardener rolls a pool for
-// another machine, image, disk or minor version of Kubernetes, and not for a patch version.
+// the causes in replacementReason, and not for a patch version of Kubernetes.
 func Replacements(from, to *gardener.Shoot) (replacements []Replacement) {
 	for _, before := range from.Spec.Provider.Workers {
 		if reason := replacementReason(from, to, before); reason != "" {
@@ -45,6 +46,28 @@ func replacementReason(from, to *gardener.Shoot, before gardener.Worker) string 
 		return "the disk changes"
 	case MinorsBehind(version(from, before), version(to, *after)) > 0:
 		return "the minor version of Kubernetes changes"
+	case !reflect.DeepEqual(before.DataVolumes, after.DataVolumes):
+		return "the data volumes change, which can replace nodes"
+	case !equality.Semantic.DeepEqual(reservations(from, before), reservations(to, *after)):
+		return "the kubelet's reservations, eviction thresholds or CPU manager change"
+	case nodeLocalDNS(from) != nodeLocalDNS(to):
+		return "node-local DNS is switched, which can replace nodes"
+	case !reflect.DeepEqual(decodeConfig(before.ProviderConfig), decodeConfig(after.ProviderConfig)):
+		return "the pool's provider config changes, which can replace nodes"
 	}
 	return ""
+}
+
+// reservations returns those of a pool's kubelet settings that Gardener applies by replacing nodes.
+func reservations(shoot *gardener.Shoot, pool gardener.Worker) gardener.KubeletConfig {
+	own := ptr.Deref(pool.Kubernetes, gardener.WorkerKubernetes{}).Kubelet
+	all := cmp.Or(own, shoot.Spec.Kubernetes.Kubelet, &gardener.KubeletConfig{})
+	return gardener.KubeletConfig{
+		KubeReserved: all.KubeReserved, EvictionHard: all.EvictionHard, CPUManagerPolicy: all.CPUManagerPolicy,
+	}
+}
+
+func nodeLocalDNS(shoot *gardener.Shoot) bool {
+	components := shoot.Spec.SystemComponents
+	return components != nil && components.NodeLocalDNS != nil && components.NodeLocalDNS.Enabled
 }

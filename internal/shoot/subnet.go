@@ -17,6 +17,9 @@ import (
 // narrowestNodes is the longest prefix that still splits into the sixteen blocks that AWS needs.
 const narrowestNodes = 28
 
+// reservedAddresses is the most addresses that a cloud keeps for itself in each subnet.
+const reservedAddresses = 5
+
 // subnet returns block number index of the 2^bits equal blocks in an IPv4 range.
 func subnet(whole netip.Prefix, bits, index int) netip.Prefix {
 	length := whole.Bits() + bits
@@ -105,6 +108,8 @@ type workerNetwork struct {
 }
 
 func (sharedNetwork) maxZones() int { return 8 }
+
+func (sharedNetwork) nodeCapacity(addresses, _ int) int { return addresses - reservedAddresses }
 
 func (sharedNetwork) addZones(config *runtime.RawExtension, spec model.Spec) error {
 	var live struct {

@@ -127,7 +127,7 @@ func TestAnUpdateLeavesEveryFieldThatItDoesNotNameUnchanged(t *testing.T) {
 		require.NoError(t, err)
 
 		request := drawParameters(t, aws, "updated with", true)
-		change := catalog.Change{InstanceID: "i", From: aws, Current: config, Patch: marshal(t, request)}
+		change := catalog.Change{InstanceID: "i", From: aws, Current: config, Revision: aws.Revision, Patch: marshal(t, request)}
 		desired, mask, err := aws.Update(change)
 		if err != nil {
 			t.Skip(err) // such as a lower version

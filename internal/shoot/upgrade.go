@@ -44,10 +44,12 @@ func MaxVersion(version, other string) string {
 	return version
 }
 
-// ImageVersion returns the oldest image version among the spec's pools, or "". It skips pools that run another image.
+// ImageVersion returns the oldest image version among the spec's pools, or "". It skips pools that
+// run another image, and additional ones whose architecture not every version has.
 func ImageVersion(shoot *gardener.Shoot, spec model.Spec) (oldest string) {
-	eachPool(shoot, spec, func(w *gardener.Worker, _ model.Pool) {
-		if !runsImage(w, spec.Image.Name) {
+	eachPool(shoot, spec, func(w *gardener.Worker, pool model.Pool) {
+		heldBack := pool.Name != model.MainPoolName && pool.ImageVersion != ""
+		if !runsImage(w, spec.Image.Name) || heldBack {
 			return
 		}
 		version := ptr.Deref(w.Machine.Image.Version, "")
@@ -62,6 +64,16 @@ func ImageVersion(shoot *gardener.Shoot, spec model.Spec) (oldest string) {
 func HasUpgrade(shoot *gardener.Shoot, spec model.Spec, upgrade model.Upgrade) bool {
 	image := ImageVersion(shoot, spec)
 	return !KubernetesOlderThan(shoot, upgrade.ToKubernetes) && (image == "" || !newer(upgrade.ToImage, image))
+}
+
+// AutoUpdates reports whether Gardener updates one of the versions that an upgrade raises by itself.
+func AutoUpdates(shoot *gardener.Shoot, upgrade model.Upgrade) bool {
+	if shoot.Spec.Maintenance == nil || shoot.Spec.Maintenance.AutoUpdate == nil {
+		return false
+	}
+	switches := shoot.Spec.Maintenance.AutoUpdate
+	return upgrade.ToKubernetes != "" && switches.KubernetesVersion ||
+		upgrade.ToImage != "" && ptr.Deref(switches.MachineImageVersion, true)
 }
 
 // UntilWindow returns how long it is until a Shoot's maintenance window opens: zero while it is

@@ -1,12 +1,14 @@
 package shoot
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/trellis-broker/trellis/internal/label"
@@ -18,6 +20,8 @@ import (
 const poolsAnnotation = label.Prefix + "pools"
 
 var workerRenderers = []renderer{
+	{field: model.FieldImage, set: setImage, ignoreDrift: always},
+	{field: model.FieldVolumeType, set: setVolumeType, ignoreDrift: always},
 	{field: model.FieldMachineType, set: onMainPool(setMachine)},
 	{field: model.FieldMinNodes, set: onMainPool(func(w *gardener.Worker, pool model.Pool) { w.Minimum = pool.Min })},
 	{field: model.FieldMaxNodes, set: onMainPool(func(w *gardener.Worker, pool model.Pool) { w.Maximum = pool.Max })},
@@ -41,7 +45,7 @@ func mainPool(shoot *gardener.Shoot) (*gardener.Worker, error) {
 
 // eachPool visits each of the Shoot's workers that is a pool of the spec. It skips those added by hand.
 func eachPool(shoot *gardener.Shoot, spec model.Spec, visit func(*gardener.Worker, model.Pool)) {
-	for _, pool := range append([]model.Pool{spec.MainPool}, spec.Pools...) {
+	for _, pool := range spec.AllPools() {
 		if w := worker(shoot, pool.Name); w != nil {
 			visit(w, pool)
 		}
@@ -61,9 +65,31 @@ func onMainPool(set func(*gardener.Worker, model.Pool)) func(*gardener.Shoot, mo
 
 func setMachine(w *gardener.Worker, pool model.Pool) {
 	w.Machine.Type = pool.MachineType
-	if pool.Architecture != "" {
-		w.Machine.Architecture = &pool.Architecture
+	if pool.Architecture == "" || pool.Architecture == ptr.Deref(w.Machine.Architecture, "") {
+		return
 	}
+	w.Machine.Architecture = &pool.Architecture
+	if pool.ImageVersion != "" && w.Machine.Image != nil {
+		w.Machine.Image.Version = &pool.ImageVersion // the version that it had may lack the architecture
+	}
+}
+
+// setImage leaves the version of another image to Gardener, unless the spec has one.
+func setImage(shoot *gardener.Shoot, spec model.Spec) error {
+	eachPool(shoot, spec, func(w *gardener.Worker, pool model.Pool) {
+		if !runsImage(w, spec.Image.Name) {
+			version := optional(cmp.Or(pool.ImageVersion, spec.Image.Version))
+			w.Machine.Image = &gardener.ShootMachineImage{Name: spec.Image.Name, Version: version}
+		}
+	})
+	return nil
+}
+
+func setVolumeType(shoot *gardener.Shoot, spec model.Spec) error {
+	if spec.VolumeType != "" {
+		eachPool(shoot, spec, func(w *gardener.Worker, _ model.Pool) { ensure(&w.Volume).Type = &spec.VolumeType })
+	}
+	return nil
 }
 
 func setVolumeSize(shoot *gardener.Shoot, spec model.Spec) error {
@@ -77,9 +103,10 @@ func setVolumeSize(shoot *gardener.Shoot, spec model.Spec) error {
 
 // setImageVersion skips a pool that runs another image, or a newer version of this one.
 func setImageVersion(shoot *gardener.Shoot, spec model.Spec) error {
-	eachPool(shoot, spec, func(w *gardener.Worker, _ model.Pool) {
-		if runsImage(w, spec.Image.Name) && newer(spec.Image.Version, ptr.Deref(w.Machine.Image.Version, "")) {
-			w.Machine.Image.Version = &spec.Image.Version
+	eachPool(shoot, spec, func(w *gardener.Worker, pool model.Pool) {
+		version := cmp.Or(pool.ImageVersion, spec.Image.Version)
+		if runsImage(w, spec.Image.Name) && newer(version, ptr.Deref(w.Machine.Image.Version, "")) {
+			w.Machine.Image.Version = &version
 		}
 	})
 	return nil
@@ -90,10 +117,7 @@ func runsImage(w *gardener.Worker, name string) bool {
 }
 
 func setZones(shoot *gardener.Shoot, spec model.Spec) error {
-	cloud, err := providerFor(spec.Provider)
-	if err != nil {
-		return err
-	}
+	cloud := providerFor(spec.Provider)
 	limit := cloud.maxZones()
 	if len(spec.Zones) > limit {
 		return errorf(NoRoomForZone, "there is no room for zone %s: a cluster on %s has at most %d",
@@ -113,11 +137,19 @@ func setZones(shoot *gardener.Shoot, spec model.Spec) error {
 	return nil
 }
 
+// addWorkerZones also raises maxSurge to one node for each zone. Gardener divides it among the zones, and a zone
+// that gets none drains a node before it has a replacement.
 func addWorkerZones(w *gardener.Worker, pool model.Pool, zones []string) {
+	before := len(w.Zones)
 	for _, zone := range zones {
 		if !pool.OneZone && !slices.Contains(w.Zones, zone) {
 			w.Zones = append(w.Zones, zone)
 		}
+	}
+	surge := ptr.Deref(w.MaxSurge, intstr.FromInt32(1))
+	// Zero and percentages are someone's own choice.
+	if len(w.Zones) > before && surge.Type == intstr.Int && surge.IntVal > 0 && int(surge.IntVal) < len(w.Zones) {
+		w.MaxSurge = new(intstr.FromInt(len(w.Zones)))
 	}
 }
 
@@ -162,15 +194,17 @@ func setPools(shoot *gardener.Shoot, spec model.Spec) error {
 	return nil
 }
 
+// newWorker leaves the zones of a pool that spans them all to addWorkerZones.
 func newWorker(pool model.Pool, spec model.Spec, template *gardener.Worker) gardener.Worker {
-	zones := spec.Zones
+	w := gardener.Worker{Name: pool.Name}
+	if image := template.Machine.Image; image != nil {
+		w.Machine.Image = &gardener.ShootMachineImage{Name: image.Name, Version: image.Version}
+	}
+	if volume := template.Volume; volume != nil {
+		w.Volume = &gardener.Volume{Type: volume.Type, VolumeSize: volume.VolumeSize}
+	}
 	if pool.OneZone {
-		zones = zones[:1]
+		w.Zones = slices.Clone(spec.ZonesOf(pool))
 	}
-	return gardener.Worker{
-		Name:    pool.Name,
-		Machine: gardener.Machine{Image: template.Machine.Image},
-		Volume:  template.Volume,
-		Zones:   slices.Clone(zones),
-	}
+	return w
 }

@@ -77,6 +77,7 @@ func BackgroundTasks(d Deps) []engine.BackgroundTask {
 		endBindings{d},
 		revokeBindings{d},
 		noteVersion{d},
+		comparePlan{d},
 		syncHibernation{d},
 		syncAdministrators{d},
 		applyKyma{d},

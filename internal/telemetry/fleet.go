@@ -50,6 +50,7 @@ var (
 	paused     = gauge("paused", "Whether an operator has paused all work.")
 	runtimes   = gauge("runtimes", "Runtimes that are not deleted.", "plan", "state")
 	troubled   = gauge("troubled_runtimes", "Runtimes with a last error, a skipped step, or a Shoot that is lost or unlabelled, excluding deleted ones.")
+	behindPlan = gauge("runtimes_behind_plan", "Runtimes that applying their plan would change.", "plan")
 	blocked    = gauge("blocked_operations", "Operations that wait for the garden or the management cluster, with their clocks stopped.")
 	skipped    = gauge("skipped_steps", "Runtimes with a skipped step to retry, excluding those that only wait for their cluster to wake.", "step")
 	queued     = gauge("queue_length", "Runtimes that wait for a worker, in all queues.")
@@ -86,12 +87,17 @@ func (f fleetCollector) Collect(metrics chan<- prometheus.Metric) {
 		return
 	}
 	counts, troubles := map[[2]string]int{}, 0
+	behind := map[string]int{}
 	for _, group := range stats.Groups {
+		behind[group.Plan] += group.BehindPlan
 		counts[[2]string{group.Plan, string(group.State)}] += group.Runtimes
 		troubles += group.Troubled
 	}
 	for labels, count := range counts {
 		send(runtimes, float64(count), labels[:]...)
+	}
+	for plan, count := range behind {
+		send(behindPlan, float64(count), plan)
 	}
 	for step, count := range stats.PendingRetries {
 		send(skipped, float64(count), step)

@@ -493,6 +493,7 @@ func routes(h handlers) []route {
 					{name: "shoot", into: &params.Shoot},
 					{name: "id", into: &params.ID},
 					{name: "troubled", into: &params.Troubled},
+					{name: "behind_plan", into: &params.BehindPlan},
 					{name: "trial", into: &params.Trial},
 					{name: "deleted", into: &params.Deleted},
 					{name: "cursor", into: &params.Cursor},

@@ -92,7 +92,7 @@ func trimShoot(full *gardener.Shoot) *gardener.Shoot {
 	}
 	var window *gardener.Maintenance
 	if maintenance := full.Spec.Maintenance; maintenance != nil {
-		window = &gardener.Maintenance{TimeWindow: maintenance.TimeWindow}
+		window = &gardener.Maintenance{TimeWindow: maintenance.TimeWindow, AutoUpdate: maintenance.AutoUpdate}
 	}
 	var annotations map[string]string
 	if shoot.DeletionConfirmed(full) {

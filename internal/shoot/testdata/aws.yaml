@@ -22,6 +22,10 @@ spec:
     type: shoot-cert-service
   kubernetes:
     version: 1.36.5
+  maintenance:
+    autoUpdate:
+      kubernetesVersion: true
+      machineImageVersion: true
   networking:
     nodes: 10.250.0.0/16
     pods: 10.96.0.0/13
@@ -57,6 +61,7 @@ spec:
         image:
           name: gardenlinux
         type: m6i.large
+      maxSurge: 3
       maximum: 20
       minimum: 3
       name: cpu-worker-0

@@ -42,6 +42,9 @@ spec:
         configMapName: c-golden-oidc
     version: 1.35.4
   maintenance:
+    autoUpdate:
+      kubernetesVersion: true
+      machineImageVersion: true
     timeWindow:
       begin: 230000+0100
       end: 013000+0100
@@ -76,6 +79,7 @@ spec:
         image:
           name: gardenlinux
         type: m6i.xlarge
+      maxSurge: 2
       maximum: 8
       minimum: 2
       name: cpu-worker-0

@@ -18,6 +18,10 @@ spec:
     type: shoot-networking-filter
   kubernetes:
     version: 1.36.5
+  maintenance:
+    autoUpdate:
+      kubernetesVersion: true
+      machineImageVersion: true
   networking:
     nodes: 10.250.0.0/16
     pods: 10.96.0.0/13
