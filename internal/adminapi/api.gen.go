@@ -327,6 +327,9 @@ type PauseStatus struct {
 // PlanGap What applying its plan would do to a runtime that is behind it.
 type PlanGap = drift.PlanGap
 
+// PlanSpec What a spec has from its plan, beyond the defaults of built-in parameters.
+type PlanSpec = model.PlanSpec
+
 // PlanUsage defines model for PlanUsage.
 type PlanUsage struct {
 	Plan   string `json:"plan"`
@@ -633,6 +636,9 @@ type ShootExtension struct {
 	Type    string `json:"type"`
 	Enabled bool   `json:"enabled"`
 }
+
+// ShootPatch defines model for ShootPatch.
+type ShootPatch = model.Patch
 
 // ShootPool defines model for ShootPool.
 type ShootPool struct {

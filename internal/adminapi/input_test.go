@@ -60,7 +60,7 @@ func TestABadBodyIsRefusedWithItsFault(t *testing.T) {
 		{"POST /v1/runtimes/mine/extend", `{"by":"7"}`, "such as 14d"},
 		{"POST /v1/runtimes/mine/extend", `{"by":"3651d"}`, "to 3650d"},
 		{"POST /v1/runtimes/mine/extend", `{"by":7}`, "by cannot be this number"},
-		{"POST /v1/rollouts", ``, "needs a kubernetes_version"},
+		{"POST /v1/rollouts", ``, "needs at least one of kubernetes_version"},
 		{"POST /v1/rollouts", `{"kubernetes_version":1.35}`, "kubernetes_version cannot be this number"},
 		{"POST /v1/rollouts", `{"kubernetes_version":"1"}`, "a minor or a full version"},
 		{"POST /v1/rollouts", `{"kubernetes_version":"1.99"}`, "no plan offers"},

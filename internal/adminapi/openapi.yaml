@@ -1025,6 +1025,10 @@ components:
           type: object
           properties: {type: {type: string}, nodes: {type: string}, pods: {type: string}, services: {type: string}}
         kubernetes_version: {type: string}
+        upgrade_path: {type: array, items: {type: string}, description: The versions that the latest upgrade passes through}
+        kubernetes_pinned: {type: boolean}
+        image_pinned: {type: boolean}
+        plan: {$ref: '#/components/schemas/PlanSpec'}
         high_availability: {type: string, enum: [node, zone]}
         maintenance_window:
           type: object
@@ -1050,6 +1054,27 @@ components:
           items: {type: object, properties: {start: {type: string}, end: {type: string}, location: {type: string}}}
         deletion_protection: {type: boolean}
         kyma: {$ref: '#/components/schemas/Kyma'}
+    PlanSpec:
+      x-go-type: model.PlanSpec
+      description: What a spec has from its plan, beyond the defaults of built-in parameters.
+      type: object
+      properties:
+        digest: {type: string, description: Identifies the plan as it was when it was last applied whole}
+        zone_count: {type: integer}
+        revision: {type: string, description: Identifies the patches that a customer's update evaluates}
+        values: {type: object, additionalProperties: {description: Any JSON value}, description: The defaults and fixed values that the patches see}
+        patches: {type: array, items: {$ref: '#/components/schemas/ShootPatch'}}
+        kept:
+          type: array
+          items: {$ref: '#/components/schemas/ShootPatch'}
+          description: The last of the patches, which keep values that a cluster cannot change
+    ShootPatch:
+      x-go-type: model.Patch
+      type: object
+      required: [patch]
+      properties:
+        pools: {type: array, items: {type: string}, description: The workers that it patches; absent for the whole Shoot}
+        patch: {type: object, description: With its expressions evaluated}
     Pool:
       x-go-type: model.Pool
       type: object
@@ -1060,7 +1085,9 @@ components:
         architecture: {type: string}
         min: {type: integer}
         max: {type: integer}
+        image_version: {type: string, description: Set if some versions of the image lack the architecture}
         one_zone: {type: boolean}
+        zone: {type: string, description: "That one zone, unless it is the cluster's first"}
         labels: {type: object, additionalProperties: {type: string}}
         annotations: {type: object, additionalProperties: {type: string}}
         taints:

@@ -49,10 +49,12 @@ func (p *ResolvedPlan) Compare(instanceID string, current model.Config) Gap {
 		return gap
 	}
 	given := keysOf(current.Parameters).withoutNulls()
-	maps.DeleteFunc(given, func(name string, _ json.RawMessage) bool { return slices.Contains(p.Fixed, name) })
+	maps.DeleteFunc(given, func(name string, _ json.RawMessage) bool {
+		return slices.Contains(p.Fixed, name) && p.own(ownName(name)).updatable()
+	})
 	r := p.newResolver(instanceID, current.Context, given)
 	r.before, r.spec = &current.Spec, current.Spec
-	r.spec.Plan.Digest = p.Digest
+	r.spec.Plan.Digest, r.spec.Plan.ZoneCount = p.Digest, p.ZoneCount
 
 	changed := r.takePlanKeys()
 	var obstacles schema.Problems
@@ -68,7 +70,7 @@ func (p *ResolvedPlan) Compare(instanceID string, current model.Config) Gap {
 	}
 	r.problems = obstacles
 	r.spec.KubernetesPinned = r.pins(pathOf(model.FieldKubernetesVersion))
-	r.spec.ImagePinned = r.pins(pathOf(model.FieldImageVersion))
+	r.spec.ImagePinned = r.pins(pathOf(model.FieldImageVersion)) && r.spec.Image.Version != ""
 	r.checkRules(changed.has)
 	r.fitImages()
 	r.checkRequired(everyField)
@@ -79,6 +81,9 @@ func (p *ResolvedPlan) Compare(instanceID string, current model.Config) Gap {
 		return gap
 	}
 	writes, paths, err := shoot.PatchChanges(current.Spec, r.spec.Plan.Patches)
+	if len(paths) > 0 {
+		err = shoot.KeepCreateOnly(current.Spec, &r.spec.Plan)
+	}
 	if err != nil {
 		gap.Obstacle = err.Error()
 		return gap
@@ -115,9 +120,7 @@ func (r *resolver) takePlanKeys() fieldSet {
 // tryResolve resolves one parameter, and reports whether the spec has changed. It takes back a change that
 // a cluster cannot follow.
 func (r *resolver) tryResolve(param parameter) (differs bool, problems schema.Problems) {
-	// If the plan has lost a parameter, the runtime keeps its value.
-	inPlan := r.plan.defaultsSchema.Properties[param.name()] != nil || param.merges()
-	if !inPlan || param.ignoresPlanChange || param.field == model.FieldVolumeSize && r.spec.VolumeType == "" {
+	if !r.followsPlan(param) {
 		return false, nil
 	}
 	before := r.spec
@@ -128,6 +131,19 @@ func (r *resolver) tryResolve(param parameter) (differs bool, problems schema.Pr
 	}
 	// The second comparison ignores what storage does not keep, such as an empty list.
 	return !reflect.DeepEqual(before, r.spec) && !sameValue(encode(before), encode(r.spec)), r.problems
+}
+
+// followsPlan reports whether applying the plan resolves a parameter again.
+func (r *resolver) followsPlan(param parameter) bool {
+	switch param.field {
+	case model.FieldZones:
+		// A zone can never be removed, so none is added just because it would fit now.
+		return r.before.Plan.ZoneCount > 0 && r.plan.ZoneCount > r.before.Plan.ZoneCount
+	case model.FieldVolumeSize:
+		return r.spec.VolumeType != "" && r.plan.volumeType != ""
+	}
+	// If the plan has lost a parameter, the runtime keeps its value.
+	return !param.ignoresPlanChange && (r.plan.defaultsSchema.Properties[param.name()] != nil || param.merges())
 }
 
 // keepUnchangeable puts back the values that the runtime has for parameters that are not updatable. It names

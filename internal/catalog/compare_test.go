@@ -47,6 +47,7 @@ func TestACustomersUpdatePicksUpNoChangedDefaultOrPatch(t *testing.T) {
 		got, _ := updated(t, later(t, yesterday, today, before, patch))
 		want, err := yesterday.Create("id", json.RawMessage(all), model.Context{})
 		require.NoError(t, err)
+		want.Spec.Plan.Digest = ""
 		assert.JSONEq(t, string(encode(want.Spec)), string(encode(got)), patch)
 	}
 
@@ -166,4 +167,41 @@ func TestNoRuntimeOfAnUnchangedPlanIsBehind(t *testing.T) {
 		current.Spec.Plan = model.PlanSpec{} // as an earlier release stored it
 		assert.Empty(t, plan.Compare("id", current).String(), plan.Name)
 	}
+}
+
+func TestZonesAreAddedOnlyByAPlanThatHasMore(t *testing.T) {
+	two := planOf(t, "zoneCount: 2")
+	grown, _, err := two.Update(changeOf(t, two, `{"autoScalerMin":1,"autoScalerMax":1}`, `{"autoScalerMax":9}`))
+	require.NoError(t, err)
+	assert.Len(t, planOf(t, "zoneCount: 2", "purpose: testing").Compare("id", grown).Config.Spec.Zones, 1)
+	assert.Len(t, planOf(t, "zoneCount: 3").Compare("id", grown).Config.Spec.Zones, 3)
+
+	plans := registryOf(t, Builtin, sampleProfiles()).Current().Plans
+	paying, _, err := plans[0].Update(changeOf(t, plans[4], "", ""))
+	require.NoError(t, err)
+	assert.Len(t, paying.Spec.Zones, 3)
+}
+
+func TestAChangedPlanDoesNotReachAParameterThatIsNotUpdatable(t *testing.T) {
+	const (
+		declared    = "parameters: {a: {schema: {type: string}, updatable: false}}"
+		withDefault = "parameters: {a: {schema: {type: string}, updatable: false, default: new}}"
+	)
+	label := labelFrom("parameters.?a")
+	for _, c := range []struct{ yesterday, parameters, today string }{
+		{declared, "", withDefault},
+		{strings.Replace(withDefault, "new", "old", 1), "", withDefault},
+		{declared, `{"a":"own"}`, withDefault + "\n        fixed: [a]"},
+	} {
+		today := planOf(t, c.today, label)
+		current := later(t, planOf(t, c.yesterday, label), today, c.parameters, "").Current
+		assert.Empty(t, today.Compare("id", current).String(), c)
+	}
+}
+
+func TestAnUpdateBetweenTwoStatesOfAPlanHidesNoGap(t *testing.T) {
+	usual, brief := planOf(t), firstPlan(t, planWith(defaultsWith("autoScalerMax: 9")))
+	config, _, err := brief.Update(later(t, usual, brief, `{"autoScalerMax":5}`, `{"autoScalerMax":null}`))
+	require.NoError(t, err)
+	assert.Equal(t, []model.Field{model.FieldMaxNodes}, usual.Compare("id", config).Fields)
 }

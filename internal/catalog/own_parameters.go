@@ -138,6 +138,8 @@ func (p *Plan) planValues(given Values) Values {
 	for name, declared := range p.Parameters {
 		if declared.Default != nil {
 			values[name] = declared.Default
+		} else if !declared.updatable() && !declared.Required {
+			values[name] = json.RawMessage("null") // so that a later default does not reach the instance
 		}
 	}
 	maps.DeleteFunc(values, func(name string, _ json.RawMessage) bool { return given[name] != nil })
@@ -177,7 +179,7 @@ func (r *resolver) checkUpdatable(changed fieldSet) {
 			}
 			if old := orDefault(stored[i].value); !sameValue(old, orDefault(given.value)) {
 				r.problems.Add(schema.CannotChange, given.path, "cannot be changed; it is %s",
-					model.Shorten(string(firstValue(old, json.RawMessage("not set"))), 100))
+					model.Shorten(string(firstValue(old, json.RawMessage("null"))), 100))
 			}
 		}
 	}

@@ -121,7 +121,8 @@ func (r *resolver) keepPoolValues(pool *model.Pool, old model.Pool, given poolVa
 	if given.MachineType == "" && stored.MachineType == "" {
 		pool.MachineType = old.MachineType
 	}
-	if given.Max == nil && stored.Max == nil {
+	// A maximum that equals the minimum may only have been raised to it.
+	if given.Max == nil && stored.Max == nil && old.Max != old.Min {
 		pool.Max = max(pool.Min, old.Max)
 	}
 }

@@ -80,14 +80,19 @@ var badPatches = map[string]string{
 	onePatch(`{spec: {credentialsBindingName: other}}`):                      "it is set by the plan's account",
 	onePatch(`{spec: {hibernation: {enabled: false}}}`):                      "cannot be patched",
 	onePatch(`{spec: {provider: {workers: [{maximum: 3}]}}}`):                "or use eachWorker",
-	onePatch(`{}`):                                             "must be an object with at least one key",
-	"shoot: [{eachWorker: {name: a}}]":                         "eachWorker.name: cannot be patched",
-	"shoot: [{eachWorker: {maxSurg: 1}}]":                      `did you mean "maxSurge"?`,
-	"shoot: [{if: region, patch: {spec: {purpose: testing}}}]": "shoot[0].if: must be true or false, not a string",
-	`shoot: [{if: "${true}", patch: {spec: {}}}]`:              "leave out the ${",
-	"shoot: [{if: , patch: {spec: {}}}]":                       "shoot[0].if: must be a string",
-	`shoot: [{if: "true"}]`:                                    "needs exactly one of patch and eachWorker",
-	"shoot: [{pach: {}}]":                                      `did you mean "patch"?`,
+	onePatch(`{}`):                         "must be an object with at least one key",
+	onePatch(`{spec: {extensions: null}}`): "so that the list merges",
+	onePatch(`{spec: {extensions: [{type: acl, disabled: true}]}}`): "the parameter accessControlList",
+	onePatch(`{spec: {controlPlane: {highAvailability: {}}}}`):      "the parameter highAvailability",
+	"shoot: [{eachWorker: {machine: {image: {version: 1.2.3}}}}]":   "machine.image.version: cannot be patched",
+	"parameters: {shoot: {schema: {type: string}}}":                 "a name that Trellis uses itself",
+	"shoot: [{eachWorker: {name: a}}]":                              "eachWorker.name: cannot be patched",
+	"shoot: [{eachWorker: {maxSurg: 1}}]":                           `did you mean "maxSurge"?`,
+	"shoot: [{if: region, patch: {spec: {purpose: testing}}}]":      "shoot[0].if: must be true or false, not a string",
+	`shoot: [{if: "${true}", patch: {spec: {}}}]`:                   "leave out the ${",
+	"shoot: [{if: , patch: {spec: {}}}]":                            "shoot[0].if: must be a string",
+	`shoot: [{if: "true"}]`:                                         "needs exactly one of patch and eachWorker",
+	"shoot: [{pach: {}}]":                                           `did you mean "patch"?`,
 
 	"parameters: {region: {schema: {type: string}}}":                      "is a built-in parameter",
 	"parameters: {networking.nodes: {schema: {type: string}}}":            "is a built-in parameter",
@@ -173,6 +178,8 @@ func TestAnExpressionThatFailsForOneRequestRefusesIt(t *testing.T) {
 	for _, c := range []struct{ patch, parameters, want string }{
 		{labelFrom("string(10 / parameters.n)"), `{"n":0}`, "shoot[0].patch.metadata.labels.a: `string(10 / parameters.n)` failed: division by zero"},
 		{labelFrom("string(size(parameters.list.map(a, parameters.list.map(b, 1))))"), `{"list":` + long + `}`, "the cost limit"},
+		{labelFrom("string(size(parameters.list.map(a, parameters.text + 'a')))"), `{"text":"` + strings.Repeat("a", 30_000) + `","list":` + long + `}`, "the cost limit"},
+		{onePatch(`{spec: {extensions: "${parameters.list.map(a, {'type': a})}"}}`), `{"list":["a","a"]}`, "cannot be patched"},
 		{labelFrom("parameters.text"), `{"text":"two words"}`, "is not valid in Kubernetes"},
 		{labelFrom("cidrSubnet('10.0.0.0/16', 1, parameters.n).substring(0, 2)"), `{"n":2}`, "has no block 2"},
 		{onePatch(`{metadata: {labels: "${parameters.map}"}}`), `{"map":{"trellis-broker.github.io/runtime-id":"other"}}`, "cannot be patched"},
@@ -186,6 +193,20 @@ func TestAnExpressionThatFailsForOneRequestRefusesIt(t *testing.T) {
 		refused := refusal(t, plan, c.parameters)
 		assert.Equal(t, schema.PatchFailed, refused.Problems[0].Code)
 		assert.Contains(t, refused.Message, c.want)
+	}
+}
+
+func TestAnEmptyListOfExtensionsRemovesNone(t *testing.T) {
+	plan := planOf(t, "extensions: [{type: a, enabled: true}]", onePatch(`{spec: {extensions: "${zones.filter(z, false)}"}}`))
+	assert.Len(t, shootOf(t, plan, "").Spec.Extensions, 1)
+}
+
+func TestAListThatIsMadeFromAMapIsInOrder(t *testing.T) {
+	plan := planOf(t, "parameters: {tags: {schema: {type: object}}}", onePatch(`{metadata: {annotations: {`+
+		`keys: "${parameters.tags.map(k, k).join()}", pairs: "${parameters.tags.transformList(k, v, k + v).join()}"}}}`))
+	for range 10 {
+		annotations := shootOf(t, plan, `{"tags":{"e":"5","c":"3","a":"1","d":"4","b":"2"}}`).Annotations
+		assert.Equal(t, "abcde a1b2c3d4e5", annotations["keys"]+" "+annotations["pairs"])
 	}
 }
 

@@ -51,7 +51,7 @@ func (r *resolver) resolveAll() {
 		VolumeType:   plan.volumeType,
 		Image:        model.Image{Name: plan.MachineImage, Version: plan.MaintenanceInfo.MachineImageVersion},
 		MainPool:     model.Pool{Name: model.MainPoolName},
-		Plan:         model.PlanSpec{Digest: plan.Digest},
+		Plan:         model.PlanSpec{Digest: plan.Digest, ZoneCount: plan.ZoneCount},
 	}
 	r.resolve(everyField)
 	r.fitImages()

@@ -91,13 +91,13 @@ func (r *Registry) RevisionOf(ctx context.Context, facts FactReader, spec model.
 
 // applyPatches evaluates a revision's patches for the resolved spec. Values are the plan's, as planValues gives them.
 func (r *resolver) applyPatches(rev *Revision, values Values) {
-	r.spec.Plan = model.PlanSpec{Digest: r.spec.Plan.Digest, Revision: rev.id}
+	r.spec.Plan.Revision, r.spec.Plan.Values, r.spec.Plan.Patches = rev.id, nil, r.spec.Plan.Kept
 	if rev.id == "" || len(r.problems) > 0 {
 		return
 	}
 	r.spec.Plan.Values = values
 	patches, problems := rev.evaluate(patchInput{r.instanceID, r.context, r.given, r.spec})
-	r.spec.Plan.Patches = patches
+	r.spec.Plan.Patches = append(patches, r.spec.Plan.Kept...)
 	for _, problem := range problems {
 		r.problems.Add(schema.PatchFailed, nil, "plan %s cannot make a Shoot from these parameters: %s", r.plan.Name, problem)
 	}
@@ -157,7 +157,7 @@ func (r *resolver) patchesAreCurrent(change Change) bool {
 	spec.Plan.Values = r.plan.planValues(r.stored)
 	maps.Copy(spec.Plan.Values, r.before.Plan.Values)
 	patches, problems := r.plan.Revision.evaluate(patchInput{r.instanceID, change.Current.Context, r.stored, spec})
-	writes, leftAlone, err := shoot.PatchChanges(*r.before, patches)
+	writes, leftAlone, err := shoot.PatchChanges(*r.before, append(patches, spec.Plan.Kept...))
 	return len(problems) == 0 && err == nil && !writes && len(leftAlone) == 0
 }
 

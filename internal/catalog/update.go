@@ -103,6 +103,9 @@ func (p *ResolvedPlan) Update(change Change) (model.Config, []model.Field, error
 		r.checkRequired(changed.has)
 		r.updatePatches(change, changed)
 	}
+	if r.spec.Plan.Digest != p.Digest && !sameValue(encode(r.before), encode(&r.spec)) {
+		r.spec.Plan.Digest = "" // it may now have defaults of both states of the plan
+	}
 	if r.comparePatches() {
 		mask.add(model.FieldShoot)
 	}
@@ -125,7 +128,7 @@ func (p *ResolvedPlan) Update(change Change) (model.Config, []model.Field, error
 // changePlan takes the new plan's purpose and patches.
 func (r *resolver) changePlan(mask fieldSet) {
 	r.spec.Purpose = r.plan.Purpose
-	r.spec.Plan.Digest = ""
+	r.spec.Plan.Digest, r.spec.Plan.ZoneCount = "", r.plan.ZoneCount
 	mask.add(model.FieldPlan)
 	r.checkRequired(everyField)
 	values, _ := r.keepUnchangeable(r.plan.planValues(r.given))

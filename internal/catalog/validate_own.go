@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/schema"
 )
 
@@ -25,6 +26,8 @@ func (p *Plan) validateOwnParameters(atList reporter) {
 			at.add(schema.Invalid, "is in a list; write %s%s", poolPrefix, key)
 		case parent == "" && slices.Contains(builtin.names(), key):
 			at.add(schema.Duplicate, "is a built-in parameter; set its default under defaults")
+		case parent == "" && slices.Contains(model.PlanFields(), model.Field(key)):
+			at.add(schema.Forbidden, "is a name that Trellis uses itself; choose another")
 		default:
 			p.own(name).validate(at, slices.Contains(p.Fixed, string(name)))
 		}

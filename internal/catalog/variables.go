@@ -41,7 +41,7 @@ type patchInput struct {
 func (in patchInput) variables(own []ownName) (variables overlay.Object, pools []overlay.Object) {
 	spec, tenant := in.spec, in.context.Tenant()
 	values := maps.Clone(in.given)
-	maps.Copy(values, spec.Plan.Values) // a fixed value wins over the customer's
+	maps.Copy(values, Values(spec.Plan.Values).withoutNulls()) // a fixed value wins over the customer's
 	parameters := overlay.Object{}
 	for name, value := range values {
 		if !strings.Contains(name, ".") {

@@ -65,7 +65,7 @@ func (r *resolver) zoneCount() int {
 	if !r.valid(model.FieldMaxNodes) {
 		return r.plan.ZoneCount
 	}
-	if r.keeps(pathOf(model.FieldMaxNodes)) {
+	if r.mask != nil && r.keeps(pathOf(model.FieldMaxNodes)) {
 		return min(r.plan.ZoneCount, int(r.spec.MainPool.Max))
 	}
 	return min(r.plan.ZoneCount, int(value[int32](r, pathOf(model.FieldMaxNodes))))

@@ -80,7 +80,7 @@ func drawDeviations(t table, deviations []shoot.FieldDrift) {
 		if deviation.RepairError != "" {
 			t.row(fmt.Sprintf("  %s cannot be set back: %s", deviation.Field, deviation.RepairError))
 		} else if len(deviation.Changes) == 0 {
-			t.row(fmt.Sprintf("  %s is kept outside the Shoot, and a failed update may have changed it", deviation.Field))
+			t.row(fmt.Sprintf("  %s cannot be compared, and a failed update may have changed it", deviation.Field))
 		}
 	}
 }

@@ -50,8 +50,8 @@ func TestARolloutIsTriedDryAndThenWaitedFor(t *testing.T) {
 	}
 	create := "rollouts create --plan aws --kubernetes-version 1.35 "
 	dry := d.run(strings.Fields(create + "--dry-run --wave-size 7 --parallel 3 --failure-budget 2 --in-maintenance-window")...)
-	assert.Regexp(t, `new +it has the version already\n`, dry)
-	assert.Regexp(t, `(one|two) +canary +1.34.7 -> 1.35.4 +-\n(one|two) +1 +1.34.7 -> 1.35.4`, dry)
+	assert.Regexp(t, `new +it is up to date already\n`, dry)
+	assert.Regexp(t, `(one|two) +canary +1.34.7 -> 1.35.4 +- +yes\n(one|two) +1 +1.34.7 -> 1.35.4`, dry)
 	assert.Contains(t, dry, "1 canary, waves of 7, 3 at once, a failure budget of 2, in maintenance windows")
 	assert.Contains(t, d.run(strings.Fields(create+"--dry-run --trial")...), "the selector matches no runtime")
 	assert.Empty(t, d.run("rollouts", "list", "-o", "name"))

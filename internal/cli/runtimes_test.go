@@ -174,7 +174,7 @@ func TestASuspendedRuntimeDoesNotJustLookReady(t *testing.T) {
 
 func TestADeviationOutsideTheShootIsNamed(t *testing.T) {
 	t.Parallel()
-	assert.Equal(t, "  "+string(model.FieldModules)+" is kept outside the Shoot, and a failed update may have changed it\n",
+	assert.Equal(t, "  "+string(model.FieldModules)+" cannot be compared, and a failed update may have changed it\n",
 		drawn(t, func(t table) { drawDeviations(t, []shoot.FieldDrift{{Field: model.FieldModules}}) }))
 }
 

@@ -31,7 +31,7 @@ func (c Checker) garden(ctx context.Context) (identity string, checks []Check) {
 	}
 	if c.Standalone {
 		// Accept any garden, so that the other checks can run. databaseGarden reports a wrong one.
-		c.Garden.Expect(identity)
+		c.Garden.Accept(identity)
 	}
 	profiles, snapshot := c.profiles(ctx)
 	plans := skipped("plans", "the cloud profiles")

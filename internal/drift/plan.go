@@ -1,6 +1,8 @@
 package drift
 
 import (
+	"k8s.io/utils/ptr"
+
 	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
@@ -8,8 +10,7 @@ import (
 
 // PlanGap is what applying its plan would do to a runtime that is behind it. Its JSON is public.
 type PlanGap struct {
-	Summary string `json:"summary"`
-	// Fields also names the values that are kept outside the Shoot, which Changes does not show.
+	Summary      string              `json:"summary"`
 	Fields       []model.Field       `json:"fields,omitempty"`
 	Changes      []shoot.Change      `json:"changes,omitempty"`
 	Replacements []shoot.Replacement `json:"replacements,omitempty"`
@@ -49,7 +50,22 @@ func (g *PlanGap) render(instance *model.Instance, gap catalog.Gap) error {
 		return err
 	}
 	g.Changes, g.Replacements = shoot.Diff(before, after), shoot.Replacements(before, after)
+	g.Changes = append(g.Changes, changesOutsideShoot(instance.Spec, gap.Config.Spec)...)
 	return nil
+}
+
+// changesOutsideShoot has the name of a parameter for each change's path.
+func changesOutsideShoot(before, after model.Spec) []shoot.Change {
+	type outside struct {
+		Administrators     []string     `json:"administrators,omitempty"`
+		OIDC               []model.OIDC `json:"oidc,omitempty"`
+		Modules            model.Kyma   `json:"modules"`
+		DeletionProtection bool         `json:"deletionProtection"`
+	}
+	of := func(spec model.Spec) outside {
+		return outside{spec.Administrators, spec.OIDC, ptr.Deref(spec.Kyma, model.Kyma{}), spec.DeletionProtection}
+	}
+	return shoot.DiffValues(of(before), of(after))
 }
 
 // Finding returns the gap as an entry of a drift report.

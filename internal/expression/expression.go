@@ -36,6 +36,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		ext.Strings(),
 		ext.TwoVarComprehensions(),
 		cidrSubnetFunction,
+		cel.CustomTypeAdapter(sortingAdapter{}),
 	)
 })
 
@@ -55,7 +56,7 @@ func Compile(source string) (*Expression, error) {
 	if issues.Err() != nil {
 		return nil, describe(source, issues)
 	}
-	program, err := env.Program(parsed, cel.CostLimit(MaxCost))
+	program, err := env.Program(parsed, cel.CostTracking(sizeCost{}), cel.CostLimit(MaxCost))
 	return &Expression{source: source, program: program}, err
 }
 

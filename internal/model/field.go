@@ -20,6 +20,11 @@ const (
 	FieldImagePin      Field = "machineImageVersion.pinned"
 )
 
+// PlanFields lists the fields that change without a parameter.
+func PlanFields() []Field {
+	return []Field{FieldPlan, FieldTenant, FieldShoot, FieldVolumeType, FieldImage, FieldKubernetesPin, FieldImagePin}
+}
+
 // ExtensionSwitch returns the field for whether one extension is enabled.
 func ExtensionSwitch(extensionType string) Field {
 	return FieldExtensions + Field("."+extensionType+".enabled")

@@ -57,12 +57,17 @@ type PlanSpec struct {
 	// Digest identifies the plan as it was when the whole spec was last resolved against it. It is empty after
 	// a plan change, which keeps some values of the old plan.
 	Digest string `json:"digest,omitempty"`
+	// ZoneCount is the plan's as it was then. Applying a plan adds zones only if that has risen.
+	ZoneCount int `json:"zone_count,omitempty"`
 	// Revision names the stored patches that a customer's update evaluates again. It is empty if there are none.
 	Revision string `json:"revision,omitempty"`
 	// Values has the defaults and fixed values that those patches see, by parameter.
 	Values map[string]json.RawMessage `json:"values,omitempty"`
 	// Patches are applied in order, over what the rest of the spec renders.
 	Patches []Patch `json:"patches,omitempty"`
+	// Kept sets the values that a cluster cannot change back to its own, after its plan has changed them.
+	// Patches ends with these.
+	Kept []Patch `json:"kept,omitempty"`
 }
 
 // Patch is one of a plan's patches, with its expressions evaluated.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"slices"
 	"time"
 )
@@ -128,7 +129,7 @@ func (i *Instance) applyDesired(op *Operation) {
 	} else {
 		protected := i.Spec.DeletionProtection
 		i.Spec = op.Desired.Spec
-		if !slices.Contains(op.UpdateMask, FieldDeletionProtection) {
+		if !slices.Contains(op.UpdateMask, FieldDeletionProtection) || !bytes.Equal(i.Parameters, op.Desired.Parameters) {
 			i.Spec.DeletionProtection = protected
 		}
 	}

@@ -2,6 +2,7 @@ package overlay
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -47,6 +48,23 @@ func (p Path) Get(document any) any {
 		document = step.get(document)
 	}
 	return document
+}
+
+// Nest returns the patch that sets the value at the path, or removes it for nil.
+func (p Path) Nest(value any) any {
+	for _, step := range slices.Backward(p) {
+		if step.Key == "" {
+			value = Object{step.Field: value}
+			continue
+		}
+		entry := value.(Object) // a path never ends at an entry
+		entry[step.Key] = step.Value
+		if number, err := strconv.ParseInt(step.Value, 10, 64); err == nil {
+			entry[step.Key] = number
+		}
+		value = []any{entry}
+	}
+	return value
 }
 
 // Copy makes the value at the path in to the same as in from, and returns to, which it may change.

@@ -1,6 +1,7 @@
 package shoot
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"reflect"
@@ -20,14 +21,23 @@ type Change struct {
 
 // Diff returns how the spec, labels and annotations change from one Shoot to another.
 func Diff(from, to *gardener.Shoot) []Change {
-	comparedParts := func(shoot *gardener.Shoot) (tree any) {
+	comparedParts := func(shoot *gardener.Shoot) *gardener.Shoot {
 		metadata := metav1.ObjectMeta{Labels: shoot.Labels, Annotations: maps.Clone(shoot.Annotations)}
 		delete(metadata.Annotations, patchesAnnotation) // it only repeats what the patches change
-		part := &gardener.Shoot{ObjectMeta: metadata, Spec: shoot.Spec}
-		_ = json.Unmarshal(raw(part).Raw, &tree) // it has just been encoded
-		return tree
+		return &gardener.Shoot{ObjectMeta: metadata, Spec: shoot.Spec}
 	}
-	return differences("", comparedParts(from), comparedParts(to))
+	return DiffValues(comparedParts(from), comparedParts(to))
+}
+
+// DiffValues compares the JSON of two values.
+func DiffValues[T any](from, to T) []Change {
+	encodedFrom, encodedTo := raw(from).Raw, raw(to).Raw
+	if bytes.Equal(encodedFrom, encodedTo) {
+		return nil
+	}
+	var before, after any
+	_, _ = json.Unmarshal(encodedFrom, &before), json.Unmarshal(encodedTo, &after) // they have just been encoded
+	return differences("", before, after)
 }
 
 // differences walks decoded JSON, since provider configs have no Go types here.

@@ -2,6 +2,7 @@ package shoot
 
 import (
 	"slices"
+	"strings"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
@@ -34,10 +35,24 @@ func Drift(live *gardener.Shoot, instance *model.Instance) (drift []FieldDrift) 
 	}
 	// Most Shoots have no drift, and rendering all fields at once shows that fastest.
 	repaired, err := Update(live, instance, instance.Config, compared)
-	if err == nil && len(Diff(live, repaired)) == 0 {
-		return drift
+	if err != nil || len(Diff(live, repaired)) > 0 {
+		drift = append(drift, driftByField(live, instance, compared)...)
 	}
-	return append(drift, driftByField(live, instance, compared)...)
+	for _, field := range instance.Status.Details.DirtyFields {
+		reported := slices.ContainsFunc(drift, func(d FieldDrift) bool { return d.Field == field })
+		if !reported && onlyRepairRestates(field, spec) {
+			drift = append(drift, FieldDrift{Field: field})
+		}
+	}
+	return drift
+}
+
+// onlyRepairRestates reports whether no customer's request names a field. A plan that failed to apply may have left
+// it on the Shoot, and been taken back since.
+func onlyRepairRestates(field model.Field, spec model.Spec) bool {
+	rendered := slices.ContainsFunc(renderers(spec), func(r renderer) bool { return r.field == field })
+	return field == model.FieldShoot || field == model.FieldVolumeType || field == model.FieldImage ||
+		!rendered && strings.HasPrefix(string(field), string(model.FieldExtensions)+".")
 }
 
 // driftByField attributes each changed path to the first of the fields that would repair it.

@@ -43,6 +43,11 @@ func CheckWorkerPatch(patch overlay.Object) (problems schema.Problems) {
 	if _, renames := patch["name"]; renames {
 		problems.Add(schema.Forbidden, []string{"name"}, "cannot be patched; to patch one pool, test pool.name in `if`")
 	}
+	for _, version := range []overlay.Path{pathOf("machine.image.version"), pathOf("kubernetes.version")} {
+		if version.Get(patch) != nil {
+			problems.Add(schema.Forbidden, fieldsOf(version), "cannot be patched; it is set by parameters, rollouts and Gardener")
+		}
+	}
 	return problems
 }
 

@@ -1,16 +1,23 @@
 package shoot
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
 	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/overlay"
 )
 
 func pathOf(dotted string) overlay.Path { return overlay.Fields(strings.Split(dotted, ".")...) }
+
+var (
+	workersPath    = pathOf("spec.provider.workers")
+	extensionsPath = pathOf("spec.extensions")
+)
 
 // ownedPaths are the values that no patch may set or remove, each with what sets it instead.
 var ownedPaths = []struct {
@@ -27,6 +34,7 @@ var ownedPaths = []struct {
 	{pathOf("spec.provider.type"), "the plan's provider"},
 	{pathOf("spec.region"), "the parameter region"},
 	{pathOf("spec.kubernetes.version"), "the parameter kubernetesVersion"},
+	{pathOf("spec.controlPlane.highAvailability"), "the parameter highAvailability"},
 	{pathOf("spec.hibernation"), "the parameters hibernated and hibernationSchedules"},
 	{pathOf("spec.seedName"), "Gardener's scheduler and `trellis runtimes migrate`; use spec.seedSelector"},
 	{overlay.Fields("metadata", "annotations", constants.ConfirmationDeletion), "Trellis"},
@@ -47,6 +55,10 @@ func ownerOf(leaf overlay.Leaf) string {
 	switch {
 	case replaces && workersPath.HasPrefix(path):
 		return "the parameters; give each entry its pool's name, or use eachWorker"
+	case replaces && extensionsPath.HasPrefix(path) && !reflect.DeepEqual(leaf.Value, []any{}):
+		return "the plan and others too; give each entry a different type, so that the list merges"
+	case path.HasPrefix(extensionsPath) && len(path) > 2 && path[2].Value == model.ACLExtension:
+		return "the parameter accessControlList, for the type acl"
 	case path[0].Field != "metadata" || len(path) == 1:
 		return ""
 	case path[1].Field != "labels" && path[1].Field != "annotations":
@@ -71,6 +83,7 @@ var (
 		pathOf("spec.provider.infrastructureConfig.networks.id"),
 		pathOf("spec.provider.infrastructureConfig.networks.router"),
 		pathOf("spec.provider.infrastructureConfig.networks.vnet"),
+		pathOf("spec.provider.infrastructureConfig.networks.vpc.cloudRouter"),
 		pathOf("spec.provider.infrastructureConfig.networks.vpc.id"),
 		pathOf("spec.provider.infrastructureConfig.networks.vpc.name"),
 		pathOf("spec.provider.infrastructureConfig.networks.vpc.cidr"),

@@ -3,7 +3,6 @@ package shoot
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -19,14 +18,15 @@ import (
 // the same call, the next update knows what to remove even if the operation that wrote it failed.
 const patchesAnnotation = label.Prefix + "patches"
 
-var workersPath = overlay.Fields("spec", "provider", "workers")
-
 // documents decodes patches, and turns each that is for some pools into one for the whole Shoot.
 func documents(patches []model.Patch) ([]overlay.Object, error) {
 	decoded := make([]overlay.Object, len(patches))
 	for i, patch := range patches {
 		if err := utiljson.Unmarshal(patch.Patch, &decoded[i]); err != nil || decoded[i] == nil {
 			return nil, errorf(InvalidSpec, "patch %d of the plan is not a JSON object", i)
+		}
+		if list, isList := extensionsPath.Get(decoded[i]).([]any); isList && len(list) == 0 {
+			extensionsPath.Copy(decoded[i], nil) // it adds none, and must not replace the others
 		}
 		var workers []any
 		for _, pool := range patch.Pools {
@@ -177,30 +177,19 @@ func (u *patchUpdate) write(object overlay.Object) {
 	for _, leaf := range append(changed, u.recorded.Difference(u.wanted)...) {
 		inUse, _ := leaf.Path.Get(object).(overlay.Object)
 		if !createOnly(leaf.Path, u.zones) && (!leaf.IsObject() || len(inUse) == 0) {
-			leaf.Path.Copy(object, u.target)
+			withImageVersion(leaf.Path).Copy(object, u.target)
 		}
+	}
+	// Copy may have brought one of these along with its missing parent.
+	for _, path := range createOnlyPaths {
+		path.Copy(object, u.live)
 	}
 }
 
-// PatchChanges compares a spec's patches with others. It reports whether an update would write any value,
-// and names the values that differ but that an existing cluster cannot change.
-func PatchChanges(before model.Spec, patches []model.Patch) (writes bool, leftAlone []string, err error) {
-	if string(raw(before.Plan.Patches).Raw) == string(raw(patches).Raw) {
-		return false, nil, nil
+// withImageVersion widens the path of an image's name to the whole image, since the old version does not fit another.
+func withImageVersion(path overlay.Path) overlay.Path {
+	if n := len(path); n > 3 && slices.Equal(path[n-3:], pathOf("machine.image.name")) {
+		return path[:n-1]
 	}
-	old, oldErr := leavesOf(before.Plan.Patches)
-	wanted, err := leavesOf(patches)
-	if err := errors.Join(oldErr, err); err != nil {
-		return false, nil, fmt.Errorf("comparing the plan's patches: %w", err)
-	}
-	for _, leaf := range old.Difference(wanted) {
-		switch {
-		case createOnly(leaf.Path, before.Zones):
-			leftAlone = append(leftAlone, leaf.Path.String())
-		case !namesZone(leaf.Path, before.Zones):
-			writes = true
-		}
-	}
-	slices.Sort(leftAlone)
-	return writes, slices.Compact(leftAlone), nil
+	return path
 }

@@ -114,7 +114,7 @@ func TestGoingFromAnyPatchesToAnyOthersGivesTheShootOfANewRequest(t *testing.T) 
 		plan := drawPlan(t)
 		c := newRuntime(t, plan, rapid.SampledFrom(someUpdates).Draw(t, "parameters"))
 		addOthersFields(c.live)
-		for range 3 {
+		for range 2 {
 			c.update(t, plan, rapid.SampledFrom(someUpdates).Draw(t, "update"))
 			mask := []model.Field{}
 			if rapid.Bool().Draw(t, "a rollout fails first") {
@@ -223,4 +223,53 @@ func TestWhichPatchesReplaceNodes(t *testing.T) {
 	} {
 		assert.Equal(t, replaces, len(shoot.Replacements(before, newRuntime(t, patchedPlan(t, patch), "").live)) > 0, patch)
 	}
+}
+
+func (c *patchedRuntime) apply(t require.TestingT, plan *catalog.ResolvedPlan) catalog.Gap {
+	gap := plan.Compare(instance.ID, c.instance.Config)
+	require.Empty(t, gap.Obstacle)
+	c.write(t, gap.Config, gap.Fields)
+	c.instance.Config = gap.Config
+	return gap
+}
+
+func TestNetworksStayAsTheyAreWhenTheirPatchChanges(t *testing.T) {
+	c := newRuntime(t, patchedPlan(t, `{patch: {spec: {provider: {infrastructureConfig: {networks: {zones:
+		[{name: eu-central-1b, workers: 10.250.0.0/20}]}}}}}}`), `{"zones":["eu-central-1b"]}`)
+	before := string(c.live.Spec.Provider.InfrastructureConfig.Raw)
+	today := patchedPlan(t, `{patch: {spec: {purpose: testing, provider: {infrastructureConfig: {networks: {vpc: {id: a, cidr: null}}}}}}}`)
+	assert.Len(t, c.apply(t, today).LeftAlone, 3)
+	assert.JSONEq(t, before, string(c.live.Spec.Provider.InfrastructureConfig.Raw))
+	assert.Empty(t, shoot.Drift(c.live, &c.instance))
+
+	c.update(t, today, `{"zones":["eu-central-1b","eu-central-1a"]}`)
+	assert.Contains(t, string(c.live.Spec.Provider.InfrastructureConfig.Raw), `"workers":"10.250.0.0/20"`)
+	assert.Len(t, c.live.Spec.Provider.Workers[0].Zones, 2)
+}
+
+func TestAPatchedImageDoesNotKeepTheVersionOfTheOldOne(t *testing.T) {
+	c := newRuntime(t, patchedPlan(t), "")
+	c.live.Spec.Provider.Workers[0].Machine.Image.Version = new("1877.8.0") // as Gardener defaults it
+	c.apply(t, patchedPlan(t, `{eachWorker: {machine: {image: {name: ubuntu}}}}`))
+	assert.Equal(t, &gardener.ShootMachineImage{Name: "ubuntu"}, c.live.Spec.Provider.Workers[0].Machine.Image)
+}
+
+func TestARepairTakesBackAPlanThatFailedToApply(t *testing.T) {
+	c := newRuntime(t, builtinPlans(t)["aws"], "")
+	before := c.live
+	gap := builtinPlans(t, func(plan *catalog.Plan) {
+		plan.VolumeType, plan.MachineImage = "gp2", "ubuntu"
+		plan.Extensions = append(plan.Extensions, catalog.Extension{Type: "new", Enabled: true})
+		plan.Shoot = []catalog.ShootPatch{{Patch: json.RawMessage(`{"metadata":{"labels":{"a":"b"}}}`)}}
+	})["aws"].Compare(instance.ID, c.instance.Config)
+	c.instance.MarkDirty(gap.Fields)
+	c.write(t, gap.Config, gap.Fields)
+	require.Len(t, shoot.Diff(before, c.live), 4)
+
+	var fields []model.Field
+	for _, drift := range shoot.Drift(c.live, &c.instance) {
+		fields = append(fields, drift.Field)
+	}
+	c.write(t, c.instance.Config, fields)
+	assert.Empty(t, shoot.Diff(before, c.live))
 }

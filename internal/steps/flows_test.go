@@ -45,7 +45,7 @@ func TestEveryStepWithAScheduleIsABackgroundTask(t *testing.T) {
 
 func TestWhichPendingRetriesRunInWhichState(t *testing.T) {
 	const (
-		maintenance = "Sync_Kubeconfig End_Bindings Revoke_Bindings Note_Version Sync_Hibernation Sync_Administrators Apply_Kyma Sync_Modules "
+		maintenance = "Sync_Kubeconfig End_Bindings Revoke_Bindings Note_Version Compare_Plan Sync_Hibernation Sync_Administrators Apply_Kyma Sync_Modules "
 		trials      = "Expire_Trial Delete_Trial "
 	)
 	now := time.Now()
@@ -56,7 +56,7 @@ func TestWhichPendingRetriesRunInWhichState(t *testing.T) {
 		"ready": {func(*rig) {}, "Observe_Shoot " + maintenance + trials, ""},
 		"updating": {
 			func(r *rig) { r.begin(model.Update) },
-			"Sync_Kubeconfig End_Bindings Revoke_Bindings " + trials, "Observe_Shoot Note_Version Sync_Hibernation Sync_Administrators Apply_Kyma Sync_Modules",
+			"Sync_Kubeconfig End_Bindings Revoke_Bindings " + trials, "Observe_Shoot Note_Version Compare_Plan Sync_Hibernation Sync_Administrators Apply_Kyma Sync_Modules",
 		},
 		"its Shoot gone": {
 			func(r *rig) { r.instance.ObserveShoot(model.ShootObservation{}, now) },
@@ -69,7 +69,7 @@ func TestWhichPendingRetriesRunInWhichState(t *testing.T) {
 				r.instance.WaitForApproval("Check_Deletion", "")
 			},
 			"Sync_Kubeconfig End_Bindings Revoke_Bindings",
-			"Observe_Shoot Note_Version Sync_Hibernation Sync_Administrators Apply_Kyma Sync_Modules Delete_Kyma",
+			"Observe_Shoot Note_Version Compare_Plan Sync_Hibernation Sync_Administrators Apply_Kyma Sync_Modules Delete_Kyma",
 		},
 		"deleted": {
 			func(r *rig) {

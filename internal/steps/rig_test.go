@@ -52,12 +52,14 @@ func newRig(t *testing.T) *rig {
 	r.deps.Clusters = workload.New(r.deps.Garden)
 
 	r.instance = model.NewInstance("id", time.Now())
-	r.instance.Config = defaultConfig(t)
+	r.deps.Plans = builtinPlans(t)
+	r.instance.Config, err = r.deps.Plans.Current().Plans[0].Create("id", nil, model.Context{OrganizationGUID: "org"})
+	require.NoError(t, err)
 	r.begin(model.Provision)
 	return r
 }
 
-func defaultConfig(t *testing.T) model.Config {
+func builtinPlans(t *testing.T) *catalog.Registry {
 	builtin, err := catalog.Load("")
 	require.NoError(t, err)
 	profiles := catalog.Profiles{}
@@ -66,9 +68,7 @@ func defaultConfig(t *testing.T) model.Config {
 	}
 	plans, err := catalog.NewRegistry(builtin, profiles)
 	require.NoError(t, err)
-	config, err := plans.Current().Plans[0].Create("id", nil, model.Context{OrganizationGUID: "org"})
-	require.NoError(t, err)
-	return config
+	return plans
 }
 
 func (r *rig) begin(kind model.Kind, fields ...model.Field) {

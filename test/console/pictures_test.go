@@ -136,6 +136,19 @@ func TestAnEmptyPoolFitsInEveryLook(t *testing.T) {
 	look(t, b, "pools")
 }
 
+func TestARuntimeThatIsBehindItsPlanFitsInEveryLook(t *testing.T) {
+	w := harness.NewWorld(t, harness.Simulated(t), testenv.SQLite(t)).Start()
+	w.Provision("shop", "aws", "")
+	w.UseCatalog(harness.CatalogWith("name: aws\n", `name: aws
+        networkType: cilium
+        shoot: [{patch: {spec: {kubernetes: {kubelet: {kubeReserved: {cpu: 100m, memory: 1Gi}}}}}}, {eachWorker: {maxSurge: 6}}]
+`)).Start()
+	b := browser.New(t)
+	b.SignIn(w.AdminURL+"/runtimes/shop", harness.Secrets.ViewerToken)
+	b.WaitForText("#behind-plan", "would be replaced")
+	look(t, b, "behind-plan")
+}
+
 func look(t *testing.T, b *browser.Browser, name string) {
 	backgrounds := map[browser.Scheme]string{}
 	for _, l := range []struct {

@@ -31,10 +31,10 @@ func newSite(t *testing.T) site {
 	return site{harness.Inspect(t, local.Admin), local, database, t}
 }
 
-func (s site) serve() *harness.Replica {
+func (s site) serve(flags ...string) *harness.Replica {
 	s.t.Helper()
-	return harness.Serve(s.t, "--database-url", s.database, "--project", "dev",
-		"--garden-kubeconfig", s.local.BrokerKubeconfig, "--management-kubeconfig", s.local.BrokerKubeconfig)
+	return harness.Serve(s.t, append(flags, "--database-url", s.database, "--project", "dev",
+		"--garden-kubeconfig", s.local.BrokerKubeconfig, "--management-kubeconfig", s.local.BrokerKubeconfig)...)
 }
 
 func (s site) tryKubectl(kubeconfig []byte, args ...string) (string, error) {

@@ -63,7 +63,7 @@ func TestADryRunListsWhoIsAffectedAndARolloutLeavesTheCustomersParametersAlone(t
 		turns = append(turns, fmt.Sprint(strings.TrimPrefix(target.InstanceID, w.ID), " in ", target.Wave))
 	}
 	assert.Equal(t, []string{"-trial in 0", "-0 in 1", "-1 in 2"}, turns)
-	assert.Equal(t, model.Upgrade{FromKubernetes: "1.34.7", ToKubernetes: "1.36.5", FromImage: "1877.6.0", ToImage: "1877.8.0"}, preview.Targets[0].Upgrade)
+	assert.Equal(t, model.Upgrade{FromKubernetes: "1.34.7", ToKubernetes: "1.36.5", FromImage: "1877.6.0", ToImage: "1877.8.0", AutoUpdates: true}, preview.Targets[0].Upgrade)
 	require.Len(t, preview.Excluded, 1)
 	assert.Equal(t, model.ReasonAlreadyUpgraded, preview.Excluded[0].ReasonCode)
 	assert.Empty(t, must(w.Admin().Rollouts(t.Context(), adminapi.RolloutsParams{}))(t).Rollouts)

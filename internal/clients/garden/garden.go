@@ -122,6 +122,12 @@ func (c *Client) CheckProject(ctx context.Context) error {
 // Expect names the only garden that the client may work in. It is called once, before any watch.
 func (c *Client) Expect(identity string) { c.identity = identity }
 
+// Accept is Expect for the identity that Identify has just returned, so that it need not be read again.
+func (c *Client) Accept(identity string) {
+	c.Expect(identity)
+	c.trusted.Store(true)
+}
+
 // verify checks that this is still the database's garden. In any other, every Shoot looks deleted.
 func (c *Client) verify(ctx context.Context) error {
 	identity, err := c.Identify(ctx)
@@ -158,11 +164,7 @@ func (c *Client) do(ctx context.Context, request func() error) error {
 		if err := c.verifyOnce(ctx); err != nil {
 			return c.breaker.Unreachable(err)
 		}
-		err := request()
-		if apierrors.IsInternalError(err) && strings.Contains(err.Error(), "failed calling webhook") {
-			return c.breaker.Unreachable(err)
-		}
-		return err
+		return request()
 	}, mayBeOutage)
 }
 
