@@ -39,13 +39,11 @@ func OfPlan(plans *catalog.Snapshot, instance *model.Instance) *PlanGap {
 }
 
 func (g *PlanGap) render(instance *model.Instance, gap catalog.Gap) error {
-	config := instance.Config
-	config.Spec = instance.ApplyHold(config.Spec)
-	before, err := shoot.Render(instance, config)
+	before, err := shoot.Render(instance, instance.Config)
 	if err != nil {
 		return err
 	}
-	after, err := shoot.Update(before, instance, gap.Config, gap.Fields)
+	after, err := shoot.Render(instance, gap.Config)
 	if err != nil {
 		return err
 	}

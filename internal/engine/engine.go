@@ -55,6 +55,8 @@ type Engine struct {
 	enqueueBusy, enqueueRetrying, resync signal
 
 	stopping, paused atomic.Bool
+	// workedAt is when the engine was made, or a worker last finished a job.
+	workedAt atomic.Pointer[time.Time]
 }
 
 // New returns an engine that does nothing until it is Run.
@@ -70,6 +72,7 @@ func New(store *storage.Store, config Config) (*Engine, error) {
 		enqueueBusy: newSignal(), enqueueRetrying: newSignal(), resync: newSignal(),
 		events: eventBuffer{always: map[string]bool{}, arrived: newSignal()},
 	}
+	e.workedAt.Store(new(time.Now()))
 	settings := &river.Config{
 		Logger:        slog.New(warnings{config.Logger.Handler()}),
 		FetchCooldown: 5 * time.Millisecond,
@@ -149,6 +152,7 @@ func (e *Engine) work(ctx context.Context, job *river.Job[reconcileJob]) error {
 	}
 	r := &reconciler{Engine: e, job: job.Args, runtimeID: job.Args.RuntimeID, ran: map[string]bool{}}
 	err := r.reconcile(ctx)
+	e.workedAt.Store(new(time.Now()))
 	if err != nil && !errors.Is(err, context.Canceled) {
 		e.config.Logger.Warn("a worker could not record its work; the runtime will be taken up again",
 			"runtime", job.Args.RuntimeID, "error", err)

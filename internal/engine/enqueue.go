@@ -10,8 +10,11 @@ import (
 )
 
 const (
-	// sweepInterval is how often each replica looks for runtimes that are due.
-	sweepInterval = 250 * time.Millisecond
+	// sweepInterval is how often each replica looks for runtimes that are due. Once it has done no work for
+	// idleAfter, it has set no timer that is near, and looks only every idleSweepInterval.
+	sweepInterval     = 250 * time.Millisecond
+	idleSweepInterval = time.Second
+	idleAfter         = 5 * time.Second
 	// batchSize bounds the rows that one transaction handles.
 	batchSize = 500
 )
@@ -29,7 +32,7 @@ func (e *Engine) EnqueueTx(ctx context.Context, tx *storage.Tx, class model.Work
 // tasks, and the leases of workers that died.
 func (e *Engine) sweep(ctx context.Context) {
 	failing := false
-	for sleep(ctx, sweepInterval) {
+	for sleep(ctx, e.untilNextSweep()) {
 		err := e.transact(ctx, func(ctx context.Context, tx *storage.Tx) error {
 			// In a queue without a backlog, a runtime that is still waiting must have lost its job.
 			idle := slices.DeleteFunc(model.WorkClasses(), func(c model.WorkClass) bool { return e.queues[c.Queue()].hasBacklog() })
@@ -44,6 +47,13 @@ func (e *Engine) sweep(ctx context.Context) {
 		}
 		failing = err != nil
 	}
+}
+
+func (e *Engine) untilNextSweep() time.Duration {
+	if time.Since(*e.workedAt.Load()) > idleAfter {
+		return idleSweepInterval
+	}
+	return sweepInterval
 }
 
 // watchSchema says in the log why this replica has stopped working, once a newer one has migrated.

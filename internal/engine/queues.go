@@ -37,9 +37,9 @@ func newQueues(workers int) map[model.Queue]*queue {
 	}
 	return map[model.Queue]*queue{
 		// Earlier releases put every job in River's default queue.
-		model.QueueRequests:   newQueue(river.QueueDefault, workers, 200*time.Millisecond),
+		model.QueueRequests:   newQueue(river.QueueDefault, workers, 300*time.Millisecond),
 		model.QueueFleet:      newQueue(string(model.QueueFleet), workers/4, 2*time.Second),
-		model.QueueBackground: newQueue(string(model.QueueBackground), workers/4, time.Second),
+		model.QueueBackground: newQueue(string(model.QueueBackground), workers/4, 2*time.Second),
 		model.QueueClusters:   newQueue(string(model.QueueClusters), workers/2, 2*time.Second),
 	}
 }

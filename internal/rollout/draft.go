@@ -3,13 +3,19 @@ package rollout
 import (
 	"context"
 
+	"k8s.io/client-go/util/workqueue"
+
 	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/storage"
 )
 
-// pageSize is how many instances a draft reads at a time.
-const pageSize = 1000
+const (
+	// pageSize is how many instances a draft reads at a time.
+	pageSize = 1000
+	// parallelComparisons is the most cores that a draft takes.
+	parallelComparisons = 4
+)
 
 // Draft is a rollout that has not been stored: its targets in order, and the runtimes that it leaves out.
 type Draft struct {
@@ -47,8 +53,7 @@ func (s *Service) Draft(ctx context.Context, plan model.RolloutPlan) (Draft, err
 	draft := Draft{Plan: plan, Excluded: []Exclusion{}}
 	var candidates []candidate
 	groups := changeGroups{}
-	err := s.eachInstance(ctx, plan.Selector, func(instance *model.Instance) {
-		r := s.runtimeOf(instance, snapshot, plan.ApplyPlan)
+	err := s.eachRuntime(ctx, plan, snapshot, func(instance *model.Instance, r runtime) {
 		found, why := evaluate(r, versionsOf(snapshot, instance.PlanID), plan, now)
 		if why.reason != "" {
 			draft.Excluded = append(draft.Excluded, Exclusion{instance.ID, instance.RuntimeID, why.message, why.reason})
@@ -73,15 +78,26 @@ func (s *Service) Draft(ctx context.Context, plan model.RolloutPlan) (Draft, err
 	return draft, nil
 }
 
-func (s *Service) eachInstance(ctx context.Context, filter model.Filter, visit func(*model.Instance)) error {
-	page := storage.Page{Size: pageSize, Filter: filter}
+// eachRuntime visits the runtimes that a plan selects, in order.
+func (s *Service) eachRuntime(
+	ctx context.Context, plan model.RolloutPlan, snapshot *catalog.Snapshot, visit func(*model.Instance, runtime),
+) error {
+	page := storage.Page{Size: pageSize, Filter: plan.Selector}
 	for {
 		instances, err := s.store.Instances(ctx, page)
 		if err != nil {
 			return err
 		}
-		for _, instance := range instances {
-			visit(instance)
+		// Comparing a runtime with its plan renders two Shoots.
+		runtimes := make([]runtime, len(instances))
+		workqueue.ParallelizeUntil(ctx, parallelComparisons, len(instances), func(i int) {
+			runtimes[i] = s.runtimeOf(instances[i], snapshot, plan.ApplyPlan)
+		})
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		for i, instance := range instances {
+			visit(instance, runtimes[i])
 			page.After = instance.RuntimeID
 		}
 		if len(instances) < page.Size {

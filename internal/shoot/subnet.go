@@ -3,15 +3,14 @@ package shoot
 import (
 	"encoding/binary"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
 
-	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/overlay"
 )
 
 // narrowestNodes is the longest prefix that still splits into the sixteen blocks that AWS needs.
@@ -51,15 +50,15 @@ func addZoneEntries[Z zoneEntry](
 		return errorf(InvalidSpec, "the Shoot needs an IPv4 node range of /28 or wider, and an infrastructure config")
 	}
 	var live zoneList[Z]
-	var kept zoneList[json.RawMessage]
-	if err := errors.Join(json.Unmarshal(config.Raw, &live), json.Unmarshal(config.Raw, &kept)); err != nil {
+	if err := json.Unmarshal(config.Raw, &live); err != nil {
 		return fmt.Errorf("reading the Shoot's infrastructure config: %w", err)
 	}
+	var added []Z
 	for _, zone := range spec.Zones {
 		// A zone's ranges follow from its index in the Shoot. After a failed update, that may differ from the spec's.
 		index := slices.IndexFunc(live.Networks.Zones, func(z Z) bool { return z.zone() == zone })
 		if index < 0 {
-			index = len(kept.Networks.Zones)
+			index = len(live.Networks.Zones) + len(added)
 		}
 		wanted, err := entry(nodes, index, zone)
 		if err != nil {
@@ -73,11 +72,21 @@ func addZoneEntries[Z zoneEntry](
 			return err
 		}
 		if !present {
-			kept.Networks.Zones = append(kept.Networks.Zones, raw(wanted).Raw)
+			added = append(added, wanted)
 		}
 	}
-	config.Raw, err = jsonpatch.MergePatch(config.Raw, raw(kept).Raw)
-	return err
+	if len(added) > 0 {
+		config.Raw = raw(appendZones(decodeConfig(config), added)).Raw
+	}
+	return nil
+}
+
+func appendZones[Z zoneEntry](config overlay.Object, added []Z) any {
+	zones, _ := pathOf("networks.zones").Get(config).([]any)
+	for _, entry := range added {
+		zones = append(zones, entry)
+	}
+	return overlay.Merge(config, pathOf("networks.zones").Nest(zones))
 }
 
 // hasEntry reports whether wanted is among the live entries, and fails if it conflicts with one.

@@ -16,13 +16,13 @@ import (
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
-// tenPatches has six patches with expressions, two with conditions, and three for each worker.
+// tenPatches has six patches with expressions in them, two with conditions, and three for each worker.
 var tenPatches = []string{
 	`patch: {metadata: {labels: {cost-centre: "${parameters.costCentre}"}}}`,
 	`patch: {metadata: {annotations: {owner: "${tenant.account}/${instance.name}"}}}`,
 	`patch: {spec: {kubernetes: {kubelet: {podPidsLimit: 4096}}}}`,
 	`patch: {spec: {maintenance: {autoUpdate: {machineImageVersion: false}}}}`,
-	`patch: {spec: {kubernetes: {clusterAutoscaler: {maxEmptyBulkDelete: "${parameters.autoScalerMax / 2}"}}}}`,
+	`patch: {spec: {kubernetes: {clusterAutoscaler: {maxScaleDownParallelism: "${parameters.autoScalerMax / 2}"}}}}`,
 	`if: region.startsWith("eu-"), patch: {metadata: {labels: {area: europe}}}`,
 	`patch: {metadata: {annotations: {first-subnet: "${cidrSubnet(parameters.networking.nodes, 3, 0)}"}}}`,
 	`eachWorker: {labels: {pool: "${pool.name}"}}`,
