@@ -117,6 +117,8 @@ func TestAMistakeInAPatchOrAParameterIsReportedWhenTheCatalogLoads(t *testing.T)
 	}
 	_, err := Parse("f", []byte(strings.Replace(planWith(minimalDefaults), "provider: aws", "provider: asw", 1)))
 	assert.ErrorContains(t, err, `did you mean "aws"?`)
+	_, err = Parse("f", []byte(strings.Replace(planWith(minimalDefaults, policy), "provider: aws", "provider: AWS", 1)))
+	assert.ErrorContains(t, err, "lower-case letters")
 }
 
 func TestTheOperatorsParametersArePublishedAndValidatedLikeTheOthers(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/schema"
@@ -97,10 +98,7 @@ func validateKubernetesVersion(at reporter, version string) {
 }
 
 func (p *Plan) validate(at reporter, service *Service) {
-	if !slices.Contains(shoot.Providers(), p.Provider) && len(p.Shoot) == 0 {
-		at.key("provider").add(schema.NotSupported, "%s is not built in%s; for another, state its configs under shoot",
-			schema.Quote(p.Provider), schema.Alternatives(p.Provider, shoot.Providers()))
-	}
+	p.validateProvider(at.key("provider"))
 	at.key("purpose").checkOneOf(p.Purpose, purposes)
 	maxZones := shoot.MaxZones(p.Provider)
 	if p.ZoneCount > maxZones {
@@ -133,6 +131,17 @@ func (p *Plan) validate(at reporter, service *Service) {
 	p.validateOwnParameters(at.key("parameters"))
 	compilePatches(p.Shoot, at.key("shoot"))
 	p.validateUpgrades(at.key("upgrades"), service)
+}
+
+func (p *Plan) validateProvider(at reporter) {
+	quoted, builtIn := schema.Quote(p.Provider), shoot.Providers()
+	switch {
+	case len(validation.IsDNS1123Label(p.Provider)) > 0:
+		at.add(schema.Invalid, "%s must be a cloud profile's type, in %s", quoted, dnsLabelHint)
+	case !slices.Contains(builtIn, p.Provider) && len(p.Shoot) == 0:
+		at.add(schema.NotSupported, "%s is not built in%s; for another, state its configs under shoot",
+			quoted, schema.Alternatives(p.Provider, builtIn))
+	}
 }
 
 func (l Limits) validate(at reporter) {
