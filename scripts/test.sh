@@ -15,8 +15,9 @@ fi
 TRELLIS_TEST_HELM=$(scripts/helm.sh)
 export TRELLIS_TEST_HELM
 
-# One package at a time, since each runs a garden of its own. `make vet` does the vetting.
-go test -vet=off -count=1 -p 1 -timeout 30m -tags e2e ./test/{contract,scenario,console,e2e,shipping}
+# Each package runs a garden of its own. The scenarios take longest and mostly wait, so the others run beside them.
+# `make vet` does the vetting.
+go test -vet=off -count=1 -p 2 -timeout 40m -tags e2e ./test/{scenario,contract,console,e2e,shipping}
 go test -vet=off -count=1 -v -tags chaos ./test/chaos
 (cd localgarden && go test -vet=off -count=1 -p 1 -timeout 30m -tags e2e ./...)
 

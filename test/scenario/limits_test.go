@@ -50,9 +50,11 @@ func TestAnInstanceStoredAboveALimitCanBeRepeatedUpdatedAndDeleted(t *testing.T)
 	w.Provision(w.ID, "aws", cost.Pools(1, `"labels":{"old":""}`))
 	w.Stop()
 	labels := cost.Join(300, `"#":""`)
-	_, err := harness.OpenDatabase(t, w.Config.DatabaseURL).ExecContext(t.Context(),
-		`UPDATE instances SET parameters = replace(parameters, '"old":""', $1), spec = replace(spec, '"old":""', $1)`, labels)
-	require.NoError(t, err)
+	db := harness.OpenDatabase(t, w.Config.DatabaseURL)
+	for _, column := range []string{"parameters", "spec"} {
+		stored := harness.Column(t, db, "SELECT "+column+" FROM instances")[0]
+		must(db.ExecContext(t.Context(), "UPDATE instances SET "+column+" = $1", edited(stored, `"old":""`, labels)))(t)
+	}
 	w.Start()
 
 	assert.Equal(t, http.StatusOK, w.Put(w.ID, "aws", poolWithLabels(300)).Status)
