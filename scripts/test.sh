@@ -6,7 +6,8 @@ export TRELLIS_TEST_LOCALGARDEN="$PWD/bin/localgarden"
 
 skipped=
 if command -v "$(go env CC)" >/dev/null; then
-	CGO_ENABLED=1 go test -race -count=1 -parallel 4 -timeout 30m ./...
+	# SQLite is translated C, which the race detector would slow down many times over.
+	CGO_ENABLED=1 go test -race -gcflags='modernc.org/...=-race=false -d=checkptr=0' -count=1 -parallel 4 -timeout 30m ./...
 else
 	skipped="the race detector, which needs a C compiler"
 	go test -count=1 ./...

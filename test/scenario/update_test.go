@@ -281,9 +281,14 @@ func TestAdministratorsWhoStayNeverLoseAccess(t *testing.T) {
 func TestAnUpdateOfAShootThatIsGoneSaysTheInstanceIsNotUsable(t *testing.T) {
 	w := newWorld(t).Start()
 	name := w.Provision(w.ID, "aws", `{"deletionProtection":true}`).Shoot.Name
+	workers := w.Config.Workers
+	w.Config.Workers = 0 // a worker would see that the Shoot is gone, and the update would be refused
+	w.Start()
 	w.Garden.Delete(name)
 	w.Garden.WaitUntilGone(name)
 	w.Accepted(w.Patch(w.ID, `{"autoScalerMax":9}`))
+	w.Config.Workers = workers
+	w.Start()
 	assert.Equal(t, new(false), w.Fails(w.ID, model.ReasonShootNotFound).InstanceUsable)
 	assert.Empty(t, w.Garden.ShootsOf(w.ID))
 	w.Deprovision(w.ID)
