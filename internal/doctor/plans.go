@@ -38,7 +38,8 @@ func (c Checker) plans(ctx context.Context, snapshot *catalog.Snapshot) Check {
 
 	var refused, untried []string
 	for i, err := range results {
-		line := fmt.Sprintf("plan %s: %v", snapshot.Plans[i].Name, err)
+		// Gardener's errors can have several lines.
+		line := "plan " + snapshot.Plans[i].Name + ": " + strings.Join(strings.Fields(fmt.Sprint(err)), " ")
 		switch {
 		case err == nil:
 		case isRefusal(err):
