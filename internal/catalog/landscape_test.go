@@ -46,7 +46,7 @@ func TestEachHopOfAnUpgradeTakesAPatchFromTheProfile(t *testing.T) {
 	plan := planOn(t, planWith(minimalDefaults, `kubernetesVersions: ["1.33", "1.36"]`), func(profile *gardener.CloudProfileSpec) {
 		for i, version := range profile.Kubernetes.Versions {
 			if version.Version == "1.34.7" {
-				profile.Kubernetes.Versions[i].Classification = new(gardener.ClassificationDeprecated)
+				profile.Kubernetes.Versions[i].Classification = new(gardener.ClassificationDeprecated) //nolint:staticcheck // the sample profiles use this field
 			}
 		}
 	})

@@ -40,15 +40,15 @@ func (s revisionSource) compile() (*Revision, schema.Problems) {
 
 func revisionFact(id string) string { return "plan-revision/" + id }
 
-// FactReader and FactWriter are the database's store of named values.
-type (
-	FactReader interface {
-		Fact(ctx context.Context, name string) (string, error)
-	}
-	FactWriter interface {
-		PinFact(ctx context.Context, name, value string) (string, error)
-	}
-)
+// FactReader reads the database's named values.
+type FactReader interface {
+	Fact(ctx context.Context, name string) (string, error)
+}
+
+// FactWriter adds to them.
+type FactWriter interface {
+	PinFact(ctx context.Context, name, value string) (string, error)
+}
 
 // SaveRevisions stores each plan's revision. It must have succeeded before a request is accepted.
 func (r *Registry) SaveRevisions(ctx context.Context, facts FactWriter) error {
@@ -97,7 +97,7 @@ func (r *resolver) applyPatches(rev *Revision, values Values) {
 	}
 	r.spec.Plan.Values = values
 	patches, problems := rev.evaluate(patchInput{r.instanceID, r.context, r.given, r.spec})
-	r.spec.Plan.Patches = append(patches, r.spec.Plan.Kept...)
+	r.spec.Plan.Patches = slices.Concat(patches, r.spec.Plan.Kept)
 	for _, problem := range problems {
 		r.problems.Add(schema.PatchFailed, nil, "plan %s cannot make a Shoot from these parameters: %s", r.plan.Name, problem)
 	}

@@ -189,7 +189,7 @@ func (s *Scan) OfClusters(ctx context.Context, report func(*model.Instance, []Fi
 
 	// If the time runs out, the next report reaches others.
 	sample := s.sample
-	rand.Shuffle(len(sample), func(i, j int) { sample[i], sample[j] = sample[j], sample[i] })
+	rand.Shuffle(len(sample), func(i, j int) { sample[i], sample[j] = sample[j], sample[i] }) //nolint:gosec // a sample needs no secret randomness
 	findings, failures := make([][]Finding, len(sample)), make([]error, len(sample))
 	var calls sync.WaitGroup
 	for i, instance := range sample {

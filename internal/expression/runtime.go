@@ -29,7 +29,7 @@ func (sizeCost) CallCost(function, _ string, args []ref.Val, result ref.Val) *ui
 			}
 		}
 	}
-	return new(uint64(cost)) //nolint:gosec // it is a sum of lengths
+	return new(uint64(cost))
 }
 
 // sortingAdapter gives CEL the variables' maps with their keys in order, so that a list which is made from one is

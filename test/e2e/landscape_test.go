@@ -40,7 +40,7 @@ func TestAnUpgradePassesThroughAMinorVersionThatHasOnlyDeprecatedPatches(t *test
 	broker := s.serve(s.ownProfile(func(profile *gardener.CloudProfileSpec) {
 		for i, version := range profile.Kubernetes.Versions {
 			if strings.HasPrefix(version.Version, "1.34.") {
-				profile.Kubernetes.Versions[i].Classification = new(gardener.ClassificationDeprecated)
+				profile.Kubernetes.Versions[i].Classification = new(gardener.ClassificationDeprecated) //nolint:staticcheck // the sample profiles use this field
 			}
 		}
 	}))
