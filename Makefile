@@ -46,7 +46,7 @@ chaos: build ## Run the chaos test for DURATION (5m) with SEED (random)
 
 fuzz: ## Fuzz each parser in turn for DURATION (5m)
 	set -e; for target in broker:FuzzRequestBody broker:FuzzIdentity internal/catalog:FuzzParameters internal/catalog:FuzzCatalog; do \
-		go test -vet=off ./$${target%:*} -run '^$$' -fuzz "^$${target#*:}\$$" -fuzztime $(or $(DURATION),5m); \
+		go test -vet=off ./$${target%:*} -run '^$$' -fuzz "^$${target#*:}\$$" -fuzzminimizetime 1x -fuzztime $(or $(DURATION),5m); \
 	done
 
 bench: build ## Measure speed beside baselines, for about ten minutes; ONLY=Catalog picks one part
