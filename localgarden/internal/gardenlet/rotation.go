@@ -30,6 +30,8 @@ const (
 type rotationRequest struct{ start, complete credentials }
 
 // rotationRequests treats a start without a rollout of the workers like any other, since there are no nodes.
+//
+//nolint:staticcheck // gardener-apiserver still accepts the two halves of the etcd key's rotation
 var rotationRequests = map[string]rotationRequest{
 	constants.OperationRotateCredentialsStart:                            {start: allCredentials},
 	constants.OperationRotateCredentialsStartWithoutWorkersRollout:       {start: allCredentials},
@@ -79,6 +81,8 @@ func requestedRotations(shoot *gardener.Shoot) (all rotationRequest, others []st
 }
 
 // beginPhases sets Preparing or Completing at the start of an operation. Repeating it changes no phase.
+//
+//nolint:staticcheck // gardener-apiserver still reads AutoCompleteAfterPrepared
 func beginPhases(shoot *gardener.Shoot, now metav1.Time) {
 	request, _ := requestedRotations(shoot)
 	// From Kubernetes 1.34 on, nobody has to ask for the second half of the etcd key's rotation.
@@ -117,7 +121,7 @@ func endPhases(shoot *gardener.Shoot, now metav1.Time) {
 		case gardener.RotationCompleting:
 			setPhase(shoot, kind, gardener.RotationCompleted, now)
 			if kind == etcdKey {
-				shoot.Status.Credentials.Rotation.ETCDEncryptionKey.AutoCompleteAfterPrepared = nil
+				shoot.Status.Credentials.Rotation.ETCDEncryptionKey.AutoCompleteAfterPrepared = nil //nolint:staticcheck // as in beginPhases
 			}
 		}
 	}
