@@ -61,7 +61,6 @@ func LoadSecrets() (secrets Secrets, err error) {
 }
 
 // FromEnvironment returns a variable, or the content of the file that NAME_FILE names.
-// It strips the trailing newline and the byte-order mark that editors add to a file.
 func FromEnvironment(name string) (string, error) {
 	value, path := os.Getenv(name), os.Getenv(name+"_FILE")
 	if path == "" {
@@ -70,13 +69,9 @@ func FromEnvironment(name string) (string, error) {
 	if value != "" {
 		return "", fmt.Errorf("%s and %s_FILE are both set; keep one", name, name)
 	}
-	content, err := smallfile.Read(path)
+	value, err := smallfile.ReadSecret(path)
 	if err != nil {
 		return "", fmt.Errorf("%s_FILE: %w", name, err)
-	}
-	value = strings.TrimRight(strings.TrimPrefix(string(content), "\ufeff"), "\r\n")
-	if value == "" {
-		return "", fmt.Errorf("%s_FILE: %s is empty", name, path)
 	}
 	return value, nil
 }

@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -27,7 +29,9 @@ func TestEveryFormOfAFileLoadsTheSame(t *testing.T) {
 		"no anchors or comments": string(plain),
 		"JSON":                   "\ufeff" + string(asJSON),
 	} {
-		got, err := Parse("f", []byte(text))
+		path := filepath.Join(t.TempDir(), "f")
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		got, err := Load(path)
 		require.NoError(t, err, name)
 		assert.Equal(t, want, got, name)
 	}

@@ -1,18 +1,17 @@
 package cli
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/osbclient"
 	"github.com/trellis-broker/trellis/internal/schema"
+	"github.com/trellis-broker/trellis/internal/smallfile"
 )
 
 func clientCommand() *cobra.Command {
@@ -73,12 +72,11 @@ func (j jsonObject) String() string { return string(*j.value) }
 func (j jsonObject) Set(text string) (err error) {
 	content := []byte(text)
 	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
-		content, err = os.ReadFile(strings.TrimPrefix(text, "@"))
+		content, err = smallfile.ReadText(strings.TrimPrefix(text, "@"))
 		if err != nil {
 			return fmt.Errorf("it is neither a JSON object nor a file: %w", err)
 		}
 	}
-	content = bytes.TrimPrefix(content, []byte("\ufeff"))
 	if err := schema.CheckJSON(content, 100); err != nil {
 		return fmt.Errorf("it %w", err)
 	}

@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // MaxBytes is as much as a ConfigMap or a Secret holds.
@@ -25,4 +29,27 @@ func Read(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is larger than 1 MiB, which is the limit; check that it is the right file", path)
 	}
 	return content, nil
+}
+
+// ReadText is Read for text. It returns UTF-8 without a byte-order mark, even if PowerShell has saved the file as UTF-16.
+func ReadText(path string) ([]byte, error) {
+	content, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	return text, err
+}
+
+// ReadSecret returns the text of a file without the line ending that editors add. It refuses an empty file.
+func ReadSecret(path string) (string, error) {
+	text, err := ReadText(path)
+	if err != nil {
+		return "", err
+	}
+	secret := strings.TrimRight(string(text), "\r\n")
+	if secret == "" {
+		return "", fmt.Errorf("%s is empty", path)
+	}
+	return secret, nil
 }

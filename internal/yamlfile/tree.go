@@ -1,4 +1,4 @@
-package catalog
+package yamlfile
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/schema"
 )
 
-// The limits on a catalog file. Depth, values and text are counted with every alias expanded.
+// The limits on a file. Depth, values and text are counted with every alias expanded.
 const (
 	maxFileDepth  = 100
 	maxFileValues = 200_000
