@@ -36,6 +36,7 @@ var replies = map[model.RefusalClass]struct {
 	model.ClassBusy:               {http.StatusUnprocessableEntity, "ConcurrencyError"},
 	model.ClassStaleMaintenance:   {http.StatusUnprocessableEntity, "MaintenanceInfoConflict"},
 	model.ClassAsyncRequired:      {http.StatusUnprocessableEntity, "AsyncRequired"},
+	model.ClassTooManyRequests:    {http.StatusTooManyRequests, ""},
 	model.ClassUnreachable:        {http.StatusServiceUnavailable, ""},
 }
 
@@ -95,8 +96,9 @@ func badRequest(description string) error {
 	return model.Refuse(model.RefusedInvalidRequest, "%s", description)
 }
 
+// errAsyncRequired has the specification's own sentence, because Kubernetes' OSB client compares it.
 var errAsyncRequired = model.Refuse(model.RefusedAsyncRequired,
-	"clusters take minutes to change; send accepts_incomplete=true and poll last_operation")
+	"This service plan requires client support for asynchronous service operations.")
 
 func unknownRoute(http.ResponseWriter, *http.Request) error {
 	return model.Refuse(model.RefusedRouteNotFound,

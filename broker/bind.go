@@ -44,7 +44,7 @@ func (b *broker) bind(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	bound, err := b.service.Bind(r.Context(), lifecycle.BindRequest{
-		InstanceID:  path.instanceID,
+		Instance:    path.instance,
 		BindingID:   path.bindingID,
 		Predecessor: body.PredecessorID,
 		Parameters:  body.RawParameters,

@@ -16,6 +16,8 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/auth"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
+	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/platforms"
 	"github.com/trellis-broker/trellis/internal/telemetry"
 )
 
@@ -24,23 +26,36 @@ type broker struct {
 	// supplies.
 	domain.ServiceBroker
 
-	service      *lifecycle.Service
-	authenticate auth.Check
-	telemetry    *telemetry.Telemetry
-	logger       *slog.Logger
-	encoded      atomic.Pointer[encodedCatalog]
+	service   *lifecycle.Service
+	identify  Identify
+	telemetry *telemetry.Telemetry
+	logger    *slog.Logger
+	encoded   atomic.Pointer[encodedCatalog]
 }
 
-// New returns the handler for /v2, /oauth/v2 and /oauth/{region}/v2. It exports no metrics or traces.
+// Identify returns the platform that a request's credentials belong to. Its errors are those of auth.Check.
+type Identify func(*http.Request) (platforms.Platform, error)
+
+// New is NewMeasured for a handler that exports no metrics or traces.
 func New(service *lifecycle.Service, authenticate auth.Check, logger *slog.Logger) http.Handler {
 	return NewMeasured(service, authenticate, telemetry.New(), logger)
 }
 
-// NewMeasured is New for a handler that reports its requests to meter.
+// NewMeasured is NewForPlatforms for the default platform alone.
 func NewMeasured(
 	service *lifecycle.Service, authenticate auth.Check, meter *telemetry.Telemetry, logger *slog.Logger,
 ) http.Handler {
-	b := &broker{service: service, authenticate: authenticate, telemetry: meter, logger: logger}
+	identify := func(r *http.Request) (platforms.Platform, error) {
+		return platforms.Platform{Name: model.DefaultPlatform}, authenticate(r)
+	}
+	return NewForPlatforms(service, identify, meter, logger)
+}
+
+// NewForPlatforms returns the handler for /v2, /oauth/v2 and /oauth/{region}/v2. It reports its requests to meter.
+func NewForPlatforms(
+	service *lifecycle.Service, identify Identify, meter *telemetry.Telemetry, logger *slog.Logger,
+) http.Handler {
+	b := &broker{service: service, identify: identify, telemetry: meter, logger: logger}
 	// Give brokerapi a logger that writes nowhere, because it would log whole requests, including secrets.
 	library := handlers.NewApiHandler(b, lager.NewLogger(""))
 

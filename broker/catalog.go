@@ -6,21 +6,35 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/pivotal-cf/brokerapi/v10/domain"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
+	"github.com/trellis-broker/trellis/internal/platforms"
 )
 
 // encodedCatalog holds the responses for one snapshot of the catalog, so that requests need not encode them.
 type encodedCatalog struct {
 	snapshot *catalog.Snapshot
-	// documents has an entry for each platform region that a plan names, and "" for all others.
-	documents map[string]document
+	// regions are the platform regions that a plan names.
+	regions []string
+	// documents has a document for each audience that has asked for one.
+	documents sync.Map
 	// ids has only the service and plan ids, which is all that brokerapi needs to check a provision.
 	ids []domain.Service
+}
+
+// audience is those who get the same catalog.
+type audience struct {
+	// region is empty for all platform regions that no plan names.
+	region string
+	// plans is a platform's list of plans, if it has one.
+	plans    string
+	allPlans bool
 }
 
 type document struct {
@@ -35,11 +49,7 @@ func (b *broker) catalog(w http.ResponseWriter, r *http.Request) {
 		b.fail(w, err)
 		return
 	}
-	documents := b.currentCatalog().documents
-	document, named := documents[path.region]
-	if !named {
-		document = documents[""]
-	}
+	document := b.currentCatalog().documentFor(platformFrom(r.Context()), path.region)
 	w.Header().Set("Etag", document.etag)
 	if strings.Contains(r.Header.Get("If-None-Match"), document.etag) {
 		w.WriteHeader(http.StatusNotModified)
@@ -51,26 +61,36 @@ func (b *broker) catalog(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(document.body)
 }
 
+func (c *encodedCatalog) documentFor(platform platforms.Platform, region string) document {
+	key := audience{plans: strings.Join(platform.Plans, "\n"), allPlans: platform.Plans == nil}
+	if slices.Contains(c.regions, region) {
+		key.region = region
+	}
+	if cached, found := c.documents.Load(key); found {
+		return cached.(document)
+	}
+	body, err := json.Marshal(catalogFor(c.snapshot, platform, key.region))
+	if err != nil {
+		panic(err) // everything in it was decoded from JSON
+	}
+	sum := sha256.Sum256(body)
+	encoded := document{body, fmt.Sprintf(`"%x"`, sum[:16]), strconv.Itoa(len(body))}
+	c.documents.Store(key, encoded)
+	return encoded
+}
+
 // Services is called by brokerapi before each provision.
 func (b *broker) Services(context.Context) ([]domain.Service, error) {
 	return b.currentCatalog().ids, nil
 }
 
-// currentCatalog returns the encoded catalog, and encodes it again if the snapshot has changed.
+// currentCatalog returns the encoded catalog, and starts afresh if the snapshot has changed.
 func (b *broker) currentCatalog() *encodedCatalog {
 	snapshot := b.service.Catalog()
 	if current := b.encoded.Load(); current != nil && current.snapshot == snapshot {
 		return current
 	}
-	fresh := &encodedCatalog{snapshot: snapshot, documents: map[string]document{}}
-	for _, region := range append(snapshot.PlatformRegions(), "") {
-		body, err := json.Marshal(catalogFor(snapshot, region))
-		if err != nil {
-			panic(err) // everything in it was decoded from JSON
-		}
-		sum := sha256.Sum256(body)
-		fresh.documents[region] = document{body, fmt.Sprintf(`"%x"`, sum[:16]), strconv.Itoa(len(body))}
-	}
+	fresh := &encodedCatalog{snapshot: snapshot, regions: snapshot.PlatformRegions()}
 	for _, plan := range snapshot.Plans {
 		fresh.ids = append(fresh.ids, domain.Service{ID: plan.Service.ID, Plans: []domain.ServicePlan{{ID: plan.ID}}})
 	}
@@ -105,10 +125,10 @@ type schemaEntry struct {
 	Parameters json.RawMessage `json:"parameters"`
 }
 
-func catalogFor(snapshot *catalog.Snapshot, region string) catalogResponse {
+func catalogFor(snapshot *catalog.Snapshot, platform platforms.Platform, region string) catalogResponse {
 	response := catalogResponse{Services: []serviceEntry{}}
 	for _, plan := range snapshot.Plans {
-		if !plan.AvailableIn(region) {
+		if !plan.AvailableIn(region) || !platform.Sells(plan) {
 			continue
 		}
 		if n := len(response.Services); n == 0 || response.Services[n-1].ID != plan.Service.ID {
@@ -148,6 +168,7 @@ func planFor(plan *catalog.ResolvedPlan) planEntry {
 		Name:          plan.Name,
 		Description:   plan.Description,
 		Free:          &plan.Free,
+		Bindable:      new(true),
 		PlanUpdatable: new(len(plan.Upgrades) > 0),
 		Metadata:      &domain.ServicePlanMetadata{DisplayName: plan.DisplayName, Bullets: plan.Bullets},
 	}}

@@ -18,7 +18,7 @@ func (b *broker) Deprovision(
 	if err != nil {
 		return none, b.libraryError(ctx, err)
 	}
-	accepted, err := b.service.Deprovision(ctx, path.instanceID, callerFrom(ctx))
+	accepted, err := b.service.Deprovision(ctx, path.instance, callerFrom(ctx))
 	if err != nil {
 		return none, b.libraryError(ctx, err)
 	}

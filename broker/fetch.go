@@ -2,6 +2,7 @@ package broker
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
 	"time"
 
@@ -19,19 +20,23 @@ type instanceResponse struct {
 	Metadata        domain.InstanceMetadata `json:"metadata"`
 }
 
-// metadataOf returns the labels that identify the cluster to an operator, and that show its expiry and any
-// hold.
-func metadataOf(instance *model.Instance) domain.InstanceMetadata {
-	labels := map[string]string{"runtime_id": instance.RuntimeID, "shoot_name": instance.ShootName}
+// metadataOf returns the labels that identify the cluster, say how to reach it, and show its expiry and any hold.
+func (b *broker) metadataOf(instance *model.Instance) domain.InstanceMetadata {
+	labels := map[string]string{
+		"runtime_id":         instance.RuntimeID,
+		"shoot_name":         instance.ShootName,
+		"kubernetes_version": instance.Listing.KubernetesVersion,
+		"api_server_url":     b.service.APIServerURL(instance),
+		"kubeconfig_url":     b.service.KubeconfigURL(instance.RuntimeID),
+		"hold":               instance.Hold(),
+	}
+	maps.DeleteFunc(labels, func(_, value string) bool { return value == "" })
 	trial := instance.Trial
 	if trial.ExpiresAt != nil {
 		labels["expires_at"] = trial.ExpiresAt.UTC().Format(time.RFC3339)
 	}
 	if trial.DeletesAt != nil {
 		labels["deletes_at"] = trial.DeletesAt.UTC().Format(time.RFC3339)
-	}
-	if instance.OnHold() {
-		labels["hold"] = instance.Hold()
 	}
 	return domain.InstanceMetadata{Labels: labels}
 }
@@ -42,7 +47,7 @@ func (b *broker) fetch(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	instance, err := b.service.Fetch(r.Context(), path.instanceID)
+	instance, err := b.service.Fetch(r.Context(), path.instance)
 	if err != nil {
 		return err
 	}
@@ -52,6 +57,6 @@ func (b *broker) fetch(w http.ResponseWriter, r *http.Request) error {
 		DashboardURL:    b.service.DashboardURL(instance.RuntimeID),
 		Parameters:      instance.Parameters,
 		MaintenanceInfo: domain.MaintenanceInfo{Version: instance.MaintenanceVersion},
-		Metadata:        metadataOf(instance),
+		Metadata:        b.metadataOf(instance),
 	})
 }

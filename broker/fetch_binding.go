@@ -45,5 +45,5 @@ func (b *broker) bindingOf(r *http.Request) (lifecycle.Bound, error) {
 	if err != nil {
 		return lifecycle.Bound{}, err
 	}
-	return b.service.Binding(r.Context(), path.instanceID, path.bindingID)
+	return b.service.Binding(r.Context(), path.instance, path.bindingID)
 }

@@ -20,7 +20,7 @@ func (b *broker) lastOperation(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	status, err := b.service.Poll(r.Context(), path.instanceID, model.Clip(r.URL.Query().Get("operation"), maxID))
+	status, err := b.service.Poll(r.Context(), path.instance, model.Clip(r.URL.Query().Get("operation"), maxID))
 	if err != nil {
 		return err
 	}

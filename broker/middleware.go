@@ -16,6 +16,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/auth"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/platforms"
 )
 
 const (
@@ -32,19 +33,22 @@ func (b *broker) middleware(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		reply := &statusRecorder{ResponseWriter: w}
 		start := time.Now()
-		identity := model.Clip(r.Header.Get(requestIdentityHeader), maxID)
-		if identity != "" {
-			w.Header().Set(requestIdentityHeader, identity)
+		requestID := model.Clip(r.Header.Get(requestIdentityHeader), maxID)
+		if requestID != "" {
+			w.Header().Set(requestIdentityHeader, requestID)
 		}
 		request := b.telemetry.Begin("osb", r)
+		var platform platforms.Platform
 		defer func() {
 			if cause := recover(); cause != nil {
 				b.fail(reply, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
 			}
 			request.End(routeOf(r), reply.status)
-			b.log(r, reply.status, time.Since(start))
+			b.telemetry.CountPlatformRequest(platform.Name, reply.status)
+			b.log(r, platform.Name, reply.status, time.Since(start))
 		}()
-		if err := b.checkAccess(r); err != nil {
+		platform, err := b.checkAccess(r)
+		if err != nil {
 			b.fail(reply, err)
 			return
 		}
@@ -54,8 +58,10 @@ func (b *broker) middleware(next http.Handler) http.Handler {
 
 		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 		defer cancel()
+		ctx = context.WithValue(ctx, platformKey{}, platform)
 		if r.Method != http.MethodGet {
-			ctx = context.WithValue(ctx, middlewares.RequestIdentityKey, identity)
+			ctx = context.WithValue(ctx, middlewares.RequestIdentityKey, requestID)
+			ctx = context.WithValue(ctx, identityKey{}, identityOf(r))
 			who := callerOf(r)
 			who.Trace = request.Trace(who)
 			ctx = context.WithValue(ctx, callerKey{}, who)
@@ -78,24 +84,39 @@ type callerKey struct{}
 
 func callerFrom(ctx context.Context) model.Caller { return ctx.Value(callerKey{}).(model.Caller) }
 
-// checkAccess checks a request's credentials and its API version.
-func (b *broker) checkAccess(r *http.Request) error {
-	err := b.authenticate(r)
-	if errors.Is(err, auth.ErrRefused) {
-		return model.Refuse(model.RefusedUnauthenticated,
-			"the credentials are missing or wrong; register the broker with those that its operator gave you")
-	}
+type platformKey struct{}
+
+// platformFrom returns the platform that is calling. It has no name before the request has been authenticated.
+func platformFrom(ctx context.Context) platforms.Platform {
+	platform, _ := ctx.Value(platformKey{}).(platforms.Platform)
+	return platform
+}
+
+// checkAccess checks a request's credentials and its API version, and returns the platform that is calling.
+func (b *broker) checkAccess(r *http.Request) (platforms.Platform, error) {
+	platform, err := b.identify(r)
 	if err != nil {
-		b.logger.Error("credentials could not be checked", "error", err)
-		return model.Refuse(model.RefusedIssuerUnreachable,
-			"the broker cannot check tokens just now; repeat the request in a moment")
+		return platforms.Platform{}, b.refuseCredentials(err)
 	}
 	version := r.Header.Get("X-Broker-Api-Version")
 	if !supportedVersion(version) {
-		return model.Refuse(model.RefusedUnsupportedAPIVersion,
+		return platform, model.Refuse(model.RefusedUnsupportedAPIVersion,
 			"the header X-Broker-API-Version is %.20q; send 2.%d or a later 2.x", version, oldestMinor)
 	}
-	return nil
+	return platform, nil
+}
+
+func (b *broker) refuseCredentials(err error) error {
+	const remedy = "register the broker with those that its operator gave you"
+	switch {
+	case errors.Is(err, auth.ErrThrottled):
+		return model.Refuse(model.RefusedTooManySignIns, "%v; %s", err, remedy)
+	case errors.Is(err, auth.ErrRefused):
+		return model.Refuse(model.RefusedUnauthenticated, "%v; %s", auth.ErrRefused, remedy)
+	}
+	b.logger.Error("credentials could not be checked", "error", err)
+	return model.Refuse(model.RefusedIssuerUnreachable,
+		"the broker cannot check tokens just now; repeat the request in a moment")
 }
 
 func supportedVersion(version string) bool {
@@ -106,13 +127,14 @@ func supportedVersion(version string) bool {
 
 // log writes one line for a request. Successful reads are logged at debug level, because platforms poll
 // constantly.
-func (b *broker) log(r *http.Request, status int, took time.Duration) {
+func (b *broker) log(r *http.Request, platform string, status int, took time.Duration) {
 	level := slog.LevelInfo
 	if r.Method == http.MethodGet && status < http.StatusBadRequest {
 		level = slog.LevelDebug
 	}
 	if b.logger.Enabled(r.Context(), level) {
 		b.logger.Log(r.Context(), level, "OSB request",
+			"platform", platform,
 			"method", r.Method,
 			"path", model.Clip(r.URL.EscapedPath(), 1000),
 			"instance", instanceOf(r),
@@ -124,7 +146,7 @@ func (b *broker) log(r *http.Request, status int, took time.Duration) {
 
 func instanceOf(r *http.Request) string {
 	path, _ := pathOf(r.Context()) // an invalid id still shows in the logged path
-	return path.instanceID
+	return path.instance.ID
 }
 
 // statusRecorder records the response status, and adds the headers that a status needs. Doing that here covers
@@ -137,7 +159,7 @@ type statusRecorder struct {
 func (r *statusRecorder) WriteHeader(status int) {
 	r.status = status
 	switch status {
-	case http.StatusServiceUnavailable:
+	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
 		r.Header().Set("Retry-After", retryAfter)
 	case http.StatusUnauthorized:
 		r.Header().Set("WWW-Authenticate", `Basic realm="trellis"`)

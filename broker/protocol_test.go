@@ -243,7 +243,7 @@ var updates = []row{
 		c.deleted()
 		c.is(404, model.RefusedInstanceNotFound, c.patch())
 		c.running()
-		c.is(422, model.RefusedOperationInProgress, c.patch())
+		c.is(422, model.RefusedOperationInProgress, c.patch(parameters(`{"name":"b"}`)))
 	}},
 	{"PATCH that is refused changes nothing", func(c call) {
 		c.ready()

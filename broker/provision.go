@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -28,6 +29,7 @@ func (b *broker) Provision(
 	request.ServiceID = details.ServiceID
 	request.PlanID = details.PlanID
 	request.Parameters = details.RawParameters
+	request.Context.UserID = cmp.Or(request.Context.UserID, userFrom(ctx))
 
 	accepted, err := b.service.Provision(ctx, request)
 	if err != nil {
@@ -39,7 +41,7 @@ func (b *broker) Provision(
 		AlreadyExists: !running,
 		OperationData: accepted.OperationID,
 		DashboardURL:  b.service.DashboardURL(accepted.Instance.RuntimeID),
-		Metadata:      metadataOf(accepted.Instance),
+		Metadata:      b.metadataOf(accepted.Instance),
 	}, nil
 }
 
@@ -51,7 +53,7 @@ func requestOf(
 	if err != nil {
 		return lifecycle.Request{}, err
 	}
-	request := lifecycle.Request{InstanceID: path.instanceID, Caller: callerFrom(ctx)}
+	request := lifecycle.Request{Platform: platformFrom(ctx), InstanceID: path.instance.ID, Caller: callerFrom(ctx)}
 	if maintenance != nil {
 		request.MaintenanceVersion = maintenance.Version
 	}

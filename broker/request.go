@@ -12,20 +12,26 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/trellis-broker/trellis/internal/lifecycle"
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
 const maxID = 255
 
-// pathParams holds the variable parts of a request's path, unescaped.
-type pathParams struct{ region, instanceID, bindingID string }
+// pathParams holds the variable parts of a request's path, unescaped, as they apply to the calling platform.
+type pathParams struct {
+	region    string
+	instance  lifecycle.InstanceRef
+	bindingID string
+}
 
 func pathOf(ctx context.Context) (pathParams, error) {
-	var p pathParams
+	platform := platformFrom(ctx)
+	p := pathParams{instance: lifecycle.InstanceRef{Platform: platform.Name}}
 	for _, part := range []struct {
 		name string
 		into *string
-	}{{"region", &p.region}, {"instance_id", &p.instanceID}, {"binding_id", &p.bindingID}} {
+	}{{"region", &p.region}, {"instance_id", &p.instance.ID}, {"binding_id", &p.bindingID}} {
 		text, err := url.PathUnescape(chi.URLParamFromCtx(ctx, part.name))
 		if err != nil {
 			return p, badRequest(part.name + " is not percent-encoded correctly")
@@ -34,6 +40,12 @@ func pathOf(ctx context.Context) (pathParams, error) {
 			return p, err
 		}
 		*part.into = text
+	}
+	var allowed bool
+	p.region, allowed = platform.Region(p.region)
+	if !allowed {
+		return p, model.Refuse(model.RefusedPlatformRegion,
+			"%q is not one of this platform's regions; register the broker with the URL that its operator gave you", p.region)
 	}
 	return p, nil
 }
@@ -120,21 +132,39 @@ func contextOf(raw json.RawMessage, region, organization, space string) (parsed 
 	)
 }
 
-// callerOf returns the user and request id from a request's headers. They are optional, so a malformed one is
-// ignored.
-func callerOf(r *http.Request) model.Caller {
-	caller := model.Caller{Origin: model.Platform, RequestID: model.Clip(r.Header.Get(requestIdentityHeader), maxID)}
+// identity is the user on whose behalf a platform calls.
+type identity struct{ platform, user string }
+
+type identityKey struct{}
+
+// identityOf reads a request's originating identity. The header is optional, so a malformed one is ignored.
+func identityOf(r *http.Request) identity {
 	platform, encoded, _ := strings.Cut(r.Header.Get("X-Broker-Api-Originating-Identity"), " ")
-	var identity struct {
+	var sent struct {
 		UserID   string `json:"user_id"`
 		Username string `json:"username"`
 	}
 	decoded, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil || json.Unmarshal(decoded, &identity) != nil {
-		return caller
+	if err != nil || json.Unmarshal(decoded, &sent) != nil {
+		return identity{}
 	}
-	if user := cmp.Or(identity.Username, identity.UserID); user != "" {
-		caller.User = model.Clip(platform+"/"+user, maxID)
+	return identity{platform: platform, user: cmp.Or(sent.Username, sent.UserID)}
+}
+
+// userFrom returns the user of a request's originating identity, or "" if it has none that can be stored whole.
+func userFrom(ctx context.Context) string {
+	user := ctx.Value(identityKey{}).(identity).user
+	if checkID("", user) != nil {
+		return ""
+	}
+	return user
+}
+
+// callerOf returns the user and the request id from a request's headers.
+func callerOf(r *http.Request) model.Caller {
+	caller := model.Caller{Origin: model.Platform, RequestID: model.Clip(r.Header.Get(requestIdentityHeader), maxID)}
+	if who := identityOf(r); who.user != "" {
+		caller.User = model.Clip(who.platform+"/"+who.user, maxID)
 	}
 	return caller
 }

@@ -10,7 +10,7 @@ import (
 func (b *broker) Unbind(ctx context.Context, _, _ string, _ domain.UnbindDetails, _ bool) (domain.UnbindSpec, error) {
 	path, err := pathOf(ctx)
 	if err == nil {
-		err = b.service.Unbind(ctx, path.instanceID, path.bindingID, callerFrom(ctx))
+		err = b.service.Unbind(ctx, path.instance, path.bindingID, callerFrom(ctx))
 	}
 	if err != nil {
 		return domain.UnbindSpec{}, b.libraryError(ctx, err)

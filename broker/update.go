@@ -29,6 +29,6 @@ func (b *broker) Update(
 	return domain.UpdateServiceSpec{
 		IsAsync:       accepted.OperationID != "",
 		OperationData: accepted.OperationID,
-		Metadata:      metadataOf(accepted.Instance),
+		Metadata:      b.metadataOf(accepted.Instance),
 	}, nil
 }

@@ -47,14 +47,14 @@ func (tx *Tx) LockLedger(ctx context.Context) (model.Ledger, error) {
 	return tx.Ledger(ctx)
 }
 
-// AssignAccount makes a free account a tenant's. It returns ErrDuplicate if it is not free.
-func (tx *Tx) AssignAccount(name, tenant string) error {
-	return tx.db.Create(&model.Account{Name: name, Tenant: tenant, Since: tx.Now}).Error
+// DedicateAccount makes a free account a tenant's. It returns ErrDuplicate if it is not free.
+func (tx *Tx) DedicateAccount(name, platform, tenant string) error {
+	return tx.db.Create(&model.Account{Name: name, Platform: platform, Tenant: tenant, Since: tx.Now}).Error
 }
 
 // MarkAccountDirty records that a tenant has left an account.
-func (tx *Tx) MarkAccountDirty(name, tenant string) error {
-	return tx.db.Save(&model.Account{Name: name, Tenant: tenant, Dirty: true, Since: tx.Now}).Error
+func (tx *Tx) MarkAccountDirty(name, platform, tenant string) error {
+	return tx.db.Save(&model.Account{Name: name, Platform: platform, Tenant: tenant, Dirty: true, Since: tx.Now}).Error
 }
 
 // FreeAccount forgets an account's tenant.

@@ -20,7 +20,16 @@ func (tx *Tx) Leaving(runtimeIDs []string) ([]string, error) { return tx.Deletin
 // SoilAccount records that a tenant has left an account.
 //
 // Deprecated: Use MarkAccountDirty.
-func (tx *Tx) SoilAccount(name, tenant string) error { return tx.MarkAccountDirty(name, tenant) }
+func (tx *Tx) SoilAccount(name, tenant string) error {
+	return tx.MarkAccountDirty(name, model.DefaultPlatform, tenant)
+}
+
+// AssignAccount gives a free account to a tenant of the default platform.
+//
+// Deprecated: Use DedicateAccount.
+func (tx *Tx) AssignAccount(name, tenant string) error {
+	return tx.DedicateAccount(name, model.DefaultPlatform, tenant)
+}
 
 // Wake marks runtimes as needing a worker, and returns those that need a job.
 //

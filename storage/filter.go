@@ -51,7 +51,11 @@ func (q queries) matching(ctx context.Context, page Page, choices []anyOf) *gorm
 	if filter.Trial {
 		query = query.Where("trial")
 	}
+	if filter.Unreported {
+		query = q.unreported(query)
+	}
 	for _, equal := range []condition{
+		{"platform = ?", filter.Platform},
 		{"tenant_account = ?", filter.Tenant}, {"tenant_subaccount = ?", filter.Subaccount}, {"plan_name = ?", filter.Plan},
 		{"region = ?", filter.Region}, {"state = ?", string(filter.State)}, {"shoot_name = ?", filter.Shoot},
 	} {

@@ -87,7 +87,9 @@ func TestFleetStatsCountRuntimesAndOutstandingWork(t *testing.T) {
 		assert.Equal(t, "2", newest[0].ID)
 		stats, err := d.FleetStats(t.Context())
 		require.NoError(t, err)
-		assert.Equal(t, []model.RuntimeGroup{{Plan: "aws", State: model.PhaseReady, Runtimes: 3, Troubled: 2}}, stats.Groups)
+		assert.Equal(t, []model.RuntimeGroup{
+			{Platform: model.DefaultPlatform, Plan: "aws", State: model.PhaseReady, Runtimes: 3, Troubled: 2},
+		}, stats.Groups)
 		assert.Equal(t, map[string]int{"Step": 2}, stats.PendingRetries)
 		assert.Equal(t, expiry, stats.SoonestExpiry.UTC())
 		assert.EqualValues(t, 3, stats.Queued)

@@ -11,26 +11,27 @@ import (
 
 // Limits returns every quota and block that operators have set.
 func (q queries) Limits(ctx context.Context) (limits []model.Limit, err error) {
-	err = q.db.WithContext(ctx).Order("tenant, plan_id").Find(&limits).Error
+	err = q.db.WithContext(ctx).Order("platform, tenant, plan_id").Find(&limits).Error
 	return limits, err
 }
 
-// LimitsOn returns the limits that apply to a tenant: its own, and the blocks on plans.
+// LimitsOn returns the limits that may apply to a tenant: those on its name on any platform, and the blocks on plans.
 func (q queries) LimitsOn(ctx context.Context, tenant string) (limits []model.Limit, err error) {
-	err = q.db.WithContext(ctx).Raw("SELECT tenant, plan_id, quota, reason FROM limits WHERE tenant IN ('', ?)", tenant).Scan(&limits).Error
+	err = q.db.WithContext(ctx).Raw("SELECT platform, tenant, plan_id, quota, reason FROM limits WHERE tenant IN ('', ?)", tenant).Scan(&limits).Error
 	return limits, err
 }
 
 // SetLimit stores a limit, and replaces any with the same key.
 func (tx *Tx) SetLimit(limit model.Limit) error {
 	return tx.db.Clauses(clause.OnConflict{
-		Columns: []clause.Column{{Name: "tenant"}, {Name: "plan_id"}}, DoUpdates: clause.AssignmentColumns([]string{"quota", "reason", "set_by", "set_at"}),
+		Columns:   []clause.Column{{Name: "tenant"}, {Name: "plan_id"}, {Name: "platform"}},
+		DoUpdates: clause.AssignmentColumns([]string{"quota", "reason", "set_by", "set_at"}),
 	}).Create(&limit).Error
 }
 
 // RemoveLimit removes a limit, and reports whether there was one.
 func (tx *Tx) RemoveLimit(key model.QuotaKey) (bool, error) {
-	result := tx.db.Exec("DELETE FROM limits WHERE tenant = ? AND plan_id = ?", key.Tenant, key.PlanID)
+	result := tx.db.Exec("DELETE FROM limits WHERE tenant = ? AND plan_id = ? AND platform = ?", key.Tenant, key.PlanID, key.Platform)
 	return result.RowsAffected > 0, result.Error
 }
 
@@ -39,15 +40,19 @@ func (tx *Tx) RemoveLimit(key model.QuotaKey) (bool, error) {
 func (q queries) Use(ctx context.Context, key model.QuotaKey, except string) (used int, err error) {
 	// One statement, so that an instance which arrives meanwhile is seen in one place or the other.
 	err = q.db.WithContext(ctx).Raw(`
-		SELECT (SELECT count(*) FROM instances WHERE tenant_account = @tenant AND plan_id = @plan AND deleted_at IS NULL AND instance_id <> @except)
-			+ (SELECT count(*) FROM instances WHERE next_tenant = @tenant AND next_plan_id = @plan AND next_plan_id <> '' AND instance_id <> @except)`,
-		sql.Named("tenant", key.Tenant), sql.Named("plan", key.PlanID), sql.Named("except", except)).Scan(&used).Error
+		SELECT (SELECT count(*) FROM instances WHERE tenant_account = @tenant AND plan_id = @plan AND deleted_at IS NULL
+				AND platform = @platform AND instance_id <> @except)
+			+ (SELECT count(*) FROM instances WHERE next_tenant = @tenant AND next_plan_id = @plan AND next_plan_id <> ''
+				AND platform = @platform AND instance_id <> @except)`,
+		sql.Named("platform", key.Platform), sql.Named("tenant", key.Tenant), sql.Named("plan", key.PlanID),
+		sql.Named("except", except)).Scan(&used).Error
 	return used, err
 }
 
 // Admit reserves a place under a quota, if one is free. The transaction must then store the instance.
 // Used is how many places other instances have, so a repeated request does not count against itself.
 func (tx *Tx) Admit(ctx context.Context, key model.QuotaKey, quota int, instanceID string) (used int, admitted bool, err error) {
+	// The row is only a lock, so tenants of one name on several platforms can share it.
 	err = tx.db.Exec(`INSERT INTO admissions VALUES (?, ?, ?, 0) ON CONFLICT (tenant, plan_id) DO UPDATE SET quota = excluded.quota, used = 0`,
 		key.Tenant, key.PlanID, quota).Error
 	if err != nil {

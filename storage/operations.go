@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"gorm.io/gorm"
+
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -67,7 +69,20 @@ func (tx *Tx) CreateOperation(op *model.Operation) error { return tx.db.Create(o
 
 // SaveOperation stores the progress of an operation whose runtime this transaction has locked.
 func (tx *Tx) SaveOperation(op *model.Operation) error {
-	return tx.db.Select("state", "steps", "generation", "resuming", "error", "finished_at").Updates(op).Error
+	return tx.db.Select("state", "steps", "generation", "resuming", "error", "reported", "finished_at").Updates(op).Error
+}
+
+// MarkReported records that the platform has been told how an operation ended.
+func (q queries) MarkReported(ctx context.Context, operationID string) error {
+	return q.db.WithContext(ctx).
+		Exec("UPDATE operations SET reported = TRUE WHERE id = ? AND NOT reported AND finished_at IS NOT NULL", operationID).Error
+}
+
+// unreported narrows a query of instances to those that model.Filter.Unreported keeps.
+func (q queries) unreported(instances *gorm.DB) *gorm.DB {
+	return instances.Where(`deleted_at IS NULL AND (runtime_id, platform_operation_id) IN (
+		SELECT runtime_id, id FROM operations WHERE NOT reported AND origin = 'platform' AND finished_at < ?)`,
+		q.clock().Add(-model.ReportWithin))
 }
 
 // BusyRuntimes returns the runtimes that have an unfinished operation.

@@ -13,15 +13,16 @@ import (
 // column that the answer does not need.
 const (
 	pollQuery = `
-		SELECT i.instance_id, i.runtime_id, i.shoot_name, i.provisioned, o.id, o.kind, o.state, o.generation, o.error,
+		SELECT i.instance_id, i.runtime_id, i.platform, i.shoot_name, i.provisioned,
+			o.id, o.kind, o.state, o.generation, o.error, o.reported,
 			CASE WHEN o.state IN ('in progress', 'failed') THEN o.steps END,
 			CASE WHEN o.state IN ('failed', 'cancelled') THEN i.notes END,
 			CASE WHEN o.state IN ('failed', 'cancelled') THEN i.conditions END
 		FROM instances i JOIN operations o ON o.id = i.platform_operation_id
 		WHERE i.instance_id %s AND NOT i.replaced`
 	fetchQuery = `
-		SELECT instance_id, runtime_id, shoot_name, state, provisioned, service_id, plan_id, maintenance_version, parameters,
-			suspended, expired, expires_at, deletes_at
+		SELECT instance_id, runtime_id, platform, shoot_name, state, provisioned, service_id, plan_id, maintenance_version,
+			parameters, kubernetes_version, suspended, expired, expires_at, deletes_at
 		FROM instances WHERE instance_id %s AND NOT replaced`
 )
 
@@ -52,8 +53,8 @@ func (s *Store) Poll(ctx context.Context, instanceID, operationID string) (*mode
 func scanPoll(rows *sql.Rows) (string, polled, error) {
 	i, op := &model.Instance{}, &model.Operation{}
 	var steps, details, conditions []byte
-	err := rows.Scan(&i.ID, &i.RuntimeID, &i.ShootName, &i.Status.Provisioned,
-		&op.ID, &op.Kind, &op.State, &op.Generation, &op.Error, &steps, &details, &conditions)
+	err := rows.Scan(&i.ID, &i.RuntimeID, &i.Platform, &i.ShootName, &i.Status.Provisioned,
+		&op.ID, &op.Kind, &op.State, &op.Generation, &op.Error, &op.Reported, &steps, &details, &conditions)
 	if err == nil && steps != nil {
 		op.Steps, err = currentStep(steps)
 	}
@@ -90,7 +91,8 @@ func (s *Store) Fetch(ctx context.Context, instanceID string) (*model.Instance, 
 
 func scanFetch(rows *sql.Rows) (string, *model.Instance, error) {
 	i := &model.Instance{}
-	err := rows.Scan(&i.ID, &i.RuntimeID, &i.ShootName, &i.Status.Phase, &i.Status.Provisioned, &i.ServiceID, &i.PlanID, &i.MaintenanceVersion, (*[]byte)(&i.Parameters),
+	err := rows.Scan(&i.ID, &i.RuntimeID, &i.Platform, &i.ShootName, &i.Status.Phase, &i.Status.Provisioned,
+		&i.ServiceID, &i.PlanID, &i.MaintenanceVersion, (*[]byte)(&i.Parameters), &i.Listing.KubernetesVersion,
 		&i.Suspended, &i.Trial.Expired, &i.Trial.ExpiresAt, &i.Trial.DeletesAt)
 	return i.ID, i, err
 }

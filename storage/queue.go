@@ -13,7 +13,8 @@ import (
 type Queued struct {
 	RuntimeID string
 	Class     model.WorkClass
-	Tenant    string
+	// Tenant is what TenantKey returns for the runtime.
+	Tenant string
 }
 
 // Enqueue marks runtimes as needing a worker. It returns those that were not marked already, or were marked
@@ -66,4 +67,10 @@ func (tx *Tx) mark(which *gorm.DB, class clause.Expr, timeout time.Duration) ([]
 	return queued, err
 }
 
-const tenantOfLease = "(SELECT tenant_account FROM instances WHERE instances.runtime_id = leases.runtime_id) AS tenant"
+// TenantKey tells an instance's tenant from all others, on any platform. A platform's name has no slash.
+func TenantKey(instance *model.Instance) string {
+	return instance.Platform + "/" + instance.Tenant.Account
+}
+
+// tenantOfLease is TenantKey in SQL.
+const tenantOfLease = "(SELECT platform || '/' || tenant_account FROM instances WHERE instances.runtime_id = leases.runtime_id) AS tenant"

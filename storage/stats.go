@@ -16,6 +16,7 @@ func (s *Store) FleetStats(ctx context.Context) (stats model.FleetStats, err err
 		stats = model.FleetStats{At: tx.Now, PendingRetries: map[string]int{}, Rollouts: map[model.RolloutState]int{}}
 		for _, count := range []func(*model.FleetStats) error{
 			tx.countRuntimes, tx.countPendingRetries, tx.countBlocked, tx.findSoonestExpiry, tx.measureQueues, tx.countRollouts,
+			tx.countUnreported,
 		} {
 			if err := count(&stats); err != nil {
 				return err
@@ -38,9 +39,9 @@ func (s *Store) FleetStats(ctx context.Context) (stats model.FleetStats, err err
 
 func (tx *Tx) countRuntimes(stats *model.FleetStats) error {
 	return tx.db.Raw(`
-		SELECT plan_name AS plan, region, kubernetes_version AS version, state, count(*) AS runtimes,
+		SELECT platform, plan_name AS plan, region, kubernetes_version AS version, state, count(*) AS runtimes,
 			count(*) FILTER (WHERE ` + troubled + `) AS troubled, count(*) FILTER (WHERE behind_plan) AS behind_plan
-		FROM instances WHERE deleted_at IS NULL GROUP BY 1, 2, 3, 4`).Scan(&stats.Groups).Error
+		FROM instances WHERE deleted_at IS NULL GROUP BY 1, 2, 3, 4, 5`).Scan(&stats.Groups).Error
 }
 
 func (tx *Tx) countPendingRetries(stats *model.FleetStats) error {
@@ -53,6 +54,19 @@ func (tx *Tx) countPendingRetries(stats *model.FleetStats) error {
 		for step := range strings.FieldsSeq(row.Steps) {
 			stats.PendingRetries[step] += row.Runtimes
 		}
+	}
+	return err
+}
+
+func (tx *Tx) countUnreported(stats *model.FleetStats) error {
+	var rows []struct {
+		Platform string
+		Runtimes int
+	}
+	err := tx.unreported(tx.db.Table("instances")).Select("platform, count(*) AS runtimes").Group("platform").Scan(&rows).Error
+	stats.Unreported = map[string]int{}
+	for _, row := range rows {
+		stats.Unreported[row.Platform] = row.Runtimes
 	}
 	return err
 }

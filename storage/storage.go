@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivermigrate"
@@ -52,11 +53,14 @@ type queries struct {
 	dialect migrations.Dialect
 	// schema is the version that this program knows.
 	schema int64
+	// clock is Store.Now.
+	clock func() time.Time
 }
 
 // Open connects to postgres://… or sqlite:FILE and migrates it. Its errors never quote a password.
 func Open(ctx context.Context, url string) (*Store, error) {
 	s := &Store{}
+	s.clock = s.Now
 	s.polls = lookup[polled]{store: s, query: pollQuery, scan: scanPoll}
 	s.fetches = lookup[*model.Instance]{store: s, query: fetchQuery, scan: scanFetch}
 	var err error

@@ -27,6 +27,13 @@ garden:
 # one serves, which fits only the local garden.
 catalog:
 
+# Further platforms, as in the file of --platforms. The credentials above are those of the platform default.
+# Running pods follow a change within a minute or two. For example:
+#   - {name: cf-eu, basic: [{username: cf-eu, passwordFile: cf-eu}], plans: [aws], platformRegions: [eu]}
+platforms: []
+# A Secret that has a key for each passwordFile and caFile that the platforms name.
+platformsSecret: ""
+
 # Further flags of `trellis serve`, such as --secret-key=value.
 extraArgs: []
 

@@ -14,18 +14,21 @@ import (
 type Binding struct {
 	Name string
 	// Type is its label hyperscalerType, and Tenant its label tenantName.
-	Type, Tenant  string
+	Type, Tenant string
+	// Platform is that tenant's, from the label platformName. Without it, it is the default platform.
+	Platform      string
 	Shared, Dirty bool
 }
 
 // BindingOf reads a CredentialsBinding's labels.
 func BindingOf(name string, labels map[string]string) Binding {
 	return Binding{
-		Name:   name,
-		Type:   labels[TypeLabel],
-		Tenant: labels["tenantName"],
-		Shared: labels["shared"] == "true",
-		Dirty:  labels["dirty"] == "true",
+		Name:     name,
+		Type:     labels[TypeLabel],
+		Tenant:   labels["tenantName"],
+		Platform: labels["platformName"],
+		Shared:   labels["shared"] == "true",
+		Dirty:    labels["dirty"] == "true",
 	}
 }
 
@@ -63,6 +66,7 @@ type Account struct {
 	// Pool is empty if the database knows the account but the garden does not have it in any pool.
 	Pool     string `json:"pool,omitempty"`
 	State    State  `json:"state"`
+	Platform string `json:"platform,omitempty"`
 	Tenant   string `json:"tenant,omitempty"`
 	Clusters int    `json:"clusters"`
 }
@@ -92,6 +96,9 @@ func (s Inventory) describe(binding Binding) Account {
 		Pool:     model.AccountPool{Type: binding.Type, Dedicated: !binding.Shared}.Name(),
 		Tenant:   cmp.Or(s.Accounts[binding.Name].Tenant, binding.Tenant),
 		Clusters: max(s.Claims[binding.Name], s.Shoots[binding.Name]),
+	}
+	if account.Tenant != "" {
+		account.Platform = cmp.Or(s.Accounts[binding.Name].Platform, binding.Platform, model.DefaultPlatform)
 	}
 	account.State = s.stateOf(binding, account)
 	return account
@@ -124,9 +131,9 @@ func (s Inventory) stateOf(binding Binding, account Account) State {
 // Choose returns the account for a tenant's next cluster, or "" if the pool has none. In a shared pool it
 // picks the least used account. In a dedicated pool it picks the tenant's fullest account that has room, so
 // that the tenant's other accounts can drain. If the tenant has none with room, it picks a free one.
-func (s Inventory) Choose(pool model.AccountPool, tenant string) string {
+func (s Inventory) Choose(pool model.AccountPool, platform, tenant string) string {
 	fitting := slices.DeleteFunc(s.List(), func(a Account) bool {
-		usable := a.State == Shared || a.State == Free || s.claimedBy(tenant, a)
+		usable := a.State == Shared || a.State == Free || s.claimedBy(platform, tenant, a)
 		return a.Pool != pool.Name() || !hasRoom(a, pool) || !usable
 	})
 	if len(fitting) == 0 {
@@ -142,8 +149,8 @@ func (s Inventory) Choose(pool model.AccountPool, tenant string) string {
 
 // claimedBy reports whether an account is the tenant's. If the database has no record of the account,
 // its tenant comes from a label, and so may be in the form of a label value.
-func (s Inventory) claimedBy(tenant string, account Account) bool {
-	if account.State != Claimed {
+func (s Inventory) claimedBy(platform, tenant string, account Account) bool {
+	if account.State != Claimed || account.Platform != platform {
 		return false
 	}
 	_, recorded := s.Accounts[account.Name]

@@ -28,22 +28,24 @@ func TestADedicatedAccountGoesOnlyToItsTenantOrWhenItIsFree(t *testing.T) {
 		claims, shoots int
 		named, gets    bool
 	}{
-		"free":                          {gets: true},
-		"ours":                          {record: model.Account{Tenant: "us"}, claims: 1, gets: true},
-		"ours by label":                 {labels: ",tenantName=us", shoots: 1, gets: true},
-		"ours, and full":                {record: model.Account{Tenant: "us"}, claims: 2},
-		"ours, and full of strangers":   {labels: ",tenantName=us", shoots: 2},
-		"theirs":                        {record: model.Account{Tenant: "them"}, claims: 1},
-		"theirs by label":               {labels: ",tenantName=them"},
-		"ours, and labelled as theirs":  {labels: ",tenantName=them", record: model.Account{Tenant: "us"}},
-		"theirs, and labelled as ours":  {labels: ",tenantName=us", record: model.Account{Tenant: "them"}},
-		"dirty, even if it was ours":    {record: model.Account{Tenant: "us", Dirty: true}},
-		"dirty by label":                {labels: ",dirty=true"},
-		"shared":                        {labels: ",shared=true"},
-		"shared until lately":           {claims: 1, labels: ",tenantName=us"},
-		"with a Shoot of unknown owner": {shoots: 1},
-		"named by a plan":               {named: true},
-		"of another type":               {labels: "-eu"},
+		"free":                             {gets: true},
+		"ours":                             {record: model.Account{Tenant: "us"}, claims: 1, gets: true},
+		"ours by label":                    {labels: ",tenantName=us", shoots: 1, gets: true},
+		"ours, and full":                   {record: model.Account{Tenant: "us"}, claims: 2},
+		"ours, and full of strangers":      {labels: ",tenantName=us", shoots: 2},
+		"a namesake's on another platform": {record: model.Account{Platform: "other", Tenant: "us"}, claims: 1},
+		"labelled as that namesake's":      {labels: ",tenantName=us,platformName=other"},
+		"theirs":                           {record: model.Account{Tenant: "them"}, claims: 1},
+		"theirs by label":                  {labels: ",tenantName=them"},
+		"ours, and labelled as theirs":     {labels: ",tenantName=them", record: model.Account{Tenant: "us"}},
+		"theirs, and labelled as ours":     {labels: ",tenantName=us", record: model.Account{Tenant: "them"}},
+		"dirty, even if it was ours":       {record: model.Account{Tenant: "us", Dirty: true}},
+		"dirty by label":                   {labels: ",dirty=true"},
+		"shared":                           {labels: ",shared=true"},
+		"shared until lately":              {claims: 1, labels: ",tenantName=us"},
+		"with a Shoot of unknown owner":    {shoots: 1},
+		"named by a plan":                  {named: true},
+		"of another type":                  {labels: "-eu"},
 	} {
 		inventory := inventoryOf(map[string]string{"a": c.labels})
 		inventory.Claims["a"] = c.claims
@@ -54,7 +56,7 @@ func TestADedicatedAccountGoesOnlyToItsTenantOrWhenItIsFree(t *testing.T) {
 		if c.named {
 			inventory.Named = []string{"a"}
 		}
-		assert.Equal(t, c.gets, inventory.Choose(model.AccountPool{Type: "aws", Dedicated: true, Capacity: 2}, "us") == "a", name)
+		assert.Equal(t, c.gets, inventory.Choose(model.AccountPool{Type: "aws", Dedicated: true, Capacity: 2}, model.DefaultPlatform, "us") == "a", name)
 	}
 }
 
@@ -65,7 +67,7 @@ func TestATenantFillsItsOwnAccountsBeforeItTakesAnother(t *testing.T) {
 	inventory.Claims["b"], inventory.Claims["c"] = 1, 2
 	var chosen string
 	for range 4 {
-		account := inventory.Choose(pool, "us")
+		account := inventory.Choose(pool, model.DefaultPlatform, "us")
 		chosen += account
 		inventory.Claims[account]++
 	}
@@ -82,7 +84,7 @@ func TestTheLeastUsedSharedAccountComesFirst(t *testing.T) {
 		inventory.Summarise([]model.AccountPool{pool}))
 	var chosen string
 	for range 5 {
-		account := inventory.Choose(pool, "us")
+		account := inventory.Choose(pool, model.DefaultPlatform, "us")
 		chosen += account
 		inventory.Claims[account]++
 	}

@@ -22,6 +22,8 @@ func HTTPStatus(refusal *model.RefusalError) int {
 		return http.StatusUnauthorized
 	case model.ClassForbidden:
 		return http.StatusForbidden
+	case model.ClassTooManyRequests:
+		return http.StatusTooManyRequests
 	case model.ClassNotFound, model.ClassGone:
 		return http.StatusNotFound
 	case model.ClassBusy, model.ClassConflict:

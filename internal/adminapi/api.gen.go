@@ -160,11 +160,12 @@ type ExtendRequest struct {
 
 // FleetSummary Counts of all runtimes that are not deleted.
 type FleetSummary struct {
-	Runtimes int     `json:"runtimes"`
-	States   []Count `json:"states"`
-	Plans    []Count `json:"plans"`
-	Regions  []Count `json:"regions"`
-	Versions []Count `json:"versions"`
+	Runtimes  int     `json:"runtimes"`
+	States    []Count `json:"states"`
+	Platforms []Count `json:"platforms"`
+	Plans     []Count `json:"plans"`
+	Regions   []Count `json:"regions"`
+	Versions  []Count `json:"versions"`
 
 	// Troubled How many runtimes the troubled filter selects
 	Troubled int `json:"troubled"`
@@ -172,7 +173,7 @@ type FleetSummary struct {
 	// BehindPlan How many runtimes the behind_plan filter selects
 	BehindPlan int `json:"behind_plan,omitempty,omitzero"`
 
-	// Attention A sample of the troubled runtimes and of those with an overdue operation or an unhealthy Shoot
+	// Attention A sample of the troubled and the unreported runtimes and of those with an overdue operation or an unhealthy Shoot
 	Attention []AttentionItem `json:"attention"`
 
 	// Pools Absent also while the garden's accounts cannot be watched
@@ -223,6 +224,9 @@ type LastError = model.LastError
 type Limit struct {
 	Tenant string `json:"tenant,omitempty,omitzero"`
 
+	// Platform Absent for a block on a plan that holds for every platform
+	Platform string `json:"platform,omitempty,omitzero"`
+
 	// Plan Absent also if the plan has left the catalog
 	Plan   string    `json:"plan,omitempty,omitzero"`
 	PlanID string    `json:"plan_id,omitempty,omitzero"`
@@ -240,6 +244,12 @@ type LimitList struct {
 // MigrateRequest defines model for MigrateRequest.
 type MigrateRequest struct {
 	Seed string `json:"seed"`
+}
+
+// MoveRequest defines model for MoveRequest.
+type MoveRequest struct {
+	// To The name of a configured platform
+	To string `json:"to"`
 }
 
 // NodeReplacement A worker pool whose nodes an update would replace.
@@ -346,6 +356,42 @@ type PlanUsage struct {
 	Blocked bool `json:"blocked"`
 }
 
+// Platform defines model for Platform.
+type Platform struct {
+	Name string `json:"name"`
+
+	// Configured False if it has runtimes and this replica's settings do not have it
+	Configured bool `json:"configured"`
+
+	// Authentication Any of basic, oidc and certificate
+	Authentication []string `json:"authentication"`
+
+	// Plans The names of the plans that it sells
+	Plans []string `json:"plans,omitempty,omitzero"`
+
+	// PlatformRegions Absent unless it is restricted to some
+	PlatformRegions []string `json:"platform_regions,omitempty,omitzero"`
+	Runtimes        int      `json:"runtimes"`
+
+	// Unreported How many of them the unreported filter selects
+	Unreported int `json:"unreported"`
+}
+
+// PlatformList defines model for PlatformList.
+type PlatformList struct {
+	Platforms []Platform `json:"platforms"`
+
+	// Problem What is wrong with the platforms file or a file that it names
+	Problem string `json:"problem,omitempty,omitzero"`
+}
+
+// PlatformMove defines model for PlatformMove.
+type PlatformMove struct {
+	From     string `json:"from"`
+	To       string `json:"to"`
+	Runtimes int    `json:"runtimes"`
+}
+
 // Pool defines model for Pool.
 type Pool = model.Pool
 
@@ -375,6 +421,9 @@ type PreviewRequest struct {
 
 	// Parameters As a customer would send them
 	Parameters json.RawMessage `json:"parameters,omitempty,omitzero"`
+
+	// Platform For a provision; it decides which dedicated account is chosen
+	Platform string `json:"platform,omitempty,omitzero"`
 
 	// InstanceID For a provision; it decides which zones are chosen
 	InstanceID string `json:"instance_id,omitempty,omitzero"`
@@ -517,11 +566,14 @@ type Runtime struct {
 	State     RuntimeState `json:"state"`
 
 	// Trouble Why the runtime needs attention, in one line
-	Trouble  string       `json:"trouble,omitempty,omitzero"`
-	PlanID   string       `json:"plan_id"`
-	Plan     string       `json:"plan"`
-	Provider string       `json:"provider"`
-	Region   string       `json:"region"`
+	Trouble  string `json:"trouble,omitempty,omitzero"`
+	PlanID   string `json:"plan_id"`
+	Plan     string `json:"plan"`
+	Provider string `json:"provider"`
+	Region   string `json:"region"`
+
+	// Platform The platform that the instance belongs to
+	Platform string       `json:"platform"`
 	Tenant   model.Tenant `json:"tenant"`
 
 	// Account The CredentialsBinding of its cloud account; absent until one of a pool is claimed
@@ -673,8 +725,9 @@ type Step struct {
 
 // Tenant defines model for Tenant.
 type Tenant struct {
-	Tenant string      `json:"tenant"`
-	Plans  []PlanUsage `json:"plans"`
+	Platform string      `json:"platform"`
+	Tenant   string      `json:"tenant"`
+	Plans    []PlanUsage `json:"plans"`
 }
 
 // Unchecked The runtimes of which one part could not be compared, for one reason.
@@ -701,6 +754,9 @@ type OperationIDParam = string
 // PlanParam defines model for PlanParam.
 type PlanParam = string
 
+// PlatformParam defines model for PlatformParam.
+type PlatformParam = string
+
 // RolloutIDParam defines model for RolloutIDParam.
 type RolloutIDParam = string
 
@@ -721,6 +777,9 @@ type Forbidden = Error
 
 // NotFound defines model for NotFound.
 type NotFound = Error
+
+// Throttled defines model for Throttled.
+type Throttled = Error
 
 // Unauthorized defines model for Unauthorized.
 type Unauthorized = Error
@@ -759,6 +818,18 @@ type OperationsParams struct {
 	Limit  LimitParam  `form:"limit,omitempty" json:"limit,omitempty,omitzero"`
 }
 
+// UnblockPlanParams defines parameters for UnblockPlan.
+type UnblockPlanParams struct {
+	// Platform Without it, a tenant is one of the platform default, and a block on a plan is for every platform
+	Platform PlatformParam `form:"platform,omitempty" json:"platform,omitempty,omitzero"`
+}
+
+// BlockPlanParams defines parameters for BlockPlan.
+type BlockPlanParams struct {
+	// Platform Without it, a tenant is one of the platform default, and a block on a plan is for every platform
+	Platform PlatformParam `form:"platform,omitempty" json:"platform,omitempty,omitzero"`
+}
+
 // RolloutsParams defines parameters for Rollouts.
 type RolloutsParams struct {
 	// Cursor The next_cursor of the previous page
@@ -768,6 +839,8 @@ type RolloutsParams struct {
 
 // RuntimesParams defines parameters for Runtimes.
 type RuntimesParams struct {
+	Platform string `form:"platform,omitempty" json:"platform,omitempty,omitzero"`
+
 	// Tenant A global account or an organisation
 	Tenant string `form:"tenant,omitempty" json:"tenant,omitempty,omitzero"`
 
@@ -795,12 +868,45 @@ type RuntimesParams struct {
 	// Trial Only those that expire
 	Trial bool `form:"trial,omitempty" json:"trial,omitempty,omitzero"`
 
+	// Unreported Only those whose platform has not polled how its latest operation ended, 20 minutes after the end
+	Unreported bool `form:"unreported,omitempty" json:"unreported,omitempty,omitzero"`
+
 	// Deleted Include deleted runtimes
 	Deleted bool `form:"deleted,omitempty" json:"deleted,omitempty,omitzero"`
 
 	// Cursor The next_cursor of the previous page
 	Cursor CursorParam `form:"cursor,omitempty" json:"cursor,omitempty,omitzero"`
 	Limit  LimitParam  `form:"limit,omitempty" json:"limit,omitempty,omitzero"`
+}
+
+// TenantParams defines parameters for Tenant.
+type TenantParams struct {
+	// Platform Without it, a tenant is one of the platform default, and a block on a plan is for every platform
+	Platform PlatformParam `form:"platform,omitempty" json:"platform,omitempty,omitzero"`
+}
+
+// UnblockTenantParams defines parameters for UnblockTenant.
+type UnblockTenantParams struct {
+	// Platform Without it, a tenant is one of the platform default, and a block on a plan is for every platform
+	Platform PlatformParam `form:"platform,omitempty" json:"platform,omitempty,omitzero"`
+}
+
+// BlockTenantParams defines parameters for BlockTenant.
+type BlockTenantParams struct {
+	// Platform Without it, a tenant is one of the platform default, and a block on a plan is for every platform
+	Platform PlatformParam `form:"platform,omitempty" json:"platform,omitempty,omitzero"`
+}
+
+// RemoveQuotaParams defines parameters for RemoveQuota.
+type RemoveQuotaParams struct {
+	// Platform Without it, a tenant is one of the platform default, and a block on a plan is for every platform
+	Platform PlatformParam `form:"platform,omitempty" json:"platform,omitempty,omitzero"`
+}
+
+// SetQuotaParams defines parameters for SetQuota.
+type SetQuotaParams struct {
+	// Platform Without it, a tenant is one of the platform default, and a block on a plan is for every platform
+	Platform PlatformParam `form:"platform,omitempty" json:"platform,omitempty,omitzero"`
 }
 
 // Accounts calls GET /v1/accounts: list the catalog's pools and each pooled cloud account.
@@ -941,23 +1047,49 @@ func (c Client) Retry(ctx context.Context, id string) (Operation, error) {
 }
 
 // UnblockPlan calls DELETE /v1/plans/{plan}/block: lift a plan's block.
-func (c Client) UnblockPlan(ctx context.Context, plan string) (LimitList, error) {
+func (c Client) UnblockPlan(ctx context.Context, plan string, params UnblockPlanParams) (LimitList, error) {
 	return send[LimitList](ctx, c, call{
 		method:     http.MethodDelete,
 		path:       "/v1/plans/{plan}/block",
 		pathValues: map[string]string{"plan": plan},
-		timeout:    DefaultTimeout,
+		query: []queryParam{
+			{"platform", params.Platform},
+		},
+		timeout: DefaultTimeout,
 	})
 }
 
 // BlockPlan calls PUT /v1/plans/{plan}/block: refuse new instances of a plan.
-func (c Client) BlockPlan(ctx context.Context, plan string, body BlockRequest) (LimitList, error) {
+func (c Client) BlockPlan(ctx context.Context, plan string, params BlockPlanParams, body BlockRequest) (LimitList, error) {
 	return send[LimitList](ctx, c, call{
 		method:     http.MethodPut,
 		path:       "/v1/plans/{plan}/block",
 		pathValues: map[string]string{"plan": plan},
+		query: []queryParam{
+			{"platform", params.Platform},
+		},
+		body:    body,
+		timeout: DefaultTimeout,
+	})
+}
+
+// Platforms calls GET /v1/platforms: list the platforms that are configured or have runtimes.
+func (c Client) Platforms(ctx context.Context) (PlatformList, error) {
+	return send[PlatformList](ctx, c, call{
+		method:  http.MethodGet,
+		path:    "/v1/platforms",
+		timeout: DefaultTimeout,
+	})
+}
+
+// MovePlatform calls POST /v1/platforms/{platform}/move: give all of a platform's instances, dedicated accounts, quotas and blocks to another.
+func (c Client) MovePlatform(ctx context.Context, platform string, body MoveRequest) (PlatformMove, error) {
+	return send[PlatformMove](ctx, c, call{
+		method:     http.MethodPost,
+		path:       "/v1/platforms/{platform}/move",
+		pathValues: map[string]string{"platform": platform},
 		body:       body,
-		timeout:    DefaultTimeout,
+		timeout:    300 * time.Second,
 	})
 }
 
@@ -1063,6 +1195,7 @@ func (c Client) Runtimes(ctx context.Context, params RuntimesParams) (RuntimeLis
 		method: http.MethodGet,
 		path:   "/v1/runtimes",
 		query: []queryParam{
+			{"platform", params.Platform},
 			{"tenant", params.Tenant},
 			{"subaccount", params.Subaccount},
 			{"plan", params.Plan},
@@ -1074,6 +1207,7 @@ func (c Client) Runtimes(ctx context.Context, params RuntimesParams) (RuntimeLis
 			{"troubled", params.Troubled},
 			{"behind_plan", params.BehindPlan},
 			{"trial", params.Trial},
+			{"unreported", params.Unreported},
 			{"deleted", params.Deleted},
 			{"cursor", params.Cursor},
 			{"limit", params.Limit},
@@ -1136,6 +1270,17 @@ func (c Client) Migrate(ctx context.Context, instanceID string, body MigrateRequ
 	})
 }
 
+// MoveRuntime calls POST /v1/runtimes/{instance_id}/move: give an instance to another platform.
+func (c Client) MoveRuntime(ctx context.Context, instanceID string, body MoveRequest) (RuntimeStatus, error) {
+	return send[RuntimeStatus](ctx, c, call{
+		method:     http.MethodPost,
+		path:       "/v1/runtimes/{instance_id}/move",
+		pathValues: map[string]string{"instance_id": instanceID},
+		body:       body,
+		timeout:    DefaultTimeout,
+	})
+}
+
 // PreviewUpdate calls POST /v1/runtimes/{instance_id}/preview: show how an update would change the Shoot, and change nothing.
 func (c Client) PreviewUpdate(ctx context.Context, instanceID string, body PreviewRequest) (Preview, error) {
 	return send[Preview](ctx, c, call{
@@ -1168,54 +1313,69 @@ func (c Client) Repair(ctx context.Context, instanceID string) (Repair, error) {
 }
 
 // Tenant calls GET /v1/tenants/{tenant}: show a tenant's usage and quota for each plan.
-func (c Client) Tenant(ctx context.Context, tenant string) (Tenant, error) {
+func (c Client) Tenant(ctx context.Context, tenant string, params TenantParams) (Tenant, error) {
 	return send[Tenant](ctx, c, call{
 		method:     http.MethodGet,
 		path:       "/v1/tenants/{tenant}",
 		pathValues: map[string]string{"tenant": tenant},
-		timeout:    DefaultTimeout,
+		query: []queryParam{
+			{"platform", params.Platform},
+		},
+		timeout: DefaultTimeout,
 	})
 }
 
 // UnblockTenant calls DELETE /v1/tenants/{tenant}/block: lift a tenant's block.
-func (c Client) UnblockTenant(ctx context.Context, tenant string) (LimitList, error) {
+func (c Client) UnblockTenant(ctx context.Context, tenant string, params UnblockTenantParams) (LimitList, error) {
 	return send[LimitList](ctx, c, call{
 		method:     http.MethodDelete,
 		path:       "/v1/tenants/{tenant}/block",
 		pathValues: map[string]string{"tenant": tenant},
-		timeout:    DefaultTimeout,
+		query: []queryParam{
+			{"platform", params.Platform},
+		},
+		timeout: DefaultTimeout,
 	})
 }
 
 // BlockTenant calls PUT /v1/tenants/{tenant}/block: refuse a tenant's new instances.
-func (c Client) BlockTenant(ctx context.Context, tenant string, body BlockRequest) (LimitList, error) {
+func (c Client) BlockTenant(ctx context.Context, tenant string, params BlockTenantParams, body BlockRequest) (LimitList, error) {
 	return send[LimitList](ctx, c, call{
 		method:     http.MethodPut,
 		path:       "/v1/tenants/{tenant}/block",
 		pathValues: map[string]string{"tenant": tenant},
-		body:       body,
-		timeout:    DefaultTimeout,
+		query: []queryParam{
+			{"platform", params.Platform},
+		},
+		body:    body,
+		timeout: DefaultTimeout,
 	})
 }
 
 // RemoveQuota calls DELETE /v1/tenants/{tenant}/quotas/{plan}: give a tenant the plan's own quota again.
-func (c Client) RemoveQuota(ctx context.Context, tenant string, plan string) (LimitList, error) {
+func (c Client) RemoveQuota(ctx context.Context, tenant string, plan string, params RemoveQuotaParams) (LimitList, error) {
 	return send[LimitList](ctx, c, call{
 		method:     http.MethodDelete,
 		path:       "/v1/tenants/{tenant}/quotas/{plan}",
 		pathValues: map[string]string{"tenant": tenant, "plan": plan},
-		timeout:    DefaultTimeout,
+		query: []queryParam{
+			{"platform", params.Platform},
+		},
+		timeout: DefaultTimeout,
 	})
 }
 
 // SetQuota calls PUT /v1/tenants/{tenant}/quotas/{plan}: override a plan's quota for a tenant.
-func (c Client) SetQuota(ctx context.Context, tenant string, plan string, body QuotaRequest) (LimitList, error) {
+func (c Client) SetQuota(ctx context.Context, tenant string, plan string, params SetQuotaParams, body QuotaRequest) (LimitList, error) {
 	return send[LimitList](ctx, c, call{
 		method:     http.MethodPut,
 		path:       "/v1/tenants/{tenant}/quotas/{plan}",
 		pathValues: map[string]string{"tenant": tenant, "plan": plan},
-		body:       body,
-		timeout:    DefaultTimeout,
+		query: []queryParam{
+			{"platform", params.Platform},
+		},
+		body:    body,
+		timeout: DefaultTimeout,
 	})
 }
 

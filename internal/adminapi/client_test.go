@@ -17,11 +17,11 @@ func TestTheClientEscapesPathsAndQueries(t *testing.T) {
 	t.Parallel()
 	client := newAPI(t).Start().Admin()
 	for _, name := range []string{"..", ".", "a/b", "100%", "a+b c,d&e=f;g#h?", "{plan}", "é"} {
-		limits, err := client.SetQuota(t.Context(), name, "aws", adminapi.QuotaRequest{Quota: new(0)})
+		limits, err := client.SetQuota(t.Context(), name, "aws", adminapi.SetQuotaParams{}, adminapi.QuotaRequest{Quota: new(0)})
 		require.NoError(t, err, name)
 		require.Len(t, limits.Limits, 1)
 		assert.Equal(t, name, limits.Limits[0].Tenant)
-		_, err = client.RemoveQuota(t.Context(), name, "aws")
+		_, err = client.RemoveQuota(t.Context(), name, "aws", adminapi.RemoveQuotaParams{})
 		require.NoError(t, err, name)
 
 		_, err = client.Events(t.Context(), adminapi.EventsParams{Runtime: name})

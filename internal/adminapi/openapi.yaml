@@ -22,6 +22,7 @@ x-errors:
   - &notFound {$ref: '#/components/responses/NotFound'}
   - &conflict {$ref: '#/components/responses/Conflict'}
   - &unprocessable {$ref: '#/components/responses/Unprocessable'}
+  - &throttled {$ref: '#/components/responses/Throttled'}
   - &unavailable {$ref: '#/components/responses/Unavailable'}
 
 paths:
@@ -36,6 +37,7 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/FleetSummary'}}}
         '401': *unauthorized
         '403': *forbidden
+        '429': *throttled
         '503': *unavailable
   /v1/runtimes:
     get:
@@ -43,6 +45,7 @@ paths:
       x-role: viewer
       summary: List the runtimes that match every filter, in the order of their runtime ids
       parameters:
+        - {name: platform, in: query, schema: {type: string}}
         - {name: tenant, in: query, schema: {type: string}, description: A global account or an organisation}
         - {name: subaccount, in: query, schema: {type: string}, description: A subaccount or a space}
         - {name: plan, in: query, schema: {type: string}}
@@ -63,6 +66,10 @@ paths:
           description: Only those whose latest operation has an error or that have a skipped step to retry
         - {name: behind_plan, in: query, schema: {type: boolean}, description: Only those that applying their plan would change}
         - {name: trial, in: query, schema: {type: boolean}, description: Only those that expire}
+        - name: unreported
+          in: query
+          schema: {type: boolean}
+          description: Only those whose platform has not polled how its latest operation ended, 20 minutes after the end
         - {name: deleted, in: query, schema: {type: boolean}, description: Include deleted runtimes}
         - $ref: '#/components/parameters/CursorParam'
         - $ref: '#/components/parameters/LimitParam'
@@ -73,6 +80,7 @@ paths:
         '400': *badRequest
         '401': *unauthorized
         '403': *forbidden
+        '429': *throttled
         '503': *unavailable
   /v1/runtimes/{instance_id}:
     parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
@@ -88,6 +96,7 @@ paths:
         '401': *unauthorized
         '403': *forbidden
         '404': *notFound
+        '429': *throttled
         '503': *unavailable
   /v1/runtimes/{instance_id}/kubeconfig:
     parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
@@ -107,6 +116,7 @@ paths:
         '403': *forbidden
         '404': *notFound
         '422': *unprocessable
+        '429': *throttled
         '503': *unavailable
   /v1/runtimes/{instance_id}/renew:
     parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
@@ -122,6 +132,7 @@ paths:
         '403': *forbidden
         '404': *notFound
         '409': *conflict
+        '429': *throttled
         '503': *unavailable
   /v1/runtimes/{instance_id}/repair:
     parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
@@ -139,6 +150,7 @@ paths:
         '404': *notFound
         '409': *conflict
         '422': *unprocessable
+        '429': *throttled
         '503': *unavailable
   /v1/runtimes/{instance_id}/dismiss:
     parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
@@ -160,6 +172,7 @@ paths:
         '404': *notFound
         '409': *conflict
         '422': *unprocessable
+        '429': *throttled
         '503': *unavailable
   /v1/runtimes/{instance_id}/migrate:
     parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
@@ -180,6 +193,28 @@ paths:
         '404': *notFound
         '409': *conflict
         '422': *unprocessable
+        '429': *throttled
+        '503': *unavailable
+  /v1/runtimes/{instance_id}/move:
+    parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
+    post:
+      operationId: MoveRuntime
+      x-role: admin
+      summary: Give an instance to another platform
+      description: Its dedicated account goes with it. If that has other clusters, it is a 422.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/MoveRequest'}}}
+      responses:
+        '200':
+          description: The runtime
+          content: {application/json: {schema: {$ref: '#/components/schemas/RuntimeStatus'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '404': *notFound
+        '422': *unprocessable
+        '429': *throttled
         '503': *unavailable
   /v1/runtimes/{instance_id}/preview:
     parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
@@ -200,6 +235,7 @@ paths:
         '404': *notFound
         '409': *conflict
         '422': *unprocessable
+        '429': *throttled
         '503': *unavailable
   /v1/preview:
     post:
@@ -220,6 +256,7 @@ paths:
         '401': *unauthorized
         '403': *forbidden
         '422': *unprocessable
+        '429': *throttled
         '503': *unavailable
 
   /v1/operations:
@@ -241,6 +278,7 @@ paths:
         '401': *unauthorized
         '403': *forbidden
         '404': *notFound
+        '429': *throttled
         '503': *unavailable
   /v1/operations/{id}:
     parameters: [{$ref: '#/components/parameters/OperationIDParam'}]
@@ -255,6 +293,7 @@ paths:
         '401': *unauthorized
         '403': *forbidden
         '404': *notFound
+        '429': *throttled
         '503': *unavailable
   /v1/operations/{id}/retry:
     parameters: [{$ref: '#/components/parameters/OperationIDParam'}]
@@ -274,6 +313,7 @@ paths:
         '404': *notFound
         '409': *conflict
         '422': *unprocessable
+        '429': *throttled
         '503': *unavailable
   /v1/operations/{id}/cancel:
     parameters: [{$ref: '#/components/parameters/OperationIDParam'}]
@@ -293,6 +333,41 @@ paths:
         '403': *forbidden
         '404': *notFound
         '422': *unprocessable
+        '429': *throttled
+        '503': *unavailable
+
+  /v1/platforms:
+    get:
+      operationId: Platforms
+      x-role: viewer
+      summary: List the platforms that are configured or have runtimes
+      responses:
+        '200':
+          description: The platforms, by name
+          content: {application/json: {schema: {$ref: '#/components/schemas/PlatformList'}}}
+        '401': *unauthorized
+        '403': *forbidden
+        '429': *throttled
+        '503': *unavailable
+  /v1/platforms/{platform}/move:
+    parameters: [{name: platform, in: path, required: true, schema: {type: string}, description: A platform's name}]
+    post:
+      operationId: MovePlatform
+      x-role: admin
+      x-timeout-seconds: 300
+      summary: Give all of a platform's instances, dedicated accounts, quotas and blocks to another
+      description: Tenants that have the same name on both become one, and keep the limits that they had on the target.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/MoveRequest'}}}
+      responses:
+        '200':
+          description: What has moved
+          content: {application/json: {schema: {$ref: '#/components/schemas/PlatformMove'}}}
+        '400': *badRequest
+        '401': *unauthorized
+        '403': *forbidden
+        '429': *throttled
         '503': *unavailable
 
   /v1/tenants/{tenant}:
@@ -302,6 +377,7 @@ paths:
       x-role: viewer
       summary: Show a tenant's usage and quota for each plan
       description: Any name is a valid tenant, even one without instances.
+      parameters: [{$ref: '#/components/parameters/PlatformParam'}]
       responses:
         '200':
           description: The tenant's usage of each plan
@@ -309,6 +385,7 @@ paths:
         '400': *badRequest
         '401': *unauthorized
         '403': *forbidden
+        '429': *throttled
         '503': *unavailable
   /v1/limits:
     get:
@@ -321,6 +398,7 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/LimitList'}}}
         '401': *unauthorized
         '403': *forbidden
+        '429': *throttled
         '503': *unavailable
   /v1/tenants/{tenant}/quotas/{plan}:
     parameters: [{$ref: '#/components/parameters/TenantParam'}, {$ref: '#/components/parameters/PlanParam'}]
@@ -329,6 +407,7 @@ paths:
       x-role: admin
       summary: Override a plan's quota for a tenant
       description: Existing instances stay, even above the quota.
+      parameters: [{$ref: '#/components/parameters/PlatformParam'}]
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: '#/components/schemas/QuotaRequest'}}}
@@ -339,11 +418,13 @@ paths:
         '400': *badRequest
         '401': *unauthorized
         '403': *forbidden
+        '429': *throttled
         '503': *unavailable
     delete:
       operationId: RemoveQuota
       x-role: admin
       summary: Give a tenant the plan's own quota again
+      parameters: [{$ref: '#/components/parameters/PlatformParam'}]
       responses:
         '200':
           description: All quotas and blocks
@@ -352,6 +433,7 @@ paths:
         '401': *unauthorized
         '403': *forbidden
         '404': *notFound
+        '429': *throttled
         '503': *unavailable
   /v1/tenants/{tenant}/block:
     parameters: [{$ref: '#/components/parameters/TenantParam'}]
@@ -360,6 +442,7 @@ paths:
       x-role: admin
       summary: Refuse a tenant's new instances
       description: Existing instances stay. A customer who is refused is told the reason.
+      parameters: [{$ref: '#/components/parameters/PlatformParam'}]
       requestBody:
         content: {application/json: {schema: {$ref: '#/components/schemas/BlockRequest'}}}
       responses:
@@ -369,11 +452,13 @@ paths:
         '400': *badRequest
         '401': *unauthorized
         '403': *forbidden
+        '429': *throttled
         '503': *unavailable
     delete:
       operationId: UnblockTenant
       x-role: admin
       summary: Lift a tenant's block
+      parameters: [{$ref: '#/components/parameters/PlatformParam'}]
       responses:
         '200':
           description: All quotas and blocks
@@ -382,6 +467,7 @@ paths:
         '401': *unauthorized
         '403': *forbidden
         '404': *notFound
+        '429': *throttled
         '503': *unavailable
   /v1/plans/{plan}/block:
     parameters: [{$ref: '#/components/parameters/PlanParam'}]
@@ -390,6 +476,7 @@ paths:
       x-role: admin
       summary: Refuse new instances of a plan
       description: Existing instances stay. A customer who is refused is told the reason.
+      parameters: [{$ref: '#/components/parameters/PlatformParam'}]
       requestBody:
         content: {application/json: {schema: {$ref: '#/components/schemas/BlockRequest'}}}
       responses:
@@ -399,11 +486,13 @@ paths:
         '400': *badRequest
         '401': *unauthorized
         '403': *forbidden
+        '429': *throttled
         '503': *unavailable
     delete:
       operationId: UnblockPlan
       x-role: admin
       summary: Lift a plan's block
+      parameters: [{$ref: '#/components/parameters/PlatformParam'}]
       responses:
         '200':
           description: All quotas and blocks
@@ -412,6 +501,7 @@ paths:
         '401': *unauthorized
         '403': *forbidden
         '404': *notFound
+        '429': *throttled
         '503': *unavailable
 
   /v1/accounts:
@@ -427,6 +517,7 @@ paths:
         '401': *unauthorized
         '403': *forbidden
         '422': *unprocessable
+        '429': *throttled
         '503': *unavailable
   /v1/accounts/{id}/clean:
     parameters: [{$ref: '#/components/parameters/AccountParam'}]
@@ -445,6 +536,7 @@ paths:
         '403': *forbidden
         '404': *notFound
         '422': *unprocessable
+        '429': *throttled
         '503': *unavailable
   /v1/runtimes/{instance_id}/extend:
     parameters: [{$ref: '#/components/parameters/InstanceIDParam'}]
@@ -466,6 +558,7 @@ paths:
         '404': *notFound
         '409': *conflict
         '422': *unprocessable
+        '429': *throttled
         '503': *unavailable
   /v1/trials/resume-deletion:
     post:
@@ -479,6 +572,7 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/PauseStatus'}}}
         '401': *unauthorized
         '403': *forbidden
+        '429': *throttled
         '503': *unavailable
 
   /v1/rollouts:
@@ -496,6 +590,7 @@ paths:
         '400': *badRequest
         '401': *unauthorized
         '403': *forbidden
+        '429': *throttled
         '503': *unavailable
     post:
       operationId: CreateRollout
@@ -514,6 +609,7 @@ paths:
         '401': *unauthorized
         '403': *forbidden
         '422': *unprocessable
+        '429': *throttled
         '503': *unavailable
   /v1/rollouts/preview:
     post:
@@ -532,6 +628,7 @@ paths:
         '400': *badRequest
         '401': *unauthorized
         '403': *forbidden
+        '429': *throttled
         '503': *unavailable
   /v1/rollouts/{id}:
     parameters: [{$ref: '#/components/parameters/RolloutIDParam'}]
@@ -546,6 +643,7 @@ paths:
         '401': *unauthorized
         '403': *forbidden
         '404': *notFound
+        '429': *throttled
         '503': *unavailable
   /v1/rollouts/{id}/pause:
     parameters: [{$ref: '#/components/parameters/RolloutIDParam'}]
@@ -564,6 +662,7 @@ paths:
         '403': *forbidden
         '404': *notFound
         '422': *unprocessable
+        '429': *throttled
         '503': *unavailable
   /v1/rollouts/{id}/resume:
     parameters: [{$ref: '#/components/parameters/RolloutIDParam'}]
@@ -584,6 +683,7 @@ paths:
         '404': *notFound
         '409': *conflict
         '422': *unprocessable
+        '429': *throttled
         '503': *unavailable
   /v1/rollouts/{id}/cancel:
     parameters: [{$ref: '#/components/parameters/RolloutIDParam'}]
@@ -603,6 +703,7 @@ paths:
         '403': *forbidden
         '404': *notFound
         '422': *unprocessable
+        '429': *throttled
         '503': *unavailable
   /v1/rollouts/{id}/retry:
     parameters: [{$ref: '#/components/parameters/RolloutIDParam'}]
@@ -619,6 +720,7 @@ paths:
         '403': *forbidden
         '404': *notFound
         '422': *unprocessable
+        '429': *throttled
         '503': *unavailable
 
   /v1/work:
@@ -632,6 +734,7 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/PauseStatus'}}}
         '401': *unauthorized
         '403': *forbidden
+        '429': *throttled
         '503': *unavailable
   /v1/work/pause:
     post:
@@ -648,6 +751,7 @@ paths:
         '400': *badRequest
         '401': *unauthorized
         '403': *forbidden
+        '429': *throttled
         '503': *unavailable
   /v1/work/resume:
     post:
@@ -660,6 +764,7 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/PauseStatus'}}}
         '401': *unauthorized
         '403': *forbidden
+        '429': *throttled
         '503': *unavailable
 
   /v1/events:
@@ -680,6 +785,7 @@ paths:
         '401': *unauthorized
         '403': *forbidden
         '404': *notFound
+        '429': *throttled
         '503': *unavailable
   /v1/drift:
     get:
@@ -701,6 +807,7 @@ paths:
         '401': *unauthorized
         '403': *forbidden
         '422': *unprocessable
+        '429': *throttled
         '503': *unavailable
   /v1/doctor:
     get:
@@ -713,6 +820,7 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/DoctorReport'}}}
         '401': *unauthorized
         '403': *forbidden
+        '429': *throttled
         '503': *unavailable
   /v1/keys/rotate:
     post:
@@ -725,6 +833,7 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/KeyRotation'}}}
         '401': *unauthorized
         '403': *forbidden
+        '429': *throttled
         '503': *unavailable
   /v1/openapi.yaml:
     get:
@@ -737,6 +846,7 @@ paths:
           content: {application/yaml: {schema: {type: string}}}
         '401': *unauthorized
         '403': *forbidden
+        '429': *throttled
         '503': *unavailable
 
 components:
@@ -774,6 +884,11 @@ components:
       required: true
       schema: {type: string}
       description: A plan's name or id; only the id if it has left the catalog
+    PlatformParam:
+      name: platform
+      in: query
+      schema: {type: string}
+      description: Without it, a tenant is one of the platform default, and a block on a plan is for every platform
     RuntimeParam:
       name: runtime
       in: query
@@ -794,6 +909,9 @@ components:
     NotFound: {description: "There is no such runtime, operation, limit, account or rollout", content: *error}
     Conflict: {description: "An operation is running, or the runtime has no usable cluster", content: *error}
     Unprocessable: {description: "It cannot be done in this state, or the garden refuses", content: *error}
+    Throttled:
+      description: The bearer token is wrong, as were too many before it from the same address
+      content: *error
     Unavailable:
       description: "The database, a cluster or the token issuer does not answer, or the garden has a fault"
       content: *error
@@ -832,8 +950,8 @@ components:
     Runtime:
       type: object
       required: [
-        instance_id, runtime_id, state, plan_id, plan, provider, region, tenant, shoot, secret, skipped_steps,
-        created_at, conditions]
+        instance_id, runtime_id, state, plan_id, plan, provider, region, platform, tenant, shoot, secret,
+        skipped_steps, created_at, conditions]
       properties:
         instance_id: {type: string}
         runtime_id: {type: string, description: An instance id that is used again gets a new one}
@@ -844,6 +962,7 @@ components:
         plan: {type: string}
         provider: {type: string}
         region: {type: string}
+        platform: {type: string, description: The platform that the instance belongs to}
         tenant:
           type: object
           properties: {account: {type: string}, subaccount: {type: string}}
@@ -1039,6 +1158,7 @@ components:
         main_pool: {$ref: '#/components/schemas/Pool'}
         pools: {type: array, items: {$ref: '#/components/schemas/Pool'}}
         administrators: {type: array, items: {type: string}}
+        administrator_groups: {type: array, items: {type: string}}
         oidc: {type: array, items: {$ref: '#/components/schemas/OIDC'}}
         allowed_cidrs: {type: array, items: {type: string}, description: Absent for an open API server}
         ingress_filtering: {type: boolean}
@@ -1243,6 +1363,7 @@ components:
           type: string
           description: A plan's name or id. A provision needs it; an update without it keeps the instance's.
         parameters: {type: object, description: As a customer would send them, x-go-type: json.RawMessage}
+        platform: {type: string, description: For a provision; it decides which dedicated account is chosen}
         instance_id: {type: string, description: For a provision; it decides which zones are chosen}
         context: {$ref: '#/components/schemas/Context'}
         maintenance_version: {type: string, description: For an update; it asks for the plan's maintenance_info}
@@ -1340,11 +1461,42 @@ components:
         operation: {$ref: '#/components/schemas/Operation', x-go-type-skip-optional-pointer: false}
         renewal: {$ref: '#/components/schemas/Renewal', x-go-type-skip-optional-pointer: false}
 
+    # Platforms
+    PlatformList:
+      type: object
+      required: [platforms]
+      properties:
+        platforms: {type: array, items: {$ref: '#/components/schemas/Platform'}}
+        problem: {type: string, description: What is wrong with the platforms file or a file that it names}
+    Platform:
+      type: object
+      required: [name, configured, authentication, runtimes, unreported]
+      properties:
+        name: {type: string}
+        configured: {type: boolean, description: False if it has runtimes and this replica's settings do not have it}
+        authentication: {type: array, items: {type: string}, description: "Any of basic, oidc and certificate"}
+        plans: {type: array, items: {type: string}, description: The names of the plans that it sells}
+        platform_regions: {type: array, items: {type: string}, description: Absent unless it is restricted to some}
+        runtimes: {type: integer}
+        unreported: {type: integer, description: How many of them the unreported filter selects}
+    MoveRequest:
+      type: object
+      required: [to]
+      properties: {to: {type: string, description: The name of a configured platform}}
+    PlatformMove:
+      type: object
+      required: [from, to, runtimes]
+      properties:
+        from: {type: string}
+        to: {type: string}
+        runtimes: {type: integer}
+
     # Tenants
     Tenant:
       type: object
-      required: [tenant, plans]
+      required: [platform, tenant, plans]
       properties:
+        platform: {type: string}
         tenant: {type: string}
         plans: {type: array, items: {$ref: '#/components/schemas/PlanUsage'}}
     PlanUsage:
@@ -1368,6 +1520,7 @@ components:
       required: [set_by, set_at]
       properties:
         tenant: {type: string}
+        platform: {type: string, description: Absent for a block on a plan that holds for every platform}
         plan: {type: string, description: Absent also if the plan has left the catalog}
         plan_id: {type: string}
         quota: {type: integer, x-go-type-skip-optional-pointer: false}
@@ -1436,6 +1589,7 @@ components:
           description: >-
             A reserved account is never handed out, because a plan names it, it holds clusters of no known tenant,
             or its labels contradict the database.
+        platform: {type: string, description: The platform of that tenant}
         tenant: {type: string, description: The current or last tenant}
         clusters: {type: integer}
 
@@ -1479,6 +1633,7 @@ components:
         refused, and false is no filter.
       type: object
       properties:
+        platform: {type: string}
         tenant: {type: string}
         subaccount: {type: string}
         plan: {type: string}
@@ -1490,6 +1645,7 @@ components:
         troubled: {type: boolean}
         behind_plan: {type: boolean}
         trial: {type: boolean}
+        unreported: {type: boolean}
     RolloutList:
       type: object
       required: [rollouts]
@@ -1623,10 +1779,11 @@ components:
     FleetSummary:
       description: Counts of all runtimes that are not deleted.
       type: object
-      required: [runtimes, states, plans, regions, versions, troubled, attention, work, simulated]
+      required: [runtimes, states, platforms, plans, regions, versions, troubled, attention, work, simulated]
       properties:
         runtimes: {type: integer}
         states: {type: array, items: {$ref: '#/components/schemas/Count'}}
+        platforms: {type: array, items: {$ref: '#/components/schemas/Count'}}
         plans: {type: array, items: {$ref: '#/components/schemas/Count'}}
         regions: {type: array, items: {$ref: '#/components/schemas/Count'}}
         versions: {type: array, items: {$ref: '#/components/schemas/Count'}}
@@ -1635,7 +1792,7 @@ components:
         attention:
           type: array
           items: {$ref: '#/components/schemas/AttentionItem'}
-          description: A sample of the troubled runtimes and of those with an overdue operation or an unhealthy Shoot
+          description: A sample of the troubled and the unreported runtimes and of those with an overdue operation or an unhealthy Shoot
         pools:
           type: array
           items: {$ref: '#/components/schemas/PoolSummary'}
@@ -1692,8 +1849,8 @@ components:
           type: string
           enum: [
             bind, unbind, retry, cancel, migrate, repair, renew-kubeconfig, issue-kubeconfig, pause, resume,
-            rotate-keys, dismiss, move, suspend, reactivate, set-limit, remove-limit, release-account, clean-account,
-            expire-trial, extend-trial, delete-trial, stop-deletion, resume-deletion, rollout]
+            rotate-keys, dismiss, move, change-platform, suspend, reactivate, set-limit, remove-limit, release-account,
+            clean-account, expire-trial, extend-trial, delete-trial, stop-deletion, resume-deletion, rollout]
         origin: {$ref: '#/components/schemas/Origin'}
         requested_by: {type: string}
         request_id: {type: string}

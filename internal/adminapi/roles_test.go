@@ -8,10 +8,12 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -65,6 +67,7 @@ func (a *api) trustAnIssuer() (sign func(claims) string) {
 func aimed(pattern, instanceID, operationID, rolloutID string) string {
 	return strings.NewReplacer(
 		"{instance_id}", instanceID, "rollouts/{id}", "rollouts/"+rolloutID, "{id}", operationID, "{tenant}", "org", "{plan}", "aws",
+		"{platform}", "default",
 	).Replace(pattern)
 }
 
@@ -144,7 +147,6 @@ func TestEveryRouteRefusesATokenThatWillNotDo(t *testing.T) {
 		want  int
 	}{
 		{"", 401},
-		{harness.Secrets.Password, 401},
 		{sign(claims{Groups: admins, Audience: "another"}), 401},
 		{sign(claims{Groups: admins, Issuer: "https://issuer.example.com"}), 401},
 		{sign(claims{Groups: admins, Expiry: time.Now().Add(-time.Hour).Unix()}), 401},
@@ -153,6 +155,13 @@ func TestEveryRouteRefusesATokenThatWillNotDo(t *testing.T) {
 	} {
 		for pattern := range a.routes {
 			a.as(c.token, c.want, aimed(pattern, "x", "x", "x"), "")
+		}
+	}
+	// A static token could be guessed, so one address may not try it on every route.
+	for patterns := range slices.Chunk(slices.Collect(maps.Keys(a.routes)), 20) {
+		a.Start()
+		for _, pattern := range patterns {
+			a.as(harness.Secrets.Password, 401, aimed(pattern, "x", "x", "x"), "")
 		}
 	}
 	a.shows("GET /v1/events", "", `"events":[]`)

@@ -44,7 +44,7 @@ func tourLimits(a *api) {
 	a.shows("PUT /v1/tenants/org/quotas/aws", `{"quota":0,"reason":"unpaid"}`, `"quota":0`, `"plan":"aws"`, "unpaid")
 	a.do(400, "POST "+upgrade+"/retry", "")
 	a.shows("PUT /v1/plans/gcp/block", "", `{"plan":"gcp"`)
-	a.shows("PUT /v1/tenants/a%2Fb/block", `{"reason":"abuse"}`, `{"tenant":"a/b","reason":"abuse"`)
+	a.shows("PUT /v1/tenants/a%2Fb/block", `{"reason":"abuse"}`, `{"tenant":"a/b","platform":"default","reason":"abuse"`)
 	a.shows("GET /v1/tenants/org", "", `"quota":0,"overridden":true`, `"used":1,"quota":1`, `"blocked":true`)
 	for _, limit := range []string{"tenants/org/quotas/aws", "plans/" + harness.PlanID("gcp") + "/block", "tenants/a%2Fb/block"} {
 		a.do(200, "DELETE /v1/"+limit, "")
@@ -58,6 +58,23 @@ func tourLimits(a *api) {
 	a.Awaited(a.Accepted(a.SetActive("moving", true)))
 	a.shows("GET /v1/events?runtime=moving", "", `"move"`, `"suspend"`, `"reactivate"`)
 	a.Deprovision("moving")
+}
+
+func tourPlatforms(a *api) {
+	a.UsePlatforms("cf, plans: [aws], platformRegions: [eu]").Start().As("cf").Provision("theirs", "aws", "")
+	a.shows("GET /v1/platforms", "",
+		`{"name":"cf","configured":true,"authentication":["basic"],"plans":["aws"],"platform_regions":["eu"],"runtimes":1`)
+	a.shows("GET /v1/runtimes?platform=cf", "", `"instance_id":"theirs"`)
+	a.do(400, "POST /v1/runtimes/theirs/move", `{"to":"nowhere"}`)
+	a.shows("POST /v1/runtimes/theirs/move", `{"to":"cf"}`, `"platform":"cf"`)
+
+	a.Config.Platforms = ""
+	a.Start()
+	a.shows("GET /v1/platforms", "", `{"name":"cf","configured":false`)
+	a.shows("GET /v1/doctor", "", "these have runtimes, but no credentials: cf")
+	a.shows("POST /v1/platforms/cf/move", `{"to":"default"}`, `"runtimes":1`)
+	a.shows("GET /v1/events", "", `"change-platform"`)
+	a.Deprovision("theirs")
 }
 
 func tourRollouts(a *api) {
@@ -110,7 +127,7 @@ func tourAccounts(a *api) {
 	a.UseCatalog(harness.PooledCatalog("dedicatedPool: tour, clustersPerAccount: 2")).Start()
 	a.Provision("pooled", "aws", "")
 	a.shows("GET /v1/runtimes/pooled", "", `"account":"only"`, `"account_pool":{"type":"tour","dedicated":true,"capacity":2}`)
-	a.shows("GET /v1/accounts", "", `"state":"claimed","tenant":"org","clusters":1`)
+	a.shows("GET /v1/accounts", "", `"state":"claimed","platform":"default","tenant":"org","clusters":1`)
 	a.comesToShow("GET /v1/fleet", `"pools":[{"pool":"tour/dedicated"`)
 	a.do(422, "POST /v1/preview", `{"plan":"aws","context":{"global_account_id":"another"}}`)
 	a.do(422, "POST /v1/accounts/only/clean", "")

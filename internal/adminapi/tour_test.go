@@ -17,7 +17,7 @@ import (
 	"github.com/trellis-broker/trellis/test/harness"
 )
 
-const richParameters = `{"name":"mine","autoScalerMax":7,"administrators":["ada@example.com"],
+const richParameters = `{"name":"mine","autoScalerMax":7,"administrators":["ada@example.com"],"administratorGroups":["team"],
 	"oidc":{"issuerURL":"https://issuer.example.com","clientID":"kubectl"},
 	"hibernationSchedules":[{"start":"0 20 * * *","end":"0 6 * * *","location":"Europe/Berlin"}],
 	"additionalWorkerNodePools":[{"name":"batch","machineType":"m6i.large","haZones":false,"autoScalerMin":0,"autoScalerMax":2}]}`
@@ -29,7 +29,7 @@ func TestRealRepliesOfEveryRouteFitTheDescription(t *testing.T) {
 	a.RetryFast(100*time.Millisecond, "Delete_Kubeconfig").Start()
 	for _, leg := range []func(*api){
 		tourRuntimes, tourPreviews, tourOperations, tourDrift, tourTheBroker,
-		tourLimits, tourRollouts, tourAccounts, tourTrials, tourAnOutage,
+		tourLimits, tourPlatforms, tourRollouts, tourAccounts, tourTrials, tourAnOutage,
 	} {
 		leg(a)
 	}

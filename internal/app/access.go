@@ -3,33 +3,42 @@ package app
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
-	"errors"
 	"fmt"
-	"net/http"
 
 	"github.com/trellis-broker/trellis/internal/auth"
+	"github.com/trellis-broker/trellis/internal/platforms"
 	"github.com/trellis-broker/trellis/internal/smallfile"
 )
 
-// platformAuth returns every way in which a platform may authenticate.
-func (a *App) platformAuth(ctx context.Context) (auth.Check, error) {
+// loadPlatforms reads the platforms file. The default platform has the credentials in the broker's own settings.
+func (a *App) loadPlatforms(ctx context.Context) (err error) {
 	c, secrets := a.config, a.config.Secrets
-	checks := []auth.Check{auth.Basic(secrets.Username, secrets.Password)}
-	if secrets.SecondUsername != "" {
-		checks = append(checks, auth.Basic(secrets.SecondUsername, secrets.SecondPassword))
+	own := platforms.Credentials{
+		ClientSubjects: c.TLSClientSubjects,
+		// With a file, the certificate of a platform that has been removed must not become the default's.
+		AnyCertificate: c.TLSClientCA != "" && len(c.TLSClientSubjects) == 0 && c.Platforms == "",
 	}
-	if c.TLSClientCA != "" {
-		checks = append(checks, auth.Certificate(c.TLSClientSubjects))
+	for _, pair := range []platforms.Password{
+		{Username: secrets.Username, Password: secrets.Password},
+		{Username: secrets.SecondUsername, Password: secrets.SecondPassword},
+	} {
+		if pair.Username != "" {
+			own.Passwords = append(own.Passwords, pair)
+		}
 	}
 	if c.OIDCIssuer != "" {
-		issuer := &auth.Issuer{URL: c.OIDCIssuer, Audience: c.OIDCAudience, Scope: c.OIDCScope}
-		if err := a.connectIssuer(ctx, "oidc", issuer, c.OIDCCA); err != nil {
-			return nil, err
+		own.Issuer = &auth.Issuer{URL: c.OIDCIssuer, Audience: c.OIDCAudience, Scope: c.OIDCScope}
+		if err := a.connectIssuer(ctx, "oidc", own.Issuer, c.OIDCCA); err != nil {
+			return err
 		}
-		checks = append(checks, issuer.Check)
 	}
-	return auth.Any(checks...), nil
+	a.platforms, err = platforms.NewRegistry(platforms.Options{
+		Default: own, File: c.Platforms, Catalog: a.catalog, VerifiesCertificates: c.TLSClientCA != "", Logger: a.logger,
+	})
+	if err != nil {
+		return fmt.Errorf("--platforms: %w", err)
+	}
+	return nil
 }
 
 // operatorAuth returns every way in which an operator may authenticate.
@@ -52,17 +61,13 @@ func (a *App) operatorAuth(ctx context.Context) (*auth.Operators, error) {
 // connectIssuer checks that a token issuer answers. Prefix begins the names of its flags and of its fact.
 func (a *App) connectIssuer(ctx context.Context, prefix string, issuer *auth.Issuer, caFile string) error {
 	if caFile != "" {
-		pem, err := smallfile.Read(caFile)
-		roots := x509.NewCertPool()
-		if err == nil && !roots.AppendCertsFromPEM(pem) {
-			err = errors.New(caFile + " holds no PEM certificate")
-		}
+		pem, err := smallfile.ReadText(caFile)
 		if err != nil {
 			return fmt.Errorf("--%s-ca: %w", prefix, err)
 		}
-		transport := http.DefaultTransport.(*http.Transport).Clone()
-		transport.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
-		issuer.Client = &http.Client{Transport: transport}
+		if err := issuer.TrustOnly(pem); err != nil {
+			return fmt.Errorf("--%s-ca: %s %w", prefix, caFile, err)
+		}
 	}
 	_, err := a.probe(ctx, prefix+"-issuer", issuer.URL, func(ctx context.Context) error {
 		if _, err := issuer.Discover(ctx); err != nil {

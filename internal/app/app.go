@@ -16,6 +16,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/fleet"
 	"github.com/trellis-broker/trellis/internal/keyring"
 	"github.com/trellis-broker/trellis/internal/lifecycle"
+	"github.com/trellis-broker/trellis/internal/platforms"
 	"github.com/trellis-broker/trellis/internal/rollout"
 	"github.com/trellis-broker/trellis/internal/steps"
 	"github.com/trellis-broker/trellis/internal/telemetry"
@@ -35,6 +36,8 @@ type App struct {
 	engine  *engine.Engine
 	meter   *telemetry.Telemetry
 
+	platforms *platforms.Registry
+
 	lifecycle *lifecycle.Service
 	rollouts  *rollout.Service
 	fleet     *fleet.Service
@@ -46,6 +49,7 @@ type App struct {
 
 // New connects to everything that the settings name. Its error names the first setting that does not work.
 func New(ctx context.Context, config Config, logger *slog.Logger) (*App, error) {
+	config.trimNames()
 	if err := config.check(); err != nil {
 		return nil, err
 	}
@@ -58,6 +62,7 @@ func New(ctx context.Context, config Config, logger *slog.Logger) (*App, error) 
 		a.connectGarden,
 		a.loadPlans,
 		a.connectManagement,
+		a.loadPlatforms,
 		a.startTelemetry,
 		a.makeEngine,
 		a.makeServices,

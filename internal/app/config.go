@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/trellis-broker/trellis/internal/label"
+	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/schema"
 	"github.com/trellis-broker/trellis/internal/steps"
 )
@@ -34,6 +35,8 @@ type Config struct {
 	SecretLabels               map[string]string
 	KubeconfigLifetime         time.Duration
 
+	// Platforms is the path of the file that names further platforms, or empty.
+	Platforms string
 	// TLSCert and TLSKey secure the broker port. TLSClientCA lets platforms authenticate by certificate.
 	TLSCert, TLSKey, TLSClientCA string
 	TLSClientSubjects            []string
@@ -90,6 +93,19 @@ const DefaultDatabaseURL = "sqlite:trellis.db"
 
 // maxWorkers is the most workers that River allows.
 const maxWorkers = 10000
+
+// trimNames removes stray white space from the settings that must match what callers send.
+func (c *Config) trimNames() {
+	admin := &c.AdminOIDC
+	for _, name := range []*string{
+		&c.OIDCIssuer, &c.OIDCAudience, &c.OIDCScope, &admin.Issuer, &admin.ClientID, &admin.GroupsClaim,
+	} {
+		*name = model.TrimName(*name)
+	}
+	for _, names := range []*[]string{&c.TLSClientSubjects, &admin.AdminGroups, &admin.ViewerGroups} {
+		*names = model.TrimNames(*names)
+	}
+}
 
 // problems collects what is wrong with the settings.
 type problems []error
@@ -151,7 +167,7 @@ func (c Config) checkClustersAndWorkers(found *problems) {
 
 func (c Config) checkAccess(found *problems) {
 	need := found.need
-	if missing := c.Secrets.missing(); len(missing) > 0 {
+	if missing := c.Secrets.missing(c.Platforms != ""); len(missing) > 0 {
 		need(false,
 			"not set: %s; set each variable, or name a file that holds its value in the variable with _FILE added",
 			strings.Join(missing, ", "))

@@ -13,15 +13,11 @@ import (
 )
 
 func (a *App) openPorts(ctx context.Context) error {
-	platforms, err := a.platformAuth(ctx)
-	if err != nil {
-		return err
-	}
 	operators, err := a.operatorAuth(ctx)
 	if err != nil {
 		return err
 	}
-	osb := broker.NewMeasured(a.lifecycle, platforms, a.meter, a.logger)
+	osb := broker.NewForPlatforms(a.lifecycle, a.platforms.Identify, a.meter, a.logger)
 	a.brokerPort, err = a.listen("--listen", a.config.Listen, a.withDashboards(osb))
 	if err != nil {
 		return err

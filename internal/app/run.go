@@ -32,7 +32,7 @@ func (a *App) listen(flag, address string, handler http.Handler) (*port, error) 
 		return nil
 	})
 	return &port{url: "http://" + listener.Addr().String(), listener: listener, server: &http.Server{
-		Handler:           handler,
+		Handler:           a.closingWhileDraining(handler),
 		ReadHeaderTimeout: 5 * time.Second,
 		ReadTimeout:       10 * time.Second,
 		WriteTimeout:      30 * time.Second,
@@ -40,6 +40,19 @@ func (a *App) listen(flag, address string, handler http.Handler) (*port, error) 
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(a.logger.Handler(), slog.LevelDebug),
 	}}, nil
+}
+
+// closingWhileDraining asks callers to close their connections once the broker has been told to stop. They then
+// reconnect to another replica, and none sends a request on a connection at the moment that the server closes it.
+func (a *App) closingWhileDraining(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-a.draining:
+			w.Header().Set("Connection", "close")
+		default:
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 func (p *port) serve() error {

@@ -99,9 +99,12 @@ func (s *Secrets) Adopt(lines string) {
 	}
 }
 
-func (s *Secrets) missing() (names []string) {
+// missing names the variables that are needed and not set. With a platforms file, the default platform needs no pair.
+func (s *Secrets) missing(hasPlatforms bool) (names []string) {
+	withoutPair := hasPlatforms && s.Username == "" && s.Password == ""
 	for _, v := range s.variables() {
-		if *v.value == "" && v.generate != nil {
+		optional := v.generate == nil || withoutPair && (v.name == envUsername || v.name == envPassword)
+		if *v.value == "" && !optional {
 			names = append(names, v.name)
 		}
 	}

@@ -23,28 +23,6 @@ func refuseUnless(valid bool) error {
 	return nil
 }
 
-// Any accepts a request that one of the checks accepts.
-func Any(checks ...Check) Check {
-	return func(r *http.Request) error {
-		for _, check := range checks {
-			err := check(r)
-			if !errors.Is(err, ErrRefused) {
-				return err
-			}
-		}
-		return ErrRefused
-	}
-}
-
-// Basic accepts one user name and password.
-func Basic(username, password string) Check {
-	matches := matchSecret(username + ":" + password)
-	return func(r *http.Request) error {
-		username, password, sent := r.BasicAuth()
-		return refuseUnless(sent && matches(username+":"+password))
-	}
-}
-
 // matchSecret returns a constant-time comparison with a secret. It compares digests, so the timing reveals
 // neither the secret's content nor its length.
 func matchSecret(right string) func(string) bool {

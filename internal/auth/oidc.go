@@ -3,6 +3,8 @@ package auth
 import (
 	"context"
 	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,6 +29,18 @@ type Issuer struct {
 	mu       sync.Mutex
 	verifier *oidc.IDTokenVerifier
 	endpoint oauth2.Endpoint
+}
+
+// TrustOnly has the issuer's certificate checked against the authorities in pem, and not the system's.
+func (i *Issuer) TrustOnly(pem []byte) error {
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(pem) {
+		return errors.New("holds no PEM certificate")
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
+	i.Client = &http.Client{Transport: transport}
+	return nil
 }
 
 // withClient returns a context in which go-oidc and oauth2 use the issuer's client.
@@ -82,11 +96,8 @@ func (i *Issuer) Check(r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	var claims struct {
-		Scope scopes `json:"scope"`
-		SCP   scopes `json:"scp"`
-	}
-	return refuseUnless(token.Claims(&claims) == nil && slices.Contains(slices.Concat(claims.Scope, claims.SCP), i.Scope))
+	var claims Claims
+	return refuseUnless(token.Claims(&claims) == nil && claims.hasScope(i.Scope))
 }
 
 // scopes is a claim that some issuers write as a list, and others as a space-separated string.

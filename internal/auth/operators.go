@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -46,6 +47,21 @@ type Operators struct {
 	Issuer                    *Issuer
 	GroupsClaim               string
 	AdminGroups, ViewerGroups []string
+
+	throttle Throttle
+}
+
+// SignIn is Identify for a token that a request brings. It slows down an address that keeps sending wrong ones,
+// and then returns ErrThrottled for them.
+func (o *Operators) SignIn(r *http.Request, token string) (Operator, error) {
+	operator, err := o.Identify(r.Context(), token)
+	if Guessable(token) {
+		err = o.throttle.Record(r, operator.Name, err)
+	}
+	if err != nil {
+		return Operator{}, err
+	}
+	return operator, nil
 }
 
 // Identify returns the operator who holds a token. The error is ErrRefused for an invalid token and ErrNoRole

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
@@ -84,15 +83,12 @@ func (t *TLS) load() error {
 	return nil
 }
 
-// Certificate accepts a client certificate that the TLS handshake has verified. If subjects is not empty, it
-// must contain the certificate's common name or whole subject.
-func Certificate(subjects []string) Check {
-	return func(r *http.Request) error {
-		if r.TLS == nil || len(r.TLS.VerifiedChains) == 0 {
-			return ErrRefused
-		}
-		subject := r.TLS.VerifiedChains[0][0].Subject
-		listed := slices.Contains(subjects, subject.CommonName) || slices.Contains(subjects, subject.String())
-		return refuseUnless(len(subjects) == 0 || listed)
+// CertificateNames returns the whole subject and the common name of a client certificate that the TLS handshake
+// has verified, or nothing.
+func CertificateNames(r *http.Request) []string {
+	if r.TLS == nil || len(r.TLS.VerifiedChains) == 0 {
+		return nil
 	}
+	subject := r.TLS.VerifiedChains[0][0].Subject
+	return []string{subject.String(), subject.CommonName}
 }

@@ -71,7 +71,7 @@ func tlsFiles(t *testing.T, server, clientCA *tls.Certificate) *auth.TLS {
 	return files
 }
 
-func TestAClientCertificateNeedsTheCAAndAnAllowedSubject(t *testing.T) {
+func TestOnlyAVerifiedClientCertificateHasNames(t *testing.T) {
 	t.Parallel()
 	ca := newCA(t, "ca")
 	config, err := tlsFiles(t, newCertificate(t, pkix.Name{CommonName: "broker"}, ca), ca).Config()
@@ -95,22 +95,14 @@ func TestAClientCertificateNeedsTheCAAndAnAllowedSubject(t *testing.T) {
 	trusted := connect(*newCertificate(t, subject, ca))
 	unverified := &http.Request{TLS: &tls.ConnectionState{PeerCertificates: trusted.TLS.PeerCertificates}}
 
-	for name, c := range map[string]struct {
-		request  *http.Request
-		subjects []string
-		want     error
-	}{
-		"any subject":       {trusted, nil, nil},
-		"the common name":   {trusted, []string{"other", "platform"}, nil},
-		"the whole subject": {trusted, []string{"CN=platform,O=Example"}, nil},
-		"a partial subject": {trusted, []string{"CN=platform"}, auth.ErrRefused},
-		"the CA's name":     {trusted, []string{"ca"}, auth.ErrRefused},
-		"another CA":        {connect(*newCertificate(t, subject, newCA(t, "other"))), nil, auth.ErrRefused},
-		"not verified":      {unverified, nil, auth.ErrRefused},
-		"no certificate":    {connect(), nil, auth.ErrRefused},
-		"plain HTTP":        {requestWith(""), nil, auth.ErrRefused},
+	assert.Equal(t, []string{"CN=platform,O=Example", "platform"}, auth.CertificateNames(trusted))
+	for name, request := range map[string]*http.Request{
+		"another CA":     connect(*newCertificate(t, subject, newCA(t, "other"))),
+		"not verified":   unverified,
+		"no certificate": connect(),
+		"plain HTTP":     requestWith(""),
 	} {
-		assert.ErrorIs(t, auth.Certificate(c.subjects)(c.request), c.want, name)
+		assert.Empty(t, auth.CertificateNames(request), name)
 	}
 }
 

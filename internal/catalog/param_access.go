@@ -1,12 +1,7 @@
 package catalog
 
 import (
-	"cmp"
-	"crypto/x509"
-	"net/url"
-	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/schema"
@@ -18,6 +13,12 @@ var accessParameters = parameterGroup{parameters: []parameter{
 		title:   "Administrators",
 		schema:  administratorsSchema,
 		resolve: resolveAdministrators,
+	},
+	{
+		field:   model.FieldAdministratorGroups,
+		title:   "Administrator groups",
+		schema:  administratorGroupsSchema,
+		resolve: resolveAdministratorGroups,
 	},
 	{
 		field:   model.FieldOIDC,
@@ -41,118 +42,36 @@ func administratorsSchema(*ResolvedPlan) *schema.Schema {
 }
 
 func resolveAdministrators(r *resolver, path fieldPath) {
-	r.spec.Administrators = value[[]string](r, path)
-	if !r.hasValue(path) && r.context.UserID != "" {
-		r.spec.Administrators = []string{r.context.UserID}
+	r.spec.Administrators = r.names(path)
+	if creator := model.TrimName(r.context.UserID); !r.hasValue(path) && creator != "" {
+		r.spec.Administrators = []string{creator}
 	}
 }
 
-type issuerValue struct {
-	ClientID             string   `json:"clientID"`
-	IssuerURL            string   `json:"issuerURL"`
-	GroupsClaim          string   `json:"groupsClaim"`
-	GroupsPrefix         string   `json:"groupsPrefix"`
-	UsernameClaim        string   `json:"usernameClaim"`
-	UsernamePrefix       string   `json:"usernamePrefix"`
-	SigningAlgs          []string `json:"signingAlgs"`
-	RequiredClaims       []string `json:"requiredClaims"`
-	CertificateAuthority string   `json:"certificateAuthority"`
+func administratorGroupsSchema(*ResolvedPlan) *schema.Schema {
+	return schema.List("The groups whose members get cluster-admin, each with its issuer's groupsPrefix. "+
+		"An update replaces the list.", schema.Text("", 255).Matching(printable, printableHint), 100)
 }
 
-type oidcValue struct {
-	issuerValue
-	List []issuerValue `json:"list"`
-}
+// everyone are the groups that Kubernetes puts all callers in, or all pods.
+var everyone = []string{"system:authenticated", "system:unauthenticated", "system:serviceaccounts"}
 
-func oidcSchema(*ResolvedPlan) *schema.Schema {
-	text := func(description string) *schema.Schema {
-		optional := &schema.Schema{Type: "string", Description: description, MaxLength: 255}
-		return optional.Matching(printable, printableHint)
-	}
-	issuer := func(description string) *schema.Schema {
-		return schema.Object(description).
-			With("clientID", text("The audience that tokens must have.")).
-			With("issuerURL", text("The issuer's https URL.")).
-			With("usernameClaim", text("Without it, sub.")).
-			With("usernamePrefix", text("Put before each user name; - means none, which is the default.")).
-			With("groupsClaim", text("Without it, groups.")).
-			With("groupsPrefix", text("Put before each group; - means none, which is the default.")).
-			With("requiredClaims", schema.List("Claims that tokens must have, each written claim=value.",
-				schema.Text("", 255).Matching(`^[^=]+=.*$`, "written claim=value"), 20)).
-			With("signingAlgs", schema.List("Checked, but of no effect: Kubernetes accepts all of these.",
-				schema.Choice("", "RS256", "RS384", "RS512", "ES256", "ES384", "ES512", "PS256", "PS384", "PS512"), 9)).
-			With("certificateAuthority", schema.Text("The PEM certificates that the issuer's own is checked against, "+
-				"if it is not a public one.", 16384))
-	}
-	return issuer("Whose tokens the cluster accepts: one issuer, or several under list.").
-		With("list", schema.List("Several issuers, each with the keys above; [] means none.",
-			issuer("").Require("clientID", "issuerURL"), 10))
-}
-
-func resolveOIDC(r *resolver, path fieldPath) {
-	given := value[oidcValue](r, path)
-	single := !reflect.ValueOf(given.issuerValue).IsZero()
-	r.spec.OIDC = nil
-	switch {
-	case single && given.List != nil:
-		r.problems.Add(schema.Conflict, path, "has both an issuer's keys and a list; move the issuer into the list")
-	case single:
-		r.addIssuer(path, given.issuerValue)
-	default:
-		for i, issuer := range given.List {
-			r.addIssuer(path.key("list").index(i), issuer)
+func resolveAdministratorGroups(r *resolver, path fieldPath) {
+	r.spec.AdministratorGroups = r.names(path)
+	for _, group := range r.spec.AdministratorGroups {
+		if slices.Contains(everyone, group) {
+			r.problems.Add(schema.Forbidden, path, "%s would make every caller or pod an administrator", schema.Quote(group))
 		}
 	}
 }
 
-func (r *resolver) addIssuer(path fieldPath, given issuerValue) {
-	if given.ClientID == "" {
-		r.problems.Add(schema.Required, path.key("clientID"), "is required")
+// names returns a list of names that must match a token's exactly, without the white space around them.
+func (r *resolver) names(path fieldPath) []string {
+	names := model.TrimNames(value[[]string](r, path))
+	if slices.Contains(names, "") {
+		r.problems.Add(schema.Invalid, path, "has a name that is only white space")
 	}
-	if !isIssuerURL(given.IssuerURL) {
-		r.problems.Add(schema.Invalid, path.key("issuerURL"), "must be an https URL without user, query or fragment")
-	}
-	if slices.ContainsFunc(r.spec.OIDC, func(other model.OIDC) bool { return other.IssuerURL == given.IssuerURL }) {
-		r.problems.Add(schema.Duplicate, path.key("issuerURL"),
-			"is in the list twice, and Kubernetes takes each issuer once")
-	}
-	pem := given.CertificateAuthority
-	if pem != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(pem)) {
-		r.problems.Add(schema.Invalid, path.key("certificateAuthority"), "holds no PEM certificate")
-	}
-	var claims []string
-	for i, required := range given.RequiredClaims {
-		claim, _, _ := strings.Cut(required, "=")
-		if slices.Contains(claims, claim) {
-			r.problems.Add(schema.Duplicate, path.key("requiredClaims").index(i),
-				"names the claim %s a second time", schema.Quote(claim))
-		}
-		claims = append(claims, claim)
-	}
-	prefix := func(text string) string {
-		if text == "-" {
-			return ""
-		}
-		return text
-	}
-	r.spec.OIDC = append(r.spec.OIDC, model.OIDC{
-		IssuerURL:            given.IssuerURL,
-		ClientID:             given.ClientID,
-		CertificateAuthority: given.CertificateAuthority,
-		UsernameClaim:        cmp.Or(given.UsernameClaim, "sub"),
-		UsernamePrefix:       prefix(given.UsernamePrefix),
-		GroupsClaim:          cmp.Or(given.GroupsClaim, "groups"),
-		GroupsPrefix:         prefix(given.GroupsPrefix),
-		RequiredClaims:       given.RequiredClaims,
-	})
-}
-
-func isIssuerURL(text string) bool {
-	parsed, err := url.Parse(text)
-	if err != nil {
-		return false
-	}
-	return parsed.Scheme == "https" && parsed.Host != "" && parsed.User == nil && !strings.ContainsAny(text, "?#")
+	return names
 }
 
 type accessControlValue struct {

@@ -39,9 +39,9 @@ func drawAccounts(t table, all adminapi.AccountList) {
 		})
 		new(aligner).write(t, append([][]string{header}, rows...))
 	}
-	t.grid([]string{"ACCOUNT", "POOL", "STATE", "TENANT", "CLUSTERS"},
+	t.grid([]string{"ACCOUNT", "POOL", "STATE", "TENANT", "CLUSTERS", "PLATFORM"},
 		rowsOf(all.Accounts, func(a accountpool.Account) []string {
-			return []string{a.Name, a.Pool, string(a.State), a.Tenant, strconv.Itoa(a.Clusters)}
+			return []string{a.Name, a.Pool, string(a.State), a.Tenant, strconv.Itoa(a.Clusters), a.Platform}
 		}))
 	if slices.ContainsFunc(all.Accounts, func(a accountpool.Account) bool { return a.State == accountpool.Dirty }) {
 		t.row()

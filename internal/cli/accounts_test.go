@@ -13,7 +13,7 @@ func TestADirtyAccountIsFoundAndCleaned(t *testing.T) {
 	d := newFixture(t, func(w *harness.World) { w.UseCatalog(harness.PooledCatalog("dedicatedPool: ours")) })
 	d.Garden.AddAccount("only", "hyperscalerType=ours")
 	d.Provision("first", "aws", "")
-	assert.Regexp(t, `^POOL .*\nours/dedicated +1 +0 +0 +0\n\nACCOUNT .*\n(.*\n)*only +ours/dedicated +claimed +org +1\n`, d.run("accounts", "list"))
+	assert.Regexp(t, `^POOL .*\nours/dedicated +1 +0 +0 +0\n\nACCOUNT .*\n(.*\n)*only +ours/dedicated +claimed +org +1 +default\n`, d.run("accounts", "list"))
 	assert.Regexp(t, `Cloud account: +only\n`, d.run("runtimes", "get", "first"))
 	assert.Regexp(t, `first .* only `, d.run("runtimes", "list", "-o", "wide"))
 	assert.Contains(t, d.refused("accounts", "clean", "only"), "still in use")

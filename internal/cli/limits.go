@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
 func limitsCommand() *cobra.Command {
@@ -32,16 +33,23 @@ var limitColumns = []column[adminapi.Limit]{
 	},
 	{header: "SET", cell: func(l adminapi.Limit) string { return stamp(l.SetAt) }, wide: true},
 	{header: "BY", cell: func(l adminapi.Limit) string { return l.SetBy }},
+	{header: "PLATFORM", cell: func(l adminapi.Limit) string { return l.Platform }},
 	{header: "REASON", cell: func(l adminapi.Limit) string { return l.Reason }},
 }
 
 // planOf falls back on the id, because a plan that has left the catalog has no name.
 func planOf(l adminapi.Limit) string { return cmp.Or(l.Plan, l.PlanID) }
 
+// limitKey is TENANT/PLAN, with @PLATFORM unless the limit is what it would be without --platform.
+func limitKey(l adminapi.Limit) string {
+	implied := when(l.Tenant != "", model.DefaultPlatform)
+	return l.Tenant + "/" + planOf(l) + when(l.Platform != implied, "@"+l.Platform)
+}
+
 func listLimitsCommand() *cobra.Command {
 	return list[adminapi.Limit, adminapi.LimitList]{
 		noun: "limits", columns: limitColumns,
-		key:      func(l adminapi.Limit) string { return l.Tenant + "/" + planOf(l) },
+		key:      limitKey,
 		document: func(limits []adminapi.Limit) adminapi.LimitList { return adminapi.LimitList{Limits: limits} },
 		fetch: func(ctx context.Context, client adminapi.Client, _ int) ([]adminapi.Limit, error) {
 			all, err := client.Limits(ctx)
@@ -64,7 +72,7 @@ func quotaCommand() *cobra.Command {
 				return fmt.Errorf("the quota must be a whole number, and is %q", args[0])
 			}
 			request := adminapi.QuotaRequest{Quota: &quota, Reason: reason}
-			limits, err := client.SetQuota(command.Context(), on.Tenant, on.Plan, request)
+			limits, err := client.SetQuota(command.Context(), on.Tenant, on.Plan, adminapi.SetQuotaParams{Platform: on.Platform}, request)
 			if err != nil {
 				return err
 			}
@@ -101,7 +109,7 @@ func removeLimitCommand() *cobra.Command {
 	command := adminCommand("remove [--tenant TENANT] [--plan PLAN]",
 		"Lift a block or, with both flags, go back to the plan's quota", 0,
 		func(command *cobra.Command, client adminapi.Client, format string, _ []string) error {
-			if on == (limitTarget{}) {
+			if on.Tenant == "" && on.Plan == "" {
 				return errors.New("name a block by --tenant or --plan, or a quota by both; " +
 					"`trellis limits list` shows them")
 			}
@@ -115,37 +123,39 @@ func removeLimitCommand() *cobra.Command {
 	return command
 }
 
-// limitTarget is the --tenant and --plan of a limit. A quota has both, and a block has one.
-type limitTarget struct{ Tenant, Plan string }
+// limitTarget is what a limit is on. A quota has a tenant and a plan, and a block has one of them.
+type limitTarget struct{ Platform, Tenant, Plan string }
 
 func (on limitTarget) block(
 	ctx context.Context, client adminapi.Client, request adminapi.BlockRequest,
 ) (adminapi.LimitList, error) {
 	if on.Tenant == "" {
-		return client.BlockPlan(ctx, on.Plan, request)
+		return client.BlockPlan(ctx, on.Plan, adminapi.BlockPlanParams{Platform: on.Platform}, request)
 	}
-	return client.BlockTenant(ctx, on.Tenant, request)
+	return client.BlockTenant(ctx, on.Tenant, adminapi.BlockTenantParams{Platform: on.Platform}, request)
 }
 
 func (on limitTarget) remove(ctx context.Context, client adminapi.Client) (adminapi.LimitList, error) {
 	switch {
 	case on.Tenant == "":
-		return client.UnblockPlan(ctx, on.Plan)
+		return client.UnblockPlan(ctx, on.Plan, adminapi.UnblockPlanParams{Platform: on.Platform})
 	case on.Plan == "":
-		return client.UnblockTenant(ctx, on.Tenant)
+		return client.UnblockTenant(ctx, on.Tenant, adminapi.UnblockTenantParams{Platform: on.Platform})
 	}
-	return client.RemoveQuota(ctx, on.Tenant, on.Plan)
+	return client.RemoveQuota(ctx, on.Tenant, on.Plan, adminapi.RemoveQuotaParams{Platform: on.Platform})
 }
 
 func limitFlags(command *cobra.Command, on *limitTarget) {
 	subjectFlag(command, &on.Tenant, "tenant", "a global account or organisation", tenantsInUse)
 	subjectFlag(command, &on.Plan, "plan", "a plan's name or id", plansInCatalog)
+	subjectFlag(command, &on.Platform, "platform",
+		"the tenant's platform (default: the one named default); a plan is blocked on all unless one is named", platformNames)
 }
 
 // plansInCatalog needs only an operator's token, because any tenant's usage lists every plan.
 var plansInCatalog = completeFromBroker(adminClient,
 	func(ctx context.Context, client adminapi.Client) (candidates []candidate) {
-		tenant, _ := client.Tenant(ctx, "any")
+		tenant, _ := client.Tenant(ctx, "any", adminapi.TenantParams{})
 		for _, use := range tenant.Plans {
 			candidates = append(candidates, candidate{word: use.Plan})
 		}
@@ -153,13 +163,14 @@ var plansInCatalog = completeFromBroker(adminClient,
 	})
 
 func describeLimit(on limitTarget) string {
+	limit := fmt.Sprintf("quota of tenant %q in plan %s", on.Tenant, on.Plan)
 	switch {
 	case on.Tenant == "":
-		return "block on plan " + on.Plan
+		limit = "block on plan " + on.Plan
 	case on.Plan == "":
-		return fmt.Sprintf("block on tenant %q", on.Tenant)
+		limit = fmt.Sprintf("block on tenant %q", on.Tenant)
 	}
-	return fmt.Sprintf("quota of tenant %q in plan %s", on.Tenant, on.Plan)
+	return joined(" ", limit, when(on.Platform != "", "on platform "+on.Platform))
 }
 
 func showLimit(command *cobra.Command, format string, limits adminapi.LimitList, sentence string) error {

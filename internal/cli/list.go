@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-broker/trellis/internal/adminapi"
+	"github.com/trellis-broker/trellis/internal/model"
 )
 
 // watchedItems is how many of the newest items a watch tracks, even if it prints fewer at first.
@@ -216,6 +217,7 @@ func (p *printer[T, D]) changes(ctx context.Context, client adminapi.Client, lim
 }
 
 // nonEmpty is a flag that rejects an empty value, so that a script's unset variable cannot widen a selection.
+// It trims what has been pasted.
 type nonEmpty struct {
 	value  *string
 	advice string
@@ -225,6 +227,7 @@ func (nonEmpty) Type() string     { return "string" }
 func (n nonEmpty) String() string { return *n.value }
 
 func (n nonEmpty) Set(text string) error {
+	text = model.TrimName(text)
 	if text == "" {
 		return errors.New(joined("; ", "it is empty", n.advice))
 	}

@@ -64,9 +64,11 @@ func describeSelector(f model.Filter) string {
 		return when(value != "", "--"+name+" "+cmp.Or(when(shellWord.MatchString(value), value), strconv.Quote(value)))
 	}
 	flags := joined(" ",
-		flag("tenant", f.Tenant), flag("subaccount", f.Subaccount), flag("plan", f.Plan), flag("region", f.Region),
+		flag("platform", f.Platform), flag("tenant", f.Tenant), flag("subaccount", f.Subaccount),
+		flag("plan", f.Plan), flag("region", f.Region),
 		flag("state", string(f.State)), flag("version", f.Version), flag("shoot", f.Shoot), flag("id", f.ID),
-		when(f.Troubled, "--troubled"), when(f.Trial, "--trial"), when(f.BehindPlan, "--behind-plan"))
+		when(f.Troubled, "--troubled"), when(f.Trial, "--trial"), when(f.BehindPlan, "--behind-plan"),
+		when(f.Unreported, "--unreported"))
 	return cmp.Or(flags, "--all")
 }
 

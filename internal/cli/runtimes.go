@@ -14,7 +14,8 @@ import (
 
 func runtimesCommand() *cobra.Command {
 	return group("runtimes", "Inspect and manage runtimes", listRuntimesCommand(), summaryCommand(), getRuntimeCommand(),
-		kubeconfigCommand(), renewCommand(), repairCommand(), dismissCommand(), previewCommand(), migrateCommand())
+		kubeconfigCommand(), renewCommand(), repairCommand(), dismissCommand(), previewCommand(), migrateCommand(),
+		moveRuntimeCommand())
 }
 
 var runtimeColumns = []column[adminapi.Runtime]{
@@ -36,6 +37,7 @@ var runtimeColumns = []column[adminapi.Runtime]{
 	{header: "HOLD", cell: holdOf, wide: true},
 	{header: "EXPIRES", cell: func(r adminapi.Runtime) string { return stampOf(r.ExpiresAt) }, wide: true},
 	{header: "DELETES", cell: func(r adminapi.Runtime) string { return stampOf(r.DeletesAt) }, wide: true},
+	{header: "PLATFORM", cell: func(r adminapi.Runtime) string { return r.Platform }, wide: true},
 	{header: "TROUBLE", cell: troubleOf, wide: true},
 }
 
@@ -89,6 +91,7 @@ func refetchRuntime(ctx context.Context, client adminapi.Client, id string) (adm
 
 // selectorFlags adds the flags that choose runtimes.
 func selectorFlags(command *cobra.Command, filter *model.Filter) {
+	filterFlag(command, &filter.Platform, "platform", "only those of this platform", platformNames)
 	filterFlag(command, &filter.Tenant, "tenant", "only those of this global account or organisation", tenantsInUse)
 	filterFlag(command, &filter.Subaccount, "subaccount", "only those of this subaccount or space",
 		completeFromRuntimes(func(r adminapi.Runtime) candidate { return candidate{word: r.Tenant.Subaccount} }))
@@ -109,7 +112,9 @@ func selectorFlags(command *cobra.Command, filter *model.Filter) {
 		"only those whose latest operation has an error, or that have a skipped step to retry")
 	command.Flags().BoolVar(&filter.Trial, "trial", false, "only trials")
 	command.Flags().BoolVar(&filter.BehindPlan, "behind-plan", false, "only those that applying their plan would change")
-	commandLineOnly(command, "troubled", "trial", "behind-plan")
+	command.Flags().BoolVar(&filter.Unreported, "unreported", false,
+		"only those whose platform stopped polling before its latest operation ended")
+	commandLineOnly(command, "troubled", "trial", "behind-plan", "unreported")
 }
 
 // knownShoots has each runtime's Shoot as a watch last saw it.

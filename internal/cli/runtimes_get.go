@@ -109,6 +109,7 @@ func drawConfiguration(t table, r adminapi.RuntimeStatus) {
 	t.field("Name", r.Name)
 	t.field("Plan", r.Plan+when(r.MaintenanceVersion != "", ", maintenance version "+r.MaintenanceVersion))
 	t.field("Region", r.Region+when(len(spec.Zones) > 0, " ("+strings.Join(spec.Zones, ", ")+")"))
+	t.field("Platform", r.Platform)
 	t.field("Tenant", joined(" / ", r.Tenant.Account, r.Tenant.Subaccount))
 	t.field("Cloud account", r.Account)
 	t.field("Created", stamp(r.CreatedAt)+", "+age(r.CreatedAt)+" ago")
@@ -118,6 +119,7 @@ func drawConfiguration(t table, r adminapi.RuntimeStatus) {
 	t.field("Parameters", string(r.Parameters))
 	t.field("High availability", spec.HighAvailability)
 	t.field("Administrators", strings.Join(spec.Administrators, ", "))
+	t.field("Administrator groups", strings.Join(spec.AdministratorGroups, ", "))
 	t.field("Allowed CIDRs", strings.Join(spec.AllowedCIDRs, ", "))
 	t.field("Deletion protection", when(spec.DeletionProtection, "on"))
 	if r.Secret.WrittenAt.IsZero() {

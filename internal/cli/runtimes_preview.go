@@ -47,6 +47,7 @@ func previewCommand() *cobra.Command {
 	parametersFlag(command, &request.Parameters)
 	flags.Var(jsonObject{&platformContext}, "context", "the platform's context, as JSON or the name of a file")
 	flags.StringVar(&request.InstanceID, "instance-id", "", "for a provision, the instance's id, which decides its zones")
+	subjectFlag(command, &request.Platform, "platform", "for a provision, the platform that would send it", platformNames)
 	flags.StringVar(&request.MaintenanceVersion, "maintenance-version", "",
 		"for an update, upgrade to this version of the plan's maintenance_info")
 	commandLineOnly(command, "plan", "parameters", "context", "instance-id", "maintenance-version")

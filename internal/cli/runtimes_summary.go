@@ -53,6 +53,7 @@ func drawFleet(t table, summary adminapi.FleetSummary) {
 	t.field("Garden", joined("; ", summary.GardenOutage, when(summary.Simulated, "simulated, and makes no clusters")))
 	t.field("Management cluster", summary.ManagementOutage)
 	t.field("States", describeCounts(summary.States))
+	t.field("Platforms", when(len(summary.Platforms) > 1, describeCounts(summary.Platforms)))
 	t.field("Plans", describeCounts(summary.Plans))
 	t.field("Regions", describeCounts(summary.Regions))
 	t.field("Versions", describeCounts(summary.Versions))

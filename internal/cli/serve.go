@@ -23,7 +23,7 @@ func serveCommand() *cobra.Command {
 Secrets are read from variables, never from flags. Add _FILE to a name to read the value from a file;
 that also works for TRELLIS_DATABASE_URL. These are required, unless --simulate generates them:
 
-  TRELLIS_BROKER_USERNAME, TRELLIS_BROKER_PASSWORD   what platforms authenticate with
+  TRELLIS_BROKER_USERNAME, TRELLIS_BROKER_PASSWORD   the default platform's pair; optional with --platforms
   TRELLIS_ADMIN_TOKEN                                the bearer token of the admin API
   TRELLIS_ENCRYPTION_KEYS                            NAME:BASE64 of 32 bytes, comma-separated; the first encrypts
 
@@ -75,12 +75,14 @@ func serveFlags(flags *pflag.FlagSet, c *app.Config) {
 	flags.StringToStringVar(&c.SecretLabels, "secret-label", nil, "further labels for each Secret, as KEY=VALUE")
 	flags.DurationVar(&c.KubeconfigLifetime, "kubeconfig-lifetime", c.KubeconfigLifetime,
 		"lifetime to ask for the kubeconfig in each Secret")
+	flags.StringVar(&c.Platforms, "platforms", "",
+		"file that names each platform with its credentials, plans and regions, reloaded when it changes")
 	flags.StringVar(&c.TLSCert, "tls-cert", "", "PEM certificate chain of the OSB API, reloaded when it changes")
 	flags.StringVar(&c.TLSKey, "tls-key", "", "PEM key of that certificate")
 	flags.StringVar(&c.TLSClientCA, "tls-client-ca", "",
 		"PEM authorities whose client certificates authenticate a platform")
 	flags.StringArrayVar(&c.TLSClientSubjects, "tls-client-subject", nil,
-		"accept only this common name or whole subject; may be repeated (default: any certificate of those authorities)")
+		"accept only this common name or whole subject; may be repeated (default: any, unless --platforms is set)")
 	flags.StringVar(&c.OIDCIssuer, "oidc-issuer", "", "URL of an issuer whose bearer tokens authenticate a platform")
 	flags.StringVar(&c.OIDCAudience, "oidc-audience", "", "audience that those tokens must have")
 	flags.StringVar(&c.OIDCScope, "oidc-scope", "", "scope that those tokens must have in their scope or scp claim")

@@ -38,6 +38,14 @@ type fleetView struct {
 	First, Next string
 }
 
+// PlatformFilter returns the filter by platform, or nil if there is nothing to choose.
+func (v fleetView) PlatformFilter() *facet {
+	if len(v.Platforms) < 2 && v.Query.Platform == "" {
+		return nil
+	}
+	return &facet{Label: "Platform", Key: "platform", Chosen: v.Query.Platform, Counts: v.Platforms}
+}
+
 // Halted reports whether some rollout waits for an operator's decision.
 func (v fleetView) Halted() bool { return v.Rollouts[model.RolloutHalted] > 0 }
 
@@ -132,6 +140,7 @@ func runtimeQuery(form url.Values) adminapi.RuntimesParams {
 	// An instance id may end in a space, but one that was pasted with a space is far more likely.
 	field := func(name string) string { return strings.TrimSpace(form.Get(name)) }
 	return adminapi.RuntimesParams{
+		Platform: field("platform"), Unreported: field("unreported") == "true",
 		ID: field("id"), Tenant: field("tenant"), Plan: field("plan"), Region: field("region"),
 		State: model.Phase(field("state")), Version: field("version"), Troubled: field("troubled") == "true",
 		Trial: field("trial") == "true", BehindPlan: field("behind_plan") == "true",

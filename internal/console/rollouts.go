@@ -69,7 +69,7 @@ func describeVersions(plan model.RolloutPlan) string {
 func describeSelector(f model.Filter) string {
 	var parts []string
 	for _, field := range [][2]string{
-		{"tenant", f.Tenant}, {"subaccount", f.Subaccount}, {"plan", f.Plan}, {"region", f.Region},
+		{"platform", f.Platform}, {"tenant", f.Tenant}, {"subaccount", f.Subaccount}, {"plan", f.Plan}, {"region", f.Region},
 		{"state", string(f.State)}, {"Kubernetes", f.Version}, {"Shoot", f.Shoot}, {"id", f.ID},
 	} {
 		if field[1] != "" {
@@ -78,6 +78,9 @@ func describeSelector(f model.Filter) string {
 	}
 	if f.Troubled {
 		parts = append(parts, "only troubled")
+	}
+	if f.Unreported {
+		parts = append(parts, "only unreported")
 	}
 	if f.BehindPlan {
 		parts = append(parts, "only behind their plan")

@@ -111,7 +111,7 @@ func (c *console) returnFromIssuer(w http.ResponseWriter, r request) error {
 
 // signIn begins a session for the holder of a token.
 func (c *console) signIn(w http.ResponseWriter, r request, token, next string) error {
-	who, err := c.Operators.Identify(r.Context(), token)
+	who, err := c.Operators.SignIn(r.Request, token)
 	if err != nil {
 		return c.refuseSignIn(w, r, next, err)
 	}
@@ -123,9 +123,12 @@ func (c *console) signIn(w http.ResponseWriter, r request, token, next string) e
 
 func (c *console) refuseSignIn(w http.ResponseWriter, r request, next string, err error) error {
 	status, problem := http.StatusForbidden, err.Error()
-	if errors.Is(err, auth.ErrRefused) {
+	switch {
+	case errors.Is(err, auth.ErrThrottled):
+		status = http.StatusTooManyRequests
+	case errors.Is(err, auth.ErrRefused):
 		problem = "that token is wrong, or has expired"
-	} else if !errors.Is(err, auth.ErrNoRole) {
+	case !errors.Is(err, auth.ErrNoRole):
 		c.Logger.Error("an operator's sign-in could not be checked", "error", err)
 		status = http.StatusServiceUnavailable
 		problem = "the token issuer does not answer; TRELLIS_ADMIN_TOKEN works without it"

@@ -56,6 +56,9 @@ type Checker struct {
 	Catalog       *catalog.Catalog
 	CatalogErr    error
 
+	// Platforms is nil without a running broker. It names the platforms that have runtimes and cannot sign in.
+	Platforms func(context.Context) (lockedOut []string, problem error)
+
 	Project, ProjectNamespace, SecretNamespace string
 	// Simulated skips the checks of rights, because the simulated garden allows everything and has no access
 	// reviews.
@@ -70,7 +73,7 @@ func (c Checker) Run(ctx context.Context) Report {
 	defer cancel()
 	// Check the systems in parallel, so that one that does not answer cannot use up the others' time.
 	var inspection storage.Inspection
-	var ofDatabase, ofGarden, ofManagement []Check
+	var ofDatabase, ofGarden, ofManagement, ofPlatforms []Check
 	var identity string
 	var group sync.WaitGroup
 	group.Go(func() { inspection, ofDatabase = c.database(ctx) })
@@ -79,6 +82,7 @@ func (c Checker) Run(ctx context.Context) Report {
 		ofGarden = append(ofGarden, c.deletionApproval(ctx, identity))
 	})
 	group.Go(func() { ofManagement = c.management(ctx) })
+	group.Go(func() { ofPlatforms = c.platforms(ctx) })
 	group.Wait()
 
 	checks := slices.Concat(
@@ -87,6 +91,7 @@ func (c Checker) Run(ctx context.Context) Report {
 		[]Check{c.databaseGarden(inspection, identity)},
 		c.pools(ctx, inspection, identity),
 		ofManagement,
+		ofPlatforms,
 	)
 	anyFailed := slices.ContainsFunc(checks, func(check Check) bool { return check.Status == Failed })
 	return Report{Checks: checks, Healthy: !anyFailed}

@@ -65,7 +65,7 @@ func (c Checker) dryRun(ctx context.Context, plan *catalog.ResolvedPlan) error {
 		if err != nil {
 			return fmt.Errorf("%w: %v", errNoAccount, err) //nolint:errorlint // it is no refusal of the Shoot
 		}
-		instance.AccountClaim.Account = inventory.Choose(pool, "")
+		instance.AccountClaim.Account = inventory.Choose(pool, model.DefaultPlatform, "")
 		if instance.AccountClaim.Account == "" {
 			return errNoAccount
 		}

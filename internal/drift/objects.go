@@ -162,7 +162,7 @@ func compareOwnKyma(instance *model.Instance, live *model.Kyma) []Finding {
 
 // compareAdministrators takes nil for a role binding that does not exist.
 func compareAdministrators(instance *model.Instance, live *rbacv1.ClusterRoleBinding) []Finding {
-	wanted, found := sorted(instance.Spec.Administrators), []string{}
+	wanted := subjectNames(workload.AdministratorSubjects(instance.Spec))
 	deviation := shoot.FieldDrift{Field: model.FieldAdministrators}
 	switch {
 	case live == nil:
@@ -172,18 +172,24 @@ func compareAdministrators(instance *model.Instance, live *rbacv1.ClusterRoleBin
 	case live.RoleRef.Name != workload.AdministratorsRole && len(wanted) > 0:
 		deviation.RepairError = "it grants another role than " + workload.AdministratorsRole + ", which cannot be changed; delete it"
 	}
-	for _, subject := range live.Subjects {
-		if subject.Kind == rbacv1.UserKind {
-			found = append(found, subject.Name)
-		} else {
-			found = append(found, strings.Join([]string{subject.Kind, subject.Namespace, subject.Name}, "/"))
-		}
-	}
-	if found = sorted(found); !slices.Equal(found, wanted) {
+	if found := subjectNames(live.Subjects); !slices.Equal(found, wanted) {
 		deviation.Changes = []shoot.Change{{Path: "subjects", From: encode(found), To: encode(wanted)}}
 	}
 	const detail = "the administrators' role binding differs from the instance"
 	return changed(ChangedAdministrators, instance, workload.AdministratorsName(instance), detail, deviation)
+}
+
+// subjectNames returns a user as its name, and any other subject as kind/namespace/name.
+func subjectNames(subjects []rbacv1.Subject) []string {
+	var names []string
+	for _, subject := range subjects {
+		if subject.Kind == rbacv1.UserKind {
+			names = append(names, subject.Name)
+		} else {
+			names = append(names, strings.Join([]string{subject.Kind, subject.Namespace, subject.Name}, "/"))
+		}
+	}
+	return sorted(names)
 }
 
 // sorted returns a set of names, which is never nil.

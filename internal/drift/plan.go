@@ -55,13 +55,16 @@ func (g *PlanGap) render(instance *model.Instance, gap catalog.Gap) error {
 // changesOutsideShoot has the name of a parameter for each change's path.
 func changesOutsideShoot(before, after model.Spec) []shoot.Change {
 	type outside struct {
-		Administrators     []string     `json:"administrators,omitempty"`
-		OIDC               []model.OIDC `json:"oidc,omitempty"`
-		Modules            model.Kyma   `json:"modules"`
-		DeletionProtection bool         `json:"deletionProtection"`
+		Administrators      []string     `json:"administrators,omitempty"`
+		AdministratorGroups []string     `json:"administratorGroups,omitempty"`
+		OIDC                []model.OIDC `json:"oidc,omitempty"`
+		Modules             model.Kyma   `json:"modules"`
+		DeletionProtection  bool         `json:"deletionProtection"`
 	}
 	of := func(spec model.Spec) outside {
-		return outside{spec.Administrators, spec.OIDC, ptr.Deref(spec.Kyma, model.Kyma{}), spec.DeletionProtection}
+		return outside{
+			spec.Administrators, spec.AdministratorGroups, spec.OIDC, ptr.Deref(spec.Kyma, model.Kyma{}), spec.DeletionProtection,
+		}
 	}
 	return shoot.DiffValues(of(before), of(after))
 }

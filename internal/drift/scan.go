@@ -61,7 +61,7 @@ func hasContents(instance *model.Instance) bool {
 }
 
 func hasAdministrators(instance *model.Instance) bool {
-	return len(instance.Spec.Administrators) > 0 || instance.Status.Details.Administrators
+	return instance.Spec.HasAdministrators() || instance.Status.Details.Administrators
 }
 
 func (d *Detector) ofCluster(ctx context.Context, instance *model.Instance) (findings []Finding, err error) {

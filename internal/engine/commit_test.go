@@ -20,7 +20,7 @@ func TestADecisionThatPanicsFailsItsOperationAndChangesNothing(t *testing.T) {
 	onBoth(t, func(t *testing.T, b *bench) {
 		b.start(deciding(func(_ context.Context, tx *engine.Tx, instance *model.Instance) (engine.Result, error) {
 			instance.AccountClaim.Account = "half-claimed"
-			assert.NoError(t, tx.AssignAccount("half-claimed", "tenant"))
+			assert.NoError(t, tx.DedicateAccount("half-claimed", model.DefaultPlatform, "tenant"))
 			panic("a secret")
 		}))
 		op := b.await(b.submit("one"), ended)

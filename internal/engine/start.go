@@ -12,7 +12,7 @@ func (e *Engine) Accept(ctx context.Context, tx *storage.Tx, instance *model.Ins
 	if err := tx.Accept(ctx, instance, op, e.config.Lease); err != nil {
 		return err
 	}
-	return e.insertJobs(ctx, tx, []storage.Queued{{RuntimeID: instance.RuntimeID, Tenant: instance.Tenant.Account}})
+	return e.insertJobs(ctx, tx, []storage.Queued{{RuntimeID: instance.RuntimeID, Tenant: storage.TenantKey(instance)}})
 }
 
 // StartOperation stores a new operation for a locked instance, and supersedes any that is running.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/throttle"
+	"github.com/trellis-broker/trellis/storage"
 )
 
 const (
@@ -61,5 +62,5 @@ func ranked(ctx context.Context, class model.WorkClass, load int) context.Contex
 // Ranked is for a request that makes its own calls, such as a bind. It counts the request towards the
 // tenant's load, and returns a context whose calls yield to those of quieter tenants.
 func (e *Engine) Ranked(ctx context.Context, instance *model.Instance) context.Context {
-	return ranked(ctx, model.WorkRequest, e.tenants.add(instance.Tenant.Account, model.QueueRequests))
+	return ranked(ctx, model.WorkRequest, e.tenants.add(storage.TenantKey(instance), model.QueueRequests))
 }

@@ -39,12 +39,14 @@ func (s *Service) CleanedAccount(ctx context.Context, before accountpool.Account
 }
 
 // likelyAccount returns the account that a claim would get now, and claims nothing.
-func (s *Service) likelyAccount(ctx context.Context, wanted model.AccountPool, tenant model.Tenant) (string, error) {
+func (s *Service) likelyAccount(
+	ctx context.Context, wanted model.AccountPool, platform string, tenant model.Tenant,
+) (string, error) {
 	inventory, err := s.accounts.Inventory(ctx)
 	if err != nil {
 		return "", err
 	}
-	account := inventory.Choose(wanted, tenant.Account)
+	account := inventory.Choose(wanted, platform, tenant.Account)
 	if account != "" {
 		return account, nil
 	}

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 
+	"k8s.io/utils/lru"
+
 	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/clients/garden"
 	"github.com/trellis-broker/trellis/internal/clients/management"
@@ -13,6 +15,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/lifecycle"
 	"github.com/trellis-broker/trellis/internal/lookup"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/platforms"
 	"github.com/trellis-broker/trellis/internal/rollout"
 	"github.com/trellis-broker/trellis/storage"
 )
@@ -27,6 +30,7 @@ type Service struct {
 	management *management.Client
 	catalog    *catalog.Catalog
 	plans      *catalog.Registry
+	platforms  *platforms.Registry
 	accounts   *lookup.Accounts
 	drift      *drift.Detector
 	stats      *statsCache
@@ -34,7 +38,9 @@ type Service struct {
 	flows      Flows
 	rollouts   RolloutPlanner
 	dashboards lifecycle.Dashboards
-	simulated  bool
+	// endpoints has the management.Endpoint of each runtime whose kubeconfig_url has been read lately.
+	endpoints *lru.Cache
+	simulated bool
 }
 
 // Options is what a Service needs.
@@ -44,6 +50,7 @@ type Options struct {
 	Management *management.Client
 	Catalog    *catalog.Catalog
 	Plans      *catalog.Registry
+	Platforms  *platforms.Registry
 	Accounts   *lookup.Accounts
 	Drift      *drift.Detector
 	Rules      Rules
@@ -79,6 +86,7 @@ func New(o Options) *Service {
 		management: o.Management,
 		catalog:    o.Catalog,
 		plans:      o.Plans,
+		platforms:  o.Platforms,
 		accounts:   o.Accounts,
 		drift:      o.Drift,
 		stats:      &statsCache{store: o.Store},
@@ -86,6 +94,7 @@ func New(o Options) *Service {
 		flows:      o.Flows,
 		rollouts:   o.Rollouts,
 		dashboards: o.Dashboards,
+		endpoints:  lru.New(cachedEndpoints),
 		simulated:  o.Simulated,
 	}
 }

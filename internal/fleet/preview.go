@@ -21,6 +21,10 @@ func (s *Service) PreviewProvision(ctx context.Context, request adminapi.Preview
 	if err != nil {
 		return adminapi.Preview{}, err
 	}
+	platform, err := lookup.PlatformOrDefault(s.platforms, request.Platform)
+	if err != nil {
+		return adminapi.Preview{}, err
+	}
 	instance := &model.Instance{ID: cmp.Or(request.InstanceID, "preview"), RuntimeID: model.NewID(),
 		ShootName: model.NewShootName()}
 	config, err := plan.Create(instance.ID, request.Parameters, request.Context)
@@ -29,7 +33,7 @@ func (s *Service) PreviewProvision(ctx context.Context, request adminapi.Preview
 	}
 	notes := []string{"The Shoot's name and the runtime id are random, and a real provision gets others."}
 	if wanted := config.Spec.AccountPool; wanted.Type != "" {
-		instance.AccountClaim.Account, err = s.likelyAccount(ctx, wanted, config.Tenant)
+		instance.AccountClaim.Account, err = s.likelyAccount(ctx, wanted, platform, config.Tenant)
 		if err != nil {
 			return adminapi.Preview{}, err
 		}

@@ -76,6 +76,7 @@ func (s *Service) runtime(instance *model.Instance) adminapi.Runtime {
 		Plan:       instance.PlanName,
 		Provider:   instance.Spec.Provider,
 		Region:     instance.Spec.Region,
+		Platform:   instance.Platform,
 		Tenant:     instance.Tenant,
 		Account:    cmp.Or(instance.AccountClaim.Account, instance.Spec.Account),
 		Shoot:      s.shoot(instance),

@@ -13,10 +13,11 @@ import (
 	"github.com/trellis-broker/trellis/internal/label"
 	"github.com/trellis-broker/trellis/internal/model"
 	"github.com/trellis-broker/trellis/internal/shoot"
+	"github.com/trellis-broker/trellis/storage"
 )
 
 const (
-	// maxAttentionItems limits each of the troubled, the overdue and the unhealthy runtimes in a summary.
+	// maxAttentionItems limits each of the troubled, unreported, overdue and the unhealthy runtimes in a summary.
 	maxAttentionItems = 25
 	// overdueAfter is longer than Gardener normally takes to reconcile a Shoot.
 	overdueAfter = time.Hour
@@ -29,11 +30,12 @@ func (s *Service) Summary(ctx context.Context) (summary adminapi.FleetSummary, e
 		return adminapi.FleetSummary{}, err
 	}
 	summary = adminapi.FleetSummary{
-		States:   countBy(stats, func(g model.RuntimeGroup) string { return string(g.State) }),
-		Plans:    countBy(stats, func(g model.RuntimeGroup) string { return g.Plan }),
-		Regions:  countBy(stats, func(g model.RuntimeGroup) string { return g.Region }),
-		Versions: countBy(stats, func(g model.RuntimeGroup) string { return g.Version }),
-		Pools:    s.Pools(stats), Rollouts: stats.Rollouts, Simulated: s.simulated,
+		States:    countBy(stats, func(g model.RuntimeGroup) string { return string(g.State) }),
+		Platforms: countBy(stats, func(g model.RuntimeGroup) string { return g.Platform }),
+		Plans:     countBy(stats, func(g model.RuntimeGroup) string { return g.Plan }),
+		Regions:   countBy(stats, func(g model.RuntimeGroup) string { return g.Region }),
+		Versions:  countBy(stats, func(g model.RuntimeGroup) string { return g.Version }),
+		Pools:     s.Pools(stats), Rollouts: stats.Rollouts, Simulated: s.simulated,
 	}
 	for _, group := range stats.Groups {
 		summary.Runtimes += group.Runtimes
@@ -75,6 +77,10 @@ func (s *Service) needingAttention(ctx context.Context, now time.Time) ([]admina
 	if err != nil {
 		return nil, err
 	}
+	unreported, err := s.store.Instances(ctx, storage.Page{Size: maxAttentionItems, Filter: model.Filter{Unreported: true}})
+	if err != nil {
+		return nil, err
+	}
 	var slow, unhealthy []string
 	for _, op := range old {
 		if !op.Resuming && now.Sub(op.LatestStart()) > overdueAfter {
@@ -88,7 +94,7 @@ func (s *Service) needingAttention(ctx context.Context, now time.Time) ([]admina
 	})
 	slices.Sort(unhealthy)
 	others, err := s.store.Runtimes(ctx, slices.Concat(slow, unhealthy[max(0, len(unhealthy)-maxAttentionItems):]))
-	instances = append(instances, others...)
+	instances = slices.Concat(instances, unreported, others)
 	slices.SortFunc(instances, func(a, b *model.Instance) int {
 		return cmp.Compare(b.LatestOperationID, a.LatestOperationID)
 	})
@@ -98,6 +104,10 @@ func (s *Service) needingAttention(ctx context.Context, now time.Time) ([]admina
 	for _, instance := range instances {
 		runtime := s.runtime(instance)
 		reason := attentionReason(runtime, slices.Contains(slow, instance.RuntimeID))
+		isThis := func(other *model.Instance) bool { return other.RuntimeID == instance.RuntimeID }
+		if reason == "" && slices.ContainsFunc(unreported, isThis) {
+			reason = "its platform stopped polling before the latest operation ended, and may have given it up"
+		}
 		if reason != "" {
 			items = append(items, adminapi.AttentionItem{Runtime: runtime, Reason: reason})
 		}

@@ -10,7 +10,11 @@ import (
 )
 
 // Tenant returns a tenant's usage of each plan. Any name is a valid tenant, even one without instances.
-func (s *Service) Tenant(ctx context.Context, tenant string) (adminapi.Tenant, error) {
+func (s *Service) Tenant(ctx context.Context, platform, tenant string) (adminapi.Tenant, error) {
+	platform, err := lookup.PlatformOrDefault(s.platforms, platform)
+	if err != nil {
+		return adminapi.Tenant{}, err
+	}
 	if err := lookup.CheckTenant(tenant); err != nil {
 		return adminapi.Tenant{}, err
 	}
@@ -18,13 +22,14 @@ func (s *Service) Tenant(ctx context.Context, tenant string) (adminapi.Tenant, e
 	if err != nil {
 		return adminapi.Tenant{}, err
 	}
-	view := adminapi.Tenant{Tenant: tenant}
+	view := adminapi.Tenant{Platform: platform, Tenant: tenant}
 	for _, plan := range s.plans.Current().Plans {
-		used, err := s.store.Use(ctx, model.QuotaKey{Tenant: tenant, PlanID: plan.ID}, "")
+		key := model.QuotaKey{Platform: platform, Tenant: tenant, PlanID: plan.ID}
+		used, err := s.store.Use(ctx, key, "")
 		if err != nil {
 			return adminapi.Tenant{}, err
 		}
-		allowance := lifecycle.AllowanceOf(plan, limits)
+		allowance := lifecycle.AllowanceOf(plan, key, limits)
 		view.Plans = append(view.Plans, adminapi.PlanUsage{
 			Plan: plan.Name, PlanID: plan.ID, Used: used,
 			Quota: allowance.Quota, Overridden: allowance.Overridden, Blocked: allowance.Block != nil,
@@ -39,7 +44,7 @@ func (s *Service) Limits(ctx context.Context) (adminapi.LimitList, error) {
 	list := adminapi.LimitList{Limits: make([]adminapi.Limit, len(limits))}
 	for i, limit := range limits {
 		list.Limits[i] = adminapi.Limit{
-			Tenant: limit.Tenant, PlanID: limit.PlanID, Quota: limit.Quota,
+			Platform: limit.Platform, Tenant: limit.Tenant, PlanID: limit.PlanID, Quota: limit.Quota,
 			Reason: limit.Reason, SetBy: limit.SetBy, SetAt: limit.SetAt,
 		}
 		if plan := s.plans.Current().ByID(limit.PlanID); plan != nil {

@@ -38,10 +38,11 @@ type Access interface {
 
 // BindRequest asks for a binding. With a predecessor and no parameters, it inherits the predecessor's parameters.
 type BindRequest struct {
-	InstanceID, BindingID string
-	Predecessor           string
-	Parameters            json.RawMessage
-	Caller                model.Caller
+	Instance    InstanceRef
+	BindingID   string
+	Predecessor string
+	Parameters  json.RawMessage
+	Caller      model.Caller
 }
 
 // Bound is a binding with its decrypted credentials.
@@ -58,7 +59,7 @@ func (s *Service) Bind(ctx context.Context, request BindRequest) (Bound, error) 
 	var instance *model.Instance
 	var binding *model.Binding
 	err := s.transact(ctx, func(tx *storage.Tx) (err error) {
-		instance, err = lockInstance(tx, request.InstanceID, model.RefusedInstanceNotFound)
+		instance, err = request.Instance.lock(tx, model.RefusedInstanceNotFound)
 		if err != nil {
 			return err
 		}

@@ -26,6 +26,14 @@ func (d Dashboards) Link(runtimeID string) string {
 	return strings.TrimSuffix(d.PublicURL, "/") + DashboardPath + d.token(runtimeID)
 }
 
+// KubeconfigLink returns a runtime's kubeconfig_url, or "".
+func (d Dashboards) KubeconfigLink(runtimeID string) string {
+	if d.PublicURL == "" {
+		return ""
+	}
+	return d.Link(runtimeID) + "/kubeconfig"
+}
+
 // Open checks the token at the end of a link, and returns the runtime id in it.
 func (d Dashboards) Open(token string) (runtimeID string, valid bool) {
 	runtimeID, _, _ = strings.Cut(token, "_")
@@ -40,3 +48,8 @@ func (d Dashboards) token(runtimeID string) string {
 
 // DashboardURL returns the link to a runtime's progress page, or "" if the broker has no public URL.
 func (s *Service) DashboardURL(runtimeID string) string { return s.dashboards.Link(runtimeID) }
+
+// KubeconfigURL returns the link to a runtime's kubeconfig for people, or "" if the broker has no public URL.
+func (s *Service) KubeconfigURL(runtimeID string) string {
+	return s.dashboards.KubeconfigLink(runtimeID)
+}

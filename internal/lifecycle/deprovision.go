@@ -9,21 +9,25 @@ import (
 
 // Deprovision starts the deletion of a runtime, whatever else is happening to it.
 func (s *Service) Deprovision(
-	ctx context.Context, instanceID string, caller model.Caller,
+	ctx context.Context, ref InstanceRef, caller model.Caller,
 ) (accepted Accepted, err error) {
 	err = s.transact(ctx, func(tx *storage.Tx) error {
-		instance, err := lockInstance(tx, instanceID, model.RefusedInstanceGone)
+		instance, err := ref.lock(tx, model.RefusedInstanceGone)
 		if err != nil {
 			return err
 		}
-		if instance.Status.Phase == model.PhaseDeprovisioning {
+		failed, err := unreportedFailure(ctx, tx, instance, model.Deprovision)
+		if err != nil {
+			return err
+		}
+		if instance.Status.Phase == model.PhaseDeprovisioning || failed != nil {
 			accepted = Accepted{OperationID: instance.LatestOperationID}
 			return nil
 		}
 		if instance.Spec.DeletionProtection && instance.ShootReplaced() {
 			return model.Refuse(model.RefusedDeletionProtected,
 				"instance %q is protected from deletion, and its Shoot was replaced; "+
-					"the operator must first accept or delete the new Shoot", instanceID)
+					"the operator must first accept or delete the new Shoot", ref.ID)
 		}
 		if instance.Spec.DeletionProtection && instance.Usable() && !instance.OnHold() {
 			off := "false"
@@ -32,7 +36,7 @@ func (s *Service) Deprovision(
 			}
 			return model.Refuse(model.RefusedDeletionProtected,
 				`instance %q is protected from deletion; update it with {"deletionProtection": %s}, then delete it`,
-				instanceID, off)
+				ref.ID, off)
 		}
 		accepted, err = s.begin(ctx, tx, instance, model.Operation{Kind: model.Deprovision, Caller: caller})
 		return err

@@ -7,14 +7,14 @@ import (
 )
 
 // Fetch returns an instance whose provisioning has succeeded.
-func (s *Service) Fetch(ctx context.Context, instanceID string) (*model.Instance, error) {
-	instance, err := s.store.Fetch(ctx, instanceID)
-	if err := checkExists(instanceID, instance, err, model.RefusedInstanceNotFound); err != nil {
+func (s *Service) Fetch(ctx context.Context, ref InstanceRef) (*model.Instance, error) {
+	instance, err := ref.visible(s.store.Fetch(ctx, ref.ID))
+	if err := checkExists(ref.ID, instance, err, model.RefusedInstanceNotFound); err != nil {
 		return nil, err
 	}
 	if !instance.Status.Provisioned {
 		return nil, model.Refuse(model.RefusedInstanceNotProvisioned,
-			"instance %q has not been provisioned yet; its last_operation says why", instanceID)
+			"instance %q has not been provisioned yet; its last_operation says why", ref.ID)
 	}
 	return instance, nil
 }

@@ -10,10 +10,10 @@ import (
 )
 
 // Binding returns a live binding. A pending one has no credentials yet.
-func (s *Service) Binding(ctx context.Context, instanceID, bindingID string) (bound Bound, err error) {
+func (s *Service) Binding(ctx context.Context, ref InstanceRef, bindingID string) (bound Bound, err error) {
 	err = s.store.Transact(ctx, func(tx *storage.Tx) error {
-		instance, err := tx.Instance(ctx, instanceID)
-		if err := checkExists(instanceID, instance, err, model.RefusedInstanceNotFound); err != nil {
+		instance, err := ref.visible(tx.Instance(ctx, ref.ID))
+		if err := checkExists(ref.ID, instance, err, model.RefusedInstanceNotFound); err != nil {
 			return err
 		}
 		bindings, err := tx.Bindings(ctx, instance.RuntimeID)
@@ -23,7 +23,7 @@ func (s *Service) Binding(ctx context.Context, instanceID, bindingID string) (bo
 		bound.Binding = findBinding(bindings, bindingID)
 		if bound.Binding == nil || !bound.Live(tx.Now) {
 			return model.Refuse(model.RefusedBindingNotFound,
-				"instance %q has no binding %q, or it has expired; create a new one", instanceID, bindingID)
+				"instance %q has no binding %q, or it has expired; create a new one", ref.ID, bindingID)
 		}
 		return nil
 	})

@@ -1,10 +1,13 @@
 package lifecycle
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
+	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/storage"
 )
 
 // applyHoldChange applies an update's context.active to the instance, and clears the expiry of a trial that
@@ -37,6 +40,40 @@ func applyHoldChange(instance *model.Instance, op *model.Operation, request Requ
 	instance.Suspended = after.Suspended
 	instance.Trial = after.Trial
 	return nil
+}
+
+// saysOnlyActive reports whether an update has context.active, and would change nothing else.
+func saysOnlyActive(instance *model.Instance, request Request) bool {
+	return request.Active != nil &&
+		cmp.Or(request.PlanID, instance.PlanID) == instance.PlanID &&
+		instance.Context.Updated(request.Context) == instance.Context &&
+		(catalog.SameParameters(request.Parameters, nil) || catalog.SameParameters(request.Parameters, instance.Parameters))
+}
+
+// changesOnlySuspension reports whether an update only hibernates or wakes the cluster, so that another may replace it.
+func changesOnlySuspension(instance *model.Instance, op *model.Operation) bool {
+	isOther := func(field model.Field) bool { return !slices.Contains(model.HibernationFields(), field) }
+	return !slices.ContainsFunc(op.UpdateMask, isOther) && sameButForSuspension(op.Desired, instance.Config)
+}
+
+func sameButForSuspension(a, b model.Config) bool {
+	a.Context.Suspended = b.Context.Suspended
+	return sameConfig(a, b)
+}
+
+// saveSuspension stores a change of the instance's suspension, if there is one, and records it as an event.
+func (s *Service) saveSuspension(tx *storage.Tx, instance *model.Instance, wasSuspended bool, caller model.Caller) error {
+	if wasSuspended == instance.Suspended {
+		return nil
+	}
+	action := model.ActionReactivate
+	if instance.Suspended {
+		action = model.ActionSuspend
+	}
+	if err := tx.SaveState(instance); err != nil {
+		return err
+	}
+	return s.recordTx(tx, instance, caller, action, "")
 }
 
 // changesToPaidPlan reports whether an update changes an instance's plan to one that is not a trial.

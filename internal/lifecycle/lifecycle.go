@@ -14,6 +14,7 @@ import (
 	"github.com/trellis-broker/trellis/internal/keyring"
 	"github.com/trellis-broker/trellis/internal/lookup"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/platforms"
 	"github.com/trellis-broker/trellis/storage"
 )
 
@@ -25,6 +26,7 @@ type Service struct {
 	store      *storage.Store
 	engine     *engine.Engine
 	plans      *catalog.Registry
+	platforms  *platforms.Registry
 	garden     *garden.Client
 	accounts   *lookup.Accounts
 	drift      *drift.Detector
@@ -38,15 +40,16 @@ type Service struct {
 
 // Options is what a Service needs.
 type Options struct {
-	Store    *storage.Store
-	Engine   *engine.Engine
-	Plans    *catalog.Registry
-	Garden   *garden.Client
-	Accounts *lookup.Accounts
-	Drift    *drift.Detector
-	Access   Access
-	Watch    Watch
-	Keys     *keyring.Keyring
+	Store     *storage.Store
+	Engine    *engine.Engine
+	Plans     *catalog.Registry
+	Platforms *platforms.Registry
+	Garden    *garden.Client
+	Accounts  *lookup.Accounts
+	Drift     *drift.Detector
+	Access    Access
+	Watch     Watch
+	Keys      *keyring.Keyring
 	// Dashboards makes no links unless the broker has a public URL.
 	Dashboards Dashboards
 	// Retention is how long finished operations are kept. Zero is for ever.
@@ -60,6 +63,7 @@ func New(o Options) *Service {
 		store:      o.Store,
 		engine:     o.Engine,
 		plans:      o.Plans,
+		platforms:  o.Platforms,
 		garden:     o.Garden,
 		accounts:   o.Accounts,
 		drift:      o.Drift,
@@ -81,6 +85,13 @@ type Watch interface {
 	Progress(instance *model.Instance, generation int64) (string, error)
 	// MayDiffer reports whether the Shoot may differ from spec in a field that others change too, such as hibernation.
 	MayDiffer(instance *model.Instance, spec model.Spec, field model.Field) bool
+	// APIServerURL returns the address of the cluster's API server, or "" if it is not known.
+	APIServerURL(instance *model.Instance) string
+}
+
+// APIServerURL returns the address of an instance's API server, or "" if it is not known.
+func (s *Service) APIServerURL(instance *model.Instance) string {
+	return s.watch.APIServerURL(instance)
 }
 
 // Accepted is the answer to a request for a change.

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,10 +14,25 @@ import (
 // maxQuota keeps a quota within what any database's integer holds.
 const maxQuota = 1_000_000
 
-// LimitRequest sets a quota for a tenant in a plan, or blocks a tenant or a plan.
-type LimitRequest struct {
+// LimitTarget is what a quota or a block is on.
+type LimitTarget struct {
+	// Platform may be empty. A tenant is then the default platform's, and a block on a plan is for all platforms.
+	Platform string
 	// Plan is a plan's name or id. A quota needs both Tenant and Plan, and a block only one of them.
 	Tenant, Plan string
+}
+
+// platform returns the platform as it is stored.
+func (t LimitTarget) platform() string {
+	if t.Tenant == "" {
+		return t.Platform
+	}
+	return cmp.Or(t.Platform, model.DefaultPlatform)
+}
+
+// LimitRequest sets a quota for a tenant in a plan, or blocks a tenant or a plan.
+type LimitRequest struct {
+	LimitTarget
 	// Quota is nil for a block.
 	Quota *int
 	// Reason is shown to a customer whom a block refuses.
@@ -31,12 +47,15 @@ func (r LimitRequest) check() error {
 	if !isQuota && r.Quota != nil {
 		return model.Refuse(model.RefusedInvalidRequest, "a block takes no quota; set one for a tenant in a plan")
 	}
+	if model.TrimName(r.Tenant) != r.Tenant {
+		return model.Refuse(model.RefusedInvalidRequest, "the tenant %q begins or ends with white space; remove it", r.Tenant)
+	}
 	return model.CheckNote(r.Reason)
 }
 
 // SetLimit stores a quota or a block. Instances that exist already are not affected.
 func (s *Service) SetLimit(ctx context.Context, request LimitRequest, caller model.Caller) error {
-	key, err := s.quotaKey(request.Tenant, request.Plan)
+	key, err := s.quotaKey(request.LimitTarget)
 	if err != nil {
 		return err
 	}
@@ -59,10 +78,13 @@ func (s *Service) SetLimit(ctx context.Context, request LimitRequest, caller mod
 }
 
 // RemoveLimit removes a quota or a block. A plan that has left the catalog must be named by its id.
-func (s *Service) RemoveLimit(ctx context.Context, tenant, plan string, caller model.Caller) error {
-	key, refusal := s.quotaKey(tenant, plan)
+func (s *Service) RemoveLimit(ctx context.Context, target LimitTarget, caller model.Caller) error {
+	key, refusal := s.quotaKey(target)
 	if refusal != nil {
-		key = model.QuotaKey{Tenant: tenant, PlanID: plan}
+		key = model.QuotaKey{Platform: target.platform(), Tenant: target.Tenant, PlanID: target.Plan}
+		if plan, err := lookup.Plan(s.plans.Current(), target.Plan, ""); err == nil {
+			key.PlanID = plan.ID
+		}
 		stored, err := s.store.Limits(ctx)
 		if err != nil {
 			return err
@@ -85,17 +107,24 @@ func (s *Service) RemoveLimit(ctx context.Context, tenant, plan string, caller m
 	})
 }
 
-// quotaKey checks a tenant's name and resolves a plan's name or id. Either may be empty.
-func (s *Service) quotaKey(tenant, planName string) (model.QuotaKey, error) {
-	if err := lookup.CheckTenant(tenant); err != nil {
+// quotaKey checks a target's platform and tenant, and resolves its plan.
+func (s *Service) quotaKey(target LimitTarget) (model.QuotaKey, error) {
+	key := model.QuotaKey{Platform: target.platform(), Tenant: target.Tenant}
+	if err := lookup.CheckTenant(key.Tenant); err != nil {
 		return model.QuotaKey{}, err
 	}
-	if planName == "" {
-		return model.QuotaKey{Tenant: tenant}, nil
+	if key.Platform != "" {
+		if err := lookup.CheckPlatform(s.platforms, key.Platform); err != nil {
+			return model.QuotaKey{}, err
+		}
 	}
-	plan, err := lookup.Plan(s.plans.Current(), planName, "")
+	if target.Plan == "" {
+		return key, nil
+	}
+	plan, err := lookup.Plan(s.plans.Current(), target.Plan, "")
 	if err != nil {
 		return model.QuotaKey{}, err
 	}
-	return model.QuotaKey{Tenant: tenant, PlanID: plan.ID}, nil
+	key.PlanID = plan.ID
+	return key, nil
 }

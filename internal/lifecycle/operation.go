@@ -19,12 +19,6 @@ func (s *Service) transact(ctx context.Context, useCase func(*storage.Tx) error)
 	return err
 }
 
-// lockInstance locks an instance by its instance id. If it is unknown or deleted, the refusal has the given reason.
-func lockInstance(tx *storage.Tx, instanceID string, absent model.Reason) (*model.Instance, error) {
-	instance, err := tx.LockInstance(instanceID)
-	return instance, checkExists(instanceID, instance, err, absent)
-}
-
 // lockRuntime locks an instance by its runtime id, and refuses one that is unknown or deleted.
 func lockRuntime(tx *storage.Tx, runtimeID string) (*model.Instance, error) {
 	instance, err := tx.LockRuntime(runtimeID)
@@ -48,6 +42,18 @@ func (s *Service) storeOperation(
 ) (Accepted, error) {
 	err := s.engine.StartOperation(ctx, tx, instance, &op)
 	return Accepted{OperationID: op.ID}, err
+}
+
+// unreportedFailure returns the instance's latest operation if it is of the given kind, has failed,
+// and no poll has said so yet. Otherwise it returns nil.
+func unreportedFailure(
+	ctx context.Context, tx *storage.Tx, instance *model.Instance, kind model.Kind,
+) (*model.Operation, error) {
+	latest, err := tx.Operation(ctx, instance.LatestOperationID)
+	if err != nil || latest.Kind != kind || !latest.FailureUnreported() {
+		return nil, err
+	}
+	return latest, nil
 }
 
 // withOperation locks an operation's instance, and runs a use case on both in one transaction.

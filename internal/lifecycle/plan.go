@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/platforms"
 )
 
 func (s *Service) findPlan(serviceID, planID string) (*catalog.ResolvedPlan, error) {
@@ -11,6 +12,15 @@ func (s *Service) findPlan(serviceID, planID string) (*catalog.ResolvedPlan, err
 		return nil, model.Refuse(model.RefusedPlanNotFound, "%v", err)
 	}
 	return plan, nil
+}
+
+// checkSold refuses a plan that is not in a platform's catalog. Instances that have the plan already can keep it.
+func checkSold(platform platforms.Platform, plan *catalog.ResolvedPlan) error {
+	if platform.Sells(plan) {
+		return nil
+	}
+	return model.Refuse(model.RefusedPlanNotFound,
+		"plan_id %q is not in this platform's catalog; have the platform fetch the catalog again", plan.ID)
 }
 
 // checkMaintenance refuses a maintenance_info version other than the plan's. A request need not send one.

@@ -27,16 +27,19 @@ const ReasonOperationLost model.Reason = "OperationLost"
 
 // Poll reports on an operation of the platform's. One that the database has lost has failed. If operationID
 // names neither, Poll reports on the platform's latest.
-func (s *Service) Poll(ctx context.Context, instanceID, operationID string) (Status, error) {
-	instance, op, err := s.store.Poll(ctx, instanceID, operationID)
+func (s *Service) Poll(ctx context.Context, ref InstanceRef, operationID string) (Status, error) {
+	instance, op, err := s.store.Poll(ctx, ref.ID, operationID)
+	instance, err = ref.visible(instance, err)
 	switch {
-	case err == nil && op.ID == operationID:
-		return s.statusOf(instance, op), nil
-	case err != nil && !errors.Is(err, storage.ErrNotFound):
+	case errors.Is(err, storage.ErrNotFound):
+		op = nil
+	case err != nil:
 		return Status{}, err
+	case op.ID == operationID:
+		return s.report(ctx, instance, op), nil
 	}
 	if s.cannotBePruned(operationID, op) {
-		status, settled, err := s.pollPrimary(ctx, instanceID, operationID)
+		status, settled, err := s.pollPrimary(ctx, ref, operationID)
 		if settled || err != nil {
 			return status, err
 		}
@@ -46,9 +49,9 @@ func (s *Service) Poll(ctx context.Context, instanceID, operationID string) (Sta
 		return Status{}, outage
 	}
 	if op == nil {
-		return Status{}, checkExists(instanceID, nil, err, model.RefusedInstanceNotFound)
+		return Status{}, checkExists(ref.ID, nil, err, model.RefusedInstanceNotFound)
 	}
-	return s.statusOf(instance, op), nil
+	return s.report(ctx, instance, op), nil
 }
 
 // cannotBePruned reports whether id has the form of an operation's, and is too new to have been pruned.
@@ -69,7 +72,7 @@ func (s *Service) cannotBePruned(id string, latest *model.Operation) bool {
 // pollPrimary asks the primary for an operation that a poll did not find, since only the primary can tell
 // that it is lost. It reports false if the operation exists, but is not the platform's on this instance.
 func (s *Service) pollPrimary(
-	ctx context.Context, instanceID, operationID string,
+	ctx context.Context, ref InstanceRef, operationID string,
 ) (status Status, settled bool, err error) {
 	var instance *model.Instance
 	var op *model.Operation
@@ -81,7 +84,7 @@ func (s *Service) pollPrimary(
 		if err != nil && !errors.Is(err, storage.ErrNotFound) {
 			return err
 		}
-		instance, err = tx.Instance(ctx, instanceID)
+		instance, err = ref.visible(tx.Instance(ctx, ref.ID))
 		if errors.Is(err, storage.ErrNotFound) {
 			return nil
 		}
@@ -92,10 +95,10 @@ func (s *Service) pollPrimary(
 		return Status{}, false, err
 	case op == nil:
 		s.logger.Warn("a platform polled an operation that the database has lost; run `trellis drift`",
-			"instance", instanceID, "operation", operationID, "reason", ReasonOperationLost)
+			"instance", ref.ID, "operation", operationID, "reason", ReasonOperationLost)
 		return lostStatus(instance), true, nil
 	case instance != nil && op.RuntimeID == instance.RuntimeID && op.Caller.Origin == model.Platform:
-		return s.statusOf(instance, op), true, nil
+		return s.report(ctx, instance, op), true, nil
 	}
 	return Status{}, false, nil
 }
@@ -115,7 +118,13 @@ func lostStatus(instance *model.Instance) Status {
 	return status
 }
 
-func (s *Service) statusOf(instance *model.Instance, op *model.Operation) Status {
+// report returns an operation's status and, if that is final, records that the platform has been told.
+func (s *Service) report(ctx context.Context, instance *model.Instance, op *model.Operation) Status {
+	if op.State != model.InProgress && !op.Reported && s.store.Outage() == nil {
+		if err := s.store.MarkReported(ctx, op.ID); err != nil {
+			s.logger.Warn("the answer to a poll could not be recorded", "operation", op.ID, "error", err)
+		}
+	}
 	return Status{
 		Kind:        op.Kind,
 		State:       op.State,

@@ -1,17 +1,20 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 
 	"github.com/trellis-broker/trellis/internal/catalog"
 	"github.com/trellis-broker/trellis/internal/model"
+	"github.com/trellis-broker/trellis/internal/platforms"
 	"github.com/trellis-broker/trellis/storage"
 )
 
 // Request is what a platform sends to create or change an instance.
 type Request struct {
+	Platform           platforms.Platform
 	InstanceID         string
 	ServiceID, PlanID  string
 	MaintenanceVersion string
@@ -21,6 +24,8 @@ type Request struct {
 	Active *bool
 	Caller model.Caller
 }
+
+func (r Request) ref() InstanceRef { return InstanceRef{Platform: r.Platform.Name, ID: r.InstanceID} }
 
 // suspends reports whether the request has context.active=false.
 func (r Request) suspends() bool { return r.Active != nil && !*r.Active }
@@ -39,6 +44,7 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 	if invalid != nil {
 		invalid = model.Refuse(model.RefusedInvalidParameters, "%v", invalid)
 	}
+	invalid = cmp.Or(checkSold(request.Platform, plan), invalid)
 	desired.Context.Suspended = request.suspends()
 	op := model.Operation{Kind: model.Provision, Caller: request.Caller, Desired: desired}
 
@@ -54,6 +60,8 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 			return storage.ErrDuplicate
 		case err != nil:
 			return err
+		case used && instance.Status.Phase != model.PhaseDeleted && instance.Platform != request.Platform.Name:
+			return model.Refuse(model.RefusedInstanceExists, "the id %q is taken; choose another", instance.ID)
 		case used && instance.Status.Phase != model.PhaseDeleted:
 			accepted, err = s.provisionAgain(ctx, tx, instance, request, op, invalid)
 			accepted.Instance = instance
@@ -61,11 +69,11 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 		case invalid != nil:
 			return invalid
 		case limited || plan.Quota > 0:
-			if err := s.checkQuota(ctx, tx, request.InstanceID, desired.QuotaKey()); err != nil {
+			if err := s.checkQuota(ctx, tx, request.InstanceID, desired.QuotaKey(request.Platform.Name)); err != nil {
 				return err
 			}
 		}
-		accepted, err = s.create(ctx, tx, request.InstanceID, instance, plan, op)
+		accepted, err = s.create(ctx, tx, request.ref(), instance, plan, op)
 		return err
 	})
 	return accepted, err
@@ -73,7 +81,7 @@ func (s *Service) Provision(ctx context.Context, request Request) (accepted Acce
 
 // create stores a new instance with its provision operation. Tombstone is the deleted instance of that id, or nil.
 func (s *Service) create(
-	ctx context.Context, tx *storage.Tx, id string,
+	ctx context.Context, tx *storage.Tx, ref InstanceRef,
 	tombstone *model.Instance, plan *catalog.ResolvedPlan, op model.Operation,
 ) (Accepted, error) {
 	if tombstone != nil {
@@ -82,7 +90,8 @@ func (s *Service) create(
 			return Accepted{}, err
 		}
 	}
-	instance := model.NewInstance(id, tx.Now)
+	instance := model.NewInstance(ref.ID, tx.Now)
+	instance.Platform = ref.Platform
 	instance.Suspended = op.Desired.Context.Suspended
 	if plan.Trial != nil {
 		duration, grace := plan.Trial.Durations()
@@ -92,8 +101,8 @@ func (s *Service) create(
 	return Accepted{OperationID: op.ID, Instance: instance}, s.engine.Accept(ctx, tx, instance, &op)
 }
 
-// provisionAgain answers a provision of an instance that exists. If the last attempt failed, it starts another.
-// Invalid is the refusal of the request's parameters, or nil.
+// provisionAgain answers a provision of an instance that exists. If the last attempt failed, and a poll has said
+// so, it starts another. Invalid is the refusal of the request's parameters, or nil.
 func (s *Service) provisionAgain(
 	ctx context.Context, tx *storage.Tx, instance *model.Instance, request Request, op model.Operation, invalid error,
 ) (Accepted, error) {
@@ -111,7 +120,11 @@ func (s *Service) provisionAgain(
 	case instance.BusyForPlatform():
 		return Accepted{}, refuseUnavailable(instance)
 	case instance.Status.Provisioned:
-		return Accepted{}, nil
+		return Accepted{}, markProvisionReported(ctx, tx, instance)
+	}
+	failed, err := unreportedFailure(ctx, tx, instance, model.Provision)
+	if failed != nil || err != nil {
+		return Accepted{OperationID: instance.LatestOperationID}, err
 	}
 	if instance.Status.Details.ShootUID != "" || invalid != nil {
 		// Keep the stored configuration if a Shoot exists, or if the catalog has since forbidden the parameters.
@@ -127,6 +140,15 @@ func (s *Service) provisionAgain(
 	op.Desired.Tenant = instance.Tenant
 	op.Desired.Context.Suspended = instance.Suspended
 	return s.begin(ctx, tx, instance, op)
+}
+
+// markProvisionReported records that a repeated request has told the platform of its provisioning's success.
+func markProvisionReported(ctx context.Context, tx *storage.Tx, instance *model.Instance) error {
+	op, err := tx.Operation(ctx, instance.PlatformOperationID)
+	if err != nil || op.Kind != model.Provision {
+		return err
+	}
+	return tx.MarkReported(ctx, op.ID)
 }
 
 // describeDifference says how a request differs from the instance, or returns "" if it is a repeat.

@@ -20,13 +20,13 @@ type Allowance struct {
 	Block *model.Limit
 }
 
-// AllowanceOf combines a plan's quota with the limits that operators have set for a tenant.
-func AllowanceOf(plan *catalog.ResolvedPlan, limits []model.Limit) (allowance Allowance) {
+// AllowanceOf combines a plan's quota with the limits that operators have set for a tenant in that plan.
+func AllowanceOf(plan *catalog.ResolvedPlan, key model.QuotaKey, limits []model.Limit) (allowance Allowance) {
 	if plan.Quota > 0 {
 		allowance.Quota = &plan.Quota
 	}
 	for _, limit := range limits {
-		if limit.PlanID != "" && limit.PlanID != plan.ID {
+		if !limit.AppliesTo(key) {
 			continue
 		}
 		if limit.Quota == nil {
@@ -50,7 +50,7 @@ func (s *Service) checkQuota(ctx context.Context, tx *storage.Tx, instanceID str
 	if err != nil {
 		return err
 	}
-	allowance := AllowanceOf(plan, limits)
+	allowance := AllowanceOf(plan, key, limits)
 	if block := allowance.Block; block != nil {
 		reason := model.RefusedTenantBlocked
 		if block.Tenant == "" {
@@ -76,8 +76,8 @@ func (s *Service) checkQuota(ctx context.Context, tx *storage.Tx, instanceID str
 func (s *Service) checkQuotaOfUpdate(
 	ctx context.Context, tx *storage.Tx, instance *model.Instance, op *model.Operation,
 ) error {
-	key := op.Desired.QuotaKey()
-	if op.Kind != model.Update || key == instance.QuotaKey() {
+	key := op.Desired.QuotaKey(instance.Platform)
+	if op.Kind != model.Update || key == instance.QuotaKey(instance.Platform) {
 		return nil
 	}
 	// Filling in a missing tenant id is not a tenant change, so skip the quota check.
@@ -98,7 +98,10 @@ func (s *Service) describeQuotaKey(key model.QuotaKey) string {
 	} else if key.PlanID != "" {
 		parts = append(parts, "plan "+key.PlanID)
 	}
-	return strings.Join(parts, " in ")
+	if key.Platform == "" || key.Platform == model.DefaultPlatform {
+		return strings.Join(parts, " in ")
+	}
+	return strings.Join(parts, " in ") + " on platform " + key.Platform
 }
 
 func inParentheses(reason string) string {

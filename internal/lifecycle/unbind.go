@@ -9,11 +9,11 @@ import (
 
 // Unbind revokes a binding. It succeeds even if the cluster cannot be reached. A background task then finishes
 // the revocation, and the runtime's status shows a pending retry until it has.
-func (s *Service) Unbind(ctx context.Context, instanceID, bindingID string, caller model.Caller) error {
+func (s *Service) Unbind(ctx context.Context, ref InstanceRef, bindingID string, caller model.Caller) error {
 	var instance *model.Instance
 	var binding *model.Binding
 	err := s.transact(ctx, func(tx *storage.Tx) (err error) {
-		instance, err = lockInstance(tx, instanceID, model.RefusedInstanceGone)
+		instance, err = ref.lock(tx, model.RefusedInstanceGone)
 		if err != nil {
 			return err
 		}
@@ -23,7 +23,7 @@ func (s *Service) Unbind(ctx context.Context, instanceID, bindingID string, call
 		}
 		binding = findBinding(bindings, bindingID)
 		if binding == nil {
-			return model.Refuse(model.RefusedBindingGone, "instance %q has no binding %q", instanceID, bindingID)
+			return model.Refuse(model.RefusedBindingGone, "instance %q has no binding %q", ref.ID, bindingID)
 		}
 		binding.Revoke(tx.Now)
 		if err := tx.SaveBinding(instance, binding); err != nil {
@@ -41,7 +41,7 @@ func (s *Service) Unbind(ctx context.Context, instanceID, bindingID string, call
 	defer cancel()
 	if err := s.access.Revoke(ctx, instance, binding); err != nil {
 		s.logger.Warn("a binding will be revoked when its cluster can be reached",
-			"instance", instanceID, "binding", bindingID, "error", err)
+			"instance", ref.ID, "binding", bindingID, "error", err)
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 // Update starts a change to a runtime. A request without a plan keeps the instance's plan.
 func (s *Service) Update(ctx context.Context, request Request) (accepted Accepted, err error) {
 	err = s.transact(ctx, func(tx *storage.Tx) error {
-		instance, err := lockInstance(tx, request.InstanceID, model.RefusedInstanceNotFound)
+		instance, err := request.ref().lock(tx, model.RefusedInstanceNotFound)
 		if err != nil {
 			return err
 		}
@@ -31,6 +31,10 @@ func (s *Service) update(
 	ctx context.Context, tx *storage.Tx, instance *model.Instance, request Request,
 ) (Accepted, error) {
 	before := *instance
+	if instance.Status.Phase == model.PhaseProvisioning && saysOnlyActive(instance, request) {
+		instance.Suspended = request.suspends()
+		return Accepted{OperationID: instance.LatestOperationID}, s.saveSuspension(tx, instance, before.Suspended, request.Caller)
+	}
 	op, err := s.planUpdate(ctx, tx, instance, request)
 	if err != nil {
 		return Accepted{}, err
@@ -40,20 +44,51 @@ func (s *Service) update(
 		return Accepted{}, err
 	}
 	if instance.BusyForPlatform() {
-		isRepeat := sameConfig(op.Desired, last.Desired) && slices.Equal(op.UpdateMask, last.UpdateMask)
-		if isRepeat {
-			return Accepted{OperationID: last.ID}, nil
-		}
-		return Accepted{}, refuseUnavailable(instance)
+		return s.updateWhileBusy(ctx, tx, instance, before.Suspended, request, op, last)
 	}
 	sameHold := before.Suspended == instance.Suspended && before.Trial == instance.Trial
+	if sameHold && last.Kind == model.Update && last.FailureUnreported() && repeats(op, last) {
+		return Accepted{OperationID: last.ID}, nil
+	}
 	if sameHold && s.alreadyApplied(instance, op, last) {
-		return Accepted{}, nil
+		return Accepted{}, markUpdateReported(ctx, tx, last)
 	}
 	if changesOnlyProtection(instance, op) {
 		return s.applyAtOnce(tx, instance, op)
 	}
 	return s.beginUpdate(ctx, tx, instance, before.Suspended, op)
+}
+
+// markUpdateReported records that a platform which never polled its last update has now heard that it is applied.
+func markUpdateReported(ctx context.Context, tx *storage.Tx, last *model.Operation) error {
+	if last.Kind != model.Update {
+		return nil
+	}
+	return tx.MarkReported(ctx, last.ID)
+}
+
+func repeats(op model.Operation, last *model.Operation) bool {
+	return sameConfig(op.Desired, last.Desired) && slices.Equal(op.UpdateMask, last.UpdateMask)
+}
+
+// updateWhileBusy answers an update while another of the platform's is running. It refuses all but a repeat and
+// a change of context.active, where the platform's last word counts.
+func (s *Service) updateWhileBusy(
+	ctx context.Context, tx *storage.Tx, instance *model.Instance, wasSuspended bool,
+	request Request, op model.Operation, running *model.Operation,
+) (Accepted, error) {
+	changed := wasSuspended != instance.Suspended
+	if changed && changesOnlySuspension(instance, running) {
+		return s.beginUpdate(ctx, tx, instance, wasSuspended, op)
+	}
+	changedSinceStart := changed || instance.Suspended != running.Desired.Context.Suspended
+	// Beside context.active, a platform may send the values that are stored, or those of the running update.
+	nothingElse := sameButForSuspension(op.Desired, instance.Config) || sameButForSuspension(op.Desired, running.Desired)
+	if repeats(op, running) || request.Active != nil && changedSinceStart && nothingElse {
+		// Sync_Hibernation applies a change as soon as the running update has ended.
+		return Accepted{OperationID: running.ID}, s.saveSuspension(tx, instance, wasSuspended, op.Caller)
+	}
+	return Accepted{}, refuseUnavailable(instance)
 }
 
 // beginUpdate checks the quota, starts the operation, and records a change of tenant or of suspension as an event.
@@ -73,14 +108,7 @@ func (s *Service) beginUpdate(
 			return Accepted{}, err
 		}
 	}
-	if wasSuspended == instance.Suspended {
-		return accepted, nil
-	}
-	action := model.ActionReactivate
-	if instance.Suspended {
-		action = model.ActionSuspend
-	}
-	return accepted, s.recordTx(tx, instance, op.Caller, action, "")
+	return accepted, s.saveSuspension(tx, instance, wasSuspended, op.Caller)
 }
 
 // PlanUpdate returns the operation that would carry out a request. It also sets the suspension and
@@ -103,6 +131,11 @@ func (s *Service) planUpdate(
 	to, err := s.findPlan(request.ServiceID, cmp.Or(request.PlanID, instance.PlanID))
 	if err != nil {
 		return op, err
+	}
+	if to.ID != from.ID {
+		if err := checkSold(request.Platform, to); err != nil {
+			return op, err
+		}
 	}
 	if err := checkMaintenance(to, request.MaintenanceVersion); err != nil {
 		return op, err

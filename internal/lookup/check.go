@@ -9,7 +9,7 @@ import (
 
 // CheckFilter refuses a filter that no runtime could match.
 func CheckFilter(f model.Filter) error {
-	for _, text := range []string{f.Tenant, f.Subaccount, f.Plan, f.Region, f.Version, f.Shoot, f.ID} {
+	for _, text := range []string{f.Platform, f.Tenant, f.Subaccount, f.Plan, f.Region, f.Version, f.Shoot, f.ID} {
 		if !model.Storable(text) {
 			return model.Refuse(model.RefusedInvalidRequest, "a filter must be UTF-8 without NUL characters")
 		}

@@ -32,8 +32,9 @@ type AccountClaim struct {
 
 // Account is a dedicated account that a tenant uses or has left. A free account has no record.
 type Account struct {
-	Name   string `gorm:"primaryKey"`
-	Tenant string
+	Name     string `gorm:"primaryKey"`
+	Platform string
+	Tenant   string
 	// Dirty is true once the tenant has left. Nobody gets the account until an operator marks it clean.
 	Dirty bool
 	Since time.Time

@@ -20,6 +20,7 @@ const (
 	ActionDismiss    Action = "dismiss"
 
 	ActionMove           Action = "move"
+	ActionChangePlatform Action = "change-platform"
 	ActionSuspend        Action = "suspend"
 	ActionReactivate     Action = "reactivate"
 	ActionSetLimit       Action = "set-limit"

@@ -2,6 +2,7 @@ package model
 
 // Filter selects the runtimes that match each of its fields that is set.
 type Filter struct {
+	Platform string `json:"platform,omitempty"`
 	// Tenant is a tenant's account, and Subaccount its subaccount.
 	Tenant     string `json:"tenant,omitempty"`
 	Subaccount string `json:"subaccount,omitempty"`
@@ -19,4 +20,6 @@ type Filter struct {
 	BehindPlan bool `json:"behind_plan,omitempty"`
 	// Trial keeps the trials.
 	Trial bool `json:"trial,omitempty"`
+	// Unreported keeps those whose platform has not polled how its latest operation ended, within ReportWithin.
+	Unreported bool `json:"unreported,omitempty"`
 }

@@ -21,6 +21,8 @@ type Instance struct {
 	RuntimeID string `gorm:"primaryKey"`
 	ID        string `gorm:"column:instance_id"`
 	ShootName string
+	// Platform names the platform that the instance belongs to. To any other, the instance does not exist.
+	Platform string
 	// Replaced marks a tombstone whose instance id belongs to a newer runtime.
 	Replaced bool
 
@@ -33,7 +35,7 @@ type Instance struct {
 	Suspended bool
 	Trial     TrialExpiry `gorm:"embedded"`
 	// NextQuota is the tenant and plan that a running update moves the instance to, if it changes either.
-	NextQuota QuotaKey `gorm:"embedded;embeddedPrefix:next_"`
+	NextQuota QuotaMove `gorm:"embedded;embeddedPrefix:next_"`
 
 	// LatestOperationID is the newest operation of any origin.
 	LatestOperationID string
@@ -69,9 +71,12 @@ type Config struct {
 	Spec       Spec            `json:"spec" gorm:"serializer:document"`
 }
 
-// NewInstance returns an instance with a new runtime id and Shoot name.
+// DefaultPlatform is the platform whose credentials are in the broker's own settings.
+const DefaultPlatform = "default"
+
+// NewInstance returns an instance of the default platform, with a new runtime id and Shoot name.
 func NewInstance(id string, now time.Time) *Instance {
-	return &Instance{RuntimeID: NewID(), ID: id, ShootName: NewShootName(), CreatedAt: now}
+	return &Instance{RuntimeID: NewID(), ID: id, ShootName: NewShootName(), Platform: DefaultPlatform, CreatedAt: now}
 }
 
 // NewID returns a random id that sorts by time, which keeps inserts at the end of every index.

@@ -87,11 +87,23 @@ type Operation struct {
 	Resuming bool
 	// Error says why the operation did not succeed, in words fit for the customer.
 	Error string
+	// Reported is true once the platform has been told how the operation ended.
+	Reported bool
 
 	UnknownFields `gorm:"-"`
 
 	CreatedAt  time.Time `gorm:"autoCreateTime:false"`
 	FinishedAt *time.Time
+}
+
+// ReportWithin is how soon after an operation's end its platform is expected to have polled. If it has not,
+// it may have given the instance up. Korifi's pause between polls grows to almost 17 minutes.
+const ReportWithin = 20 * time.Minute
+
+// FailureUnreported reports whether the platform asked for this operation, and has yet to hear that it failed.
+// Until it has, a repeat of its request gets this operation, and starts no other.
+func (o *Operation) FailureUnreported() bool {
+	return o.Caller.Origin == Platform && (o.State == Failed || o.State == Cancelled) && !o.Reported
 }
 
 // StepState is where one step of an operation stands.

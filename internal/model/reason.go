@@ -87,7 +87,7 @@ var (
 	_ = declare("ERR_CLEANUP_CLUSTER_RESOURCES", OwnerCustomer, "objects in the cluster hold up its deletion")
 	_ = declare("ERR_CONFIGURATION_PROBLEM", OwnerCustomer, "the cluster's configuration is wrong")
 	_ = declare("ERR_RETRYABLE_CONFIGURATION_PROBLEM", OwnerCustomer, "the cluster's configuration may be wrong")
-	_ = declare("ERR_PROBLEMATIC_WEBHOOK", OwnerCustomer, "a webhook in the cluster blocks Gardener")
+	_ = declare("ERR_PROBLEMATIC_WEBHOOK", OwnerCustomer, "a webhook in the cluster blocks its maintenance")
 )
 
 // Why a condition has its status. A condition can also have the reason of an error.
@@ -138,6 +138,9 @@ func (r Reason) info() ReasonInfo {
 	}
 	return ReasonInfo{Reason: r}
 }
+
+// Meaning says what the reason means, without a capital or a full stop.
+func (r Reason) Meaning() string { return r.info().Meaning }
 
 // IsError reports whether the reason means that something is wrong.
 func (r Reason) IsError() bool { return r.info().Owner != "" }

@@ -32,6 +32,7 @@ const (
 const (
 	ClassUnauthenticated    RefusalClass = "Unauthenticated"
 	ClassForbidden          RefusalClass = "Forbidden"
+	ClassTooManyRequests    RefusalClass = "TooManyRequests"
 	ClassMethodNotAllowed   RefusalClass = "MethodNotAllowed"
 	ClassUnsupportedVersion RefusalClass = "UnsupportedVersion"
 	ClassTooLarge           RefusalClass = "TooLarge"

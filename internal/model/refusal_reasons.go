@@ -12,6 +12,8 @@ var (
 		"The service or the plan is not in the catalog.")
 	RefusedPlanAmbiguous = declareRefusal("PlanAmbiguous", ClassInvalid,
 		"Several services have a plan of this name.")
+	RefusedPlatformUnknown = declareRefusal("PlatformUnknown", ClassInvalid,
+		"The broker has no platform of this name.")
 	RefusedTenantBlocked = declareRefusal("TenantBlocked", ClassInvalid,
 		"An operator has blocked new instances for this tenant.")
 	RefusedPlanBlocked = declareRefusal("PlanBlocked", ClassInvalid,
@@ -44,6 +46,8 @@ var (
 		"No pool has this cloud account.")
 	RefusedLimitNotFound = declareRefusal("LimitNotFound", ClassNotFound,
 		"No operator has set this quota or block.")
+	RefusedNoIssuer = declareRefusal("NoIssuer", ClassNotFound,
+		"The cluster has no OIDC issuer, so there is no kubeconfig for people to sign in with.")
 	RefusedRouteNotFound = declareRefusal("RouteNotFound", ClassNotFound,
 		"The API has no such route.")
 )
@@ -59,7 +63,7 @@ var (
 // Refusals of class Conflict.
 var (
 	RefusedInstanceExists = declareRefusal("InstanceExists", ClassConflict,
-		"An instance with this id has another plan, tenant or parameters.")
+		"An instance with this id has another platform, plan, tenant or parameters.")
 	RefusedBindingExists = declareRefusal("BindingExists", ClassConflict,
 		"A binding with this id has other parameters.")
 )
@@ -95,7 +99,7 @@ var (
 	RefusedPlanRemoved = declareRefusal("PlanRemoved", ClassImpossible,
 		"The plan is no longer in the catalog.")
 	RefusedAccountDedicated = declareRefusal("AccountDedicated", ClassImpossible,
-		"A cluster in one tenant's dedicated account cannot move to another tenant.")
+		"A cluster in one tenant's dedicated account cannot move to another tenant, nor to another platform without the account's other clusters.")
 	RefusedAccountInUse = declareRefusal("AccountInUse", ClassImpossible,
 		"The cloud account still has a tenant or Shoots.")
 	RefusedAccountNotReleased = declareRefusal("AccountNotReleased", ClassImpossible,
@@ -164,6 +168,14 @@ var (
 var (
 	RefusedForbidden = declareRefusal("Forbidden", ClassForbidden,
 		"The operator lacks the role that the request needs.")
+	RefusedPlatformRegion = declareRefusal("PlatformRegionForbidden", ClassForbidden,
+		"The path names a platform region that is not one of the calling platform's.")
+)
+
+// Refusals of class TooManyRequests.
+var (
+	RefusedTooManySignIns = declareRefusal("TooManyFailedSignIns", ClassTooManyRequests,
+		"The credentials are wrong, as were too many before them from the same address.")
 )
 
 // Refusals of class MethodNotAllowed.

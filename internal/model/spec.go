@@ -36,8 +36,9 @@ type Spec struct {
 	MainPool     Pool   `json:"main_pool,omitzero"`
 	Pools        []Pool `json:"pools,omitempty"`
 
-	Administrators []string `json:"administrators,omitempty"`
-	OIDC           []OIDC   `json:"oidc,omitempty"`
+	Administrators      []string `json:"administrators,omitempty"`
+	AdministratorGroups []string `json:"administrator_groups,omitempty"`
+	OIDC                []OIDC   `json:"oidc,omitempty"`
 	// AllowedCIDRs is empty for an open API server, and otherwise includes the broker's own ranges.
 	AllowedCIDRs     []string    `json:"allowed_cidrs,omitempty"`
 	IngressFiltering bool        `json:"ingress_filtering,omitempty"`
@@ -79,28 +80,29 @@ type Patch struct {
 
 // The built-in parameters. Each value is the name that a customer writes.
 const (
-	FieldName               Field = "name"
-	FieldRegion             Field = "region"
-	FieldMachineType        Field = "machineType"
-	FieldZones              Field = "zones"
-	FieldMinNodes           Field = "autoScalerMin"
-	FieldMaxNodes           Field = "autoScalerMax"
-	FieldVolumeSize         Field = "volumeSizeGi"
-	FieldPools              Field = "additionalWorkerNodePools"
-	FieldKubernetesVersion  Field = "kubernetesVersion"
-	FieldHighAvailability   Field = "highAvailability"
-	FieldMaintenanceWindow  Field = "maintenanceWindow"
-	FieldNetworking         Field = "networking"
-	FieldAdministrators     Field = "administrators"
-	FieldOIDC               Field = "oidc"
-	FieldAccessControl      Field = "accessControlList"
-	FieldExtensions         Field = "extensions"
-	FieldIngressFiltering   Field = "ingressFiltering"
-	FieldImageVersion       Field = "machineImageVersion"
-	FieldHibernated         Field = "hibernated"
-	FieldSchedules          Field = "hibernationSchedules"
-	FieldModules            Field = "modules"
-	FieldDeletionProtection Field = "deletionProtection"
+	FieldName                Field = "name"
+	FieldRegion              Field = "region"
+	FieldMachineType         Field = "machineType"
+	FieldZones               Field = "zones"
+	FieldMinNodes            Field = "autoScalerMin"
+	FieldMaxNodes            Field = "autoScalerMax"
+	FieldVolumeSize          Field = "volumeSizeGi"
+	FieldPools               Field = "additionalWorkerNodePools"
+	FieldKubernetesVersion   Field = "kubernetesVersion"
+	FieldHighAvailability    Field = "highAvailability"
+	FieldMaintenanceWindow   Field = "maintenanceWindow"
+	FieldNetworking          Field = "networking"
+	FieldAdministrators      Field = "administrators"
+	FieldAdministratorGroups Field = "administratorGroups"
+	FieldOIDC                Field = "oidc"
+	FieldAccessControl       Field = "accessControlList"
+	FieldExtensions          Field = "extensions"
+	FieldIngressFiltering    Field = "ingressFiltering"
+	FieldImageVersion        Field = "machineImageVersion"
+	FieldHibernated          Field = "hibernated"
+	FieldSchedules           Field = "hibernationSchedules"
+	FieldModules             Field = "modules"
+	FieldDeletionProtection  Field = "deletionProtection"
 )
 
 // These names are the same as in Kyma Environment Broker's clusters, whose users rely on them.
@@ -213,3 +215,6 @@ type Module struct {
 	Channel              string `json:"channel,omitempty"`
 	CustomResourcePolicy string `json:"customResourcePolicy,omitempty"`
 }
+
+// HasAdministrators reports whether any user or group is to have cluster-admin.
+func (s Spec) HasAdministrators() bool { return len(s.Administrators)+len(s.AdministratorGroups) > 0 }

@@ -8,6 +8,8 @@ type FleetStats struct {
 	Groups []RuntimeGroup
 	// PendingRetries counts, by step, the runtimes for which that step is retried in the background.
 	PendingRetries map[string]int
+	// Unreported counts, by platform, the runtimes that Filter.Unreported keeps.
+	Unreported map[string]int
 	// Blocked counts the operations that wait for the garden or the management cluster to come back.
 	Blocked int64
 	// SoonestExpiry is that of a kubeconfig in a Secret, and zero while there is none.
@@ -31,8 +33,9 @@ type QueueStats struct {
 	OldestAge time.Duration
 }
 
-// RuntimeGroup counts the runtimes that have the same plan, region, Kubernetes version and state.
+// RuntimeGroup counts the runtimes that have the same platform, plan, region, Kubernetes version and state.
 type RuntimeGroup struct {
+	Platform                       string
 	Plan, Region, Version          string
 	State                          Phase
 	Runtimes, Troubled, BehindPlan int

@@ -1,7 +1,9 @@
 package model
 
 import (
+	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -33,4 +35,20 @@ func Shorten(text string, limit int) string {
 	}
 	half := (limit - len(ellipsis)) / 2
 	return Clip(text, half) + ellipsis + Clip(text[len(text)-half:], half)
+}
+
+// TrimName removes the white space that pasting leaves around a name, including the kinds that have no width.
+func TrimName(name string) string {
+	return strings.TrimFunc(name, func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' })
+}
+
+// TrimNames returns the names trimmed and in their order, without the repeats that this reveals.
+func TrimNames(names []string) (trimmed []string) {
+	for _, name := range names {
+		name = TrimName(name)
+		if !slices.Contains(trimmed, name) {
+			trimmed = append(trimmed, name)
+		}
+	}
+	return trimmed
 }

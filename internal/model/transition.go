@@ -42,6 +42,7 @@ func (i *Instance) Retry(op *Operation) {
 	op.Error = ""
 	op.FinishedAt = nil
 	op.Resuming = true
+	op.Reported = false
 	i.Retries++
 	i.run(op)
 }
@@ -51,8 +52,8 @@ func (i *Instance) run(op *Operation) {
 	i.Status.Phase = runningPhases[op.Kind]
 	i.Status.LastError = nil
 	i.Status.Details.Dismissed = nil
-	if key := op.Desired.QuotaKey(); op.Kind == Update && key != i.QuotaKey() {
-		i.NextQuota = key
+	if key := op.Desired.QuotaKey(i.Platform); op.Kind == Update && key != i.QuotaKey(i.Platform) {
+		i.NextQuota = QuotaMove{Tenant: key.Tenant, PlanID: key.PlanID}
 	}
 }
 
@@ -112,7 +113,7 @@ func (i *Instance) ApplyAtOnce(op *Operation, now time.Time) {
 func (i *Instance) finish(op *Operation, state OperationState, cause *LastError, now time.Time) {
 	op.finish(state, cause.String(), now)
 	i.Status.LastError = cause
-	i.NextQuota = QuotaKey{}
+	i.NextQuota = QuotaMove{}
 	i.AccountClaim.AwaitsPool = ""
 	if i.Status.Phase != PhaseDeleted {
 		i.Status.Phase = i.idlePhase()
@@ -125,6 +126,7 @@ func (i *Instance) finish(op *Operation, state OperationState, cause *LastError,
 func (i *Instance) applyDesired(op *Operation) {
 	if op.Caller.Origin == Platform {
 		i.Config = op.Desired
+		i.Context.Suspended = i.Suspended // the platform may have changed it while the operation ran
 		i.adoptUnknownFields(op)
 	} else {
 		protected := i.Spec.DeletionProtection

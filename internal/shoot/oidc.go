@@ -1,6 +1,7 @@
 package shoot
 
 import (
+	"slices"
 	"strings"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -27,6 +28,7 @@ type (
 		Issuer struct {
 			URL                  string   `json:"url"`
 			Audiences            []string `json:"audiences"`
+			AudienceMatchPolicy  string   `json:"audienceMatchPolicy,omitempty"`
 			CertificateAuthority string   `json:"certificateAuthority,omitempty"`
 		} `json:"issuer"`
 		Rules    []claimRule `json:"claimValidationRules,omitempty"`
@@ -54,6 +56,13 @@ func OIDCConfigMap(instance *model.Instance, config model.Config) (*corev1.Confi
 		TypeMeta: metav1.TypeMeta{APIVersion: "apiserver.config.k8s.io/v1beta1", Kind: "AuthenticationConfiguration"},
 	}
 	for _, oidc := range config.Spec.OIDC {
+		sameIssuer := func(jwt jwtAuthenticator) bool { return jwt.Issuer.URL == oidc.IssuerURL }
+		if i := slices.IndexFunc(authentication.JWT, sameIssuer); i >= 0 {
+			issuer := &authentication.JWT[i].Issuer
+			issuer.Audiences = append(issuer.Audiences, oidc.ClientID)
+			issuer.AudienceMatchPolicy = "MatchAny"
+			continue
+		}
 		var jwt jwtAuthenticator
 		jwt.Issuer.URL = oidc.IssuerURL
 		jwt.Issuer.Audiences = []string{oidc.ClientID}

@@ -119,6 +119,10 @@ var parameterCases = map[string]parameterCase{
 		values:  []string{`["a"]`, `[]`},
 		invalid: `["a","a"]`,
 	},
+	"administratorGroups": {
+		values:  []string{`["a"]`, `[]`},
+		invalid: `["system:authenticated"]`,
+	},
 	"oidc": {
 		values:  []string{`{"clientID":"c","issuerURL":"https://issuer.example"}`},
 		invalid: `{"clientID":"c","issuerURL":"http://issuer.example"}`,

@@ -53,6 +53,7 @@ func renderers(spec model.Spec) []renderer {
 // externalRenderers are the parameters that leave no trace in the Shoot.
 var externalRenderers = []renderer{
 	{field: model.FieldAdministrators, storage: inOtherObject},
+	{field: model.FieldAdministratorGroups, storage: inOtherObject},
 	{field: model.FieldModules, storage: inOtherObject},
 	{field: model.FieldDeletionProtection, storage: inBroker},
 }

@@ -42,7 +42,7 @@ func (s claimAccount) Run(ctx context.Context, task *engine.Task) engine.Result 
 		if err != nil {
 			return engine.Result{}, err
 		}
-		account := inventory.Choose(pool, instance.Tenant.Account)
+		account := inventory.Choose(pool, instance.Platform, instance.Tenant.Account)
 		if account == "" {
 			instance.WaitForAccount(s.Name(), pool)
 			const message = "no cloud account is free for this plan; the cluster is built as soon as the operator adds one"
@@ -50,7 +50,7 @@ func (s claimAccount) Run(ctx context.Context, task *engine.Task) engine.Result 
 		}
 		instance.AccountClaim = model.AccountClaim{Account: account, Dedicated: pool.Dedicated}
 		if _, assigned := inventory.Accounts[account]; pool.Dedicated && !assigned {
-			err = tx.AssignAccount(account, instance.Tenant.Account)
+			err = tx.DedicateAccount(account, instance.Platform, instance.Tenant.Account)
 		}
 		return engine.Done(), err
 	})

@@ -69,7 +69,7 @@ func (s releaseAccount) inDedicatedPool(account string) bool {
 }
 
 func (s releaseAccount) markDirty(tx *engine.Tx, instance *model.Instance, account string) error {
-	if err := tx.MarkAccountDirty(account, instance.Tenant.Account); err != nil {
+	if err := tx.MarkAccountDirty(account, instance.Platform, instance.Tenant.Account); err != nil {
 		return err
 	}
 	return engine.Record(tx.Tx, s.Logger, instance, model.Event{

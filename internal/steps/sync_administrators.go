@@ -17,7 +17,7 @@ func (syncAdministrators) Name() string { return "Sync_Administrators" }
 func (syncAdministrators) CallsCluster(*model.Instance) bool { return true }
 
 func (syncAdministrators) ShouldSkip(task *engine.Task) bool {
-	return len(task.Desired().Spec.Administrators) == 0 && !task.Instance.Status.Details.Administrators
+	return !task.Desired().Spec.HasAdministrators() && !task.Instance.Status.Details.Administrators
 }
 
 func (syncAdministrators) Schedule(instance *model.Instance, _ time.Time) engine.Schedule {
@@ -31,7 +31,7 @@ func (s syncAdministrators) Run(ctx context.Context, task *engine.Task) engine.R
 	if err := task.RecordIntent(ctx, (*model.Instance).IntendAdministrators); err != nil {
 		return intentError(err)
 	}
-	if err := s.Clusters.SetAdministrators(ctx, task.Instance, task.Desired().Spec.Administrators); err != nil {
+	if err := s.Clusters.SetAdministrators(ctx, task.Instance, task.Desired().Spec); err != nil {
 		return clusterError(task, "setting the cluster's administrators", err)
 	}
 	return engine.Done()

@@ -22,6 +22,15 @@ func (d Deps) Progress(instance *model.Instance, generation int64) (string, erro
 	}
 }
 
+// APIServerURL returns the address of a runtime's API server, or "" if the watch does not know it.
+func (d Deps) APIServerURL(instance *model.Instance) string {
+	watched, _ := d.Garden.Watched(instance.RuntimeID, instance.ShootName)
+	if watched == nil {
+		return ""
+	}
+	return shoot.APIServerURL(watched)
+}
+
 // MayDiffer reports whether the Shoot may differ from spec in a field that schedules and people change
 // directly: hibernation, the modules, or whether an extension is enabled. If the watch cannot tell, it says yes,
 // since a needless update does no harm.

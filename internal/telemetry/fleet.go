@@ -59,6 +59,9 @@ var (
 	oldestAge  = gauge("queue_oldest_age_seconds", "The longest that a runtime has been waiting in each queue.", "queue")
 	expiry     = gauge("kubeconfig_soonest_expiry_timestamp_seconds", "When the first kubeconfig in a Secret expires; absent while there is none.")
 
+	platformRuntimes = gauge("platform_runtimes", "Runtimes that are not deleted, by the platform that they belong to.", "platform", "plan", "state")
+	unreported       = gauge("unreported_runtimes", "Runtimes whose platform has not polled how its latest operation ended, 20 minutes after the end.", "platform")
+
 	available = gauge("pool_available_accounts", "Accounts of a pool that could take a new tenant's cluster; absent if only retired plans use the pool.", "pool")
 	dirty     = gauge("pool_dirty_accounts", "Accounts of a pool that wait to be cleaned.", "pool")
 	waiting   = gauge("pool_waiting_runtimes", "Provisionings that have found no account in a pool.", "pool")
@@ -87,11 +90,19 @@ func (f fleetCollector) Collect(metrics chan<- prometheus.Metric) {
 		return
 	}
 	counts, troubles := map[[2]string]int{}, 0
-	behind := map[string]int{}
+	behind, notPolled, byPlatform := map[string]int{}, map[string]int{}, map[[3]string]int{}
 	for _, group := range stats.Groups {
 		behind[group.Plan] += group.BehindPlan
 		counts[[2]string{group.Plan, string(group.State)}] += group.Runtimes
+		byPlatform[[3]string{group.Platform, group.Plan, string(group.State)}] += group.Runtimes
+		notPolled[group.Platform] = stats.Unreported[group.Platform]
 		troubles += group.Troubled
+	}
+	for labels, count := range byPlatform {
+		send(platformRuntimes, float64(count), labels[:]...)
+	}
+	for platform, count := range notPolled {
+		send(unreported, float64(count), platform)
 	}
 	for labels, count := range counts {
 		send(runtimes, float64(count), labels[:]...)

@@ -64,6 +64,13 @@ func (r *Request) End(route string, status int) {
 	r.span.End()
 }
 
+// CountPlatformRequest counts an OSB request. Platform is empty if the request was not authenticated.
+func (t *Telemetry) CountPlatformRequest(platform string, status int) {
+	if platform != "" {
+		t.platformRequests.WithLabelValues(platform, strconv.Itoa(cmp.Or(status, http.StatusOK))).Inc()
+	}
+}
+
 type requestKey struct{}
 
 // Measure counts the requests that a ServeMux serves, by its patterns.

@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"fmt"
 	"net"
-	"net/http"
 	"strconv"
 	"strings"
 	"sync"
@@ -28,7 +27,9 @@ type load struct {
 	url, method string
 	// path returns that of request number i.
 	path func(i int) string
-	body string
+	// platform returns who sends the request for a path. Without it, the default platform sends all.
+	platform func(path string) string
+	body     string
 	// status and text are what every answer must have.
 	status int
 	text   string
@@ -47,10 +48,13 @@ func (l load) forTime(b *testing.B, d time.Duration) float64 {
 func (l load) times(b *testing.B, n int) float64 { return l.run(b, func(i int) bool { return i < n }) }
 
 func (l load) run(b *testing.B, more func(i int) bool) float64 {
-	credentials, _ := http.NewRequest(l.method, l.url, nil)
-	credentials.SetBasicAuth(harness.Secrets.Username, harness.Secrets.Password)
-	rest := fmt.Sprintf(" HTTP/1.1\r\nHost: broker\r\nAuthorization: %s\r\nX-Broker-API-Version: 2.17\r\nContent-Length: %d\r\n\r\n%s",
-		credentials.Header.Get("Authorization"), len(l.body), l.body)
+	// rests has what follows the path, for each platform.
+	rests := map[string]string{}
+	for _, name := range append(platformNames(), "") {
+		credentials := (&harness.Platform{T: b, BrokerURL: l.url, Name: name}).NewRequest(l.method, "", "")
+		rests[name] = fmt.Sprintf(" HTTP/1.1\r\nHost: broker\r\nAuthorization: %s\r\nX-Broker-API-Version: 2.17\r\nContent-Length: %d\r\n\r\n%s",
+			credentials.Header.Get("Authorization"), len(l.body), l.body)
+	}
 	var next, answered atomic.Int64
 	var senders sync.WaitGroup
 	start := time.Now()
@@ -63,7 +67,11 @@ func (l load) run(b *testing.B, more func(i int) bool) float64 {
 			defer connection.Close()
 			replies := bufio.NewReaderSize(connection, 256<<10)
 			for i := int(next.Add(1) - 1); more(i); i = int(next.Add(1) - 1) {
-				if _, err = connection.Write([]byte(l.method + " " + l.path(i) + rest)); err == nil {
+				path, platform := l.path(i), ""
+				if l.platform != nil {
+					platform = l.platform(path)
+				}
+				if _, err = connection.Write([]byte(l.method + " " + path + rests[platform])); err == nil {
 					err = l.read(replies)
 				}
 				if err != nil {

@@ -42,6 +42,8 @@ type rig struct {
 	kubeconfig string
 	broker     *harness.Replica
 	ids        []string
+	// platformOf is nil unless the instances are spread over many platforms.
+	platformOf func(path string) string
 	// copies counts the runtimes that were copied from a template.
 	copies int
 }
@@ -97,14 +99,15 @@ func (r *rig) provision(n int) float64 {
 		r.ids = append(r.ids, uuid.NewString())
 	}
 	return load{
-		url: r.broker.BrokerURL, method: http.MethodPut, body: harness.ProvisionBody("aws", `{"name":"bench","autoScalerMax":10}`), status: http.StatusAccepted,
+		url: r.broker.BrokerURL, platform: r.platformOf, method: http.MethodPut,
+		body: harness.ProvisionBody("aws", `{"name":"bench","autoScalerMax":10}`), status: http.StatusAccepted,
 		path: func(i int) string { return harness.InstancePath(r.ids[first+i]) + harness.Async },
 	}.times(r.b, n)
 }
 
 // read returns the answers a second to GETs on random instances.
 func (r *rig) read(suffix, text string) float64 {
-	return load{url: r.broker.BrokerURL, method: http.MethodGet, status: http.StatusOK, text: text,
+	return load{url: r.broker.BrokerURL, platform: r.platformOf, method: http.MethodGet, status: http.StatusOK, text: text,
 		path: func(int) string { return "/v2/service_instances/" + r.ids[rand.IntN(len(r.ids))] + suffix },
 	}.forTime(r.b, sample)
 }

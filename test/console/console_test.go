@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"testing"
 
 	gardener "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -171,7 +172,8 @@ func TestMarkupStaysTextAndLongWordsFitAPhone(t *testing.T) {
 	for i, address := range []string{pageOf(w, runtime), dashboard} {
 		b.Open(address)
 		report(w, runtime, int32(10+i), hostile)
-		b.WaitForText("main .message", fmt.Sprintf("%d%%, %s", 10+i, hostile))
+		b.WaitForText("main .meter", fmt.Sprintf("%d%%", 10+i))
+		assert.Equal(t, address != dashboard, strings.Contains(b.Text("main"), "%, "+hostile), "only operators see Gardener's text")
 		assert.Equal(t, hostile, b.Text("h1"))
 		assert.Zero(t, b.Count("main img"))
 		assertFits(t, b, address)

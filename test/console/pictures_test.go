@@ -68,7 +68,8 @@ func TestEveryPageFitsInEveryLook(t *testing.T) {
 	sandbox := ready[3].id()
 	w.Accepted(w.SetActive(sandbox, false))
 	w.Bound(retried.InstanceID, "deploy-pipeline", "")
-	w.Update(retried.InstanceID, `{"autoScalerMax":12}`)
+	w.Update(retried.InstanceID, `{"autoScalerMax":12,"oidc":{"issuerURL":"https://login.example.com","clientID":"kubectl"},
+		"hibernationSchedules":[{"start":"0 20 29 2 *"},{"end":"0 6 * * 1-5","location":"Europe/Berlin"}]}`)
 	w.Ends(sandbox, "succeeded")
 	broken, _ := order{"warehouse", "aws", "initech"}.waiting(w)
 	fail(w, broken, quota, gardener.ErrorInfraQuotaExceeded)
@@ -80,7 +81,8 @@ func TestEveryPageFitsInEveryLook(t *testing.T) {
 	for name, address := range map[string]string{
 		"fleet": w.AdminURL, "ready": pageOf(w, retried), "failed": pageOf(w, broken), "running": pageOf(w, building),
 		"suspended": pageOf(w, w.Runtime(sandbox)), "trial": dashboardOf(w, w.Get(sandbox)),
-		"dashboard": dashboard, "missing": w.AdminURL + "/runtimes/unknown",
+		"dashboard": dashboard, "connect": dashboardOf(w, w.Get(retried.InstanceID)),
+		"missing": w.AdminURL + "/runtimes/unknown",
 	} {
 		b.Open(address)
 		browser.Evaluate[bool](b, `[...document.querySelectorAll("details")].every((details) => details.open = true)`)

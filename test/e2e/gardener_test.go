@@ -172,13 +172,16 @@ func TestAClusterTakesItsIssuersTokensWithTheAdministratorsRights(t *testing.T) 
 	broker := s.serve()
 	ca, err := json.Marshal(issuer.CA)
 	require.NoError(t, err)
-	broker.Provision(id, "aws", fmt.Sprintf(`{"administrators":["boss"],"oidc":{"clientID":"cli","issuerURL":%q,"certificateAuthority":%s}}`, issuer.URL, ca))
+	broker.Provision(id, "aws", fmt.Sprintf(`{"administrators":["boss"],"administratorGroups":["team"],"oidc":{"list":[
+		{"clientID":"cli","issuerURL":%[1]q,"certificateAuthority":%[2]s},
+		{"clientID":"web","issuerURL":%[1]q,"certificateAuthority":%[2]s}]}}`, issuer.URL, ca))
 	defer broker.Deprovision(id)
 	as := func(user, audience string, args ...string) string {
 		config, err := clientcmd.Load(s.kubeconfig(broker, id))
 		require.NoError(t, err)
+		claims := harness.Claims{Subject: user, Audience: audience, Groups: map[string][]string{"member": {"team"}}[user]}
 		for name := range config.AuthInfos {
-			config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: issuer.Token(harness.Claims{Subject: user, Audience: audience})}
+			config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: issuer.Token(claims)}
 		}
 		kubeconfig, err := clientcmd.Write(*config)
 		require.NoError(t, err)
@@ -190,7 +193,10 @@ func TestAClusterTakesItsIssuersTokensWithTheAdministratorsRights(t *testing.T) 
 	assert.Contains(t, as("guest", "cli", "create", "namespace", "theirs"), "forbidden")
 	assert.Contains(t, as("boss", "another", "get", "--raw", "/api"), "Unauthorized")
 
-	broker.Update(id, `{"administrators":["guest"]}`)
+	assert.Contains(t, as("member", "web", "create", "namespace", "ours"), "created")
+
+	broker.Update(id, `{"administrators":["guest"],"administratorGroups":[]}`)
+	assert.Contains(t, as("member", "web", "create", "namespace", "again"), "forbidden")
 	assert.Contains(t, as("guest", "cli", "create", "namespace", "theirs"), "created")
 	assert.Contains(t, as("boss", "cli", "create", "namespace", "again"), "forbidden")
 }

@@ -56,6 +56,8 @@ func PlanID(name string) string {
 type Platform struct {
 	T                   testing.TB
 	BrokerURL, AdminURL string
+	// Name is that of a platform in PlatformsFile, or empty for the default platform.
+	Name string
 }
 
 // Reply is an answer, with the fields that OSB answers have.
@@ -89,6 +91,9 @@ func (p *Platform) NewRequest(method, path, body string) *http.Request {
 	request, err := http.NewRequest(method, p.BrokerURL+path, strings.NewReader(body))
 	require.NoError(p.T, err)
 	request.SetBasicAuth(Secrets.Username, Secrets.Password)
+	if p.Name != "" {
+		request.SetBasicAuth(p.Name, PasswordOf(p.Name))
+	}
 	request.Header.Set("X-Broker-API-Version", "2.17")
 	request.Header.Set("Content-Type", "application/json")
 	return request

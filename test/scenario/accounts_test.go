@@ -72,7 +72,7 @@ func TestAnAccountIsNotReleasedUntilNeitherAShootNorAProvisioningNeedsIt(t *test
 
 	w.Deprovision(c)
 	lift()
-	assert.Equal(t, accountpool.Account{Name: account, Pool: w.ID + "/dedicated", State: accountpool.Dirty, Tenant: "us"}, accountNamed(t, w, account))
+	assert.Equal(t, accountpool.Account{Name: account, Pool: w.ID + "/dedicated", State: accountpool.Dirty, Platform: "default", Tenant: "us"}, accountNamed(t, w, account))
 
 	w.Accepted(w.PutFor("them", w.ID, "aws"))
 	w.WaitsFor(w.ID, model.ReasonNoAccountAvailable)

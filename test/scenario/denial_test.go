@@ -27,6 +27,7 @@ func TestAWebhooksDenialFailsAnOperationAtOnceWithItsWords(t *testing.T) {
 	lift := deny(http.MethodPost)
 	failsAtOnce(w.Accepted(w.Put(w.ID, "aws", "")))
 	lift()
+	w.Ends(w.ID, "failed")
 	runtime := w.Provision(w.ID, "aws", "")
 	name, kyma := runtime.Shoot.Name, kymaOf(w, runtime.RuntimeID)
 

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"testing"
@@ -15,7 +14,7 @@ import (
 
 // setQuota overrides a tenant's quota in the plan aws.
 func setQuota(t *testing.T, w *harness.World, tenant string, quota int) {
-	must(w.Admin().SetQuota(t.Context(), tenant, "aws", adminapi.QuotaRequest{Quota: &quota}))(t)
+	must(w.Admin().SetQuota(t.Context(), tenant, "aws", adminapi.SetQuotaParams{}, adminapi.QuotaRequest{Quota: &quota}))(t)
 }
 
 func TestAQuotaReportsLimitAndUsageAndIgnoresRepeatedRequests(t *testing.T) {
@@ -33,8 +32,8 @@ func TestAQuotaReportsLimitAndUsageAndIgnoresRepeatedRequests(t *testing.T) {
 
 	setQuota(t, w, "org", 3)
 	w.Accepted(w.Put(w.ID+"-3", "aws", ""))
-	must(w.Admin().RemoveQuota(t.Context(), "org", "aws"))(t)
-	assert.Equal(t, adminapi.PlanUsage{Plan: "aws", PlanID: harness.PlanID("aws"), Used: 3, Quota: new(2)}, must(w.Admin().Tenant(t.Context(), "org"))(t).Plans[0])
+	must(w.Admin().RemoveQuota(t.Context(), "org", "aws", adminapi.RemoveQuotaParams{}))(t)
+	assert.Equal(t, adminapi.PlanUsage{Plan: "aws", PlanID: harness.PlanID("aws"), Used: 3, Quota: new(2)}, must(w.Admin().Tenant(t.Context(), "org", adminapi.TenantParams{}))(t).Plans[0])
 	assert.Equal(t, http.StatusOK, w.Put(w.ID+"-1", "aws", "").Status, "a repeat is answered, though the tenant is over its quota")
 	w.Deprovision(w.ID + "-3")
 	w.Deprovision(w.ID + "-1")
@@ -67,29 +66,42 @@ func TestAPlanOrTenantChangeUsesQuotaOnceItIsAccepted(t *testing.T) {
 func TestABlockStopsNewInstancesAndNothingElse(t *testing.T) {
 	w := newWorld(t).Start()
 	w.Provision(w.ID, "aws", "")
+	admin, ctx, unpaid := w.Admin(), t.Context(), adminapi.BlockRequest{Reason: "unpaid"}
 	for i, on := range []struct {
-		name    string
-		reason  model.Reason
-		block   func(adminapi.Client, context.Context, string, adminapi.BlockRequest) (adminapi.LimitList, error)
-		unblock func(adminapi.Client, context.Context, string) (adminapi.LimitList, error)
+		reason         model.Reason
+		block, unblock func() (adminapi.LimitList, error)
 	}{
-		{"org", model.RefusedTenantBlocked, adminapi.Client.BlockTenant, adminapi.Client.UnblockTenant},
-		{"aws", model.RefusedPlanBlocked, adminapi.Client.BlockPlan, adminapi.Client.UnblockPlan},
+		{
+			model.RefusedTenantBlocked,
+			func() (adminapi.LimitList, error) {
+				return admin.BlockTenant(ctx, "org", adminapi.BlockTenantParams{}, unpaid)
+			},
+			func() (adminapi.LimitList, error) {
+				return admin.UnblockTenant(ctx, "org", adminapi.UnblockTenantParams{})
+			},
+		},
+		{
+			model.RefusedPlanBlocked,
+			func() (adminapi.LimitList, error) {
+				return admin.BlockPlan(ctx, "aws", adminapi.BlockPlanParams{}, unpaid)
+			},
+			func() (adminapi.LimitList, error) { return admin.UnblockPlan(ctx, "aws", adminapi.UnblockPlanParams{}) },
+		},
 	} {
 		id := fmt.Sprint(w.ID, "-", i)
-		must(on.block(w.Admin(), t.Context(), on.name, adminapi.BlockRequest{Reason: "unpaid"}))(t)
+		must(on.block())(t)
 		reply := w.Put(id, "aws", "")
 		w.Refused(reply, http.StatusBadRequest, on.reason)
 		assert.Regexp(t, `blocked new instances of (tenant "org"|plan aws) \(unpaid\)`, reply.Description)
 		w.Accepted(w.PutFor("another", id+"-other", "gcp"))
 		w.Update(w.ID, fmt.Sprintf(`{"autoScalerMax":%d}`, 5+i))
 		assert.Equal(t, http.StatusOK, w.Put(w.ID, "aws", fmt.Sprintf(`{"autoScalerMax":%d}`, 5+i)).Status)
-		assert.Empty(t, must(on.unblock(w.Admin(), t.Context(), on.name))(t).Limits)
+		assert.Empty(t, must(on.unblock())(t).Limits)
 		w.Accepted(w.Put(id, "aws", ""))
 	}
-	refused(w.Admin().UnblockPlan(t.Context(), "aws"))(t, http.StatusNotFound, model.RefusedLimitNotFound)
+	refused(w.Admin().UnblockPlan(t.Context(), "aws", adminapi.UnblockPlanParams{}))(t, http.StatusNotFound, model.RefusedLimitNotFound)
 	noQuota := adminapi.QuotaRequest{}
-	message := refused(w.Admin().SetQuota(t.Context(), "org", "aws", noQuota))(t, http.StatusBadRequest, model.RefusedInvalidRequest)
+	message := refused(w.Admin().SetQuota(t.Context(), "org", "aws", adminapi.SetQuotaParams{}, noQuota))(t, http.StatusBadRequest, model.RefusedInvalidRequest)
 	assert.Contains(t, message, "quota must")
 }
 

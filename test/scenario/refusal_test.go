@@ -18,6 +18,7 @@ func TestBothAPIsGiveTheReasonAndOnlyCustomersAreToldToAskTheOperator(t *testing
 	toPaidPlan := fmt.Sprintf(`"plan_id":%q`, harness.PlanID("aws"))
 	operation := w.Accepted(w.PatchWith(w.ID, toPaidPlan))
 	must(w.Admin().Cancel(t.Context(), operation, adminapi.ReasonRequest{}))(t)
+	w.Ends(w.ID, "failed")
 	setQuota(t, w, "org", 0)
 
 	toCustomer := w.PatchWith(w.ID, toPaidPlan)

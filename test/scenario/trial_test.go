@@ -43,7 +43,9 @@ func TestATenantGetsOneTrialWhichShowsItsDates(t *testing.T) {
 	accepted := w.Put(w.ID, "trial", "")
 	w.Ends(w.ID, "succeeded")
 	labels := w.Get(w.ID).Metadata.Labels
-	assert.Equal(t, accepted.Metadata.Labels, labels)
+	for _, date := range []string{"expires_at", "deletes_at"} {
+		assert.Equal(t, labels[date], accepted.Metadata.Labels[date], date)
+	}
 	assert.WithinDuration(t, time.Now().Add(14*day), must(time.Parse(time.RFC3339, labels["expires_at"]))(t), 5*time.Minute)
 	assert.WithinDuration(t, time.Now().Add(21*day), must(time.Parse(time.RFC3339, labels["deletes_at"]))(t), 5*time.Minute)
 	second := w.Refused(w.Put(w.ID+"-2", "trial", ""), http.StatusBadRequest, model.RefusedQuotaExceeded)

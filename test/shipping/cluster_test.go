@@ -4,6 +4,7 @@ package shipping
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -120,16 +121,35 @@ func (c cluster) start(pod corev1.PodSpec) (replica *harness.Replica, addresses 
 
 func (c cluster) content(volume corev1.Volume) map[string]string {
 	c.t.Helper()
-	if volume.ConfigMap != nil {
-		configMap, err := c.Core.ConfigMaps(c.namespace).Get(c.t.Context(), volume.ConfigMap.Name, metav1.GetOptions{})
-		require.NoError(c.t, err)
-		return configMap.Data
+	switch {
+	case volume.ConfigMap != nil:
+		return c.configMapFiles(volume.ConfigMap.Name)
+	case volume.Secret != nil:
+		return c.secretFiles(volume.Secret.SecretName)
 	}
-	secret, err := c.Core.Secrets(c.namespace).Get(c.t.Context(), volume.Secret.SecretName, metav1.GetOptions{})
+	files := map[string]string{}
+	for _, source := range volume.Projected.Sources {
+		if source.ConfigMap != nil {
+			maps.Copy(files, c.configMapFiles(source.ConfigMap.Name))
+		} else {
+			maps.Copy(files, c.secretFiles(source.Secret.Name))
+		}
+	}
+	return files
+}
+
+func (c cluster) configMapFiles(name string) map[string]string {
+	configMap, err := c.Core.ConfigMaps(c.namespace).Get(c.t.Context(), name, metav1.GetOptions{})
+	require.NoError(c.t, err)
+	return configMap.Data
+}
+
+func (c cluster) secretFiles(name string) map[string]string {
+	secret, err := c.Core.Secrets(c.namespace).Get(c.t.Context(), name, metav1.GetOptions{})
 	require.NoError(c.t, err)
 	files := map[string]string{}
-	for name, data := range secret.Data {
-		files[name] = string(data)
+	for key, data := range secret.Data {
+		files[key] = string(data)
 	}
 	return files
 }

@@ -87,7 +87,11 @@ func installPlain(t *testing.T, c cluster) {
 
 	require.NoError(t, broker.Signal(syscall.SIGTERM))
 	harness.Until(t, "readiness is off", func() bool { return probe(container.ReadinessProbe) == http.StatusServiceUnavailable })
-	assert.Equal(t, http.StatusOK, broker.Do(http.MethodGet, "/v2/catalog", "").Status, "it serves while the Service drops it")
+	draining, err := http.DefaultClient.Do(broker.NewRequest(http.MethodGet, "/v2/catalog", ""))
+	require.NoError(t, err)
+	require.NoError(t, draining.Body.Close())
+	assert.Equal(t, http.StatusOK, draining.StatusCode, "it serves while the Service drops it")
+	assert.True(t, draining.Close, "and sends its callers to other replicas")
 	assert.NoError(t, broker.Wait())
 }
 
@@ -99,6 +103,7 @@ func installEverything(t *testing.T, c cluster) {
 	c.secret("tls", map[string]string{"tls.crt": issuer.CA, "tls.key": string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))})
 	c.secret("authority", map[string]string{"ca.crt": issuer.CA})
 	c.secret("issuer", map[string]string{"ca.crt": issuer.CA})
+	c.secret("platforms", map[string]string{"cf-password": "password-of-cf"})
 	collector := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(collector.Close)
 	c.apply(render(t, brokerChart, "--namespace", c.namespace, required, everything,
@@ -115,8 +120,9 @@ func installEverything(t *testing.T, c cluster) {
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}}
 	token := issuer.Token(harness.Claims{Audience: "trellis", Scope: []byte(`"broker"`)})
 	for way, sign := range map[string]func(*http.Request){
-		"the second pair": func(r *http.Request) { r.SetBasicAuth("next", "next-password") },
-		"a bearer token":  func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+token) },
+		"the second pair":   func(r *http.Request) { r.SetBasicAuth("next", "next-password") },
+		"a platform's pair": func(r *http.Request) { r.SetBasicAuth("cf", "password-of-cf") },
+		"a bearer token":    func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+token) },
 	} {
 		request := broker.NewRequest(http.MethodGet, "/v2/catalog", "")
 		sign(request)

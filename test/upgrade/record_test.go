@@ -44,7 +44,7 @@ func leaveInFlight(w *harness.World) {
 	w.Provision("suspended", "trial", "")
 	w.Accepted(w.SetActive("suspended", false))
 	w.Ends("suspended", "succeeded")
-	_, err := w.Admin().BlockTenant(w.T.Context(), "blocked", adminapi.BlockRequest{})
+	_, err := w.Admin().BlockTenant(w.T.Context(), "blocked", adminapi.BlockTenantParams{}, adminapi.BlockRequest{})
 	require.NoError(w.T, err)
 	w.Garden.HoldProject()
 	_, err = w.Admin().CreateRollout(w.T.Context(), model.RolloutPlan{Selector: model.Filter{ID: "upgrading"}, KubernetesVersion: "1.35"})

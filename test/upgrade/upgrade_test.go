@@ -44,7 +44,8 @@ func TestEveryStoredVersionOpensAndFinishes(t *testing.T) {
 			testenv.Databases(t, func(t *testing.T, url string) {
 				w := newWorld(t, url)
 				restore(w, filepath.Join(dir, dialectOf(url)))
-				finish(t, w.Start())
+				finish(t, w.UsePlatforms("newcomer").Start()) // with the credentials that it always had
+				assert.Equal(t, http.StatusNotFound, w.As("newcomer").Get("updating").Status)
 				if filepath.Base(dir) != "schema-1" {
 					finishTenancy(t, w)
 				}
@@ -115,5 +116,5 @@ func finishTenancy(t *testing.T, w *harness.World) {
 	w.Refused(w.PutFor("blocked", "new", "aws"), http.StatusBadRequest, model.RefusedTenantBlocked)
 	accounts, err := w.Admin().Accounts(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, []accountpool.Account{{Name: "pooled", Pool: "azure/dedicated", State: accountpool.Claimed, Tenant: "org", Clusters: 1}}, accounts.Accounts)
+	assert.Equal(t, []accountpool.Account{{Name: "pooled", Pool: "azure/dedicated", State: accountpool.Claimed, Platform: "default", Tenant: "org", Clusters: 1}}, accounts.Accounts)
 }

@@ -262,3 +262,16 @@ groups:
             - `trellis rollouts resume ID` continues without them, with a fresh budget.
             - `trellis rollouts cancel ID` ends the rollout for good, and undoes no upgrade.
           runbook_url: $RUNBOOK#trellisrollouthalted
+
+      - alert: TrellisUnreportedRuntimes
+        expr: max by (namespace, job, platform) (trellis_unreported_runtimes{$SCOPE}) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The platform {{ $labels.platform }} stopped polling an operation before it ended, and may have given its instance up.
+          description: |
+            An operation ended over 20 minutes ago, and its platform has not asked how. Service Manager stops polling
+            after one 502 or refused connection. It then shows the operation as failed, while the cluster runs on.
+
+            `trellis runtimes list --unreported` finds the instances. Have their customers delete them or repeat the
+            request. If the platform's view is right, `trellis client status ID` with its credentials clears the alert.
+          runbook_url: $RUNBOOK#trellisunreportedruntimes

@@ -13,6 +13,8 @@ metadata:
   {{- include "trellis.metadata" . | nindent 2 }}
 spec:
   replicas: {{ $v.replicas }}
+  # Time for load balancers to learn of a new pod before an old one is stopped.
+  minReadySeconds: 10
   strategy:
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
   selector:
@@ -77,6 +79,9 @@ spec:
             - --secret-namespace={{ $v.secretNamespace }}
             {{- if $v.catalog }}
             - --catalog=/etc/trellis/catalog/catalog.yaml
+            {{- end }}
+            {{- if $v.platforms }}
+            - --platforms=/etc/trellis/platforms/platforms.yaml
             {{- end }}
             {{- if $v.tls.existingSecret }}
             - --tls-cert=/etc/trellis/tls/tls.crt
@@ -175,7 +180,21 @@ spec:
             {{- if $v.catalog }}
             - {name: catalog, mountPath: /etc/trellis/catalog, readOnly: true}
             {{- end }}
+            {{- if $v.platforms }}
+            - {name: platforms, mountPath: /etc/trellis/platforms, readOnly: true}
+            {{- end }}
       volumes:
+        {{- if $v.platforms }}
+        # One volume, so that a relative passwordFile is a key of the Secret.
+        - name: platforms
+          projected:
+            defaultMode: 0440
+            sources:
+              - configMap: {name: {{ include "trellis.name" . }}-platforms}
+              {{- with $v.platformsSecret }}
+              - secret: {name: {{ quote . }}}
+              {{- end }}
+        {{- end }}
         {{- range $key, $name := $secrets }}
         - name: {{ $key }}
           secret: {secretName: {{ quote $name }}, defaultMode: 0440}

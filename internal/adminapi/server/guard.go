@@ -28,7 +28,7 @@ func (s *server) guard(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), route.timeout)
 		defer cancel()
-		operator, err := s.authorize(ctx, auth.Bearer(r), route)
+		operator, err := s.authorize(r.WithContext(ctx), route)
 		if err != nil {
 			s.writeError(w, route, err)
 			return
@@ -49,9 +49,11 @@ func (s *server) guard(route route) http.HandlerFunc {
 	}
 }
 
-func (s *server) authorize(ctx context.Context, token string, route route) (auth.Operator, error) {
-	operator, err := s.operators.Identify(ctx, token)
+func (s *server) authorize(r *http.Request, route route) (auth.Operator, error) {
+	operator, err := s.operators.SignIn(r, auth.Bearer(r))
 	switch {
+	case errors.Is(err, auth.ErrThrottled):
+		return operator, model.Refuse(model.RefusedTooManySignIns, "%v; the right token still works", err)
 	case errors.Is(err, auth.ErrRefused):
 		return operator, model.Refuse(model.RefusedUnauthenticated,
 			"the bearer token is missing or wrong; send the broker's TRELLIS_ADMIN_TOKEN, or a token of its OIDC issuer")

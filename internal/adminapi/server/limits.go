@@ -8,8 +8,8 @@ import (
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
-func (s *server) Tenant(ctx context.Context, tenant string) (adminapi.Tenant, error) {
-	return s.fleet.Tenant(ctx, tenant)
+func (s *server) Tenant(ctx context.Context, tenant string, params adminapi.TenantParams) (adminapi.Tenant, error) {
+	return s.fleet.Tenant(ctx, params.Platform, tenant)
 }
 
 func (s *server) Limits(ctx context.Context) (adminapi.LimitList, error) {
@@ -17,17 +17,21 @@ func (s *server) Limits(ctx context.Context) (adminapi.LimitList, error) {
 }
 
 func (s *server) SetQuota(
-	ctx context.Context, by model.Caller, tenant, plan string, body adminapi.QuotaRequest,
+	ctx context.Context, by model.Caller, tenant, plan string, params adminapi.SetQuotaParams, body adminapi.QuotaRequest,
 ) (adminapi.LimitList, error) {
-	limit := lifecycle.LimitRequest{Tenant: tenant, Plan: plan, Quota: body.Quota, Reason: body.Reason}
+	target := lifecycle.LimitTarget{Platform: params.Platform, Tenant: tenant, Plan: plan}
+	limit := lifecycle.LimitRequest{LimitTarget: target, Quota: body.Quota, Reason: body.Reason}
 	if err := s.lifecycle.SetLimit(ctx, limit, by); err != nil {
 		return adminapi.LimitList{}, err
 	}
 	return s.fleet.Limits(ctx)
 }
 
-func (s *server) RemoveQuota(ctx context.Context, by model.Caller, tenant, plan string) (adminapi.LimitList, error) {
-	if err := s.lifecycle.RemoveLimit(ctx, tenant, plan, by); err != nil {
+func (s *server) RemoveQuota(
+	ctx context.Context, by model.Caller, tenant, plan string, params adminapi.RemoveQuotaParams,
+) (adminapi.LimitList, error) {
+	target := lifecycle.LimitTarget{Platform: params.Platform, Tenant: tenant, Plan: plan}
+	if err := s.lifecycle.RemoveLimit(ctx, target, by); err != nil {
 		return adminapi.LimitList{}, err
 	}
 	return s.fleet.Limits(ctx)
@@ -36,21 +40,25 @@ func (s *server) RemoveQuota(ctx context.Context, by model.Caller, tenant, plan 
 // A block is a limit that has only a tenant or only a plan, so these four share the handlers of quotas.
 
 func (s *server) BlockTenant(
-	ctx context.Context, by model.Caller, tenant string, body adminapi.BlockRequest,
+	ctx context.Context, by model.Caller, tenant string, params adminapi.BlockTenantParams, body adminapi.BlockRequest,
 ) (adminapi.LimitList, error) {
-	return s.SetQuota(ctx, by, tenant, "", body)
+	return s.SetQuota(ctx, by, tenant, "", adminapi.SetQuotaParams(params), body)
 }
 
-func (s *server) UnblockTenant(ctx context.Context, by model.Caller, tenant string) (adminapi.LimitList, error) {
-	return s.RemoveQuota(ctx, by, tenant, "")
+func (s *server) UnblockTenant(
+	ctx context.Context, by model.Caller, tenant string, params adminapi.UnblockTenantParams,
+) (adminapi.LimitList, error) {
+	return s.RemoveQuota(ctx, by, tenant, "", adminapi.RemoveQuotaParams(params))
 }
 
 func (s *server) BlockPlan(
-	ctx context.Context, by model.Caller, plan string, body adminapi.BlockRequest,
+	ctx context.Context, by model.Caller, plan string, params adminapi.BlockPlanParams, body adminapi.BlockRequest,
 ) (adminapi.LimitList, error) {
-	return s.SetQuota(ctx, by, "", plan, body)
+	return s.SetQuota(ctx, by, "", plan, adminapi.SetQuotaParams(params), body)
 }
 
-func (s *server) UnblockPlan(ctx context.Context, by model.Caller, plan string) (adminapi.LimitList, error) {
-	return s.RemoveQuota(ctx, by, "", plan)
+func (s *server) UnblockPlan(
+	ctx context.Context, by model.Caller, plan string, params adminapi.UnblockPlanParams,
+) (adminapi.LimitList, error) {
+	return s.RemoveQuota(ctx, by, "", plan, adminapi.RemoveQuotaParams(params))
 }

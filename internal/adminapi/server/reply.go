@@ -20,8 +20,11 @@ func (s *server) writeError(w http.ResponseWriter, route route, err error) {
 		}
 	}
 	status := adminapi.HTTPStatus(refusal)
-	if status == http.StatusUnauthorized {
+	switch status {
+	case http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", `Bearer realm="trellis"`)
+	case http.StatusTooManyRequests:
+		w.Header().Set("Retry-After", "5")
 	}
 	writeJSON(w, status, adminapi.Error{Description: refusal.Message, Reason: refusal.Reason})
 }

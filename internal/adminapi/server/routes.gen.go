@@ -41,9 +41,13 @@ type handlers interface {
 	// Retry serves POST /v1/operations/{id}/retry: retry a failed or cancelled operation from the step where it stopped.
 	Retry(ctx context.Context, by model.Caller, id string) (adminapi.Operation, error)
 	// UnblockPlan serves DELETE /v1/plans/{plan}/block: lift a plan's block.
-	UnblockPlan(ctx context.Context, by model.Caller, plan string) (adminapi.LimitList, error)
+	UnblockPlan(ctx context.Context, by model.Caller, plan string, params adminapi.UnblockPlanParams) (adminapi.LimitList, error)
 	// BlockPlan serves PUT /v1/plans/{plan}/block: refuse new instances of a plan.
-	BlockPlan(ctx context.Context, by model.Caller, plan string, body adminapi.BlockRequest) (adminapi.LimitList, error)
+	BlockPlan(ctx context.Context, by model.Caller, plan string, params adminapi.BlockPlanParams, body adminapi.BlockRequest) (adminapi.LimitList, error)
+	// Platforms serves GET /v1/platforms: list the platforms that are configured or have runtimes.
+	Platforms(ctx context.Context) (adminapi.PlatformList, error)
+	// MovePlatform serves POST /v1/platforms/{platform}/move: give all of a platform's instances, dedicated accounts, quotas and blocks to another.
+	MovePlatform(ctx context.Context, by model.Caller, platform string, body adminapi.MoveRequest) (adminapi.PlatformMove, error)
 	// PreviewProvision serves POST /v1/preview: show the Shoot that a provision would create, and change nothing.
 	PreviewProvision(ctx context.Context, body adminapi.PreviewRequest) (adminapi.Preview, error)
 	// Rollouts serves GET /v1/rollouts: list rollouts, the newest first.
@@ -74,6 +78,8 @@ type handlers interface {
 	Kubeconfig(ctx context.Context, by model.Caller, instanceID string, body adminapi.KubeconfigRequest) (adminapi.Kubeconfig, error)
 	// Migrate serves POST /v1/runtimes/{instance_id}/migrate: move the control plane to another seed.
 	Migrate(ctx context.Context, by model.Caller, instanceID string, body adminapi.MigrateRequest) (adminapi.Operation, error)
+	// MoveRuntime serves POST /v1/runtimes/{instance_id}/move: give an instance to another platform.
+	MoveRuntime(ctx context.Context, by model.Caller, instanceID string, body adminapi.MoveRequest) (adminapi.RuntimeStatus, error)
 	// PreviewUpdate serves POST /v1/runtimes/{instance_id}/preview: show how an update would change the Shoot, and change nothing.
 	PreviewUpdate(ctx context.Context, instanceID string, body adminapi.PreviewRequest) (adminapi.Preview, error)
 	// Renew serves POST /v1/runtimes/{instance_id}/renew: renew the kubeconfig in the runtime's Secret.
@@ -81,15 +87,15 @@ type handlers interface {
 	// Repair serves POST /v1/runtimes/{instance_id}/repair: check one runtime for drift, and repair what can be repaired.
 	Repair(ctx context.Context, by model.Caller, instanceID string) (adminapi.Repair, error)
 	// Tenant serves GET /v1/tenants/{tenant}: show a tenant's usage and quota for each plan.
-	Tenant(ctx context.Context, tenant string) (adminapi.Tenant, error)
+	Tenant(ctx context.Context, tenant string, params adminapi.TenantParams) (adminapi.Tenant, error)
 	// UnblockTenant serves DELETE /v1/tenants/{tenant}/block: lift a tenant's block.
-	UnblockTenant(ctx context.Context, by model.Caller, tenant string) (adminapi.LimitList, error)
+	UnblockTenant(ctx context.Context, by model.Caller, tenant string, params adminapi.UnblockTenantParams) (adminapi.LimitList, error)
 	// BlockTenant serves PUT /v1/tenants/{tenant}/block: refuse a tenant's new instances.
-	BlockTenant(ctx context.Context, by model.Caller, tenant string, body adminapi.BlockRequest) (adminapi.LimitList, error)
+	BlockTenant(ctx context.Context, by model.Caller, tenant string, params adminapi.BlockTenantParams, body adminapi.BlockRequest) (adminapi.LimitList, error)
 	// RemoveQuota serves DELETE /v1/tenants/{tenant}/quotas/{plan}: give a tenant the plan's own quota again.
-	RemoveQuota(ctx context.Context, by model.Caller, tenant string, plan string) (adminapi.LimitList, error)
+	RemoveQuota(ctx context.Context, by model.Caller, tenant string, plan string, params adminapi.RemoveQuotaParams) (adminapi.LimitList, error)
 	// SetQuota serves PUT /v1/tenants/{tenant}/quotas/{plan}: override a plan's quota for a tenant.
-	SetQuota(ctx context.Context, by model.Caller, tenant string, plan string, body adminapi.QuotaRequest) (adminapi.LimitList, error)
+	SetQuota(ctx context.Context, by model.Caller, tenant string, plan string, params adminapi.SetQuotaParams, body adminapi.QuotaRequest) (adminapi.LimitList, error)
 	// ResumeDeletion serves POST /v1/trials/resume-deletion: resume the automatic deletion of expired trials.
 	ResumeDeletion(ctx context.Context, by model.Caller) (adminapi.PauseStatus, error)
 	// PauseStatus serves GET /v1/work: say whether all work is paused, and whether automatic deletion has stopped.
@@ -304,7 +310,13 @@ func routes(h handlers) []route {
 			role:    auth.Admin,
 			timeout: adminapi.DefaultTimeout,
 			serve: func(w http.ResponseWriter, r *http.Request, by model.Caller) error {
-				reply, err := h.UnblockPlan(r.Context(), by, r.PathValue("plan"))
+				var params adminapi.UnblockPlanParams
+				if err := decodeQuery(r, []queryParam{
+					{name: "platform", into: &params.Platform},
+				}); err != nil {
+					return err
+				}
+				reply, err := h.UnblockPlan(r.Context(), by, r.PathValue("plan"), params)
 				if err != nil {
 					return err
 				}
@@ -317,11 +329,47 @@ func routes(h handlers) []route {
 			role:    auth.Admin,
 			timeout: adminapi.DefaultTimeout,
 			serve: func(w http.ResponseWriter, r *http.Request, by model.Caller) error {
+				var params adminapi.BlockPlanParams
+				if err := decodeQuery(r, []queryParam{
+					{name: "platform", into: &params.Platform},
+				}); err != nil {
+					return err
+				}
 				var body adminapi.BlockRequest
 				if err := decodeBody(r, &body); err != nil {
 					return err
 				}
-				reply, err := h.BlockPlan(r.Context(), by, r.PathValue("plan"), body)
+				reply, err := h.BlockPlan(r.Context(), by, r.PathValue("plan"), params, body)
+				if err != nil {
+					return err
+				}
+				writeJSON(w, 200, reply)
+				return nil
+			},
+		},
+		{
+			pattern: "GET /v1/platforms",
+			role:    auth.Viewer,
+			timeout: adminapi.DefaultTimeout,
+			serve: func(w http.ResponseWriter, r *http.Request, by model.Caller) error {
+				reply, err := h.Platforms(r.Context())
+				if err != nil {
+					return err
+				}
+				writeJSON(w, 200, reply)
+				return nil
+			},
+		},
+		{
+			pattern: "POST /v1/platforms/{platform}/move",
+			role:    auth.Admin,
+			timeout: 300 * time.Second,
+			serve: func(w http.ResponseWriter, r *http.Request, by model.Caller) error {
+				var body adminapi.MoveRequest
+				if err := decodeBody(r, &body); err != nil {
+					return err
+				}
+				reply, err := h.MovePlatform(r.Context(), by, r.PathValue("platform"), body)
 				if err != nil {
 					return err
 				}
@@ -484,6 +532,7 @@ func routes(h handlers) []route {
 			serve: func(w http.ResponseWriter, r *http.Request, by model.Caller) error {
 				var params adminapi.RuntimesParams
 				if err := decodeQuery(r, []queryParam{
+					{name: "platform", into: &params.Platform},
 					{name: "tenant", into: &params.Tenant},
 					{name: "subaccount", into: &params.Subaccount},
 					{name: "plan", into: &params.Plan},
@@ -495,6 +544,7 @@ func routes(h handlers) []route {
 					{name: "troubled", into: &params.Troubled},
 					{name: "behind_plan", into: &params.BehindPlan},
 					{name: "trial", into: &params.Trial},
+					{name: "unreported", into: &params.Unreported},
 					{name: "deleted", into: &params.Deleted},
 					{name: "cursor", into: &params.Cursor},
 					{name: "limit", into: &params.Limit, bounds: &bounds{1, 1000}},
@@ -591,6 +641,23 @@ func routes(h handlers) []route {
 			},
 		},
 		{
+			pattern: "POST /v1/runtimes/{instance_id}/move",
+			role:    auth.Admin,
+			timeout: adminapi.DefaultTimeout,
+			serve: func(w http.ResponseWriter, r *http.Request, by model.Caller) error {
+				var body adminapi.MoveRequest
+				if err := decodeBody(r, &body); err != nil {
+					return err
+				}
+				reply, err := h.MoveRuntime(r.Context(), by, r.PathValue("instance_id"), body)
+				if err != nil {
+					return err
+				}
+				writeJSON(w, 200, reply)
+				return nil
+			},
+		},
+		{
 			pattern: "POST /v1/runtimes/{instance_id}/preview",
 			role:    auth.Viewer,
 			timeout: adminapi.DefaultTimeout,
@@ -638,7 +705,13 @@ func routes(h handlers) []route {
 			role:    auth.Viewer,
 			timeout: adminapi.DefaultTimeout,
 			serve: func(w http.ResponseWriter, r *http.Request, by model.Caller) error {
-				reply, err := h.Tenant(r.Context(), r.PathValue("tenant"))
+				var params adminapi.TenantParams
+				if err := decodeQuery(r, []queryParam{
+					{name: "platform", into: &params.Platform},
+				}); err != nil {
+					return err
+				}
+				reply, err := h.Tenant(r.Context(), r.PathValue("tenant"), params)
 				if err != nil {
 					return err
 				}
@@ -651,7 +724,13 @@ func routes(h handlers) []route {
 			role:    auth.Admin,
 			timeout: adminapi.DefaultTimeout,
 			serve: func(w http.ResponseWriter, r *http.Request, by model.Caller) error {
-				reply, err := h.UnblockTenant(r.Context(), by, r.PathValue("tenant"))
+				var params adminapi.UnblockTenantParams
+				if err := decodeQuery(r, []queryParam{
+					{name: "platform", into: &params.Platform},
+				}); err != nil {
+					return err
+				}
+				reply, err := h.UnblockTenant(r.Context(), by, r.PathValue("tenant"), params)
 				if err != nil {
 					return err
 				}
@@ -664,11 +743,17 @@ func routes(h handlers) []route {
 			role:    auth.Admin,
 			timeout: adminapi.DefaultTimeout,
 			serve: func(w http.ResponseWriter, r *http.Request, by model.Caller) error {
+				var params adminapi.BlockTenantParams
+				if err := decodeQuery(r, []queryParam{
+					{name: "platform", into: &params.Platform},
+				}); err != nil {
+					return err
+				}
 				var body adminapi.BlockRequest
 				if err := decodeBody(r, &body); err != nil {
 					return err
 				}
-				reply, err := h.BlockTenant(r.Context(), by, r.PathValue("tenant"), body)
+				reply, err := h.BlockTenant(r.Context(), by, r.PathValue("tenant"), params, body)
 				if err != nil {
 					return err
 				}
@@ -681,7 +766,13 @@ func routes(h handlers) []route {
 			role:    auth.Admin,
 			timeout: adminapi.DefaultTimeout,
 			serve: func(w http.ResponseWriter, r *http.Request, by model.Caller) error {
-				reply, err := h.RemoveQuota(r.Context(), by, r.PathValue("tenant"), r.PathValue("plan"))
+				var params adminapi.RemoveQuotaParams
+				if err := decodeQuery(r, []queryParam{
+					{name: "platform", into: &params.Platform},
+				}); err != nil {
+					return err
+				}
+				reply, err := h.RemoveQuota(r.Context(), by, r.PathValue("tenant"), r.PathValue("plan"), params)
 				if err != nil {
 					return err
 				}
@@ -694,11 +785,17 @@ func routes(h handlers) []route {
 			role:    auth.Admin,
 			timeout: adminapi.DefaultTimeout,
 			serve: func(w http.ResponseWriter, r *http.Request, by model.Caller) error {
+				var params adminapi.SetQuotaParams
+				if err := decodeQuery(r, []queryParam{
+					{name: "platform", into: &params.Platform},
+				}); err != nil {
+					return err
+				}
 				var body adminapi.QuotaRequest
 				if err := decodeBody(r, &body); err != nil {
 					return err
 				}
-				reply, err := h.SetQuota(r.Context(), by, r.PathValue("tenant"), r.PathValue("plan"), body)
+				reply, err := h.SetQuota(r.Context(), by, r.PathValue("tenant"), r.PathValue("plan"), params, body)
 				if err != nil {
 					return err
 				}

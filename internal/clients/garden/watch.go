@@ -94,6 +94,10 @@ func trimShoot(full *gardener.Shoot) *gardener.Shoot {
 	if maintenance := full.Spec.Maintenance; maintenance != nil {
 		window = &gardener.Maintenance{TimeWindow: maintenance.TimeWindow, AutoUpdate: maintenance.AutoUpdate}
 	}
+	var addresses []gardener.ShootAdvertisedAddress
+	if url := shoot.APIServerURL(full); url != "" {
+		addresses = []gardener.ShootAdvertisedAddress{{Name: constants.AdvertisedAddressExternal, URL: url}}
+	}
 	var annotations map[string]string
 	if shoot.DeletionConfirmed(full) {
 		annotations = map[string]string{constants.ConfirmationDeletion: "true"}
@@ -119,13 +123,14 @@ func trimShoot(full *gardener.Shoot) *gardener.Shoot {
 			SeedName:               full.Spec.SeedName,
 		},
 		Status: gardener.ShootStatus{
-			Conditions:         trimConditions(full.Status.Conditions),
-			Credentials:        trimCredentials(full.Status.Credentials),
-			IsHibernated:       full.Status.IsHibernated,
-			LastErrors:         full.Status.LastErrors,
-			LastOperation:      full.Status.LastOperation,
-			ObservedGeneration: full.Status.ObservedGeneration,
-			SeedName:           full.Status.SeedName,
+			AdvertisedAddresses: addresses,
+			Conditions:          trimConditions(full.Status.Conditions),
+			Credentials:         trimCredentials(full.Status.Credentials),
+			IsHibernated:        full.Status.IsHibernated,
+			LastErrors:          full.Status.LastErrors,
+			LastOperation:       full.Status.LastOperation,
+			ObservedGeneration:  full.Status.ObservedGeneration,
+			SeedName:            full.Status.SeedName,
 		},
 	}
 }

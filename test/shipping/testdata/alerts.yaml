@@ -206,3 +206,13 @@ tests:
       - {expr: *firing, eval_time: 9m, exp_samples: []}
       - {expr: *firing, eval_time: 11m, exp_samples: [{value: 1, labels: '{alertname="TrellisRolloutHalted", namespace="shop"}'}]}
       - {expr: *firing, eval_time: 21m, exp_samples: []}
+
+  - name: a platform stops polling, and then hears
+    interval: 1m
+    input_series:
+      - {series: 'up{namespace="shop", job="trellis-admin", instance="a"}', values: 1x130}
+      - {series: 'trellis_unreported_runtimes{namespace="shop", job="trellis-admin", instance="a", platform="btp"}', values: 0x9 1x9 0x9}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 9m, exp_samples: []}
+      - {expr: *firing, eval_time: 11m, exp_samples: [{value: 1, labels: '{alertname="TrellisUnreportedRuntimes", namespace="shop"}'}]}
+      - {expr: *firing, eval_time: 21m, exp_samples: []}

@@ -43,3 +43,5 @@ adminOIDC:
 publicURL: https://trellis.example.com
 consoleURL: https://console.example.com
 otlp: {endpoint: "http://collector.example.com:4318", headersSecret: collector}
+platforms: [{name: cf, basic: [{username: cf, passwordFile: cf-password}], plans: [small], platformRegions: [eu]}]
+platformsSecret: platforms

@@ -1,0 +1,17 @@
+-- +goose Up
+
+-- The platform that an instance, a dedicated account or a limit belongs to.
+ALTER TABLE instances ADD COLUMN platform text NOT NULL DEFAULT 'default';
+CREATE INDEX instances_by_platform ON instances (platform, runtime_id);
+ALTER TABLE accounts ADD COLUMN platform text NOT NULL DEFAULT 'default';
+
+-- A block on a plan holds for every platform if its platform is ''.
+ALTER TABLE limits ADD COLUMN platform text NOT NULL DEFAULT '';
+UPDATE limits SET platform = 'default' WHERE tenant <> '';
+ALTER TABLE limits DROP CONSTRAINT limits_pkey, ADD PRIMARY KEY (tenant, plan_id, platform);
+
+-- Whether the platform has been told how an operation ended. What an earlier release has ended counts as told.
+ALTER TABLE operations ADD COLUMN reported boolean NOT NULL DEFAULT TRUE;
+UPDATE operations SET reported = FALSE WHERE finished_at IS NULL;
+CREATE INDEX operations_unreported ON operations (finished_at)
+    WHERE NOT reported AND origin = 'platform' AND finished_at IS NOT NULL;
