@@ -14,9 +14,10 @@ LINT := .local/tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 OAPI_CODEGEN_VERSION := v2.9.0
 OAPI_CODEGEN := .local/tools/oapi-codegen-$(OAPI_CODEGEN_VERSION)/oapi-codegen
 CODEGEN := cd internal/adminapi && go run ./codegen -oapi-codegen $(CURDIR)/$(OAPI_CODEGEN)
+INTEROP := interop-admission interop-signin interop-servicemanager interop-korifi
 
 .DEFAULT_GOAL := help
-.PHONY: help build run test test-quick chaos fuzz bench interop dist generate check-generated lint vet clean bin/trellis bin/localgarden
+.PHONY: help build run test test-quick chaos fuzz bench interop $(INTEROP) dist generate check-generated lint vet clean bin/trellis bin/localgarden
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -52,10 +53,18 @@ fuzz: ## Fuzz each parser in turn for DURATION (5m)
 bench: build ## Measure speed beside baselines, for about ten minutes; ONLY=Catalog picks one part
 	go run ./test/withpostgres go test -vet=off -timeout 0 -tags bench ./test/bench -run '^$$' -benchtime 1x -bench '$(or $(ONLY),.)'
 
-# interop/ is linted here and not in lint, which would have to compile the providers' cloud SDKs.
-interop: build $(LINT) ## Test against other projects' programs: the admission webhooks of two providers
-	cd interop && go test -vet=off -count=1 -v -timeout 30m ./...
-	cd interop && ../$(LINT) run ./...
+interop: $(INTEROP) ## Test against other projects' programs; interop-korifi and the like run one part
+
+# Each module in interop/ is linted here and not in lint, which would have to compile those projects.
+interop-admission: build $(LINT)
+	cd interop && go test -vet=off -count=1 -v -timeout 30m ./... && $(CURDIR)/$(LINT) run ./...
+
+interop-signin: build $(LINT)
+	cd interop/signin && go test -vet=off -count=1 -v ./... && $(CURDIR)/$(LINT) run ./...
+
+interop-korifi interop-servicemanager: interop-%: build $(LINT)
+	scripts/interop-platform.sh $*
+	cd interop/platforms && $(CURDIR)/$(LINT) run ./rig ./$*
 
 dist: ## Write release archives, charts and checksums to dist/; PLATFORMS="linux/arm64 …" for others
 	rm -rf dist

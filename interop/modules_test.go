@@ -11,11 +11,13 @@ import (
 
 // A module at another version is compiled again, with all that imports it. That takes minutes.
 func TestSharedModulesHaveOneVersion(t *testing.T) {
-	ours := versionsIn(t, "go.mod")
-	for _, path := range []string{"../go.mod", "../localgarden/go.mod"} {
-		for module, theirs := range versionsIn(t, path) {
-			if version, shared := ours[module]; shared {
-				assert.Equal(t, theirs, version, "%s differs from %s", module, path)
+	for _, suite := range []string{"go.mod", "signin/go.mod", "platforms/go.mod"} {
+		ours := versionsIn(t, suite)
+		for _, path := range []string{"../go.mod", "../localgarden/go.mod"} {
+			for module, theirs := range versionsIn(t, path) {
+				if version, shared := ours[module]; shared {
+					assert.Equal(t, theirs, version, "%s in %s differs from %s", module, suite, path)
+				}
 			}
 		}
 	}
