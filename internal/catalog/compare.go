@@ -33,7 +33,11 @@ func (g Gap) String() string {
 	}
 	var names []string
 	for _, field := range g.Fields {
-		names = append(names, string(field))
+		name := string(field)
+		if field == model.FieldShoot {
+			name = "the Shoot's patched fields"
+		}
+		names = append(names, name)
 	}
 	if len(names) == 0 {
 		return ""
