@@ -177,7 +177,7 @@ func (i instance) deprovision(t *testing.T) {
 	platform := i.platform(t)
 	runtimeID := platform.Runtime(i.id).RuntimeID
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
-		report, err := platform.Admin().Drift(t.Context())
+		report, err := platform.Admin().Drift(t.Context(), adminapi.DriftParams{})
 		require.NoError(c, err)
 		assert.Empty(c, slices.DeleteFunc(report.Findings, func(f adminapi.DriftFinding) bool { return f.RuntimeID != runtimeID }))
 	}, harness.Timeout, 50*time.Millisecond)
