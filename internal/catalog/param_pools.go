@@ -65,6 +65,7 @@ func poolsSchema(p *ResolvedPlan) *schema.Schema {
 func resolvePools(r *resolver, path fieldPath) {
 	r.spec.Pools = nil
 	names := []string{model.MainPoolName}
+	stored := r.storedPools()
 	for i, given := range value[[]poolValue](r, path) {
 		here := path.index(i)
 		pool := r.poolWithDefaults(given)
@@ -79,7 +80,7 @@ func resolvePools(r *resolver, path fieldPath) {
 				r.problems.Add(schema.CannotChange, here.key("haZones"),
 					"cannot be changed; add a pool of another name instead")
 			}
-			r.keepPoolValues(&pool, old, given)
+			r.keepPoolValues(&pool, old, given, stored[pool.Name])
 		} else if pool.OneZone {
 			pool.Zone = r.zoneFor(pool.MachineType)
 		}
@@ -105,18 +106,21 @@ func (r *resolver) poolBefore(name string) (pool model.Pool, exists bool) {
 	return model.Pool{}, false
 }
 
+// storedPools returns the pools as the customer gave them before an update, by name.
+func (r *resolver) storedPools() map[string]poolValue {
+	pools := map[string]poolValue{}
+	for _, pool := range decode[[]poolValue](r, pathOf(model.FieldPools), r.stored[poolsName]) {
+		pools[pool.Name] = pool
+	}
+	return pools
+}
+
 // keepPoolValues gives an existing pool what it cannot change, and what the customer has left out both before and now.
-func (r *resolver) keepPoolValues(pool *model.Pool, old model.Pool, given poolValue) {
+func (r *resolver) keepPoolValues(pool *model.Pool, old model.Pool, given, stored poolValue) {
 	pool.OneZone, pool.Zone = old.OneZone, old.Zone
 	pool.Architecture, pool.ImageVersion = old.Architecture, old.ImageVersion
 	if r.stored == nil {
 		return
-	}
-	var stored poolValue
-	for _, entry := range decode[[]poolValue](r, pathOf(model.FieldPools), r.stored[poolsName]) {
-		if entry.Name == pool.Name {
-			stored = entry
-		}
 	}
 	if given.MachineType == "" && stored.MachineType == "" {
 		pool.MachineType = old.MachineType
