@@ -179,12 +179,12 @@ func (s reflectorStore[T]) Delete(object any) error {
 }
 
 // Replace stores a new list, and calls Changed for each difference from the old one. A watch that broke or
-// expired therefore loses no change.
+// expired therefore loses no change. The objects were trimmed as they were read.
 func (s reflectorStore[T]) Replace(list []any, _ string) error {
 	var none T
 	fresh := make(map[string]T, len(list))
 	for _, object := range list {
-		fresh[object.(T).GetName()] = s.Trim(object.(T))
+		fresh[object.(T).GetName()] = object.(T)
 	}
 	s.mu.Lock()
 	known := s.objects

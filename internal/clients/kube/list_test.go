@@ -1,10 +1,13 @@
 package kube
 
 import (
+	"context"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -15,6 +18,10 @@ import (
 	"k8s.io/client-go/rest"
 )
 
+func onlyName(full *corev1.ConfigMap) *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: full.Name}}
+}
+
 // listFrom lists ConfigMaps from a server that has these pages, by continue token.
 func listFrom(t *testing.T, pages map[string]string) (*internalversion.List, error) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -23,9 +30,7 @@ func listFrom(t *testing.T, pages map[string]string) (*internalversion.List, err
 		fmt.Fprint(w, pages[query.Get("continue")])
 	}))
 	defer server.Close()
-	names := &Cache[*corev1.ConfigMap]{Trim: func(full *corev1.ConfigMap) *corev1.ConfigMap {
-		return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: full.Name}}
-	}}
+	names := &Cache[*corev1.ConfigMap]{Trim: onlyName}
 	list, err := names.listWatch(Source[*corev1.ConfigMap]{
 		Client: coreclient.NewForConfigOrDie(&rest.Config{Host: server.URL}).RESTClient(), Resource: "configmaps", LabelSelector: "ours",
 		Empty: &corev1.ConfigMap{},
@@ -56,4 +61,28 @@ func TestAListThatIsCutShortOrMalformedIsAnError(t *testing.T) {
 		_, err := listFrom(t, map[string]string{"": page})
 		assert.Error(t, err, page)
 	}
+}
+
+func TestAStreamedListIsTrimmedOnTheWay(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		assert.Equal(t, "true", r.URL.Query().Get("sendInitialEvents"))
+		const event = `{"type":%q,"object":{"apiVersion":"v1","kind":"ConfigMap","metadata":{"resourceVersion":"7",%s}}}`
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, event, "ADDED", `"name":"a","labels":{"unread":"x"}`)
+		fmt.Fprintf(w, event, "BOOKMARK", `"annotations":{"k8s.io/initial-events-end":"true"}`)
+		assert.NoError(t, http.NewResponseController(w).Flush())
+		<-r.Context().Done()
+	}))
+	defer server.Close()
+	client, err := coreclient.NewForConfig(&rest.Config{Host: server.URL})
+	require.NoError(t, err)
+
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	names := &Cache[*corev1.ConfigMap]{Trim: onlyName, Listed: stop, Logger: slog.New(slog.DiscardHandler)}
+	names.Run(ctx, Source[*corev1.ConfigMap]{Client: client.RESTClient(), Resource: "configmaps", Empty: &corev1.ConfigMap{}})
+
+	cached, err := names.Get("a")
+	require.NoError(t, err)
+	assert.Equal(t, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "a"}}, cached)
 }
