@@ -8,12 +8,16 @@ import (
 	"sync"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"github.com/trellis-broker/trellis/migrations"
 )
 
 const (
-	// lookupQueries is how many queries of one lookup run at once; more callers share the next.
+	// lookupQueries is how many queries of one lookup can run at once. Another starts only if the latest has taken
+	// longer than lookupSlow. Until then callers share the next, because fewer and larger batches cost less.
 	lookupQueries = 2
+	lookupSlow    = 10 * time.Millisecond
 	lookupBatch   = 256
 	lookupTimeout = 8 * time.Second
 )
@@ -30,6 +34,8 @@ type lookup[T any] struct {
 	mu      sync.Mutex
 	waiting []*lookupRequest[T]
 	running int
+	// sentAt is when the latest query began.
+	sentAt time.Time
 }
 
 type lookupRequest[T any] struct {
@@ -44,8 +50,9 @@ func (l *lookup[T]) get(ctx context.Context, instanceID string) (row T, err erro
 	request := &lookupRequest[T]{id: instanceID, answered: make(chan struct{})}
 	l.mu.Lock()
 	l.waiting = append(l.waiting, request)
-	if l.running < lookupQueries {
+	if l.running == 0 || l.running < lookupQueries && time.Since(l.sentAt) > lookupSlow {
 		l.running++
+		l.sentAt = time.Now()
 		go l.run()
 	}
 	l.mu.Unlock()
@@ -85,6 +92,8 @@ func (l *lookup[T]) next() (requests []*lookupRequest[T]) {
 	requests, l.waiting = l.waiting[:n:n], l.waiting[n:]
 	if n == 0 {
 		l.running--
+	} else {
+		l.sentAt = time.Now()
 	}
 	return requests
 }
@@ -111,7 +120,7 @@ func (l *lookup[T]) read(ids []string) (map[string]T, error) {
 func (l *lookup[T]) send(ctx context.Context, ids []string) (*sql.Rows, error) {
 	if l.store.dialect == migrations.Postgres {
 		// As a subquery the list is opaque to the planner, which then plans once and not for each length.
-		return l.store.sql.QueryContext(ctx, fmt.Sprintf(l.query, "= ANY ((SELECT $1::text[])::text[])"), ids)
+		return l.store.sql.QueryContext(ctx, fmt.Sprintf(l.query, "= ANY ((SELECT $1::text[])::text[])"), pgtype.FlatArray[string](ids))
 	}
 	list, err := json.Marshal(ids)
 	if err != nil {

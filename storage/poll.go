@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/trellis-broker/trellis/internal/model"
 )
 
@@ -52,12 +54,11 @@ func (s *Store) Poll(ctx context.Context, instanceID, operationID string) (*mode
 
 func scanPoll(rows *sql.Rows) (string, polled, error) {
 	i, op := &model.Instance{}, &model.Operation{}
-	var steps, details, conditions []byte
+	var steps sql.NullString
+	var details, conditions []byte
 	err := rows.Scan(&i.ID, &i.RuntimeID, &i.Platform, &i.ShootName, &i.Status.Provisioned,
 		&op.ID, &op.Kind, &op.State, &op.Generation, &op.Error, &op.Reported, &steps, &details, &conditions)
-	if err == nil && steps != nil {
-		op.Steps, err = currentStep(steps)
-	}
+	op.Steps = currentStep(steps.String)
 	if err == nil && conditions != nil {
 		err = json.Unmarshal(conditions, &i.Status.Conditions)
 	}
@@ -68,20 +69,23 @@ func scanPoll(rows *sql.Rows) (string, polled, error) {
 	return i.ID, polled{i, op}, err
 }
 
-// currentStep decodes what a description needs of the last step, and spares parsing all the times.
-func currentStep(encoded []byte) ([]model.StepRecord, error) {
-	var steps []struct {
-		Name       string          `json:"name"`
-		State      model.StepState `json:"state"`
-		Reason     model.Reason    `json:"code"`
-		WaitingFor string          `json:"reason"`
-		Error      string          `json:"error"`
+// currentStep picks what a description needs out of the last step. Decoding all steps would cost a tenth of a poll.
+func currentStep(steps string) []model.StepRecord {
+	var last gjson.Result
+	gjson.Parse(steps).ForEach(func(_, step gjson.Result) bool {
+		last = step
+		return true
+	})
+	if !last.IsObject() {
+		return nil
 	}
-	if err := json.Unmarshal(encoded, &steps); err != nil || len(steps) == 0 {
-		return nil, err
-	}
-	last := steps[len(steps)-1]
-	return []model.StepRecord{{Name: last.Name, State: last.State, Reason: last.Reason, WaitingFor: last.WaitingFor, Error: last.Error}}, nil
+	return []model.StepRecord{{
+		Name:       last.Get("name").Str,
+		State:      model.StepState(last.Get("state").Str),
+		Reason:     model.Reason(last.Get("code").Str),
+		WaitingFor: last.Get("reason").Str,
+		Error:      last.Get("error").Str,
+	}}
 }
 
 // Fetch returns as much of an instance as GET needs. It must not be changed.
