@@ -50,7 +50,7 @@ fuzz: ## Fuzz each parser in turn for DURATION (5m)
 		go test -vet=off ./$${target%:*} -run '^$$' -fuzz "^$${target#*:}\$$" -fuzzminimizetime 1x -fuzztime $(or $(DURATION),5m); \
 	done
 
-bench: build ## Measure speed beside baselines, for about ten minutes; ONLY=Catalog picks one part
+bench: build ## Measure speed beside baselines, for about twenty minutes; ONLY=Catalog picks one part
 	go run ./test/withpostgres go test -vet=off -timeout 0 -tags bench ./test/bench -run '^$$' -benchtime 1x -bench '$(or $(ONLY),.)'
 
 interop: $(INTEROP) ## Test against other projects' programs; interop-korifi and the like run one part
