@@ -18,7 +18,7 @@ type change struct {
 }
 
 // outsideTheSpec names the parameters that need not change a Shoot's spec.
-var outsideTheSpec = []string{"name", "administrators", "modules", "deletionProtection"}
+var outsideTheSpec = []string{"name", "administrators", "administratorGroups", "modules", "deletionProtection"}
 
 // history returns the parameters of a small and outdated cluster, and the changes that it then goes through.
 // They include every built-in parameter that can be updated.
@@ -54,6 +54,7 @@ func history(t *testing.T, p plan) (start values, changes []change) {
 		{"highAvailability", "zone"},
 		{"maintenanceWindow", values{"begin": "23:00+01:00", "end": "01:30+01:00"}},
 		{"administrators", []string{"ada@example.com"}},
+		{"administratorGroups", []string{"platform-team"}},
 		{"oidc", values{"clientID": "cluster", "issuerURL": harness.NewIssuer(t).URL}},
 		{"accessControlList", values{"allowedCIDRs": []string{"203.0.113.0/24"}}},
 		{"extensions", values{"shoot-dns-service": values{"enabled": true}}},
